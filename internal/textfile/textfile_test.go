@@ -1,0 +1,44 @@
+package textfile
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestDecode(t *testing.T) {
+	for _, tt := range []struct{ in, want string }{
+		{"", ""},
+		{"a\r\n", "a\r\n"},
+		{"\xef\xbb\xbfab", "ab"},
+		{"\xff\xfea\x00\x2d\x4e", "a中"},
+		{"\xfe\xff\x00a\x4e\x2d", "a中"},
+		{"a\x00b\x00", "ab"},
+		{"\x00a\x00b", "ab"},
+		{"caf\xe9", "caf\xe9"},
+	} {
+		if got := string(Decode([]byte(tt.in))); got != tt.want {
+			t.Errorf("Decode(%q) = %q, want %q", tt.in, got, tt.want)
+		}
+	}
+}
+
+func TestWriteThenRead(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "f")
+	for _, text := range []string{"first", "other"} {
+		if err := Write(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := Read(path, 5); err != nil || string(got) != text {
+			t.Errorf("Read = %q, %v, want %q", got, err, text)
+		}
+	}
+	if _, err := Read(path, 4); err == nil || !strings.Contains(err.Error(), "limit of 4 bytes") {
+		t.Errorf("Read past the limit: error = %v, want it to name the limit", err)
+	}
+	if entries, _ := os.ReadDir(dir); len(entries) != 1 {
+		t.Errorf("Write left %d files, want 1", len(entries))
+	}
+}
