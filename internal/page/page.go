@@ -1,0 +1,92 @@
+// Package page turns the bytes of a response into text for a reader with few
+// tokens to spare. It does no network I/O, and treats every engine's HTML alike.
+package page
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"pacfetch/internal/fail"
+)
+
+// A Format is a way to present a page.
+type Format string
+
+// The formats.
+const (
+	Markdown Format = "markdown" // the main content, with its structure
+	Text     Format = "text"     // the main content, without markup
+	HTML     Format = "html"     // the whole document, or the selected elements
+	Raw      Format = "raw"      // the body, decoded to UTF-8 and otherwise unchanged
+	JSON     Format = "json"     // the main content and its metadata, as one object
+	Links    Format = "links"    // every link, one a line
+	Outline  Format = "outline"  // the Markdown's headings, each with its offset
+	Snapshot Format = "snapshot" // a browser's accessibility tree; Read refuses it
+)
+
+// ParseFormat returns the Format called name. The empty name means Markdown.
+func ParseFormat(name string) (Format, error) {
+	switch f := Format(strings.ToLower(strings.TrimSpace(name))); f {
+	case "", "md":
+		return Markdown, nil
+	case Markdown, Text, HTML, Raw, JSON, Links, Outline, Snapshot:
+		return f, nil
+	}
+	return "", fail.New(fail.Invalid, "unknown format %q", name).
+		WithFix("use markdown, text, html, raw, json, links, outline or snapshot")
+}
+
+// An Input is a response to read.
+type Input struct {
+	Body        []byte      // already decompressed
+	ContentType string      // may be missing or wrong
+	URL         *url.URL    // the final URL; if nil, relative links stay relative
+	Status      int         // 0 if unknown
+	Header      http.Header // may be nil
+	Rendered    bool        // Body is a browser's DOM, and so UTF-8 whatever it declares
+}
+
+// Options say what to make of an Input.
+type Options struct {
+	Format Format
+	// Selector, if not empty, is a CSS selector. The elements that it matches
+	// take the place of the main content.
+	Selector string
+	// CacheDir keeps the compiled PDF reader between runs. If it is empty,
+	// each process compiles the reader when it meets its first PDF.
+	CacheDir string
+}
+
+// A Need is a reason why a page cannot be read without a browser.
+type Need string
+
+// The needs. Each completes the sentence "the page is ...".
+const (
+	NeedScript    Need = "an empty script shell"
+	NeedChallenge Need = "a bot challenge"
+)
+
+// A Document is what Read made of an Input.
+type Document struct {
+	// Title and Content are valid UTF-8. Except for Content in the Raw
+	// format, they hold no control characters other than newline and tab.
+	Title, Content string
+	// MediaType is the body's type, sniffed if the label is missing or wrong.
+	MediaType string
+	// Binary reports that the body is not text. Content describes it in a line.
+	Binary bool
+	// Refresh is the target of a meta refresh that is worth following, or nil.
+	Refresh *url.URL
+	// Needs is empty unless the page wants a browser.
+	Needs Need
+}
+
+// Read presents in as opts ask. Its errors are of type *fail.Error.
+func Read(ctx context.Context, in Input, opts Options) (Document, error) {
+	if opts.Format == Snapshot {
+		return Document{}, fail.New(fail.Unsupported, "the snapshot format needs a browser engine")
+	}
+	return read(ctx, in, opts)
+}
