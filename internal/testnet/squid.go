@@ -1,0 +1,189 @@
+package testnet
+
+import (
+	"crypto/rand"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// SquidOptions configure Squid. The schemes of authentication may be combined.
+type SquidOptions struct {
+	Hosts    []string // the names that it resolves; others get its DNS failure page
+	SSLPorts []int    // where CONNECT may go besides 443, under the stock rule
+	Deny     []string // hosts that it refuses with 403
+
+	User, Password string // if User is set, it offers Basic
+	NTLM           bool   // it offers NTLM, checking the handshake but not the password
+	KDC            *KDC   // if set, it offers Negotiate, and Addr has the name KerberosProxyHost
+
+	TLS   *CA    // if set, it is an HTTPS proxy
+	Extra string // more lines of squid.conf, put before the access rules
+}
+
+// A Squid is a running Squid.
+type Squid struct {
+	*Process
+	Addr string
+	Hop  string // as a PAC names it
+
+	dir string
+}
+
+// StartSquid starts Squid, with no cache.
+func StartSquid(t testing.TB, opts SquidOptions) *Squid {
+	t.Helper()
+	program, port := Program(t, "squid"), FreePort(t)
+	s := &Squid{Addr: loopback(port), dir: tempDir(t)}
+	if opts.KDC != nil {
+		s.Addr = fmt.Sprintf("%s:%d", KerberosProxyHost, port)
+	}
+	s.Hop = "PROXY " + s.Addr
+	listen := "http_port " + loopback(port)
+	if opts.TLS != nil {
+		cert, key := opts.TLS.PEM(t, "127.0.0.1", KerberosProxyHost)
+		s.Hop = "HTTPS " + s.Addr
+		listen = fmt.Sprintf("https_port %s tls-cert=%s tls-key=%s", loopback(port),
+			WriteFile(t, s.dir, "cert.pem", cert), WriteFile(t, s.dir, "key.pem", key))
+	}
+	config := fmt.Sprintf(squidBase, listen, s.dir, hostsFile(t, s.dir, opts.Hosts)) +
+		opts.Extra + "\n" + squidRules(opts, squidAuth(t, s.dir, opts))
+
+	// Squids of one name would share their memory segments.
+	name := "testnet" + rand.Text()[:12]
+	t.Cleanup(func() {
+		segments, _ := filepath.Glob("/dev/shm/" + name + "-*")
+		for _, file := range segments {
+			os.Remove(file)
+		}
+	})
+	cmd := exec.Command(program, "-N", "-n", name, "-f", WriteFile(t, s.dir, "squid.conf", config))
+	cmd.Dir, cmd.Env = s.dir, []string{}
+	if opts.KDC != nil {
+		cmd.Env = []string{"KRB5_CONFIG=" + WriteFile(t, s.dir, "krb5.conf", opts.KDC.config)}
+	}
+	dropRoot(t, cmd, s.dir)
+	s.Process = Start(t, cmd)
+	t.Cleanup(func() {
+		if t.Failed() {
+			log := s.Log()
+			t.Logf("the end of the access log of %s: %v", s.Hop, log[max(0, len(log)-20):])
+		}
+	})
+	s.WaitListening(loopback(port))
+	return s
+}
+
+const squidBase = `%s
+visible_hostname squid.test
+pid_filename none
+pinger_enable off
+max_filedescriptors 4096
+cache deny all
+cache_mem 0 MB
+cache_log /dev/null
+logformat brief %%>Hs %%rm %%ru %%[un
+access_log stdio:%s/access.log brief
+strip_query_terms off
+hosts_file %s
+dns_nameservers 127.0.0.1
+`
+
+// squidAuth returns the lines that set up authentication, strongest scheme first.
+func squidAuth(t testing.TB, dir string, opts SquidOptions) string {
+	t.Helper()
+	var b strings.Builder
+	scheme := func(name, helper, args string) {
+		fmt.Fprintf(&b, "auth_param %[1]s program %s %s\nauth_param %[1]s children 20 startup=1 idle=1 queue-size=200\n",
+			name, Program(t, helper), args)
+	}
+	if opts.KDC != nil {
+		keytab, err := os.ReadFile(opts.KDC.keytab)
+		check(t, err)
+		scheme("negotiate", "negotiate_kerberos_auth",
+			"-s GSS_C_NO_NAME -t none -k "+WriteFile(t, dir, "proxy.keytab", string(keytab)))
+	}
+	if opts.NTLM {
+		scheme("ntlm", "ntlm_fake_auth", "")
+	}
+	if opts.User != "" {
+		scheme("basic", "basic_ncsa_auth", WriteFile(t, dir, "passwords", opts.User+":"+hashPassword(t, opts.Password)+"\n"))
+	}
+	return b.String()
+}
+
+func squidRules(opts SquidOptions, auth string) string {
+	var b strings.Builder
+	for _, port := range append([]int{443}, opts.SSLPorts...) {
+		fmt.Fprintf(&b, "acl SSL_ports port %d\n", port)
+	}
+	b.WriteString("http_access deny CONNECT !SSL_ports\n")
+	if auth != "" {
+		b.WriteString(auth + "acl users proxy_auth REQUIRED\nhttp_access deny !users\n")
+	}
+	for _, host := range opts.Deny {
+		fmt.Fprintf(&b, "acl denied dstdomain -n %s\nhttp_access deny denied\n", host)
+	}
+	// Squid cannot be given a name server's port, so a rule stands in for the failed lookup.
+	for _, host := range append([]string{"127.0.0.1"}, opts.Hosts...) {
+		fmt.Fprintf(&b, "acl known dstdomain -n %s\n", host)
+	}
+	b.WriteString("deny_info 503:ERR_DNS_FAIL known\nhttp_access deny !known\nhttp_access allow all\n")
+	return b.String()
+}
+
+func hostsFile(t testing.TB, dir string, hosts []string) string {
+	t.Helper()
+	var b strings.Builder
+	for _, host := range append([]string{"localhost"}, hosts...) {
+		fmt.Fprintf(&b, "127.0.0.1 %s\n", host)
+	}
+	return WriteFile(t, dir, "hosts", b.String())
+}
+
+// An Access is a line of Squid's access log.
+type Access struct {
+	Status string
+	Method string
+	URL    string // host:port for CONNECT
+	User   string // "-" if none
+}
+
+// Log returns the access log. Squid logs a request once it has ended, and so
+// a tunnel once it is closed: see [Squid.WaitLog].
+func (s *Squid) Log() []Access {
+	data, _ := os.ReadFile(filepath.Join(s.dir, "access.log")) // absent if Squid never started
+	var log []Access
+	for line := range strings.Lines(string(data)) {
+		if f := strings.Fields(line); len(f) == 4 && !strings.HasPrefix(f[2], "error:") {
+			log = append(log, Access{f[0], f[1], f[2], f[3]})
+		}
+	}
+	return log
+}
+
+// WaitLog waits for a log line with the given status whose URL contains text, and returns it.
+func (s *Squid) WaitLog(t testing.TB, status, text string) Access {
+	t.Helper()
+	var found Access
+	Eventually(t, fmt.Sprintf("Squid to log status %s for %s", status, text), func() bool {
+		return slices.ContainsFunc(s.Log(), func(a Access) bool {
+			found = a
+			return a.Status == status && strings.Contains(a.URL, text)
+		})
+	})
+	return found
+}
+
+func hashPassword(t testing.TB, password string) string {
+	t.Helper()
+	cmd := exec.Command(Program(t, "openssl"), "passwd", "-apr1", "-stdin")
+	cmd.Stdin = strings.NewReader(password + "\n")
+	hash, err := cmd.Output()
+	check(t, err)
+	return strings.TrimSpace(string(hash))
+}
