@@ -60,5 +60,9 @@ func HostsEnv(t testing.TB, hosts ...string) []string {
 	if len(libraries) == 0 {
 		Missing(t, "the library nss_wrapper")
 	}
-	return []string{"LD_PRELOAD=" + libraries[0], "NSS_WRAPPER_HOSTS=" + hostsFile(t, tempDir(t), hosts)}
+	return []string{
+		"LD_PRELOAD=" + libraries[0],
+		"NSS_WRAPPER_HOSTS=" + hostsFile(t, tempDir(t), hosts),
+		"RES_OPTIONS=attempts:0", // nss_wrapper passes other names on to the resolver
+	}
 }

@@ -29,6 +29,7 @@ func NewUser(t testing.TB) *User {
 	u.Env = []string{
 		"PATH=" + filepath.Join(Tools(), "bin") + string(os.PathListSeparator) + os.Getenv("PATH"),
 		"HOME=" + u.Home, "USERPROFILE=" + u.Home, "LANG=C.UTF-8", "TESTNET_DNS=" + u.DNS.Addr,
+		"RES_OPTIONS=attempts:0", // programs that use the C library ask no name server
 	}
 	for name, dir := range map[string]string{
 		"XDG_CONFIG_HOME": ".config", "APPDATA": ".config",
