@@ -1,0 +1,44 @@
+version: "2"
+
+run:
+  timeout: 15m
+
+linters:
+  default: standard # errcheck, govet, ineffassign, staticcheck, unused
+  enable:
+    - asasalint
+    - bidichk
+    - copyloopvar
+    - durationcheck
+    - errorlint
+    - gocheckcompilerdirectives
+    - gocritic
+    - makezero
+    - misspell
+    - nilnesserr
+    - nolintlint
+    - nosprintfhostport
+    - reassign
+    - unconvert
+    - usestdlibvars
+    - wastedassign
+  settings:
+    errcheck:
+      exclude-functions:
+        - fmt.Fprint
+        - fmt.Fprintf
+        - fmt.Fprintln
+    errorlint:
+      errorf: false # %v is how a cause is kept out of the chain
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+  exclusions:
+    rules:
+      # Closing what was only read, and removing temporary files.
+      - linters: [errcheck]
+        text: 'Error return value of `(.*\.Close|os\.Remove|os\.RemoveAll)` is not checked'
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
