@@ -1,0 +1,87 @@
+// Package netwatch notices when the machine joins or leaves a network.
+package netwatch
+
+import (
+	"context"
+	"net"
+	"net/netip"
+	"slices"
+	"time"
+)
+
+const (
+	// Polling works alike on every system and costs a fraction of a millisecond.
+	interval = 2 * time.Second
+	// A longer gap between polls means the machine slept. It may wake on
+	// another network with the same address.
+	sleepGap = time.Minute
+)
+
+// Watch calls onChange whenever the machine's addresses change, as when a VPN
+// comes up, and when it wakes from sleep. It returns when ctx ends.
+func Watch(ctx context.Context, onChange func()) {
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	watch(ctx, ticker.C, activeAddrs, onChange)
+}
+
+func watch(ctx context.Context, ticks <-chan time.Time, list func() ([]net.Addr, error), onChange func()) {
+	addrs, _ := list()
+	last, lastPoll := networks(addrs), time.Now()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case now := <-ticks:
+			addrs, err := list()
+			if err != nil {
+				continue
+			}
+			current := networks(addrs)
+			// Round(0) selects the wall clock: the monotonic one stops during sleep.
+			if !slices.Equal(current, last) || now.Round(0).Sub(lastPoll) > sleepGap {
+				onChange()
+			}
+			last, lastPoll = current, now
+		}
+	}
+}
+
+// activeAddrs lists the addresses of the interfaces that are up and connected.
+func activeAddrs() ([]net.Addr, error) {
+	interfaces, err := net.Interfaces()
+	if err != nil {
+		return nil, err
+	}
+	var all []net.Addr
+	for _, ifi := range interfaces {
+		if ifi.Flags&net.FlagRunning == 0 {
+			continue
+		}
+		addrs, err := ifi.Addrs()
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, addrs...)
+	}
+	return all, nil
+}
+
+// networks reduces addrs to what identifies the networks joined. It leaves out
+// what changes by itself: the link-local addresses of containers' interfaces,
+// and the random half of IPv6 addresses.
+func networks(addrs []net.Addr) []netip.Prefix {
+	var list []netip.Prefix
+	for _, addr := range addrs {
+		p, err := netip.ParsePrefix(addr.String())
+		if err != nil || !p.Addr().IsGlobalUnicast() {
+			continue
+		}
+		if p.Addr().Is6() {
+			p = netip.PrefixFrom(p.Addr(), 64).Masked()
+		}
+		list = append(list, p)
+	}
+	slices.SortFunc(list, func(a, b netip.Prefix) int { return a.Addr().Compare(b.Addr()) })
+	return slices.Compact(list)
+}

@@ -1,0 +1,127 @@
+// The helper functions that are cheapest in JavaScript, where a rule-heavy
+// script calls them thousands of times for one URL. The rest are in helpers.go.
+//
+// They are plain properties of the global object, so a script may replace them,
+// and they reach one another through it, as a browser's do. This file's value is
+// the function that Go calls for each URL.
+(function (global) {
+  // A script may use these names for its own ends.
+  const { Map, RegExp, String, Array } = global;
+  const native = global.__pacNative;
+  delete global.__pacNative;
+
+  // memoize caches what compute returns for a key, within a bound.
+  function memoize(compute) {
+    const known = new Map();
+    known.fill = function (key) {
+      if (known.size >= 100000) known.clear();
+      const value = compute(key);
+      known.set(key, value);
+      return value;
+    };
+    return known;
+  }
+
+  // For each shell pattern, a text that every match contains. Looking for it is
+  // far cheaper than compiling and running a regular expression.
+  const needles = memoize(function (pattern) {
+    if (/[\\^$+|()[\]{}]/.test(pattern)) return "";
+    let longest = "";
+    const parts = String(pattern).split(/[*?]/);
+    for (let i = 0; i < parts.length; i++) {
+      if (parts[i].length > longest.length) longest = parts[i];
+    }
+    return longest;
+  });
+  const regexps = memoize(function (pattern) {
+    // Other special characters stay live, and scripts rely on it.
+    return new RegExp("^" + pattern.split(".").join("\\.").split("*").join(".*").split("?").join(".") + "$");
+  });
+  // Dotted IPv4 addresses as 32-bit integers, and false for any other text.
+  const addresses = memoize(function (text) {
+    const m = /^(\d{1,3})\.(\d{1,3})\.(\d{1,3})\.(\d{1,3})$/.exec(text);
+    return m !== null && (m[1] | m[2] | m[3] | m[4]) <= 255 && (m[1] << 24 | m[2] << 16 | m[3] << 8 | m[4]);
+  });
+
+  // What the network helpers have answered during this call.
+  const answers = new Map();
+  function ask(name, arg) {
+    if (typeof arg !== "string") return "";
+    const key = name + " " + arg;
+    let value = answers.get(key);
+    if (value === undefined) answers.set(key, value = native(name, arg));
+    return value;
+  }
+
+  function withText(name) {
+    return function () {
+      return native.apply(null, [name].concat(Array.prototype.map.call(arguments, String)));
+    };
+  }
+
+  const log = withText("alert");
+  Object.assign(global, {
+    shExpMatch: function (text, pattern) {
+      if (typeof text === "string" && !text.includes(needles.get(pattern) ?? needles.fill(pattern))) return false;
+      return (regexps.get(pattern) ?? regexps.fill(pattern)).test(text);
+    },
+    dnsDomainIs: function (host, domain) {
+      return typeof domain === "string" && host.endsWith(domain);
+    },
+    dnsDomainLevels: function (host) {
+      return host.split(".").length - 1;
+    },
+    isPlainHostName: function (host) {
+      return !host.includes(".") && !(host.includes(":") && native("isInNetEx", host, "::/0"));
+    },
+    localHostOrDomainIs: function (host, name) {
+      return host == name || name.startsWith(host + ".");
+    },
+    isValidIpAddress: function (text) {
+      return (addresses.get(text) ?? addresses.fill(text)) !== false;
+    },
+    convert_addr: function (text) {
+      const b = text.split(".");
+      return (b[0] & 255) << 24 | (b[1] & 255) << 16 | (b[2] & 255) << 8 | b[3] & 255;
+    },
+    isInNet: function (host, network, mask) {
+      network = addresses.get(network) ?? addresses.fill(network);
+      mask = addresses.get(mask) ?? addresses.fill(mask);
+      if (network === false || mask === false) return false;
+      let ip = addresses.get(host) ?? addresses.fill(host);
+      if (ip === false) {
+        host = dnsResolve(host);
+        ip = addresses.get(host) ?? addresses.fill(host);
+      }
+      return ip !== false && (ip & mask) === (network & mask);
+    },
+    dnsResolve: function (host) { return ask("dnsResolve", host) || null; },
+    dnsResolveEx: function (host) { return ask("dnsResolveEx", host); },
+    isResolvable: function (host) { return dnsResolve(host) != null; },
+    isResolvableEx: function (host) { return dnsResolveEx(host) != ""; },
+    myIpAddress: function () { return ask("myIpAddress", ""); },
+    myIpAddressEx: function () { return ask("myIpAddressEx", ""); },
+    getClientVersion: function () { return "1.0"; },
+    isInNetEx: withText("isInNetEx"),
+    sortIpAddressList: withText("sortIpAddressList"),
+    weekdayRange: withText("weekdayRange"),
+    dateRange: withText("dateRange"),
+    timeRange: withText("timeRange"),
+    alert: log,
+    console: { log: log, info: log, warn: log, error: log, debug: log },
+  });
+
+  // Without arguments, this only checks that there is an entry point.
+  return function (url, host) {
+    const find = typeof FindProxyForURL === "function" ? FindProxyForURL :
+      typeof FindProxyForURLEx === "function" ? FindProxyForURLEx : null;
+    if (find === null) throw "the script does not define the function FindProxyForURL";
+    if (url === undefined) return "";
+    answers.clear();
+    const result = find.call(global, url, host);
+    if (result === null) return "";
+    if (typeof result === "string" || result instanceof String) return String(result);
+    throw "FindProxyForURL returned " + (result === undefined ? "nothing" : "a value of type " + typeof result) +
+      ", not a string such as \"DIRECT\"";
+  };
+})(globalThis);
