@@ -66,3 +66,6 @@ func (p *Proxy) Asked(host string) int {
 	}
 	return n
 }
+
+// A Request is something that a client asked of a Proxy.
+type Request = toyproxy.Request
