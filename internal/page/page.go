@@ -3,7 +3,6 @@
 package page
 
 import (
-	"context"
 	"net/http"
 	"net/url"
 	"strings"
@@ -55,7 +54,7 @@ type Options struct {
 	// take the place of the main content.
 	Selector string
 	// CacheDir keeps the compiled PDF reader between runs. If it is empty,
-	// each process compiles the reader when it meets its first PDF.
+	// the reader is compiled for every PDF, which takes seconds.
 	CacheDir string
 }
 
@@ -81,12 +80,4 @@ type Document struct {
 	Refresh *url.URL
 	// Needs is empty unless the page wants a browser.
 	Needs Need
-}
-
-// Read presents in as opts ask. Its errors are of type *fail.Error.
-func Read(ctx context.Context, in Input, opts Options) (Document, error) {
-	if opts.Format == Snapshot {
-		return Document{}, fail.New(fail.Unsupported, "the snapshot format needs a browser engine")
-	}
-	return read(ctx, in, opts)
 }

@@ -3,155 +3,123 @@ package page
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
-	"mime"
-	"net/http"
+	"image"
 	"strings"
 
-	"github.com/JohannesKaufmann/html-to-markdown/v2"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
-	"github.com/andybalholm/cascadia"
-	"golang.org/x/net/html"
-	"golang.org/x/net/html/charset"
-
 	"pacfetch/internal/fail"
+	"pacfetch/internal/page/dom"
+	"pacfetch/internal/page/pdf"
 )
 
-func read(_ context.Context, in Input, opts Options) (Document, error) {
+// Read presents in as opts ask. Its errors are of type *fail.Error.
+func Read(ctx context.Context, in Input, opts Options) (Document, error) {
+	var err error
+	if opts.Format, err = ParseFormat(string(opts.Format)); err != nil {
+		return Document{}, err
+	}
+	if opts.Format == Snapshot {
+		return Document{}, fail.New(fail.Unsupported, "the snapshot format needs a browser engine").
+			WithFix("choose a browser engine, or the outline format")
+	}
+	in.URL = withoutUser(in.URL)
+	mediaType, kind := sniff(in)
 	var doc Document
-	doc.MediaType, _, _ = mime.ParseMediaType(in.ContentType)
-	sniffed, _, _ := mime.ParseMediaType(http.DetectContentType(in.Body))
-	if doc.MediaType == "" {
-		doc.MediaType = sniffed
+	switch {
+	case kind == kindHTML:
+		doc, err = readHTML(ctx, in, opts)
+	case opts.Selector != "" && kind == kindXML:
+		doc, err = selectXML(ctx, in, opts)
+	case opts.Selector != "":
+		err = notMarkup(mediaType)
+	case kind == kindBinary, kind == kindPDF && opts.Format == Raw:
+		doc = Document{Binary: true, Content: describe(mediaType, in.Body)}
+	case kind == kindPDF:
+		doc, err = readPDF(ctx, in, opts)
+	default:
+		doc = readText(in, kind, opts.Format)
 	}
-	if !strings.HasPrefix(sniffed, "text/") {
-		doc.Binary, doc.Content = true, fmt.Sprintf("%s, %d bytes", doc.MediaType, len(in.Body))
-		return doc, nil
+	doc.MediaType = mediaType
+	return doc, err
+}
+
+func notMarkup(mediaType string) error {
+	return fail.New(fail.Unsupported, "selectors apply to HTML and XML, and this is %s", mediaType).
+		WithFix("fetch it without a selector")
+}
+
+// describe returns a line about a body that is not text.
+func describe(mediaType string, body []byte) string {
+	if cfg, _, err := image.DecodeConfig(bytes.NewReader(body)); err == nil {
+		return fmt.Sprintf("Image: %s, %d by %d pixels, %d bytes.", mediaType, cfg.Width, cfg.Height, len(body))
 	}
-	if opts.Format == Raw {
-		doc.Content = string(decode(in))
-		return doc, nil
+	return fmt.Sprintf("Binary file: %s, %d bytes. To keep it, %s.", mediaType, len(body), saveAdvice)
+}
+
+// readText presents a body that is already text, and so needs no conversion.
+func readText(in Input, kind kind, format Format) Document {
+	text := string(decode(in, kind))
+	switch {
+	case format == Raw:
+		return Document{Content: text}
+	case kind == kindJSON && format != Links && format != Outline:
+		return Document{Content: Clean(escapeControls(text))}
 	}
-	if !strings.Contains(doc.MediaType, "html") || opts.Format == HTML {
-		doc.Content = Clean(string(decode(in)))
-		return doc, nil
+	text = Clean(text)
+	var title string
+	if kind == kindXML {
+		title = scanTitle(text)
 	}
-	root, err := parse(in)
+	return present(in, format, title, text)
+}
+
+// present returns text, which is clean, in a format other than Raw.
+func present(in Input, format Format, title, text string) Document {
+	switch format {
+	case Outline:
+		text = outline(text)
+	case Links:
+		text = linksInText(text)
+	case JSON:
+		text = article{Title: title, Content: text, TextContent: text}.encode(in.URL)
+	}
+	return Document{Title: title, Content: text}
+}
+
+func readPDF(ctx context.Context, in Input, opts Options) (Document, error) {
+	file, err := pdf.Read(ctx, in.Body, opts.CacheDir)
 	if err != nil {
-		return doc, err
+		return Document{}, err
 	}
-	if n := cascadia.Query(root, cascadia.MustCompile("title")); n != nil {
-		doc.Title = textOf(n)
-	}
-	nodes := []*html.Node{root}
-	if opts.Selector != "" {
-		sel, err := compile(opts.Selector)
-		if err != nil {
-			return doc, err
+	pages := make([]string, len(file.Pages))
+	for i, text := range file.Pages {
+		if text == "" {
+			text = "(No text: this page is blank or a picture.)"
 		}
-		nodes = cascadia.QueryAll(root, sel)
+		pages[i] = fmt.Sprintf("## Page %d of %d\n\n%s", i+1, len(pages), text)
 	}
-	for _, n := range nodes {
-		md, err := htmltomarkdown.ConvertNode(n, converter.WithDomain(fmt.Sprint(in.URL)))
-		if err != nil {
-			return doc, fail.From(err, fail.Unsupported)
-		}
-		doc.Content += Clean(string(md)) + "\n"
-	}
-	if strings.TrimSpace(doc.Content) == "" && bytes.Contains(in.Body, []byte("<script")) {
-		doc.Needs = NeedScript
-	}
-	return doc, nil
+	return present(in, opts.Format, oneLine(file.Title, maxTitle), Clean(strings.Join(pages, "\n\n"))), nil
 }
 
-func decode(in Input) []byte {
-	if in.Rendered {
-		return in.Body
-	}
-	enc, _, _ := charset.DetermineEncoding(in.Body, in.ContentType)
-	text, _ := enc.NewDecoder().Bytes(in.Body)
-	return text
-}
-
-func parse(in Input) (*html.Node, error) {
-	root, err := html.Parse(bytes.NewReader(decode(in)))
+// selectXML returns the selected elements' text, a paragraph each.
+func selectXML(ctx context.Context, in Input, opts Options) (Document, error) {
+	root, err := dom.ParseXML(ctx, decode(in, kindXML))
 	if err != nil {
-		return nil, fail.From(err, fail.Unsupported)
+		return Document{}, err
 	}
-	return root, nil
-}
-
-func textOf(n *html.Node) string {
-	var b strings.Builder
-	for d := range n.Descendants() {
-		if d.Type == html.TextNode {
-			b.WriteString(d.Data)
-		}
-	}
-	return Clean(strings.Join(strings.Fields(b.String()), " "))
-}
-
-func compile(selector string) (cascadia.Matcher, error) {
-	sel, err := cascadia.ParseGroup(selector)
+	nodes, err := selectOutermost(ctx, root, opts.Selector)
 	if err != nil {
-		return nil, fail.New(fail.Invalid, "bad CSS selector %q: %w", selector, err)
+		return Document{}, err
 	}
-	return sel, nil
-}
-
-// CheckSelector reports whether selector is valid CSS.
-func CheckSelector(selector string) error {
-	_, err := compile(selector)
-	return err
-}
-
-// Extract returns a JSON object with what each selector matches.
-func Extract(_ context.Context, in Input, selectors map[string]string) (json.RawMessage, error) {
-	root, err := parse(in)
-	if err != nil {
-		return nil, err
+	if len(nodes) == 0 {
+		return Document{}, noMatch(opts.Selector)
 	}
-	out := map[string]any{}
-	for name, s := range selectors {
-		s, attr, _ := strings.Cut(s, "@")
-		sel, err := compile(s)
-		if err != nil {
-			return nil, err
-		}
-		var values []string
-		for _, n := range cascadia.QueryAll(root, sel) {
-			if attr == "" {
-				values = append(values, textOf(n))
-			}
-			for _, a := range n.Attr {
-				if a.Key == attr {
-					values = append(values, a.Val)
-				}
-			}
-		}
-		if out[name] = values; len(values) == 1 {
-			out[name] = values[0]
-		}
+	if opts.Format == Raw || opts.Format == HTML {
+		return Document{Content: Clean(outerXML(nodes))}, nil
 	}
-	return json.Marshal(out)
-}
-
-// Find returns the passages of content that match query.
-func Find(content, query string, maxLength int) string {
-	var b strings.Builder
-	at := 0
-	for p := range strings.SplitAfterSeq(content, "\n\n") {
-		if strings.Contains(strings.ToLower(p), strings.ToLower(query)) {
-			if b.Len()+len(p) > maxLength && maxLength > 0 {
-				return b.String() + "More passages match."
-			}
-			fmt.Fprintf(&b, "[startIndex=%d]\n%s", at, p)
-		}
-		at += len(p)
+	texts := make([]string, len(nodes))
+	for i, n := range nodes {
+		texts[i] = xmlText(n)
 	}
-	if b.Len() == 0 {
-		return fmt.Sprintf("No passage matches %q.", query)
-	}
-	return b.String()
+	return present(in, opts.Format, "", Clean(strings.Join(texts, "\n\n"))), nil
 }

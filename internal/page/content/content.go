@@ -1,0 +1,205 @@
+// Package content finds the main content of a web page.
+//
+// It removes what the markup itself calls furniture, picks the element that
+// best trades the page's prose against its noise, and tidies that element. When
+// in doubt it keeps text: to an agent a missing answer is worse than a menu.
+package content
+
+import (
+	"net/url"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"pacfetch/internal/page/dom"
+)
+
+// Hints are what is known of a page besides its visible elements.
+type Hints struct {
+	Title  string
+	Thread bool     // its metadata calls it a discussion
+	URL    *url.URL // may be nil
+}
+
+// Main returns the elements that hold root's main content, in reading order.
+// It prunes root, from which hidden elements must have been stripped.
+func Main(root *html.Node, hints Hints) []*html.Node {
+	t := newTree(root)
+	t.findHeadline(hints.Title)
+	t.thread = hints.Thread || t.looksLikeThread(hints.URL)
+	t.dropFurniture()
+	t.dropComments()
+	best := t.choose()
+	t.tidy(best)
+	if t.boxes[best].size == 0 {
+		return []*html.Node{root} // the page is all furniture, so that is its content
+	}
+	var nodes []*html.Node
+	if h := t.headline; h > 0 && (h < best || t.isDropped(h)) {
+		nodes = append(nodes, t.boxes[h].node)
+	}
+	t.prune()
+	return append(nodes, t.boxes[best].node)
+}
+
+// findHeadline notes the heading that the title repeats, or else the first <h1>.
+func (t *tree) findHeadline(title string) {
+	title = strings.ToLower(title)
+	bestScore := 0
+	for i := range t.boxes {
+		b := &t.boxes[i]
+		level := dom.HeadingLevel(b.node)
+		if level == 0 || level > 3 || b.size == 0 || b.size > 300 {
+			continue
+		}
+		score := 0
+		if level == 1 && b.links < b.size {
+			score = 8
+		}
+		if b.size*4 >= dom.Size(title) && strings.Contains(title, strings.ToLower(dom.Text(b.node))) {
+			score += b.size
+		}
+		if score > bestScore {
+			t.headline, bestScore = i, score
+		}
+	}
+}
+
+// looksLikeThread reports whether the address or the microdata is a discussion's.
+func (t *tree) looksLikeThread(u *url.URL) bool {
+	if u != nil && dom.ContainsAny(strings.ToLower(u.Host+u.Path),
+		"forum", "bbs", "thread", "viewtopic", "showtopic", "/question", "/discussion", "/comments/", "/issues/", "/t/") {
+		return true
+	}
+	for i := range t.boxes {
+		if t.boxes[i].role&roleThread != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// dropFurniture drops the elements that are marked as furniture. Marks on a
+// wrapper describe the layout ("has-sidebar"), so one with most of the prose stays.
+func (t *tree) dropFurniture() {
+	total := t.boxes[0].worth
+	for i := 1; i < len(t.boxes); i++ {
+		b := &t.boxes[i]
+		var limit float64
+		switch {
+		case b.role&(roleFurniture|roleLandmark) == 0, b.holdsMain:
+			continue
+		case t.holds(i, t.headline) && b.role&roleLandmark == 0:
+			limit = 0.1
+		case b.role&roleLandmark != 0:
+			limit = 0.85
+		default:
+			limit = 0.5
+		}
+		if b.worth <= limit*total {
+			b.dropped, i = true, b.end-1
+		}
+	}
+	t.sum()
+}
+
+// dropComments drops readers' comments under an article that stands without
+// them. In a thread they are the content.
+func (t *tree) dropComments() {
+	if t.thread {
+		return
+	}
+	var comments []int
+	rest := t.boxes[0].prose
+	for i := 1; i < len(t.boxes); i++ {
+		b := &t.boxes[i]
+		if b.role&roleComments != 0 && !b.dropped && !b.holdsMain && !t.holds(i, t.headline) {
+			comments, rest = append(comments, i), rest-b.prose
+			i = b.end - 1
+		} else if b.dropped {
+			i = b.end - 1
+		}
+	}
+	if all := t.boxes[0].prose; rest < 1000 && rest < all*2/3 || rest < all/8 {
+		t.thread = true
+		return
+	}
+	for _, i := range comments {
+		t.boxes[i].dropped = true
+	}
+	t.sum()
+}
+
+// choose returns the element with the best expected F1: it has most of the
+// page's worth in the least text.
+func (t *tree) choose() int {
+	best, bestScore := 0, 0.0
+	total := t.boxes[0].worth
+	for i := range t.within(0) {
+		b := &t.boxes[i]
+		if b.size == 0 || i > 0 && !isContainer(b.node) {
+			continue
+		}
+		score := b.worth / (total + noiseCost*float64(b.size))
+		if b.role&roleMain != 0 {
+			score *= mainBonus
+		}
+		if b.role&roleBody != 0 && !t.thread {
+			score *= bodyBonus
+		}
+		if t.holds(i, t.headline) {
+			score *= headlineBonus
+		}
+		if score >= bestScore {
+			best, bestScore = i, score
+		}
+	}
+	return t.widen(best)
+}
+
+const (
+	noiseCost     = 1.5
+	mainBonus     = 1.15
+	bodyBonus     = 1.15
+	headlineBonus = 1.08
+)
+
+// widen moves from one of a series of like elements, such as the longest post
+// of a thread or a section of a manual, to the parent of them all.
+func (t *tree) widen(best int) int {
+	for i := best; i > 0; i = t.boxes[i].parent {
+		b := &t.boxes[i]
+		if b.role&roleMain != 0 || !t.thread && t.holds(i, t.headline) {
+			break
+		}
+		for sibling := range t.children(b.parent) {
+			s := &t.boxes[sibling]
+			if sibling != i && s.size > s.links && (t.thread && alike(b.node, s.node) || s.role&roleAnswer != 0) {
+				best = b.parent
+			}
+		}
+	}
+	return best
+}
+
+// alike reports whether a and b seem to come from one template.
+func alike(a, b *html.Node) bool {
+	if a.Data != b.Data {
+		return false
+	}
+	classA, _, _ := strings.Cut(dom.Attr(a, "class"), " ")
+	classB, _, _ := strings.Cut(dom.Attr(b, "class"), " ")
+	idA, idB := strings.TrimRight(dom.Attr(a, "id"), "0123456789"), strings.TrimRight(dom.Attr(b, "id"), "0123456789")
+	return classA == classB && (classA != "" || a.DataAtom == atom.Article) || idA == idB && idA != ""
+}
+
+// isContainer reports whether n can stand for a whole page's content.
+func isContainer(n *html.Node) bool {
+	switch n.DataAtom {
+	case atom.P, atom.Pre, atom.Code, atom.A, atom.Li, atom.Ul, atom.Ol, atom.Dl, atom.Dd, atom.Blockquote,
+		atom.Table, atom.Tbody, atom.Tr:
+		return false
+	}
+	return dom.HeadingLevel(n) == 0
+}

@@ -1,0 +1,241 @@
+package content
+
+import (
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"pacfetch/internal/page/dom"
+)
+
+// A role is a set of things that an element's markup says about it.
+type role uint16
+
+const (
+	roleLandmark  role = 1 << iota // furniture, by its tag or ARIA role
+	roleFurniture                  // furniture, by its class or id
+	roleComments                   // readers' comments
+	roleMain                       // the main landmark
+	roleBody                       // the body of an article
+	roleThread                     // a discussion, by its microdata
+	roleAnswer                     // an answer or reply
+	roleData                       // an infobox or a table with headings
+	roleByline                     // details of a post or its author
+)
+
+func roleOf(n *html.Node) role {
+	r := tagRole(n)
+	if n.DataAtom == atom.Html || n.DataAtom == atom.Body {
+		return microdataRole(dom.Attr(n, "itemtype")) & roleThread
+	}
+	for _, a := range n.Attr {
+		switch a.Key {
+		case "role":
+			r |= ariaRole(a.Val)
+		case "itemprop", "itemtype":
+			r |= microdataRole(a.Val)
+		case "class", "data-testid":
+			r |= namesRole(a.Val)
+		case "id":
+			if !isSlug(n) {
+				r |= namesRole(a.Val)
+			}
+		}
+	}
+	if strings.Contains(n.Data, "-") { // a custom element
+		r |= namesRole(n.Data)
+	}
+	if r&roleData != 0 && n.DataAtom != atom.Table || r&roleMain != 0 {
+		r &^= roleLandmark | roleFurniture | roleComments
+	}
+	return r
+}
+
+// isSlug reports whether n's id is likely made from the words of a heading or
+// the name of a function, and so tells its topic and not its role.
+func isSlug(n *html.Node) bool {
+	switch n.DataAtom {
+	case atom.Dt, atom.Span, atom.A:
+		return true
+	case atom.Section, atom.Div:
+		first := n.FirstChild
+		for first != nil && (first.Type == html.TextNode || first.FirstChild == nil) {
+			first = first.NextSibling
+		}
+		if first == nil || dom.HeadingLevel(first) == 0 || dom.Attr(n, "id") == "comments" {
+			return false
+		}
+		return dom.Size(dom.Attr(n, "id")) == dom.TreeSize(first) && (len(n.Attr) == 1 || dom.HasClass(n, "section"))
+	}
+	return dom.HeadingLevel(n) > 0
+}
+
+func tagRole(n *html.Node) role {
+	switch n.DataAtom {
+	case atom.Nav, atom.Dialog:
+		return roleLandmark
+	case atom.Footer:
+		if p := n.Parent.DataAtom; p != atom.Blockquote && p != atom.Figure {
+			return roleLandmark
+		}
+	case atom.Aside:
+		if !dom.ContainsAny(dom.Attr(n, "class"), "note", "tip", "warning", "caution", "admonition", "callout", "quote", "onebox") {
+			return roleLandmark
+		}
+	case atom.Header:
+		if !inSection(n) {
+			return roleFurniture
+		}
+	case atom.Main:
+		return roleMain
+	case atom.Article:
+		return roleBody
+	case atom.Table:
+		if isDataTable(n) {
+			return roleData
+		}
+	}
+	return 0
+}
+
+// inSection reports whether a <header> belongs to a part of the page, not the site.
+func inSection(n *html.Node) bool {
+	for p := n.Parent; p != nil; p = p.Parent {
+		switch p.DataAtom {
+		case atom.Article, atom.Main, atom.Section, atom.Li:
+			return true
+		}
+	}
+	return false
+}
+
+// isDataTable reports whether a table opens with a row of headings.
+func isDataTable(table *html.Node) bool {
+	row := dom.First(table, atom.Tr)
+	if row == nil {
+		return false
+	}
+	headings := 0
+	for c := row.FirstChild; c != nil; c = c.NextSibling {
+		if c.DataAtom == atom.Th {
+			headings++
+		}
+	}
+	return headings >= 2 && dom.First(table, atom.Table) == nil
+}
+
+func ariaRole(value string) role {
+	switch value {
+	case "navigation", "banner", "contentinfo", "complementary", "search", "dialog", "alertdialog", "menu", "menubar", "toolbar", "tooltip":
+		return roleLandmark
+	case "main":
+		return roleMain
+	}
+	return 0
+}
+
+func microdataRole(value string) role {
+	switch value[strings.LastIndexByte(value, '/')+1:] {
+	case "articleBody":
+		return roleBody
+	case "DiscussionForumPosting", "QAPage":
+		return roleThread
+	case "Answer", "acceptedAnswer", "suggestedAnswer":
+		return roleAnswer
+	case "BreadcrumbList", "SiteNavigationElement", "WPSideBar", "WPFooter":
+		return roleFurniture
+	}
+	return 0
+}
+
+// namesRole reads a list of classes, or an id.
+func namesRole(names string) role {
+	var r role
+	for name := range strings.FieldsSeq(names) {
+		r |= nameRole(name)
+	}
+	return r
+}
+
+// nameRole reads the words of one name, such as "site-footer" or "relatedPosts".
+func nameRole(name string) role {
+	if strings.ContainsAny(name, ":[(") { // a utility class with a condition or a value
+		return 0
+	}
+	var (
+		r        role
+		previous string
+	)
+	for name != "" {
+		var word string
+		word, name = nextWord(name)
+		switch word {
+		case "":
+			continue
+		case "has", "with", "no", "without", "is", "not", "category", "tag", "enable", "enabled":
+			if previous == "" || word == "with" || word == "has" {
+				return r // what follows is a state or a topic
+			}
+		case "content", "body", "text":
+			switch previous {
+			case "entry", "post", "article", "markdown", "story", "blog", "news", "rich":
+				r |= roleBody
+			}
+		case "header":
+			switch previous {
+			case "site", "global", "top", "main":
+				r |= roleFurniture
+			case "":
+				if name == "" {
+					r |= roleByline
+				}
+			}
+		}
+		r |= wordRole(word)
+		previous = word
+	}
+	return r
+}
+
+// nextWord returns the letters that start name, up to a capital that follows a
+// small letter, in lower case.
+func nextWord(name string) (word, rest string) {
+	n, lower := 0, false
+	for ; n < len(name); n++ {
+		c := name[n]
+		if (c|0x20)-'a' >= 26 {
+			return strings.ToLower(name[:n]), name[n+1:]
+		}
+		if c < 'a' && lower {
+			break
+		}
+		lower = c >= 'a'
+	}
+	return strings.ToLower(name[:n]), name[n:]
+}
+
+// wordRole knows the words that many sites, and the common generators, use.
+func wordRole(word string) role {
+	switch word {
+	case "nav", "navbar", "navigation", "subnav", "topnav", "sidenav", "menu", "submenu", "megamenu", "menubar", "topbar",
+		"breadcrumb", "breadcrumbs", "crumb", "crumbs", "pagination", "pager", "paging", "pagenav", "toc", "skip", "masthead",
+		"footer", "foot", "copyright", "sidebar", "aside", "sider", "toolbar", "dropdown", "tooltip",
+		"cookie", "cookies", "consent", "gdpr", "modal", "popup", "popover", "drawer", "offcanvas",
+		"share", "sharing", "social", "newsletter", "subscribe", "signup", "login", "signin", "feedback", "qrcode",
+		"related", "recommend", "recommended", "recommendations", "similar", "upsell", "trending", "popular", "recent",
+		"ad", "ads", "advert", "advertisement", "adsbygoogle", "sponsor", "promo",
+		"filter", "filters", "facet", "facets", "tags", "signature", "actions", "reactions", "respond",
+		"noprint", "editsection", "navbox", "catlinks", "printfooter":
+		return roleFurniture
+	case "comment", "comments", "commentlist", "disqus", "reviews":
+		return roleComments
+	case "answer", "answers", "reply", "replies":
+		return roleAnswer
+	case "infobox":
+		return roleData
+	case "author", "byline", "meta", "userinfo", "postprofile", "profile", "avatar", "stats", "badge", "badges", "user":
+		return roleByline
+	}
+	return 0
+}

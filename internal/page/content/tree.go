@@ -1,0 +1,206 @@
+package content
+
+import (
+	"iter"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"pacfetch/internal/page/dom"
+)
+
+// A tree is a document's elements in pre-order, with their measures. Elements
+// are named by their index; the document is 0.
+type tree struct {
+	boxes    []box
+	headline int // 0 if there is none
+	thread   bool
+}
+
+// A box is one element.
+type box struct {
+	node        *html.Node
+	parent, end int // its descendants lie before end
+	role        role
+	holdsMain   bool // it is or contains the main landmark
+	verbatim    bool // it is in code or a data table, where no rule applies
+	dropped     bool
+
+	own     measure // the text directly in it
+	measure         // all of its text that is not dropped
+}
+
+// A measure describes some text, in the units of dom.Size.
+type measure struct {
+	size  int
+	links int     // the part in links
+	prose int     // the part in long paragraphs and code
+	worth float64 // the part expected to be content
+}
+
+// A run is the inline text of one block: what a reader sees as a paragraph.
+type run struct {
+	size, links int
+	punctuated  bool
+}
+
+// scope is what an element inherits.
+type scope struct {
+	block            int
+	inLink, verbatim bool
+}
+
+func newTree(root *html.Node) *tree {
+	count := 1
+	for range dom.Elements(root) {
+		count++
+	}
+	t := &tree{boxes: make([]box, 0, count)}
+	runs, blocks := make([]run, count), make([]int, count)
+	t.add(root, 0, scope{}, runs, blocks)
+	for i := range t.boxes {
+		b, r := &t.boxes[i], runs[blocks[i]]
+		weight := r.weight(t.boxes[blocks[i]].node, b.verbatim)
+		b.own.worth = weight * float64(b.own.size)
+		if weight == 1 {
+			b.own.prose = b.own.size
+		}
+	}
+	t.sum()
+	return t
+}
+
+// add appends n and its descendants, noting each one's block and each block's run.
+func (t *tree) add(n *html.Node, parent int, s scope, runs []run, blocks []int) {
+	i := len(t.boxes)
+	t.boxes = append(t.boxes, box{node: n, parent: parent})
+	b := &t.boxes[i]
+	if !s.verbatim {
+		b.role = roleOf(n)
+	}
+	if dom.IsBlock(n) {
+		s.block = i
+	}
+	s.inLink = s.inLink || n.DataAtom == atom.A && dom.Attr(n, "href") != ""
+	s.verbatim = s.verbatim || n.DataAtom == atom.Pre || n.DataAtom == atom.Code || b.role&roleData != 0
+	b.verbatim, b.holdsMain, blocks[i] = s.verbatim, b.role&roleMain != 0, s.block
+	r := &runs[s.block]
+	for c := n.FirstChild; c != nil; c = c.NextSibling {
+		switch c.Type {
+		case html.ElementNode:
+			t.add(c, i, s, runs, blocks)
+		case html.TextNode:
+			size := dom.Size(c.Data)
+			b.own.size += size
+			r.punctuated = r.punctuated || size > 0 && !s.inLink && isPunctuated(c.Data)
+		}
+	}
+	if r.size += b.own.size; s.inLink {
+		b.own.links = b.own.size
+		r.links += b.own.size
+	}
+	b.end = len(t.boxes)
+	if b.holdsMain {
+		t.boxes[parent].holdsMain = true
+	}
+}
+
+func isPunctuated(text string) bool {
+	return strings.ContainsAny(text, ".,?!") || dom.ContainsAny(text, "。", "，", "？", "！", "、")
+}
+
+// weight returns the chance that r, the text of block, is content.
+func (r run) weight(block *html.Node, verbatim bool) float64 {
+	linked := r.links*10 > r.size*7
+	switch {
+	case verbatim:
+		return 1
+	case dom.HeadingLevel(block) > 0 && linked:
+		return 0.4
+	case dom.HeadingLevel(block) > 0:
+		return 0.7
+	case linked && r.size > 100 && block.DataAtom == atom.P:
+		return 0.5
+	case linked:
+		return 0.1
+	case r.size >= 80 && r.punctuated:
+		return 1
+	case r.size >= 40, r.punctuated && block.DataAtom == atom.P:
+		return 0.6
+	}
+	return 0.3
+}
+
+// sum brings every measure up to date with what has been dropped.
+func (t *tree) sum() {
+	for i := range t.boxes {
+		t.boxes[i].measure = t.boxes[i].own
+	}
+	for i := len(t.boxes) - 1; i > 0; i-- {
+		if b := &t.boxes[i]; !b.dropped {
+			p := &t.boxes[b.parent]
+			p.size += b.size
+			p.links += b.links
+			p.prose += b.prose
+			p.worth += b.worth
+		}
+	}
+}
+
+// holds reports whether j, unless it is 0, is i or lies in it.
+func (t *tree) holds(i, j int) bool {
+	return j > 0 && i <= j && j < t.boxes[i].end
+}
+
+func (t *tree) isDropped(i int) bool {
+	for ; i > 0; i = t.boxes[i].parent {
+		if t.boxes[i].dropped {
+			return true
+		}
+	}
+	return false
+}
+
+// within yields root and its descendants, passing over what is dropped, even
+// if the loop's body drops it.
+func (t *tree) within(root int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i := root; i < t.boxes[root].end; {
+			b := &t.boxes[i]
+			if !b.dropped && !yield(i) {
+				return
+			}
+			if i++; b.dropped {
+				i = b.end
+			}
+		}
+	}
+}
+
+// children yields the children of parent that are not dropped.
+func (t *tree) children(parent int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i := parent + 1; i < t.boxes[parent].end; i = t.boxes[i].end {
+			if !t.boxes[i].dropped && !yield(i) {
+				return
+			}
+		}
+	}
+}
+
+// prune takes the dropped elements out of the document. Cells are only emptied,
+// so that columns stay in line.
+func (t *tree) prune() {
+	for i := range t.boxes {
+		switch n := t.boxes[i].node; {
+		case !t.boxes[i].dropped:
+		case n.DataAtom == atom.Td, n.DataAtom == atom.Th:
+			for n.FirstChild != nil {
+				n.RemoveChild(n.FirstChild)
+			}
+		default:
+			dom.Remove(n)
+		}
+	}
+}

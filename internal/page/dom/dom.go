@@ -1,0 +1,200 @@
+// Package dom parses HTML and XML within limits, and answers the questions
+// about a tree that the other page packages share.
+package dom
+
+import (
+	"iter"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// Lookup returns the value of n's attribute key, and whether n has it.
+func Lookup(n *html.Node, key string) (string, bool) {
+	for i := range n.Attr {
+		if n.Attr[i].Key == key {
+			return n.Attr[i].Val, true
+		}
+	}
+	return "", false
+}
+
+// Attr returns the value of n's attribute key, or "".
+func Attr(n *html.Node, key string) string {
+	v, _ := Lookup(n, key)
+	return v
+}
+
+// HasClass reports whether n has one of the classes.
+func HasClass(n *html.Node, classes ...string) bool {
+	for c := range strings.FieldsSeq(Attr(n, "class")) {
+		for _, want := range classes {
+			if c == want {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Next returns the node after n in a pre-order walk of root, or nil.
+func Next(n, root *html.Node) *html.Node {
+	if n.FirstChild != nil {
+		return n.FirstChild
+	}
+	return Skip(n, root)
+}
+
+// Skip is like Next, but passes over n's descendants.
+func Skip(n, root *html.Node) *html.Node {
+	for ; n != root; n = n.Parent {
+		if n.NextSibling != nil {
+			return n.NextSibling
+		}
+	}
+	return nil
+}
+
+// Elements yields the elements under root in document order. Unlike
+// html.Node.Descendants, it costs the same at any depth.
+func Elements(root *html.Node) iter.Seq[*html.Node] {
+	return func(yield func(*html.Node) bool) {
+		for n := root.FirstChild; n != nil; n = Next(n, root) {
+			if n.Type == html.ElementNode && !yield(n) {
+				return
+			}
+		}
+	}
+}
+
+// First returns the first element of the given kind under root, or nil.
+func First(root *html.Node, kind atom.Atom) *html.Node {
+	for n := range Elements(root) {
+		if n.DataAtom == kind && n.Namespace != "svg" {
+			return n
+		}
+	}
+	return nil
+}
+
+// Remove takes n out of its tree, if it is in one.
+func Remove(n *html.Node) {
+	if n.Parent != nil {
+		n.Parent.RemoveChild(n)
+	}
+}
+
+// IsBlock reports whether browsers set n apart from the text around it.
+func IsBlock(n *html.Node) bool {
+	switch n.DataAtom {
+	case atom.Address, atom.Article, atom.Aside, atom.Blockquote, atom.Body, atom.Caption, atom.Center,
+		atom.Dd, atom.Details, atom.Dialog, atom.Div, atom.Dl, atom.Dt, atom.Fieldset, atom.Figcaption,
+		atom.Figure, atom.Footer, atom.Form, atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6,
+		atom.Header, atom.Hgroup, atom.Hr, atom.Html, atom.Legend, atom.Li, atom.Main, atom.Menu, atom.Nav,
+		atom.Ol, atom.P, atom.Pre, atom.Section, atom.Summary, atom.Table, atom.Tbody, atom.Td,
+		atom.Tfoot, atom.Th, atom.Thead, atom.Tr, atom.Ul, atom.Xmp, atom.Listing, atom.Plaintext:
+		return true
+	}
+	return false
+}
+
+// HeadingLevel returns 1 to 6 if n is a heading, and else 0.
+func HeadingLevel(n *html.Node) int {
+	switch n.DataAtom {
+	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
+		return int(n.Data[1] - '0')
+	}
+	return 0
+}
+
+// Text returns the text in root on one line, with single spaces. It leaves out
+// the scripts and styles below root.
+func Text(root *html.Node) string {
+	var b strings.Builder
+	appendText(&b, root)
+	return strings.Join(strings.Fields(b.String()), " ")
+}
+
+func appendText(b *strings.Builder, n *html.Node) {
+	if n.Type == html.TextNode {
+		b.WriteString(n.Data)
+	}
+	for c := n.FirstChild; c != nil; c = c.NextSibling {
+		switch {
+		case c.DataAtom == atom.Script, c.DataAtom == atom.Style, c.DataAtom == atom.Noscript:
+		case c.DataAtom == atom.Br, IsBlock(c):
+			b.WriteByte(' ')
+			appendText(b, c)
+			b.WriteByte(' ')
+		default:
+			appendText(b, c)
+		}
+	}
+}
+
+// IsIdeograph reports whether r is from a script that puts no spaces between
+// words: Han or kana.
+func IsIdeograph(r rune) bool {
+	return 0x3040 <= r && r <= 0x30ff || 0x3400 <= r && r <= 0x9fff ||
+		0xf900 <= r && r <= 0xfaff || 0x20000 <= r && r <= 0x323af
+}
+
+// Size measures s in units that carry about as much in any language: a letter
+// or digit counts 1 and an ideograph 3, so an English word is about 5.
+func Size(s string) int {
+	size := 0
+	for i := 0; i < len(s); {
+		if c := s[i]; c < utf8.RuneSelf {
+			if (c|0x20)-'a' < 26 || c-'0' < 10 {
+				size++
+			}
+			i++
+			continue
+		}
+		r, width := utf8.DecodeRuneInString(s[i:])
+		i += width
+		if IsIdeograph(r) {
+			size += 3
+		} else if unicode.IsLetter(r) {
+			size++
+		}
+	}
+	return size
+}
+
+// TreeSize returns the Size of all the text in root.
+func TreeSize(root *html.Node) int {
+	size := 0
+	for n := root; n != nil; n = Next(n, root) {
+		if n.Type == html.TextNode {
+			size += Size(n.Data)
+		}
+	}
+	return size
+}
+
+// ContainsAny reports whether s contains one of subs.
+func ContainsAny(s string, subs ...string) bool {
+	for _, sub := range subs {
+		if strings.Contains(s, sub) {
+			return true
+		}
+	}
+	return false
+}
+
+// Clone returns a copy of n and its descendants. The copy knows n's parent, whose
+// attributes may describe it, but is not among that parent's children.
+func Clone(n *html.Node) *html.Node {
+	c := &html.Node{Type: n.Type, DataAtom: n.DataAtom, Data: n.Data, Namespace: n.Namespace, Attr: n.Attr}
+	for child := n.FirstChild; child != nil; child = child.NextSibling {
+		cc := Clone(child)
+		cc.Parent = nil
+		c.AppendChild(cc)
+	}
+	c.Parent = n.Parent
+	return c
+}

@@ -1,0 +1,276 @@
+package dom
+
+import (
+	"strconv"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// A Stripper removes from a document what a person looking at it cannot read:
+// scripts, styles, form fields, drawings and hidden elements.
+type Stripper struct {
+	hiddenBy map[string]bool // ".class" and "#id" that the page's own styles hide
+	scripted bool
+}
+
+// NewStripper returns a Stripper for the document root.
+func NewStripper(root *html.Node) *Stripper {
+	s := &Stripper{hiddenBy: map[string]bool{}}
+	for n := range Elements(root) {
+		switch {
+		case n.DataAtom == atom.Script:
+			s.scripted = true
+		case n.DataAtom == atom.Style && n.FirstChild != nil && Attr(n, "media") != "print":
+			s.readSheet(n.FirstChild.Data)
+		}
+	}
+	return s
+}
+
+// Strip removes the unreadable nodes below root.
+//
+// Two things that are unreadable at first stay if they hold nearly all of the
+// text: a page body that a script will reveal, and <noscript> content.
+func (s *Stripper) Strip(root *html.Node) {
+	hidden, noscripts := s.sweep(root)
+	if len(hidden)+len(noscripts) == 0 {
+		return
+	}
+	visible := TreeSize(root)
+	for _, n := range hidden {
+		visible -= TreeSize(n)
+	}
+	for _, n := range hidden {
+		if size := TreeSize(n); s.scripted && size > 1000 && size > 2*visible && countBlocks(n) >= 5 {
+			s.Strip(n)
+		} else {
+			Remove(n)
+		}
+	}
+	for _, n := range noscripts {
+		if !s.unwrapNoscript(n, visible) {
+			Remove(n)
+		}
+	}
+}
+
+// sweep removes what is never text, and returns the outermost hidden elements,
+// likewise cleaned, and the <noscript> elements, which are hidden with them.
+func (s *Stripper) sweep(root *html.Node) (hidden, noscripts []*html.Node) {
+	for n := root.FirstChild; n != nil; {
+		next := Skip(n, root)
+		switch {
+		case n.Type == html.TextNode:
+		case n.Type != html.ElementNode || isMachinery(n):
+			Remove(n)
+		case n.DataAtom == atom.Noscript:
+			if c := n.FirstChild; c != nil { // its source is kept aside, so as not to count as text
+				n.Attr = []html.Attribute{{Key: "source", Val: c.Data}}
+				Remove(c)
+			}
+			noscripts = append(noscripts, n)
+		case s.isHidden(n):
+			removeMachinery(n)
+			hidden = append(hidden, n)
+		default:
+			next = Next(n, root)
+		}
+		n = next
+	}
+	return hidden, noscripts
+}
+
+func removeMachinery(root *html.Node) {
+	for n := root.FirstChild; n != nil; {
+		if n.DataAtom == atom.Noscript || isMachinery(n) {
+			next := Skip(n, root)
+			Remove(n)
+			n = next
+		} else {
+			n = Next(n, root)
+		}
+	}
+}
+
+func countBlocks(root *html.Node) int {
+	count := 0
+	for n := range Elements(root) {
+		if IsBlock(n) || n.DataAtom == atom.Br {
+			count++
+		}
+	}
+	return count
+}
+
+// unwrapNoscript turns n into a <div> of its content, if that outweighs the
+// visible text. Some forums serve whole threads this way.
+func (s *Stripper) unwrapNoscript(n *html.Node, visible int) bool {
+	source := Attr(n, "source")
+	if len(source) < max(2*visible, 300) || tangled([]byte(source)) {
+		return false
+	}
+	div := &html.Node{Type: html.ElementNode, Data: "div", DataAtom: atom.Div}
+	nodes, err := html.ParseFragmentWithOptions(strings.NewReader(source), div, html.ParseOptionEnableScripting(false))
+	if err != nil {
+		return false
+	}
+	for _, c := range nodes {
+		div.AppendChild(c)
+	}
+	removeMachinery(div)
+	s.Strip(div)
+	if TreeSize(div) < max(2*visible, 200) {
+		return false
+	}
+	n.Parent.InsertBefore(div, n)
+	Remove(n)
+	return true
+}
+
+func isMachinery(n *html.Node) bool {
+	switch n.DataAtom {
+	case atom.Script:
+		return !strings.HasPrefix(Attr(n, "type"), "math/tex")
+	case atom.Template:
+		return Attr(n, "shadowrootmode") == ""
+	case atom.Input:
+		return Attr(n, "type") != "checkbox" // it may mark an item of a task list
+	case atom.Head, atom.Title, atom.Style, atom.Link, atom.Meta, atom.Svg, atom.Canvas, atom.Iframe,
+		atom.Object, atom.Embed, atom.Video, atom.Audio, atom.Select, atom.Datalist, atom.Textarea,
+		atom.Noembed, atom.Noframes, atom.Map, atom.Rp, atom.Rt:
+		return true
+	}
+	return false
+}
+
+func (s *Stripper) isHidden(n *html.Node) bool {
+	switch n.DataAtom {
+	case atom.Html, atom.Body:
+		return false
+	case atom.Dialog:
+		_, open := Lookup(n, "open")
+		return !open
+	}
+	for _, a := range n.Attr {
+		var hidden bool
+		switch a.Key {
+		case "hidden":
+			// React streams finished parts of a page in hidden elements with such ids.
+			hidden = a.Val != "until-found" && !strings.HasPrefix(Attr(n, "id"), "S:")
+		case "aria-hidden":
+			hidden = a.Val == "true"
+		case "style":
+			hidden = hides(a.Val) && Attr(n, "data-w-id") == "" // Webflow fades such elements in
+		case "class":
+			hidden = s.hidesClass(a.Val)
+		case "id":
+			hidden = len(s.hiddenBy) > 0 && s.hiddenBy["#"+a.Val]
+		}
+		if hidden {
+			// A formula's MathML is hidden in favour of a picture, but is its only text.
+			return n.FirstChild == nil || n.FirstChild.DataAtom != atom.Math
+		}
+	}
+	return false
+}
+
+func (s *Stripper) hidesClass(classes string) bool {
+	hidden := false
+	for c := range strings.FieldsSeq(classes) {
+		switch c {
+		case "hidden", "hide", "d-none", "is-hidden", "invisible", "sr-only", "visually-hidden", "visuallyhidden",
+			"screen-reader-text", "screen-reader-only", "show-for-sr", "element-invisible":
+			hidden = true
+		case "active", "show", "open", "is-active", "current", "selected":
+			return false
+		default:
+			// Utility classes show at some widths what they hide at others.
+			if strings.HasPrefix(c, "d-") || strings.Contains(c, ":") && ContainsAny(c, ":block", ":flex", ":grid", ":inline", ":table") {
+				return false
+			}
+			hidden = hidden || len(s.hiddenBy) > 0 && s.hiddenBy["."+c]
+		}
+	}
+	return hidden
+}
+
+// hides reports whether CSS declarations put an element out of sight.
+func hides(declarations string) bool {
+	for d := range strings.SplitSeq(declarations, ";") {
+		name, value, _ := strings.Cut(d, ":")
+		value, _, _ = strings.Cut(value, "!")
+		value = strings.TrimSpace(value)
+		var hidden bool
+		switch strings.ToLower(strings.TrimSpace(name)) {
+		case "display":
+			hidden = strings.EqualFold(value, "none")
+		case "visibility":
+			hidden = strings.EqualFold(value, "hidden") || strings.EqualFold(value, "collapse")
+		case "opacity":
+			hidden = isZero(value) && !ContainsAny(declarations, "transform", "transition", "animation")
+		case "font-size":
+			hidden = isZero(value) && !ContainsAny(declarations, "padding", "text-align") // else it closes gaps between columns
+		case "height", "max-height", "width":
+			hidden = isZero(value) && strings.Contains(declarations, "hidden") && !strings.Contains(declarations, "padding")
+		case "left", "top", "text-indent", "margin-left":
+			n, err := length(value)
+			hidden = err == nil && n <= -999
+		}
+		if hidden {
+			return true
+		}
+	}
+	return false
+}
+
+func length(value string) (float64, error) {
+	return strconv.ParseFloat(strings.TrimRight(value, "pxremt%"), 64)
+}
+
+func isZero(value string) bool {
+	if !strings.HasPrefix(value, "0") {
+		return false
+	}
+	n, err := length(value)
+	return err == nil && n == 0
+}
+
+// readSheet notes the lone classes and ids that css hides outside any at-rule.
+// One that a later rule displays, under whatever condition, is not hidden.
+func (s *Stripper) readSheet(css string) {
+	for depth := 0; ; {
+		i := strings.IndexByte(css, '{')
+		if i < 0 {
+			return
+		}
+		prelude := css[:i]
+		depth = max(depth-strings.Count(prelude, "}"), 0)
+		prelude = strings.TrimSpace(prelude[strings.LastIndexAny(prelude, "};/")+1:])
+		if css = css[i+1:]; strings.HasPrefix(prelude, "@") {
+			depth++
+			continue
+		}
+		var block string
+		block, css, _ = strings.Cut(css, "}")
+		s.readRule(prelude, block, depth == 0)
+	}
+}
+
+func (s *Stripper) readRule(selectors, block string, always bool) {
+	if !ContainsAny(block, "display", "visibility", "-999") {
+		return
+	}
+	hidden := hides(block)
+	for sel := range strings.SplitSeq(selectors, ",") {
+		sel = strings.TrimSpace(sel)
+		switch i := strings.LastIndexAny(sel, ".#"); {
+		case i < 0:
+		case !hidden:
+			delete(s.hiddenBy, sel[i:])
+		case always && i == 0:
+			s.hiddenBy[sel] = true
+		}
+	}
+}

@@ -1,0 +1,252 @@
+package page
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+
+	"pacfetch/internal/page/dom"
+)
+
+const (
+	maxPassage = 1000 // bytes
+	maxTerms   = 32
+)
+
+// A passage is a block of content, or a part of a long one.
+type passage struct {
+	start, end int
+	heading    string // the line of the heading above it
+	score      float64
+}
+
+// Find returns the passages of content that match query, in order, each under a
+// line with its startIndex and section. The result has at most about maxLength
+// bytes, unless that is 0, and says how many passages it leaves out.
+//
+// Case, spacing and Markdown's markup are ignored. Passages that hold the whole
+// query are preferred, then those with all of its words, then those with its
+// rarer ones. Chinese and Japanese are matched by pairs of characters.
+func Find(content, query string, maxLength int) string {
+	found, exact := match(content, passages(content, query), query)
+	shown := oneLine(query, 100)
+	if len(found) == 0 {
+		return fmt.Sprintf("No passage matches %q in the page's %d bytes. Try other words, or the outline format.", shown, len(content))
+	}
+	var b strings.Builder
+	if !exact {
+		fmt.Fprintf(&b, "No passage has all of %q; these have part of it.\n\n", shown)
+	}
+	const noteLength = 100
+	room := math.MaxInt
+	if maxLength > 0 {
+		room = maxLength - b.Len() - noteLength
+	}
+	slices.SortStableFunc(found, func(a, b passage) int { return cmp.Compare(b.score, a.score) })
+	n := 0
+	for ; n < len(found); n++ {
+		if room -= len(found[n].label()) + found[n].end - found[n].start + 2; room < 0 {
+			break
+		}
+	}
+	if n == 0 {
+		found[0].narrow(content, query, found[0].end-found[0].start+room)
+		n = 1
+	}
+	byStart := func(a, b passage) int { return cmp.Compare(a.start, b.start) }
+	slices.SortFunc(found[:n], byStart)
+	for _, p := range found[:n] {
+		b.WriteString(p.label() + strings.TrimRight(content[p.start:p.end], "\n") + "\n\n")
+	}
+	if rest := found[n:]; len(rest) > 0 {
+		fmt.Fprintf(&b, "%d more match, from startIndex=%d. Narrow the query or raise maxLength.", len(rest), slices.MinFunc(rest, byStart).start)
+	}
+	return strings.TrimRight(b.String(), "\n")
+}
+
+func (p passage) label() string {
+	if p.heading == "" {
+		return fmt.Sprintf("[startIndex=%d]\n", p.start)
+	}
+	return fmt.Sprintf("[startIndex=%d, under %q]\n", p.start, strings.TrimLeft(headingText(p.heading), "# "))
+}
+
+// narrow shrinks p to about size bytes around the query's first word.
+func (p *passage) narrow(content, query string, size int) {
+	size = max(size, 80)
+	word, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(query)), " ")
+	at := strings.Index(strings.ToLower(content[p.start:p.end]), word)
+	p.start = runeStart(content, max(min(p.start+at-size/3, p.end-size), p.start))
+	p.end = runeStart(content, min(p.start+size, p.end))
+}
+
+// passages splits content at blank lines outside code. A heading stays with the
+// block below it.
+func passages(content, query string) []passage {
+	var (
+		all     []passage
+		current passage
+		f       fence
+		hasText bool
+	)
+	for line := range strings.Lines(content) {
+		inCode, blank := f.scan(line), strings.TrimSpace(line) == ""
+		current.end += len(line)
+		switch {
+		case !inCode && headingLevel(line) > 0 && !hasText:
+			current.heading = line
+		case inCode || !blank:
+			hasText = true
+		case hasText:
+			all = current.split(all, content, query)
+			current.start, hasText = current.end, false
+		}
+	}
+	return current.split(all, content, query)
+}
+
+// split appends p to all in parts of about maxPassage bytes, cutting through no
+// literal occurrence of query.
+func (p passage) split(all []passage, content, query string) []passage {
+	for p.end-p.start > maxPassage+len(query) {
+		part := p
+		part.end = p.start + boundary(content[p.start:runeStart(content, p.start+maxPassage)], "")
+		from := max(part.end-len(query)+1, p.start)
+		if around := content[min(from, part.end) : part.end+max(len(query)-1, 0)]; query != "" && len(query) < maxPassage {
+			if i := strings.Index(around, query); i >= 0 {
+				part.end = from + i + len(query)
+			}
+		}
+		all, p.start = append(all, part), part.end
+	}
+	if p.end > p.start {
+		all = append(all, p)
+	}
+	return all
+}
+
+// match returns the passages that match query, scored, and whether they hold all of it.
+func match(content string, all []passage, query string) (found []passage, exact bool) {
+	phrase := fold(strings.Trim(strings.TrimSpace(query), `"“”`))
+	if strings.Contains(query, "://") || phrase == "" {
+		// Folding would hide an address, or a query made of markup.
+		return slices.DeleteFunc(all, func(p passage) bool {
+			return strings.TrimSpace(query) == "" || !strings.Contains(content[p.start:p.end], strings.TrimSpace(query))
+		}), true
+	}
+	terms := termsOf(phrase)
+	has := make([]uint32, len(all)) // a bit for each term
+	counts := make([]int, len(terms))
+	for i, p := range all {
+		text := fold(content[p.start:p.end])
+		for j, term := range terms {
+			if hasTerm(text, term) {
+				has[i] |= 1 << j
+				counts[j]++
+			}
+		}
+		switch {
+		case strings.Contains(text, phrase):
+			p.score = 2
+		case len(terms) > 0 && has[i] == 1<<len(terms)-1:
+			p.score = 1
+		default:
+			continue
+		}
+		found = append(found, p)
+	}
+	if len(found) > 0 {
+		return found, true
+	}
+	return partial(all, has, counts), false
+}
+
+// partial returns the passages whose terms carry a good share of the query,
+// where rarer terms count for more.
+func partial(all []passage, has []uint32, counts []int) []passage {
+	weights := make([]float64, len(counts))
+	total, best := 0.0, 0.0
+	for j, n := range counts {
+		weights[j] = math.Log(1 + float64(len(all))/float64(max(n, 1)))
+		total += weights[j]
+	}
+	for i := range all {
+		for j, w := range weights {
+			if has[i]&(1<<j) != 0 {
+				all[i].score += w / total
+			}
+		}
+		best = max(best, all[i].score)
+	}
+	return slices.DeleteFunc(all, func(p passage) bool { return p.score < max(0.34, best*0.6) })
+}
+
+// hasTerm reports whether a word of text starts with term. Ideographs may
+// stand anywhere.
+func hasTerm(text, term string) bool {
+	for at := 0; ; at++ {
+		i := strings.Index(text[at:], term)
+		if i < 0 {
+			return false
+		}
+		if at += i; at == 0 || term[0] > unicode.MaxASCII || text[at-1] < 'a' || text[at-1] > 'z' {
+			return true
+		}
+	}
+}
+
+// termsOf returns the words of a folded query, and each pair of its ideographs.
+func termsOf(phrase string) []string {
+	var terms []string
+	for _, word := range strings.FieldsFunc(phrase, func(r rune) bool { return r == ' ' || r > unicode.MaxASCII && unicode.IsPunct(r) }) {
+		runes := []rune(strings.Trim(word, `.,;:!?"'()`))
+		for len(runes) > 0 && len(terms) < maxTerms {
+			han := dom.IsIdeograph(runes[0])
+			n := slices.IndexFunc(runes, func(r rune) bool { return dom.IsIdeograph(r) != han })
+			if n < 0 {
+				n = len(runes)
+			}
+			if han && n > 2 {
+				terms, runes = append(terms, string(runes[:2])), runes[1:]
+			} else {
+				terms, runes = append(terms, string(runes[:n])), runes[n:]
+			}
+		}
+	}
+	return terms
+}
+
+// fold returns s as it is compared: in lower case, with single spaces and plain
+// quotes, and without link targets, emphasis or escapes.
+func fold(s string) string {
+	var b strings.Builder
+	b.Grow(len(s))
+	space, skipTo := false, 0
+	for i, r := range s {
+		switch {
+		case i < skipTo, r == '*', r == '`', r == '\\', r == '[':
+			continue
+		case r == ']':
+			if strings.HasPrefix(s[i:], "](http") {
+				skipTo = i + strings.IndexByte(s[i:], ')') + 1
+			}
+			continue
+		case unicode.IsSpace(r):
+			space = b.Len() > 0
+			continue
+		case r == '’':
+			r = '\''
+		case '！' <= r && r <= '～' && (unicode.IsLetter(r) || unicode.IsDigit(r)): // full width
+			r += '!' - '！'
+		}
+		if space {
+			b.WriteByte(' ')
+			space = false
+		}
+		b.WriteRune(unicode.ToLower(r))
+	}
+	return b.String()
+}

@@ -1,0 +1,295 @@
+package markdown
+
+import (
+	"net/url"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"pacfetch/internal/page/dom"
+)
+
+func (c *converter) inline(n *html.Node) {
+	switch n.DataAtom {
+	case atom.A:
+		c.link(n)
+	case atom.Img:
+		c.image(n)
+	case atom.B, atom.Strong:
+		c.emphasis(n, "**")
+	case atom.I, atom.Em:
+		c.emphasis(n, "*")
+	case atom.Del, atom.S, atom.Strike:
+		c.emphasis(n, "~~")
+	case atom.Code, atom.Kbd, atom.Samp, atom.Tt:
+		c.codeSpan(n)
+	case atom.Sup:
+		c.superscript(n)
+	case atom.Q:
+		c.pushSpan(span{open: `"`, close: `"`})
+		c.children(n)
+		c.popSpan()
+	case atom.Math:
+		c.formula(n)
+	case atom.Script:
+		c.tex(dom.Text(n))
+	case atom.Input:
+		c.checkbox(n)
+	case atom.Button, atom.Label, atom.Time:
+		c.apart(n)
+		c.children(n)
+	default:
+		if dom.Attr(n, "class") != "" {
+			c.apart(n)
+		}
+		c.children(n)
+	}
+}
+
+// apart puts a space between n and an element that it directly follows, where
+// the two would otherwise fuse into one word. Style sheets nearly always set
+// such labels apart.
+func (c *converter) apart(n *html.Node) {
+	prev := n.PrevSibling
+	if prev == nil || prev.Type != html.ElementNode || len(c.buf) == 0 || len(prev.Attr) == 0 {
+		return
+	}
+	if t := prev.LastChild; t != nil && t.Type == html.TextNode && len(t.Data) == 1 {
+		return // a dropped capital, or letters animated one by one
+	}
+	first := n
+	for first.FirstChild != nil {
+		first = first.FirstChild
+	}
+	if last := c.buf[len(c.buf)-1]; first.Type == html.TextNode && first.Data != "" && last < utf8.RuneSelf && isWordByte(last) {
+		c.space = c.space || first.Data[0] == '$' || first.Data[0] < utf8.RuneSelf && isWordByte(first.Data[0])
+	}
+}
+
+func (c *converter) emphasis(n *html.Node, mark string) {
+	if c.plain || c.oneLine > 0 && mark != "~~" || c.inSpan(mark) {
+		c.children(n)
+		return
+	}
+	c.pushSpan(span{open: mark, close: mark})
+	c.children(n)
+	c.popSpan()
+}
+
+// superscript marks an exponent, so that 10 to the 6th does not read as 106.
+func (c *converter) superscript(n *html.Node) {
+	if t := n.FirstChild; t != nil && t == n.LastChild && t.Type == html.TextNode && !c.space && c.breaks == 0 && len(c.buf) > 0 {
+		if r, _ := utf8.DecodeRuneInString(t.Data); unicode.IsDigit(r) || r == '-' || r == '−' || len(t.Data) == 1 && unicode.IsLetter(r) {
+			c.markup("^")
+		}
+	}
+	c.children(n)
+}
+
+func (c *converter) checkbox(n *html.Node) {
+	if c.listDepth == 0 || c.written >= len(c.indents) {
+		return
+	}
+	if _, checked := dom.Lookup(n, "checked"); checked {
+		c.markup("[x]")
+	} else {
+		c.markup("[ ]")
+	}
+	c.space = true
+}
+
+func (c *converter) formula(n *html.Node) {
+	if tex := dom.Attr(n, "alttext"); tex != "" {
+		c.tex(tex)
+	} else if a := dom.First(n, atom.Annotation); a != nil {
+		c.tex(dom.Text(a))
+	} else {
+		c.children(n)
+	}
+}
+
+func (c *converter) tex(s string) {
+	if inner, ok := strings.CutPrefix(s, `{\displaystyle `); ok {
+		s = strings.TrimSuffix(inner, "}")
+	}
+	if s = strings.Join(strings.Fields(s), " "); s != "" {
+		c.markup("$" + c.cellSafe(s) + "$")
+	}
+}
+
+func (c *converter) link(n *html.Node) {
+	href := strings.TrimSpace(dom.Attr(n, "href"))
+	if isPermalink(n, href) {
+		return
+	}
+	c.apart(n)
+	// A link within the page leads to nothing that the reader lacks.
+	if c.plain || c.inLink || isFragment(href) {
+		c.children(n)
+		return
+	}
+	target := c.address(href)
+	c.inLink = true
+	switch t := n.FirstChild; {
+	case target == "":
+		c.children(n)
+	case t != nil && t == n.LastChild && t.Type == html.TextNode && strings.TrimSpace(t.Data) == target:
+		c.markup("<" + target + ">")
+	case !c.inCell && c.oneLine == 0 && hasHeading(n):
+		c.cardLink = target
+		c.children(n)
+		c.cardLink = ""
+	default:
+		c.linked(n, target)
+	}
+	c.inLink = false
+}
+
+func (c *converter) linked(n *html.Node, target string) {
+	c.pushSpan(span{open: "[", close: "](" + target + ")", once: true})
+	c.children(n)
+	c.popSpan()
+}
+
+// isFragment reports whether href names a place in this page, rather than a
+// route of a single-page application.
+func isFragment(href string) bool {
+	return strings.HasPrefix(href, "#") && !strings.HasPrefix(href, "#/") && !strings.HasPrefix(href, "#!/")
+}
+
+// isPermalink reports whether n is the sign that generators hang on headings.
+func isPermalink(n *html.Node, href string) bool {
+	if !strings.Contains(href, "#") {
+		return false
+	}
+	switch dom.Text(n) {
+	case "#", "¶", "§", "🔗", "^", "↩", "↩︎", "↑", "\uf0c1":
+		return true
+	}
+	return false
+}
+
+func hasHeading(root *html.Node) bool {
+	for n := range dom.Elements(root) {
+		if dom.HeadingLevel(n) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// address returns ref resolved and fit to stand in parentheses, or "".
+func (c *converter) address(ref string) string {
+	if *c.addressBudget <= 0 {
+		return ""
+	}
+	s := unescapePath(dom.Resolve(c.base, ref))
+	*c.addressBudget -= len(s)
+	if strings.ContainsAny(s, "<>|\\") || !balanced(s) {
+		s = strings.NewReplacer("(", "%28", ")", "%29", "<", "%3C", ">", "%3E", "|", "%7C", `\`, "%5C").Replace(s)
+	}
+	return s
+}
+
+func balanced(s string) bool {
+	depth := 0
+	for i := 0; i < len(s) && depth >= 0; i++ {
+		switch s[i] {
+		case '(':
+			depth++
+		case ')':
+			depth--
+		}
+	}
+	return depth == 0
+}
+
+// unescapePath spells out the letters in an address's path, as browsers show
+// them: an ideograph costs a token, and its nine bytes of escapes cost six.
+func unescapePath(address string) string {
+	end := strings.IndexAny(address, "?#")
+	if end < 0 {
+		end = len(address)
+	}
+	if !strings.Contains(address[:end], "%") {
+		return address
+	}
+	path, err := url.PathUnescape(address[:end])
+	if err != nil {
+		return address
+	}
+	spelled := 0
+	for _, r := range path {
+		if r >= utf8.RuneSelf && unicode.IsLetter(r) {
+			spelled += utf8.RuneLen(r)
+		}
+	}
+	if spelled != strings.Count(address[:end], "%") { // some escape has a meaning
+		return address
+	}
+	return path + address[end:]
+}
+
+// image writes the pictures that a reader may want to fetch: not icons,
+// avatars, or those marked as decoration by an empty description.
+func (c *converter) image(n *html.Node) {
+	alt, described := dom.Lookup(n, "alt")
+	alt = strings.Join(strings.Fields(alt), " ")
+	class := dom.Attr(n, "class")
+	if alt != "" && len(alt) <= 32 && (dom.Size(alt) == 0 || c.inCell && isSmall(n)) {
+		c.text(alt) // an emoji, or a tick in a table
+		return
+	}
+	if c.plain || c.oneLine > 0 || isSmall(n) || dom.ContainsAny(class, "avatar", "icon", "emoji", "smilie", "logo") {
+		return
+	}
+	inProse := n.Parent != nil && (n.Parent.DataAtom == atom.P || n.Parent.DataAtom == atom.Figure)
+	if alt == "" && !inProse && (described || c.inLink || c.inCell) || c.inLink && c.cardLink != "" {
+		return
+	}
+	src := c.imageSource(n)
+	if src == "" {
+		return
+	}
+	if c.inLink && c.opened < len(c.spans) {
+		// The link's target is kept for its text, if any follows.
+		spans := c.spans
+		c.spans = spans[:c.opened]
+		defer func() { c.spans = spans }()
+	}
+	alt = strings.NewReplacer("[", "(", "]", ")", `\`, "", "`", "'").Replace(alt)
+	c.markup("![" + c.cellSafe(alt) + "](" + src + ")")
+}
+
+// imageSource prefers the attributes of lazy loaders, whose src is a stand-in.
+func (c *converter) imageSource(n *html.Node) string {
+	for _, key := range [...]string{"data-src", "data-original", "data-lazy-src", "data-actualsrc", "src"} {
+		if src := c.address(dom.Attr(n, key)); src != "" {
+			return src
+		}
+	}
+	first, _, _ := strings.Cut(strings.TrimSpace(dom.Attr(n, "srcset")), " ")
+	return c.address(first)
+}
+
+func isSmall(n *html.Node) bool {
+	for _, key := range [...]string{"width", "height"} {
+		if v := dom.Attr(n, key); v != "" {
+			if px, err := strconv.Atoi(strings.TrimSuffix(v, "px")); err == nil && px <= 50 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (c *converter) cellSafe(s string) string {
+	if c.inCell && !c.plain {
+		return strings.ReplaceAll(s, "|", `\|`)
+	}
+	return s
+}

@@ -1,0 +1,271 @@
+// Package markdown writes HTML as compact GitHub-flavoured Markdown or as
+// plain text, in one pass. It writes all the text that it is given: strip
+// scripts and hidden elements first.
+package markdown
+
+import (
+	"net/url"
+	"strconv"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"pacfetch/internal/page/dom"
+)
+
+// Render returns nodes as Markdown, each a block of its own, with addresses
+// resolved against base.
+func Render(base *url.URL, nodes ...*html.Node) string {
+	return (&converter{base: base, addressBudget: new(maxAddresses)}).render(nodes)
+}
+
+// Plain returns nodes as text that keeps their lines and lists, without links,
+// images or other markup.
+func Plain(nodes ...*html.Node) string {
+	return (&converter{writer: writer{plain: true}}).render(nodes)
+}
+
+// maxAddresses bounds the bytes of addresses in one document, since a long
+// base makes every short reference long. Later links keep only their text.
+const maxAddresses = 32 << 20
+
+type converter struct {
+	writer
+	base          *url.URL
+	addressBudget *int // shared with the converters of table cells
+
+	inLink    bool
+	cardLink  string // the target of a link around blocks, owed to its first heading
+	listDepth int
+}
+
+func (c *converter) render(nodes []*html.Node) string {
+	for _, n := range nodes {
+		c.node(n)
+		c.lineBreak(2)
+	}
+	return string(c.buf)
+}
+
+func (c *converter) children(n *html.Node) {
+	for child := n.FirstChild; child != nil; child = child.NextSibling {
+		c.node(child)
+	}
+}
+
+func (c *converter) node(n *html.Node) {
+	if n.Type == html.TextNode {
+		c.text(n.Data)
+		return
+	}
+	switch n.DataAtom {
+	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
+		c.headingBlock(n, dom.HeadingLevel(n))
+	case atom.Ul, atom.Ol, atom.Menu:
+		c.list(n)
+	case atom.Li:
+		c.item(n, "- ")
+	case atom.Dl:
+		c.definitions(n)
+	case atom.Blockquote:
+		c.quotation(n)
+	case atom.Pre, atom.Xmp, atom.Listing, atom.Plaintext:
+		c.codeBlock(n)
+	case atom.Table:
+		c.table(n)
+	case atom.Br:
+		c.lineBreak(min(c.breaks+1, 2))
+	case atom.Div, atom.Tr, atom.Td, atom.Th:
+		c.division(n)
+	default:
+		if dom.IsBlock(n) {
+			c.block(n, 2)
+		} else {
+			c.inline(n)
+		}
+	}
+}
+
+func (c *converter) block(n *html.Node, breaks int) {
+	c.blockBreak(breaks)
+	c.children(n)
+	c.blockBreak(breaks)
+}
+
+// blockBreak is lineBreak, except that a block that opens a list item stays
+// beside its marker.
+func (c *converter) blockBreak(n int) {
+	if c.listDepth == 0 || c.written >= len(c.indents) {
+		c.lineBreak(n)
+	}
+}
+
+// division writes a generic container. Within lists these are mostly the lines
+// of a card, so they get no blank line.
+func (c *converter) division(n *html.Node) {
+	switch {
+	case dom.Attr(n, "role") == "heading":
+		level, err := strconv.Atoi(dom.Attr(n, "aria-level"))
+		if err != nil {
+			level = 2
+		}
+		c.headingBlock(n, min(max(level, 1), 6))
+	case isCodeContainer(n):
+		c.codeBlock(n)
+	case c.listDepth > 0:
+		c.block(n, 1)
+	default:
+		c.block(n, 2)
+	}
+}
+
+func (c *converter) headingBlock(n *html.Node, level int) {
+	if c.inCell || c.oneLine > 0 {
+		c.block(n, 1)
+		return
+	}
+	c.blockBreak(2)
+	if !c.plain {
+		c.heading = "###### "[6-level:]
+	}
+	c.oneLine++
+	if target := c.cardLink; target != "" {
+		c.cardLink = ""
+		c.linked(n, target)
+	} else {
+		c.children(n)
+	}
+	c.oneLine--
+	c.heading = ""
+	c.blockBreak(2)
+}
+
+func (c *converter) list(n *html.Node) {
+	breaks := 2
+	if c.listDepth > 0 {
+		breaks = 1
+		c.breaks = min(c.breaks, 1)
+	}
+	c.blockBreak(breaks)
+	number, err := strconv.Atoi(dom.Attr(n, "start"))
+	if err != nil {
+		number = 1
+	}
+	first := len(c.buf)
+	for child := n.FirstChild; child != nil; child = child.NextSibling {
+		if child.DataAtom != atom.Li {
+			c.node(child)
+			continue
+		}
+		if len(c.buf) > first {
+			c.breaks = min(c.breaks, 1)
+		}
+		marker := "- "
+		if n.DataAtom == atom.Ol {
+			if value, err := strconv.Atoi(dom.Attr(child, "value")); err == nil {
+				number = value
+			}
+			marker = strconv.Itoa(number) + ". "
+			number++
+		}
+		c.item(child, marker)
+	}
+	c.blockBreak(breaks)
+}
+
+func (c *converter) item(n *html.Node, marker string) {
+	if c.inCell || c.oneLine > 0 {
+		c.separate()
+		c.block(n, 1)
+		return
+	}
+	c.lineBreak(1)
+	c.pushIndent(marker, strings.Repeat(" ", len(marker)))
+	c.listDepth++
+	c.children(n)
+	c.listDepth--
+	c.popIndent()
+	c.lineBreak(1)
+}
+
+// separate keeps apart list items that share a line.
+func (c *converter) separate() {
+	if n := len(c.buf); n > 0 && c.breaks == 0 && !strings.ContainsRune(".,;:", rune(c.buf[n-1])) {
+		c.buf = append(c.buf, ';')
+	}
+}
+
+// definitions writes a short term and definition as "- term: definition", and
+// longer ones as blocks.
+func (c *converter) definitions(n *html.Node) {
+	c.blockBreak(2)
+	c.terms(n)
+	c.blockBreak(2)
+}
+
+func (c *converter) terms(parent *html.Node) {
+	for n := parent.FirstChild; n != nil; n = n.NextSibling {
+		switch def := nextElement(n); {
+		case n.DataAtom == atom.Div:
+			c.terms(n)
+		case n.DataAtom == atom.Dt && def != nil && def.DataAtom == atom.Dd && !c.inCell && fitsLine(def):
+			c.pair(c.cell(n), c.cell(def))
+			n = def
+		default:
+			c.node(n)
+		}
+	}
+}
+
+func nextElement(n *html.Node) *html.Node {
+	for n = n.NextSibling; n != nil && n.Type != html.ElementNode; n = n.NextSibling {
+		if strings.TrimSpace(n.Data) != "" {
+			return nil
+		}
+	}
+	return n
+}
+
+// fitsLine reports whether n can be written on one line with nothing lost.
+func fitsLine(root *html.Node) bool {
+	paragraphs := 0
+	for n := range dom.Elements(root) {
+		switch n.DataAtom {
+		case atom.P:
+			paragraphs++
+		case atom.Div:
+		default:
+			if dom.IsBlock(n) {
+				return false
+			}
+		}
+	}
+	return paragraphs <= 1
+}
+
+// pair writes a key and its value, both already Markdown, as a list item.
+func (c *converter) pair(key, value string) {
+	key = strings.TrimRight(key, ":： ")
+	if key != "" && value != "" {
+		key += ": "
+	}
+	if key+value == "" {
+		return
+	}
+	c.lineBreak(1)
+	c.markup("- " + key + value)
+	c.lineBreak(1)
+}
+
+func (c *converter) quotation(n *html.Node) {
+	if c.plain || c.inCell {
+		c.block(n, 2)
+		return
+	}
+	c.blockBreak(2)
+	c.pushIndent("> ", "> ")
+	c.children(n)
+	c.popIndent()
+	c.blockBreak(2)
+}

@@ -1,0 +1,261 @@
+package markdown
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"pacfetch/internal/page/dom"
+)
+
+// A row is the cells of one <tr>.
+type row []*html.Node
+
+func (c *converter) table(n *html.Node) {
+	rows := tableRows(nil, n)
+	switch {
+	case c.inCell || c.oneLine > 0:
+		c.block(n, 1)
+	case isListing(rows):
+		c.listing(n, rows)
+	case strings.Contains(dom.Attr(n, "class"), "infobox"):
+		c.caption(n)
+		c.pairs(rows)
+	case isLayout(n, rows):
+		c.block(n, 2)
+	case isPairs(rows):
+		c.caption(n)
+		c.pairs(rows)
+	default:
+		c.caption(n)
+		c.grid(rows)
+	}
+}
+
+func tableRows(rows []row, parent *html.Node) []row {
+	for n := parent.FirstChild; n != nil; n = n.NextSibling {
+		switch n.DataAtom {
+		case atom.Thead, atom.Tbody, atom.Tfoot:
+			rows = tableRows(rows, n)
+		case atom.Tr:
+			var r row
+			for cell := n.FirstChild; cell != nil; cell = cell.NextSibling {
+				if cell.DataAtom == atom.Td || cell.DataAtom == atom.Th {
+					r = append(r, cell)
+				}
+			}
+			if len(r) > 0 {
+				rows = append(rows, r)
+			}
+		}
+	}
+	return rows
+}
+
+func (r row) isHeader() bool {
+	if p := r[0].Parent.Parent; p.DataAtom == atom.Thead {
+		return true
+	}
+	// The corner above a column of row headings may be an ordinary cell.
+	return len(r) > 1 && !slices.ContainsFunc(r[1:], func(n *html.Node) bool { return n.DataAtom != atom.Th })
+}
+
+func (c *converter) caption(table *html.Node) {
+	for n := table.FirstChild; n != nil; n = n.NextSibling {
+		if n.DataAtom == atom.Caption {
+			c.block(n, 2)
+		}
+	}
+}
+
+// isListing reports whether rows are code beside its line numbers.
+func isListing(rows []row) bool {
+	if len(rows) == 0 || len(rows[0]) != 2 {
+		return false
+	}
+	numbers := rows[0][0]
+	return isGutter(numbers) || dom.HasClass(numbers, "lntd")
+}
+
+func (c *converter) listing(table *html.Node, rows []row) {
+	if pre := dom.First(rows[0][1], atom.Pre); pre != nil && len(rows) == 1 && language(pre) != "" {
+		c.codeBlock(pre)
+	} else {
+		c.codeBlock(table)
+	}
+}
+
+// isLayout reports whether a table only positions its cells, or has cells that
+// a line of a Markdown table cannot hold.
+func isLayout(table *html.Node, rows []row) bool {
+	if role := dom.Attr(table, "role"); role == "presentation" || role == "none" {
+		return true
+	}
+	if !slices.ContainsFunc(rows, func(r row) bool { return len(r) > 1 }) {
+		return true
+	}
+	headed := rows[0].isHeader()
+	for n := range dom.Elements(table) {
+		switch n.DataAtom {
+		case atom.Table, atom.Blockquote, atom.H1, atom.H2, atom.Form:
+			if !headed {
+				return true
+			}
+		case atom.Pre:
+			if !headed || strings.Count(Source(n), "\n") > 3 {
+				return true
+			}
+		case atom.Td:
+			if !headed && dom.TreeSize(n) > 600 {
+				return true
+			}
+		}
+	}
+	return len(rows) == 1 && !headed && rows[0][0].DataAtom != atom.Th && dom.TreeSize(table) > 200
+}
+
+// isPairs reports whether each row is a heading and its value, or a title.
+func isPairs(rows []row) bool {
+	for _, r := range rows {
+		if len(r) > 2 || len(r) == 2 && (r[0].DataAtom != atom.Th || r.isHeader()) {
+			return false
+		}
+	}
+	return true
+}
+
+func (c *converter) pairs(rows []row) {
+	c.blockBreak(2)
+	for _, r := range rows {
+		if len(r) == 1 {
+			c.block(r[0], 2)
+			continue
+		}
+		var values []string
+		for _, n := range r[1:] {
+			if v := c.cell(n); v != "" {
+				values = append(values, v)
+			}
+		}
+		c.pair(c.cell(r[0]), strings.Join(values, "; "))
+	}
+	c.blockBreak(2)
+}
+
+// cell returns n's content as one line.
+func (c *converter) cell(n *html.Node) string {
+	sub := converter{writer: writer{plain: c.plain, inCell: true}, base: c.base, addressBudget: c.addressBudget}
+	if n.DataAtom == atom.Th || n.DataAtom == atom.Dt {
+		sub.oneLine = 1 // a heading needs no emphasis
+	}
+	sub.children(n)
+	return string(sub.buf)
+}
+
+func (c *converter) grid(rows []row) {
+	cells := dropEmpty(c.layOut(rows))
+	if len(cells) == 0 {
+		return
+	}
+	var lines []string
+	for i, r := range cells {
+		if c.plain {
+			lines = append(lines, strings.Join(r, "\t"))
+			continue
+		}
+		lines = append(lines, "| "+strings.Join(r, " | ")+" |")
+		if i == 0 {
+			lines = append(lines, strings.Repeat("| --- ", len(r))+"|")
+		}
+	}
+	c.lines(strings.Join(lines, "\n"))
+}
+
+// A carry is a cell that reaches down into later rows.
+type carry struct {
+	text string
+	rows int
+}
+
+// layOut returns the text of each cell in the column where browsers show it. A
+// short cell that spans rows is repeated, so that each row can be read alone.
+func (c *converter) layOut(rows []row) [][]string {
+	var (
+		grid    [][]string
+		carries []carry // by column
+		spare   = 256   // cells that spans may add; it keeps the work linear
+	)
+	for _, r := range rows {
+		spare += 8 * len(r)
+		var line []string
+		fill := func() {
+			for i := len(line); i < len(carries) && carries[i].rows > 0 && spare > 0; i++ {
+				line = append(line, carries[i].text)
+				carries[i].rows--
+				spare--
+			}
+		}
+		for _, n := range r {
+			fill()
+			text, down := c.cell(n), spanOf(n, "rowspan")-1
+			across := min(spanOf(n, "colspan"), spare+1)
+			spare -= across - 1
+			for range across {
+				if line = append(line, text); len(carries) < len(line) {
+					carries = append(carries, carry{})
+				}
+				if len(text) > 80 {
+					text = ""
+				}
+				carries[len(line)-1] = carry{text, down}
+				text = ""
+			}
+		}
+		fill()
+		grid = append(grid, line)
+	}
+	return grid
+}
+
+func spanOf(cell *html.Node, key string) int {
+	v := dom.Attr(cell, key)
+	if v == "" {
+		return 1
+	}
+	n, _ := strconv.Atoi(v)
+	return min(max(n, 1), 1000)
+}
+
+// dropEmpty removes empty rows and columns, and makes the first row as wide as
+// any, since Markdown ignores cells beyond it.
+func dropEmpty(grid [][]string) [][]string {
+	var used []bool
+	for _, r := range grid {
+		for i, text := range r {
+			if i == len(used) {
+				used = append(used, false)
+			}
+			used[i] = used[i] || text != ""
+		}
+	}
+	var kept [][]string
+	for _, r := range grid {
+		if !slices.ContainsFunc(r, func(text string) bool { return text != "" }) {
+			continue
+		}
+		if len(kept) == 0 {
+			r = append(r, make([]string, len(used)-len(r))...)
+		}
+		var line []string
+		for i, text := range r {
+			if used[i] {
+				line = append(line, text)
+			}
+		}
+		kept = append(kept, line)
+	}
+	return kept
+}

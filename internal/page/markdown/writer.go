@@ -1,0 +1,269 @@
+package markdown
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// A writer lays out lines of Markdown. Breaks, spaces, list markers and inline
+// markup are owed until text arrives, so that empty elements leave no trace.
+type writer struct {
+	buf    []byte
+	plain  bool // no inline markup and no escapes
+	inCell bool // one line, with pipes escaped
+
+	breaks  int    // newlines owed
+	space   bool   // a space is owed
+	heading string // a heading marker is owed
+	oneLine int    // while positive, breaks become spaces
+
+	indents []indent
+	written int // how many of indents the previous line carried
+
+	spans  []span
+	opened int // how many of spans are open in buf
+}
+
+// An indent is the prefix that a list item or a quotation gives its lines.
+type indent struct{ first, rest string }
+
+// A span is inline markup around text.
+type span struct {
+	open, close string
+	once        bool // not reopened after a break
+}
+
+// maxIndents keeps the output linear in the input, however deep the nesting.
+const maxIndents = 10
+
+// lineBreak asks that the next text follow n newlines.
+func (w *writer) lineBreak(n int) {
+	if w.inCell || w.oneLine > 0 {
+		w.space = true
+		return
+	}
+	w.closeSpans(0)
+	w.breaks = max(w.breaks, n)
+}
+
+func (w *writer) pushIndent(first, rest string) {
+	w.indents = append(w.indents, indent{first, rest})
+}
+
+func (w *writer) popIndent() {
+	w.indents = w.indents[:len(w.indents)-1]
+	w.written = min(w.written, len(w.indents))
+}
+
+func (w *writer) pushSpan(s span) { w.spans = append(w.spans, s) }
+
+func (w *writer) popSpan() {
+	w.closeSpans(len(w.spans) - 1)
+	w.spans = w.spans[:len(w.spans)-1]
+}
+
+func (w *writer) closeSpans(keep int) {
+	for ; w.opened > keep; w.opened-- {
+		s := &w.spans[w.opened-1]
+		w.buf = append(w.buf, s.close...)
+		if s.once {
+			*s = span{}
+		}
+	}
+}
+
+func (w *writer) inSpan(open string) bool {
+	return slices.ContainsFunc(w.spans, func(s span) bool { return s.open == open })
+}
+
+// settle writes all that is owed, and reports whether text would now open a line.
+func (w *writer) settle() (lineStart bool) {
+	if lineStart = w.breaks > 0 || len(w.buf) == 0; lineStart {
+		w.startLine()
+	} else if w.space {
+		w.buf = append(w.buf, ' ')
+	}
+	w.space = false
+	if w.heading != "" {
+		w.buf = append(w.buf, w.heading...)
+		w.heading, lineStart = "", false
+	}
+	for ; w.opened < len(w.spans); w.opened++ {
+		s := w.spans[w.opened]
+		switch n := len(w.buf) - len(s.open); {
+		case s.open == "**" && n >= 0 && string(w.buf[n:]) == s.open && (n == 0 || w.buf[n-1] != '\\'):
+			w.buf = w.buf[:n] // two bold runs meet
+		case s.open == "[" && n >= 0 && w.buf[n] == '!':
+			w.buf = append(w.buf, " ["...) // else the link would be an image
+		default:
+			w.buf = append(w.buf, s.open...)
+		}
+		lineStart = lineStart && s.open == ""
+	}
+	return lineStart && !w.inCell
+}
+
+func (w *writer) startLine() {
+	if len(w.buf) > 0 {
+		w.buf = append(w.buf, '\n')
+		if w.breaks > 1 {
+			w.blankLine()
+			w.buf = append(w.buf, '\n')
+		}
+	}
+	for i, in := range w.indents {
+		if i >= w.written && (i < maxIndents || i == len(w.indents)-1) {
+			w.buf = append(w.buf, in.first...)
+		} else if i < maxIndents {
+			w.buf = append(w.buf, in.rest...)
+		}
+	}
+	w.breaks, w.written = 0, len(w.indents)
+}
+
+// blankLine writes the prefix of an empty line, without trailing spaces.
+func (w *writer) blankLine() {
+	start := len(w.buf)
+	for _, in := range w.indents[:min(w.written, maxIndents)] {
+		w.buf = append(w.buf, in.rest...)
+	}
+	for len(w.buf) > start && w.buf[len(w.buf)-1] == ' ' {
+		w.buf = w.buf[:len(w.buf)-1]
+	}
+}
+
+// markup writes s as it is.
+func (w *writer) markup(s string) {
+	w.settle()
+	w.buf = append(w.buf, s...)
+}
+
+// lines writes a block of finished lines, each under the current indents.
+func (w *writer) lines(text string) {
+	w.lineBreak(2)
+	w.heading = ""
+	for line := range strings.SplitSeq(text, "\n") {
+		if line == "" && len(w.buf) > 0 && w.breaks == 1 {
+			w.buf = append(w.buf, '\n')
+			w.blankLine()
+			continue
+		}
+		w.startLine()
+		w.buf = append(w.buf, line...)
+		w.breaks = 1
+	}
+	w.breaks = 2
+}
+
+// text writes a page's text, with its white space collapsed.
+func (w *writer) text(s string) {
+	for len(s) > 0 {
+		if n := spaceWidth(s); n > 0 {
+			w.space = w.space || !strings.HasPrefix(s, zeroWidthSpace)
+			s = s[n:]
+			continue
+		}
+		n, special := wordWidth(s)
+		if lineStart := w.settle(); !w.plain && (special || lineStart) {
+			w.escape(s[:n], lineStart)
+		} else {
+			w.buf = append(w.buf, s[:n]...)
+		}
+		s = s[n:]
+	}
+}
+
+const zeroWidthSpace = "\u200b"
+
+// spaceWidth returns the length of the white space character that starts s, or 0.
+func spaceWidth(s string) int {
+	switch c := s[0]; {
+	case c == ' ', '\t' <= c && c <= '\r':
+		return 1
+	case c == 0xc2 && strings.HasPrefix(s, "\u00a0"):
+		return 2
+	case c == 0xe3 && strings.HasPrefix(s, "\u3000"), c == 0xe2 && strings.HasPrefix(s, zeroWidthSpace):
+		return 3
+	}
+	return 0
+}
+
+// wordWidth returns the length of the word that starts s, and whether it has a
+// character that may need an escape.
+func wordWidth(s string) (n int, special bool) {
+	for ; n < len(s); n++ {
+		switch c := s[n]; {
+		case 'a' <= c && c <= 'z':
+		case c == '*', c == '_', c == '`', c == '[', c == ']', c == '<', c == '\\', c == '|':
+			special = true
+		case spaceWidth(s[n:]) > 0:
+			return n, special
+		}
+	}
+	return n, special
+}
+
+// escape writes word so that it reads as text. Escapes cost tokens and spoil
+// searches, so it escapes only what could be taken for markup where it stands.
+func (w *writer) escape(word string, lineStart bool) {
+	marker := -1
+	if lineStart {
+		marker = blockMarker(word)
+	}
+	inLink := w.inSpan("[")
+	for i := range len(word) {
+		var before, after byte
+		if i > 0 {
+			before = word[i-1]
+		}
+		if i+1 < len(word) {
+			after = word[i+1]
+		}
+		escape := i == marker
+		switch word[i] {
+		case '`':
+			escape = true
+		case '*':
+			escape = escape || len(word) > 1
+		case '_':
+			escape = escape || !isWordByte(before) && before != '_' && after != 0 && strings.Contains(word[i+1:min(i+64, len(word))], "_")
+		case '[':
+			escape = inLink
+		case ']':
+			escape = inLink || after == '('
+		case '<':
+			escape = after == '/' || after == '!' || (after|0x20)-'a' < 26
+		case '\\':
+			escape = !isWordByte(after)
+		case '|':
+			escape = w.inCell
+		}
+		if escape {
+			w.buf = append(w.buf, '\\')
+		}
+		w.buf = append(w.buf, word[i])
+	}
+}
+
+// blockMarker returns the offset of the character that would make a line
+// opening with word a heading, list, quotation, rule or fence, or else -1.
+func blockMarker(word string) int {
+	switch c := word[0]; c {
+	case '>':
+		return 0
+	case '#', '-', '+', '*', '=', '_':
+		if strings.Trim(word, word[:1]) == "" {
+			return 0
+		}
+	case '~':
+		if strings.HasPrefix(word, "~~~") {
+			return 0
+		}
+	}
+	return -1
+}
+
+func isWordByte(c byte) bool {
+	return (c|0x20)-'a' < 26 || c-'0' < 10 || c >= utf8.RuneSelf
+}

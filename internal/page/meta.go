@@ -1,0 +1,152 @@
+package page
+
+import (
+	"cmp"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"pacfetch/internal/page/dom"
+)
+
+const (
+	maxTitle   = 300 // bytes; a title goes into the header of every part of a page
+	maxExcerpt = 500
+)
+
+// meta is what a document says about itself.
+type meta struct {
+	title, description, author, site, published, lang string
+
+	base         *url.URL // for relative links; may be nil
+	refresh      *url.URL
+	refreshDelay float64 // seconds
+	thread       bool    // it declares itself a discussion
+
+	scripts   []*html.Node // those that a browser would run
+	noscripts []string
+}
+
+func readMeta(root *html.Node, in Input) meta {
+	var (
+		m                 meta
+		base, heading, og string
+		refresh           = in.Header.Get("Refresh")
+	)
+	for n := range dom.Elements(root) {
+		switch n.DataAtom {
+		case atom.Html:
+			m.lang = oneLine(dom.Attr(n, "lang"), 35)
+		case atom.Title:
+			if m.title == "" && n.Namespace == "" {
+				m.title = dom.Text(n)
+			}
+		case atom.H1:
+			if heading == "" && m.title == "" {
+				heading = dom.Text(n)
+			}
+		case atom.Base:
+			base = cmp.Or(base, dom.Attr(n, "href"))
+		case atom.Script:
+			m.addScript(n)
+		case atom.Noscript:
+			m.noscripts = append(m.noscripts, dom.Text(n))
+		case atom.Meta:
+			value := dom.Attr(n, "content")
+			switch name := strings.ToLower(cmp.Or(dom.Attr(n, "name"), dom.Attr(n, "property"), dom.Attr(n, "http-equiv"))); name {
+			case "refresh":
+				refresh = cmp.Or(refresh, value)
+			case "og:title":
+				og = value
+			default:
+				m.addProperty(name, value)
+			}
+		}
+	}
+	m.title = oneLine(cmp.Or(m.title, og, heading), maxTitle)
+	m.base = cmp.Or(webURL(in.URL, base), in.URL)
+	m.setRefresh(refresh, in.URL)
+	return m
+}
+
+func (m *meta) addScript(n *html.Node) {
+	switch kind := strings.ToLower(dom.Attr(n, "type")); {
+	case kind == "", kind == "module", strings.Contains(kind, "javascript"), kind == "text/babel":
+		m.scripts = append(m.scripts, n)
+	case kind == "application/ld+json" && n.FirstChild != nil:
+		m.thread = m.thread || dom.ContainsAny(n.FirstChild.Data, `"DiscussionForumPosting"`, `"QAPage"`)
+	}
+}
+
+func (m *meta) addProperty(name, value string) {
+	switch name {
+	case "description", "og:description":
+		m.description = cmp.Or(m.description, oneLine(value, maxExcerpt))
+	case "author":
+		m.author = oneLine(value, maxTitle)
+	case "og:site_name":
+		m.site = oneLine(value, maxTitle)
+	case "article:published_time":
+		m.published = oneLine(value, maxTitle)
+	case "generator":
+		m.thread = m.thread || dom.ContainsAny(strings.ToLower(value), "discourse", "discuz", "vbulletin", "phpbb", "phpwind", "mybb", "flarum")
+	}
+}
+
+// setRefresh reads a value such as "0; url='/next'". A page that only reloads
+// itself has nowhere to go.
+func (m *meta) setRefresh(value string, self *url.URL) {
+	value = strings.TrimSpace(value)
+	target := strings.TrimLeft(value, "0123456789.")
+	delay, err := strconv.ParseFloat(value[:len(value)-len(target)], 64)
+	if err != nil {
+		return
+	}
+	target = strings.TrimLeft(target, ";, \t\r\n")
+	if key, rest, ok := strings.Cut(target, "="); ok && strings.EqualFold(strings.TrimSpace(key), "url") {
+		target = strings.TrimSpace(rest)
+	}
+	if strings.HasPrefix(target, "'") || strings.HasPrefix(target, `"`) {
+		target, _, _ = strings.Cut(target[1:], target[:1])
+	}
+	u := webURL(m.base, target)
+	if u == nil || self != nil && u.Scheme == self.Scheme && u.Host == self.Host && u.RequestURI() == self.RequestURI() {
+		return
+	}
+	m.refresh, m.refreshDelay = u, delay
+}
+
+// webURL returns ref resolved against base, or nil unless it is http or https.
+func webURL(base *url.URL, ref string) *url.URL {
+	u, err := url.Parse(dom.Resolve(base, ref))
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
+		return nil
+	}
+	return u
+}
+
+// scanTitle finds the title near the start of HTML or a feed without parsing it.
+func scanTitle(text string) string {
+	head := text[:min(len(text), 32<<10)]
+	for _, tag := range [...]string{"<title", "<TITLE"} {
+		if _, rest, ok := strings.Cut(head, tag); ok {
+			_, rest, _ = strings.Cut(rest, ">")
+			rest, _, _ = strings.Cut(rest, "</")
+			rest = strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(rest), "<![CDATA["), "]]>")
+			return oneLine(html.UnescapeString(rest), maxTitle)
+		}
+	}
+	return ""
+}
+
+// oneLine returns s clean, with single spaces, and cut to about limit bytes.
+func oneLine(s string, limit int) string {
+	s = strings.Join(strings.Fields(Clean(s)), " ")
+	if len(s) > limit {
+		return s[:runeStart(s, limit)] + "…"
+	}
+	return s
+}

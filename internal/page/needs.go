@@ -1,0 +1,187 @@
+package page
+
+import (
+	"bytes"
+	"net/http"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"pacfetch/internal/page/dom"
+)
+
+// Sizes of visible text, in the units of dom.Size.
+const (
+	maxChallenge = 1200 // a longer page only talks about challenges
+	maxShell     = 1500 // menus and a footer, around nothing
+	maxStandIn   = 150  // a heading and "Loading, please wait"
+)
+
+func challengeHeader(h http.Header) bool {
+	action := h.Get("X-Amzn-Waf-Action")
+	return h.Get("Cf-Mitigated") == "challenge" || h.Get("X-Vercel-Mitigated") == "challenge" ||
+		action == "challenge" || action == "captcha"
+}
+
+// isChallenge reports whether the stripped page, whose text has the given size,
+// is a test that a browser may pass. A plain refusal is not one.
+func (p *htmlPage) isChallenge(size int) bool {
+	refused := p.in.Status >= http.StatusBadRequest
+	switch {
+	case challengeHeader(p.in.Header):
+		return true
+	case size > maxChallenge, len(p.meta.scripts) == 0 && !refused:
+		return false
+	}
+	// What Cloudflare, DataDome, HUMAN, AWS, Anubis, DDoS-Guard, Sucuri, Akamai,
+	// Alibaba, Jiasule and SafeLine put on challenges and on no other page.
+	for _, mark := range [...]string{
+		"_cf_chl_opt", "cf-browser-verification", "captcha-delivery.com", "px-captcha", "window.gokuProps",
+		"anubis_challenge", "ddos-guard/js-challenge", "sucuri_cloudproxy_js", "sec-if-cpt-container",
+		"_Incapsula_Resource?CWUDNSAI", "acw_sc__v2", "aliyun_waf_aa", "__jsl_clearance", "SafeLineChallenge",
+	} {
+		if bytes.Contains(p.src, []byte(mark)) {
+			return true
+		}
+	}
+	title := strings.ToLower(strings.TrimRight(p.meta.title, ".…!? "))
+	text := strings.ToLower(dom.Text(p.root) + " " + strings.Join(p.meta.noscripts, " "))
+	switch title {
+	case "just a moment", "one moment, please", "client challenge", "pardon our interruption", "are you a robot",
+		"robot check", "human verification", "bot verification", "请稍候", "安全验证", "百度安全验证", "人机验证", "访问验证":
+		if refused || size < 3*maxStandIn {
+			return true
+		}
+	}
+	if (refused || size < 2*maxStandIn) && dom.ContainsAny(title+" "+text,
+		"checking your browser", "verifying your browser", "verify you are human", "verifying you are human",
+		"verify that you are human", "verify you are a human", "you are not a robot", "you're not a bot",
+		"if the site connection is secure", "enable javascript and cookies to continue",
+		"正在检查您的浏览器", "正在验证您是否是真人", "请完成安全验证", "请完成验证", "正在进行安全检") {
+		return true
+	}
+	// A refusal with nothing to read sends its script to earn a cookie.
+	switch p.in.Status {
+	case http.StatusForbidden, http.StatusPreconditionFailed, http.StatusTooManyRequests, http.StatusServiceUnavailable, 521:
+		return size == 0 && len(p.meta.scripts) > 0
+	}
+	return false
+}
+
+// isShell reports whether the stripped page, whose text has the given size,
+// waits for its scripts to supply the content. Being short is not enough: there
+// must be a sign that something is missing.
+func (p *htmlPage) isShell(size int) bool {
+	if len(p.meta.scripts) == 0 || size > maxShell || p.in.Status >= http.StatusBadRequest {
+		return false
+	}
+	if size == 0 && dom.First(p.root, atom.Img) == nil {
+		return true
+	}
+	own := size - furnitureSize(p.root)
+	if own > 2*maxStandIn {
+		return false
+	}
+	text := strings.ToLower(dom.Text(p.root))
+	if own <= maxStandIn && demandsScript(text) ||
+		own <= maxStandIn/3 && slices.ContainsFunc(p.meta.noscripts, func(s string) bool { return demandsScript(strings.ToLower(s)) }) {
+		return true
+	}
+	return p.hasVacancy(own)
+}
+
+// hasVacancy reports whether the page has an element that stands empty for a
+// script to fill. The text outside its menus has the size own.
+func (p *htmlPage) hasVacancy(own int) bool {
+	const maxSearches = 20 // of the scripts, which may be long
+	searches := 0
+	for n := p.root; n != nil; n = dom.Next(n, p.root) {
+		if n.Type == html.TextNode && own <= maxStandIn && isPlaceholder(n.Data) {
+			return true
+		}
+		if n.Type != html.ElementNode || !isVacant(n) {
+			continue
+		}
+		id := dom.Attr(n, "id")
+		if isMountPoint(n, id) {
+			return true
+		}
+		if id != "" && own <= maxStandIn && searches < maxSearches {
+			if searches++; p.scriptFills(id) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// furnitureSize returns the size of the text in menus, headers and footers.
+func furnitureSize(root *html.Node) int {
+	size := 0
+	for n := root; n != nil; {
+		switch n.DataAtom {
+		case atom.Nav, atom.Header, atom.Footer, atom.Aside:
+			size += dom.TreeSize(n)
+			n = dom.Skip(n, root)
+		default:
+			n = dom.Next(n, root)
+		}
+	}
+	return size
+}
+
+func demandsScript(text string) bool {
+	return dom.ContainsAny(text, "enable javascript", "javascript enabled", "javascript is required", "requires javascript",
+		"javascript is disabled", "javascript to run", "turn on javascript", "启用javascript", "启用 javascript", "开启javascript", "开启 javascript")
+}
+
+// isPlaceholder reports whether text only asks the reader to wait.
+func isPlaceholder(text string) bool {
+	if len(text) > 200 {
+		return false
+	}
+	text = strings.ToLower(strings.TrimSpace(text))
+	bare := strings.TrimRight(text, ".… ")
+	trailsOff := strings.HasSuffix(text, "...") || strings.HasSuffix(text, "…")
+	return bare == "loading" || bare == "please wait" || bare == "加载中" || bare == "正在加载" ||
+		trailsOff && dom.ContainsAny(text, "loading", "please wait", "加载", "载入", "載入", "読み込み")
+}
+
+// isVacant reports whether n holds nothing, or only a spinner or a placeholder.
+func isVacant(root *html.Node) bool {
+	nodes := 0
+	for n := root.FirstChild; n != nil; n = dom.Next(n, root) {
+		if nodes++; nodes > 50 || n.Type == html.TextNode && dom.Size(n.Data) > 0 && !isPlaceholder(n.Data) {
+			return false
+		}
+	}
+	return true
+}
+
+// isMountPoint reports whether n is where frameworks put an application.
+func isMountPoint(n *html.Node, id string) bool {
+	switch id {
+	case "root", "app", "__next", "__nuxt", "___gatsby", "q-app", "svelte", "react-root", "app-root", "application", "swagger-ui":
+		return true
+	}
+	_, angular := dom.Lookup(n, "ng-view")
+	return angular || n.Data == "app-root" || n.Data == "redoc" || n.DataAtom == atom.Main && dom.First(n, atom.Img) == nil
+}
+
+// scriptFills reports whether the element with the given id seems meant for
+// content that a script supplies.
+func (p *htmlPage) scriptFills(id string) bool {
+	switch id {
+	case "content", "main", "container", "page", "results":
+		return true
+	case "year", "date", "time", "clock":
+		return false
+	}
+	return slices.ContainsFunc(p.meta.scripts, func(n *html.Node) bool {
+		return n.FirstChild != nil &&
+			dom.ContainsAny(n.FirstChild.Data, `"`+id+`"`, `'`+id+`'`, "#"+id, id+".inner", id+".text") &&
+			dom.ContainsAny(n.FirstChild.Data, "innerHTML", "innerText", "textContent", "append", "insertAdjacent", "replaceChildren", ".html(", "render(")
+	})
+}

@@ -1,0 +1,102 @@
+package page
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/andybalholm/cascadia"
+	"golang.org/x/net/html"
+
+	"pacfetch/internal/fail"
+	"pacfetch/internal/page/dom"
+)
+
+const maxSelector = 2000 // bytes
+
+// CheckSelector returns an error that names selector unless it is valid CSS.
+func CheckSelector(selector string) error {
+	_, err := compile(selector)
+	return err
+}
+
+func compile(selector string) (cascadia.Matcher, error) {
+	if len(selector) > maxSelector {
+		return nil, fail.New(fail.Invalid, "the CSS selector %q is over %d bytes long", oneLine(selector, 40), maxSelector)
+	}
+	m, err := cascadia.ParseGroup(selector)
+	if err != nil {
+		return nil, fail.New(fail.Invalid, "bad CSS selector %q: %w", selector, err).
+			WithFix(`write one such as "main h2", "#price" or "a.next"`)
+	}
+	return m, nil
+}
+
+func noMatch(selector string) error {
+	return fail.New(fail.Invalid, "the selector %q matches nothing on the page", selector).
+		WithFix("leave it out, or look at the page in the html format")
+}
+
+// selectOutermost returns the matches of selector that lie in no other match.
+func selectOutermost(ctx context.Context, root *html.Node, selector string) ([]*html.Node, error) {
+	m, err := compile(selector)
+	if err != nil {
+		return nil, err
+	}
+	return query(ctx, root, m, dom.Skip)
+}
+
+// query returns the elements under root that match m. After a match it goes on
+// at the node that next gives.
+func query(ctx context.Context, root *html.Node, m cascadia.Matcher, next func(n, root *html.Node) *html.Node) ([]*html.Node, error) {
+	var nodes []*html.Node
+	for n := root.FirstChild; n != nil; {
+		if ctx.Err() != nil {
+			return nil, dom.Interrupted(ctx)
+		}
+		if n.Type == html.ElementNode && m.Match(n) {
+			nodes = append(nodes, n)
+			n = next(n, root)
+		} else {
+			n = dom.Next(n, root)
+		}
+	}
+	return nodes, nil
+}
+
+// xmlText returns the text in an XML element, a line for each child's.
+func xmlText(root *html.Node) string {
+	var lines []string
+	for n := root; n != nil; n = dom.Next(n, root) {
+		if text := strings.TrimSpace(n.Data); n.Type == html.TextNode && text != "" {
+			lines = append(lines, text)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// outerXML is outerHTML without HTML's rules for names such as "link".
+func outerXML(nodes []*html.Node) string {
+	var b strings.Builder
+	for _, n := range nodes {
+		writeXML(&b, n)
+		b.WriteByte('\n')
+	}
+	return strings.TrimSuffix(b.String(), "\n")
+}
+
+func writeXML(b *strings.Builder, n *html.Node) {
+	if n.Type == html.TextNode {
+		b.WriteString(html.EscapeString(n.Data))
+		return
+	}
+	b.WriteString("<" + n.Data)
+	for _, a := range n.Attr {
+		fmt.Fprintf(b, ` %s="%s"`, a.Key, html.EscapeString(a.Val))
+	}
+	b.WriteByte('>')
+	for c := n.FirstChild; c != nil; c = c.NextSibling {
+		writeXML(b, c)
+	}
+	b.WriteString("</" + n.Data + ">")
+}

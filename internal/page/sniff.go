@@ -1,0 +1,154 @@
+package page
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/http"
+	"path"
+	"strings"
+)
+
+// A kind is a way to read a body.
+type kind uint8
+
+const (
+	kindText kind = iota
+	kindHTML
+	kindXML
+	kindJSON
+	kindPDF
+	kindBinary
+)
+
+// sniff returns the body's media type and how to read it. A signature outranks
+// the label, and the label outranks a guess.
+func sniff(in Input) (mediaType string, k kind) {
+	label := labelOf(in.ContentType)
+	head := in.Body[:min(len(in.Body), 1024)]
+	if in.Rendered {
+		return "text/html", kindHTML
+	}
+	if i := bytes.Index(head, []byte("%PDF-")); i >= 0 && (label == "application/pdf" || len(bytes.TrimSpace(head[:i])) == 0) {
+		return "application/pdf", kindPDF
+	}
+	if isBinary(head, in.ContentType) {
+		sniffed := labelOf(http.DetectContentType(head))
+		switch {
+		case strings.HasPrefix(sniffed, "image/"):
+			return sniffed, kindBinary
+		case label != "" && !strings.HasPrefix(label, "text/"):
+			return label, kindBinary
+		case sniffed != "" && !strings.HasPrefix(sniffed, "text/"):
+			return sniffed, kindBinary
+		}
+		return "application/octet-stream", kindBinary
+	}
+	start := opening(head)
+	switch {
+	case label == "text/html" && !looksJSON(start, in.Body) && !looksFeed(start), label == "application/xhtml+xml":
+		return label, kindHTML
+	case strings.HasSuffix(label, "json"):
+		return label, kindJSON
+	case strings.HasSuffix(label, "/xml"), strings.HasSuffix(label, "+xml"):
+		return label, kindXML
+	case label == "text/plain" && looksPage(start) && !namesFile(in):
+		return "text/html", kindHTML
+	case label != "text/html" && isTextLabel(label):
+		return label, kindText
+	}
+	return guess(start, in.Body)
+}
+
+// guess tells the type of text whose label says nothing, or cannot be right.
+func guess(start string, body []byte) (mediaType string, k kind) {
+	switch {
+	case looksJSON(start, body):
+		return "application/json", kindJSON
+	case looksFeed(start), strings.HasPrefix(start, "<?xml") && !strings.Contains(start, "<html"):
+		return "application/xml", kindXML
+	case strings.HasPrefix(start, "<") && (strings.Contains(start, "<html") || labelOf(http.DetectContentType([]byte(start))) == "text/html"):
+		return "text/html", kindHTML
+	}
+	return "text/plain", kindText
+}
+
+// labelOf returns the media type in a Content-Type, or "" if it names none.
+func labelOf(contentType string) string {
+	label, _, _ := strings.Cut(contentType, ";")
+	label, _, _ = strings.Cut(label, ",")
+	label = strings.ToLower(strings.TrimSpace(label))
+	if !strings.Contains(label, "/") || len(label) > 127 || strings.HasSuffix(label, "/octet-stream") ||
+		strings.ContainsFunc(label, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return ""
+	}
+	return label
+}
+
+func isTextLabel(label string) bool {
+	return strings.HasPrefix(label, "text/") || strings.HasSuffix(label, "script") || strings.HasSuffix(label, "yaml") ||
+		strings.HasSuffix(label, "toml") || strings.HasSuffix(label, "/x-sh") || strings.HasSuffix(label, "proxy-autoconfig")
+}
+
+// isBinary reports whether a body that starts with head is not text. Text may
+// have a few stray control bytes, even NULs.
+func isBinary(head []byte, contentType string) bool {
+	if wideEncoding(head, contentType) != nil {
+		return false
+	}
+	controls := 0
+	for _, c := range head {
+		if c < ' ' && (c < '\a' || c > '\r') && c != 0x1b {
+			controls++
+		}
+	}
+	if controls == 0 {
+		return false
+	}
+	label, sniffed := labelOf(contentType), http.DetectContentType(head)
+	switch {
+	case strings.HasPrefix(sniffed, "text/"): // it opens with a tag
+		return false
+	case sniffed != "application/octet-stream": // it has a signature
+		return true
+	case isTextLabel(label), strings.HasSuffix(label, "json"), strings.HasSuffix(label, "xml"):
+		return controls > 8 && controls > len(head)/20
+	}
+	return true
+}
+
+// opening returns the first text in head in lower case, as far as it is ASCII.
+func opening(head []byte) string {
+	head = bytes.TrimLeft(head, "\xef\xbb\xbf")
+	if bytes.IndexByte(head, 0) >= 0 { // UTF-16
+		head = bytes.ReplaceAll(head, []byte{0}, nil)
+	}
+	var lower [256]byte
+	n := copy(lower[:], bytes.TrimLeft(head, " \t\r\n\xff\xfe"))
+	for i, c := range lower[:n] {
+		if 'A' <= c && c <= 'Z' {
+			lower[i] = c | 0x20
+		}
+	}
+	return string(lower[:n])
+}
+
+func looksJSON(start string, body []byte) bool {
+	return (strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[")) && json.Valid(body)
+}
+
+func looksFeed(start string) bool {
+	if strings.HasPrefix(start, "<?xml") {
+		return strings.Contains(start, "<rss") || strings.Contains(start, "<feed") || strings.Contains(start, "<urlset")
+	}
+	return strings.HasPrefix(start, "<rss") || strings.HasPrefix(start, "<feed")
+}
+
+func looksPage(start string) bool {
+	return strings.HasPrefix(start, "<!doctype html") || strings.HasPrefix(start, "<html")
+}
+
+// namesFile reports whether the URL ends in a file name. Code hosts serve HTML
+// files as plain text on purpose, for those who want the source.
+func namesFile(in Input) bool {
+	return in.URL != nil && path.Ext(in.URL.Path) != "" || in.Header.Get("X-Content-Type-Options") == "nosniff"
+}
