@@ -23,10 +23,14 @@ const (
 
 // A program is a compiled script, from which any number of VMs can start.
 type program struct {
-	helpers, script []byte // bytecode
-	memoryLimit     uintptr
+	helpers     string // source
+	script      []byte // bytecode
+	memoryLimit uintptr
 	// stateless means that no call can affect a later one.
 	stateless bool
+	// ignoresURL means that the answer cannot depend on the first argument.
+	ignoresURL bool
+	rules      []*ruleSet
 }
 
 // decode returns source as UTF-8.
@@ -51,7 +55,15 @@ func decode(source []byte) (string, error) {
 }
 
 func compile(text string) (*program, error) {
-	prog := &program{memoryLimit: uintptr(64<<20 + 32*len(text))}
+	ts := tokenize(text)
+	prog := &program{helpers: helperSource(text), memoryLimit: uintptr(64<<20 + 32*len(text)), stateless: isStateless(ts)}
+	prog.ignoresURL = prog.stateless && ignoresURL(ts)
+	if prog.stateless {
+		if indexed := indexScans(text, ts); indexed != text {
+			text, ts = indexed, tokenize(indexed)
+		}
+	}
+	text, prog.rules = indexRules(text, ts)
 	// The compiler's garbage, many times the size of its output, goes with this VM.
 	js, err := quickjs.NewVM()
 	if err != nil {
@@ -59,9 +71,6 @@ func compile(text string) (*program, error) {
 	}
 	defer js.Close()
 	js.SetMaxStackSize(parserDepth)
-	if prog.helpers, err = js.Compile(helperSource(text), quickjs.EvalGlobal); err != nil {
-		return nil, scriptError(err)
-	}
 	if prog.script, err = js.Compile(text, quickjs.EvalGlobal); err != nil {
 		return nil, scriptError(err)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 )
@@ -38,6 +39,10 @@ func (v *vm) native(values []any) (any, error) {
 	name, args := args[0], args[1:]
 	padded := append(args, "", "") // a missing argument reads as empty
 	switch name {
+	case "match":
+		if n, err := strconv.Atoi(padded[0]); err == nil && n >= 0 && n < len(v.prog.rules) {
+			return v.prog.rules[n].match(args[1:]), nil
+		}
 	case "isInNetEx":
 		return isInNetEx(padded[0], padded[1]), nil
 	case "sortIpAddressList":

@@ -6,7 +6,7 @@
 // the function that Go calls for each URL.
 (function (global) {
   // A script may use these names for its own ends.
-  const { Map, RegExp, String, Array } = global;
+  const { Map, WeakMap, RegExp, String, Array, Math } = global;
   const native = global.__pacNative;
   delete global.__pacNative;
 
@@ -111,12 +111,51 @@
     console: { log: log, info: log, warn: log, error: log, debug: log },
   });
 
+  // What rules.go puts in place of a run of rules, which tests up to three variables.
+  function match(set, a, b, c) {
+    return match.result = native("match", String(set), String(a), String(b), String(c));
+  }
+  Object.defineProperty(global, "__pacMatch", { value: match });
+
+  // For each list that scans.go has found a loop over, a map from an ending to
+  // the first entry with it. An entry's ending is what follows its last wildcard.
+  const endings = new WeakMap();
+  let loaded = false;
+  function indexEndings(list) {
+    const index = new Map();
+    for (let i = list.length - 1; i >= 0; i--) {
+      const entry = list[i];
+      const plain = typeof entry === "string" && !/[\\^$+|()[\]{}]/.test(entry);
+      index.set(plain ? entry.slice(Math.max(entry.lastIndexOf("*"), entry.lastIndexOf("?")) + 1) : "", i);
+    }
+    return index;
+  }
+  // first returns where a loop over list may start: at the first entry that can
+  // match text, or else at the last, so that the loop's variables end up the same.
+  function first(list, text) {
+    if (!loaded || typeof text !== "string" || !Array.isArray(list) || list.length < 16) return 0;
+    let index = endings.get(list);
+    if (index === undefined) {
+      endings.set(list, null); // a list that is used only once is not worth indexing
+      return 0;
+    }
+    if (index === null) endings.set(list, index = indexEndings(list));
+    let start = list.length - 1;
+    for (let i = 0; i <= text.length; i++) {
+      const at = index.get(text.slice(i));
+      if (at < start) start = at;
+    }
+    return start;
+  }
+  Object.defineProperty(global, "__pacFirst", { value: first });
+
   // Without arguments, this only checks that there is an entry point.
   return function (url, host) {
     const find = typeof FindProxyForURL === "function" ? FindProxyForURL :
       typeof FindProxyForURLEx === "function" ? FindProxyForURLEx : null;
     if (find === null) throw "the script does not define the function FindProxyForURL";
     if (url === undefined) return "";
+    loaded = true;
     answers.clear();
     const result = find.call(global, url, host);
     if (result === null) return "";

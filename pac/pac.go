@@ -19,7 +19,7 @@ import (
 // MaxSize is the size in bytes of the largest script that Load accepts.
 const MaxSize = 16 << 20
 
-// ErrClosed is returned by calls on a Script that has been closed.
+// ErrClosed is returned when a Script that has been closed would have to run.
 var ErrClosed = errors.New("the script is closed")
 
 // Options connect a script to the world. The zero value uses the real one.
@@ -81,6 +81,7 @@ func (e *Error) Error() string {
 // on further copies of the script, each with globals of its own.
 type Script struct {
 	pool *pool
+	memo memo
 }
 
 // Load compiles source, runs its top-level code and checks that it defines
@@ -111,7 +112,17 @@ func Load(ctx context.Context, source []byte, opts Options) (*Script, error) {
 // rule is left to the caller.
 func (s *Script) FindProxy(ctx context.Context, u *url.URL) (raw string, err error) {
 	scriptURL, host := ScriptURL(u), canonicalHost(u.Hostname())
+	key := scriptURL
+	if s.pool.prog.ignoresURL {
+		key = host
+	}
+	if raw, ok := s.memo.get(key); ok {
+		return raw, nil
+	}
 	a, err := s.pool.run(ctx, func(v *vm) (answer, error) { return v.findProxy(scriptURL, host) })
+	if err == nil && s.pool.prog.stateless && !a.volatile {
+		s.memo.put(key, a.raw)
+	}
 	return a.raw, err
 }
 

@@ -58,7 +58,8 @@ func (v *vm) start() (err error) {
 	if err := v.js.RegisterHostFunc("__pacNative", v.native); err != nil {
 		return scriptError(err)
 	}
-	if v.entry, err = v.js.EvalBytecodeValue(v.prog.helpers); err != nil {
+	// Code given to eval has another file name, so an error inside a helper names the script's line.
+	if v.entry, err = v.js.CallValue("eval", v.prog.helpers); err != nil {
 		return scriptError(err)
 	}
 	v.begin()

@@ -1,0 +1,73 @@
+package pac
+
+import (
+	"testing"
+	"time"
+)
+
+func TestChangingAnswersAreNotRemembered(t *testing.T) {
+	for _, tt := range []struct{ top, body string }{
+		{`var n = 0`, `return "" + n++`},
+		{`var n = 0`, `return ++n + ""`},
+		{`var n = 0`, `if (host) ++n; return "" + n`},
+		{`var n = 0`, "var a = 1\n++n\nreturn '' + n"},
+		{`var n = 0`, `n = n + 1; return "" + n`},
+		{`var n = 0`, `var a = n += 1; return "" + a`},
+		{`var n = 0`, `var a = n; n = 1; return "" + a`},
+		{`var n = 0`, `if (!host) { n = 5; } var a = n; n = 1; return "" + a`},
+		{`var n = 0`, `if (!host) n = 5; var a = n; n = 1; return "" + a`},
+		{`var n = 0`, `switch (1) { case 0: n = 5; case 1: var a = n; } n = 1; return "" + a`},
+		{`var n = 0`, `var a = n; for (n in {x: 1}); return "" + a`},
+		{`var n = 0`, `[n] = [n + 1]; return "" + n`},
+		{`var n = 0`, "return `${n++}`"},
+		{`var n = 0`, `return eval("'' + n++")`},
+		{`var n = 0; function get() { return n }`, `var a = get(); n = 1; return "" + a`},
+		{`var n = 0, get = () => n`, `var a = get(); n = 1; return "" + a`},
+		{`var n = 0`, `var a = this.n; n = 1; return "" + a`},
+		{`var o = {n: 0}`, `var p = o; p.n++; return "" + o.n`},
+		{`var o = {n: 0}`, `return "" + ++o["n"]`},
+		{`var o = {n: 0}`, `var a = o.n; delete o.n; return "" + a`},
+		{`var o = {n: 0, get a() { return this.n++ }}`, `return "" + o.a`},
+		{`var a = ["x", "y"]`, `a.push(a.shift()); return a[0]`},
+		{`var a = ["x", "y"]`, `return a["rev" + "erse"]()[0]`},
+		{`var a = ["x", "y"], f = a.pop.bind(a)`, `return f()`},
+		{`var a = ["x", "y"], f = () => a.pop()`, `return f()`},
+		{`var m = new Map`, `return "" + m.set(m.size, 1).size`},
+		{`var f = (function () { var n = 0; return function () { return n++ } })()`, `return "" + f()`},
+		{`var f = (function (n) { return () => n++ })(0)`, `return "" + f()`},
+		{`let n = 0; const f = () => n++`, `return "" + f()`},
+		{`var g = (function* () { yield "a"; yield "b" })()`, `return g.next().value`},
+		{`var r = /a/g`, `return "" + r.test("a")`},
+		{`var r = new RegExp("a", "g")`, `return "" + r.test("a")`},
+		{``, `return "" + Math.random()`},
+		{``, `for (var t = Date.now(); t == Date.now(););  return "" + t`},
+		{``, `return "" + timeRange(1)`},
+	} {
+		var now time.Time
+		s := load(t, tt.top+";\n"+entry(tt.body), Options{Now: func() time.Time { now = now.Add(time.Hour); return now }})
+		if a, b := find(s, "http://a.test/"), find(s, "http://a.test/"); a == b {
+			t.Errorf("%s; %s: got %q twice", tt.top, tt.body, a)
+		}
+	}
+}
+
+func TestWhatIsRemembered(t *testing.T) {
+	for source, want := range map[string]string{
+		tableScript(10): "a.test",
+		entry(`for (i = 0; i < 2; i++) { host = host.toLowerCase() } return host`): "a.test",
+		entry(`return ["a"].some(d => host == d) ? "x" : "y"`):                     "a.test",
+		entry(`return url`):          "http://a.test/x",
+		entry(`return arguments[0]`): "http://a.test/x",
+		entry(`return ""`) + `FindProxyForURL = function (u) { return u }`: "http://a.test/x",
+		entry(`return "" + dnsResolve(host)`):                              "",
+		entry(`return myIpAddress()`):                                      "",
+	} {
+		s, got := load(t, source, Options{}), ""
+		find(s, "http://a.test/x")
+		for got = range s.memo.answers {
+		}
+		if got != want {
+			t.Errorf("%s\nwas remembered under %q, want %q", source, got, want)
+		}
+	}
+}
