@@ -7,6 +7,7 @@
 (function (global) {
   // A script may use these names for its own ends.
   const { Map, WeakMap, RegExp, String, Array, Math } = global;
+  const { endsWith, startsWith, includes } = String.prototype;
   const native = global.__pacNative;
   delete global.__pacNative;
 
@@ -62,20 +63,20 @@
   const log = withText("alert");
   Object.assign(global, {
     shExpMatch: function (text, pattern) {
-      if (typeof text === "string" && !text.includes(needles.get(pattern) ?? needles.fill(pattern))) return false;
+      if (typeof text === "string" && !includes.call(text, needles.get(pattern) ?? needles.fill(pattern))) return false;
       return (regexps.get(pattern) ?? regexps.fill(pattern)).test(text);
     },
     dnsDomainIs: function (host, domain) {
-      return typeof domain === "string" && host.endsWith(domain);
+      return typeof domain === "string" && endsWith.call(host, domain);
     },
     dnsDomainLevels: function (host) {
       return host.split(".").length - 1;
     },
     isPlainHostName: function (host) {
-      return !host.includes(".") && !(host.includes(":") && native("isInNetEx", host, "::/0"));
+      return !includes.call(host, ".") && !(includes.call(host, ":") && native("isInNetEx", host, "::/0"));
     },
     localHostOrDomainIs: function (host, name) {
-      return host == name || name.startsWith(host + ".");
+      return host == name || startsWith.call(name, host + ".");
     },
     isValidIpAddress: function (text) {
       return (addresses.get(text) ?? addresses.fill(text)) !== false;

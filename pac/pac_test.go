@@ -140,12 +140,15 @@ func TestScriptsThatBrowsersRun(t *testing.T) {
 		"own helper":      `function dnsResolve() { return "1.2.3.4" }` + entry(`return isInNet(host, "1.0.0.0", "255.0.0.0") && "ok"`),
 		"const helper":    `const isInNet = () => "ok";` + entry(`return isInNet()`),
 		"built-in names":  `var Map = 1, Math = 1, Proxy = "ok", String = 2;` + entry(`return shExpMatch(host, "w*") && Proxy`),
-		"Ex only":         `function FindProxyForURLEx() { return "ok" }`,
-		"Ex ignored":      `function FindProxyForURLEx() { return "no" }` + ok,
-		"assigned":        `this.FindProxyForURL = function () { return new String("ok") }`,
-		"const entry":     `const FindProxyForURL = () => "ok"`,
-		"long else-if":    entry(strings.Repeat("if (host.length == 1) return 'no'; else ", 7000) + "return 'ok'"),
-		"several MB":      entry(strings.Repeat("if (shExpMatch(host, '*.some-blocked-site.test')) return 'no';\nelse ", 50000) + "return 'ok'"),
+		"own endsWith":    `String.prototype.endsWith = function () {};` + entry(`return dnsDomainIs(host, ".test") && "ok"`),
+		"profile table": `var FindProxyForURL = function (p) { return function (u, h) { "use strict"; return p["+a"](h) } }({"+a": function (host) {` +
+			strings.Repeat(`if (/(?:^|\.)x\.test$/.test(host)) return "no";`, 20) + `if (/(?:^|\.)wiki\.test$/.test(host)) return "ok"; }});`,
+		"Ex only":      `function FindProxyForURLEx() { return "ok" }`,
+		"Ex ignored":   `function FindProxyForURLEx() { return "no" }` + ok,
+		"assigned":     `this.FindProxyForURL = function () { return new String("ok") }`,
+		"const entry":  `const FindProxyForURL = () => "ok"`,
+		"long else-if": entry(strings.Repeat("if (host.length == 1) return 'no'; else ", 7000) + "return 'ok'"),
+		"several MB":   entry(strings.Repeat("if (shExpMatch(host, '*.some-blocked-site.test')) return 'no';\nelse ", 50000) + "return 'ok'"),
 	} {
 		if got := find(load(t, source, Options{}), "http://wiki.test/"); got != "ok" {
 			t.Errorf("%s: got %q, want ok", name, got)
