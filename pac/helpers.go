@@ -32,12 +32,12 @@ func helperSource(script string) string {
 
 // native runs the helper named by its first argument, for helpers.js.
 func (v *vm) native(values []any) (any, error) {
-	args := make([]string, len(values), len(values)+2)
+	args := make([]string, len(values))
 	for i, value := range values {
 		args[i], _ = value.(string)
 	}
 	name, args := args[0], args[1:]
-	padded := append(args, "", "") // a missing argument reads as empty
+	padded := slices.Concat(args, []string{"", ""}) // a missing argument reads as empty
 	switch name {
 	case "match":
 		if n, err := strconv.Atoi(padded[0]); err == nil && n >= 0 && n < len(v.prog.rules) {

@@ -11,16 +11,17 @@
   const native = global.__pacNative;
   delete global.__pacNative;
 
-  // memoize caches what compute returns for a key, within a bound.
+  // memoize caches what compute returns for a key, within a bound. The caller
+  // reads known itself, which saves a call. An object is faster than a Map here,
+  // since the engine has already hashed a script's literals.
   function memoize(compute) {
-    const known = new Map();
-    known.fill = function (key) {
-      if (known.size >= 100000) known.clear();
-      const value = compute(key);
-      known.set(key, value);
-      return value;
+    let size = 0;
+    const cache = { known: { __proto__: null } };
+    cache.fill = function (key) {
+      if (++size % 50000 === 0) cache.known = { __proto__: null };
+      return cache.known[key] = compute(key);
     };
-    return known;
+    return cache;
   }
 
   // For each shell pattern, a text that every match contains. Looking for it is
@@ -44,6 +45,13 @@
     return m !== null && (m[1] | m[2] | m[3] | m[4]) <= 255 && (m[1] << 24 | m[2] << 16 | m[3] << 8 | m[4]);
   });
 
+  function addressOf(host) {
+    const ip = addresses.known[host] ?? addresses.fill(host);
+    if (ip !== false) return ip;
+    host = dnsResolve(host);
+    return addresses.known[host] ?? addresses.fill(host);
+  }
+
   // What the network helpers have answered during this call.
   const answers = new Map();
   function ask(name, arg) {
@@ -63,8 +71,8 @@
   const log = withText("alert");
   Object.assign(global, {
     shExpMatch: function (text, pattern) {
-      if (typeof text === "string" && !includes.call(text, needles.get(pattern) ?? needles.fill(pattern))) return false;
-      return (regexps.get(pattern) ?? regexps.fill(pattern)).test(text);
+      if (typeof text === "string" && !includes.call(text, needles.known[pattern] ?? needles.fill(pattern))) return false;
+      return (regexps.known[pattern] ?? regexps.fill(pattern)).test(text);
     },
     dnsDomainIs: function (host, domain) {
       return typeof domain === "string" && endsWith.call(host, domain);
@@ -79,21 +87,17 @@
       return host == name || startsWith.call(name, host + ".");
     },
     isValidIpAddress: function (text) {
-      return (addresses.get(text) ?? addresses.fill(text)) !== false;
+      return (addresses.known[text] ?? addresses.fill(text)) !== false;
     },
     convert_addr: function (text) {
       const b = text.split(".");
       return (b[0] & 255) << 24 | (b[1] & 255) << 16 | (b[2] & 255) << 8 | b[3] & 255;
     },
     isInNet: function (host, network, mask) {
-      network = addresses.get(network) ?? addresses.fill(network);
-      mask = addresses.get(mask) ?? addresses.fill(mask);
+      network = addresses.known[network] ?? addresses.fill(network);
+      mask = addresses.known[mask] ?? addresses.fill(mask);
       if (network === false || mask === false) return false;
-      let ip = addresses.get(host) ?? addresses.fill(host);
-      if (ip === false) {
-        host = dnsResolve(host);
-        ip = addresses.get(host) ?? addresses.fill(host);
-      }
+      const ip = addressOf(host);
       return ip !== false && (ip & mask) === (network & mask);
     },
     dnsResolve: function (host) { return ask("dnsResolve", host) || null; },
@@ -117,6 +121,13 @@
     return match.result = native("match", String(set), String(a), String(b), String(c));
   }
   Object.defineProperty(global, "__pacMatch", { value: match });
+
+  // A host's address as rules.go writes a network: "b" and then its bits.
+  function bits(host) {
+    const ip = addressOf(host);
+    return ip === false ? "" : "b" + (ip >>> 0).toString(2).padStart(32, "0");
+  }
+  Object.defineProperty(global, "__pacBits", { value: bits });
 
   // For each list that scans.go has found a loop over, a map from an ending to
   // the first entry with it. An entry's ending is what follows its last wildcard.

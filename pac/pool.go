@@ -64,7 +64,11 @@ func (p *pool) run(ctx context.Context, f func(*vm) (answer, error)) (answer, er
 	yield := sync.OnceFunc(func() { <-p.turns })
 	impatient := time.AfterFunc(p.patience, yield)
 	v.yield = yield
-	return await(ctx, p.world.Timeout+grace, func() (answer, error) {
+	limit := p.world.Timeout + grace
+	if v.js == nil {
+		limit += p.prog.extraTime
+	}
+	return await(ctx, limit, func() (answer, error) {
 		returned := false
 		defer func() {
 			impatient.Stop()

@@ -1,7 +1,9 @@
 package pac
 
 import (
+	"encoding/binary"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 )
@@ -54,7 +56,7 @@ func indexRules(src string, ts tokens) (string, []*ruleSet) {
 func mayRedefineHelpers(ts tokens) bool {
 	for i, t := range ts {
 		switch strings.Trim(t.text, `"'`) {
-		case "shExpMatch", "dnsDomainIs":
+		case "shExpMatch", "dnsDomainIs", "isInNet":
 			if !ts.at(i+1).is("(") || ts.at(i-1).is("function") {
 				return true
 			}
@@ -151,10 +153,41 @@ func parseTest(ts tokens, i int) (tests []test, end int) {
 		if ok && !strings.ContainsAny(text, `?^$+|()[]{}`) {
 			return []test{{subject: t(2).text, parts: strings.Split(text, "*")}}, i + 6
 		}
+	case t(0).is("isInNet"):
+		return parseNetTest(cursor{ts, i})
 	case t(0).kind == regexpToken && t(1).is(".") && t(2).is("test") && t(3).is("(") && t(4).kind == wordToken && t(5).is(")"):
 		return regexpTests(t(4).text, t(0).text), i + 6
 	}
 	return nil, 0
+}
+
+// parseNetTest parses isInNet with a literal network, as a test of the address's
+// leading bits. Its subject is an expression, which parseRun lets only open a run,
+// so a name is looked up no sooner than the script would.
+func parseNetTest(c cursor) (tests []test, end int) {
+	c.accept("isInNet", "(")
+	resolves, subject := c.accept("dnsResolve", "("), c.peek(0)
+	if subject.kind != wordToken || !c.accept(subject.text) || resolves && !c.accept(")") {
+		return nil, 0
+	}
+	network, mask := addressBits(c.peek(1)), strings.TrimRight(addressBits(c.peek(3)), "0")
+	if !c.accept(",", c.peek(1).doubleQuoted(), ",", c.peek(3).doubleQuoted(), ")") || network == "" || mask == "" || strings.Contains(mask, "0") {
+		return nil, 0
+	}
+	if resolves {
+		subject.text = "dnsResolve(" + subject.text + ")"
+	}
+	return []test{{subject: "__pacBits(" + subject.text + ")", parts: []string{network[:len(mask)], ""}}}, c.i
+}
+
+// addressBits returns "b" and the bits of an IPv4 literal, or "" if t is none.
+func addressBits(t token) string {
+	text, _ := t.literal()
+	ip, err := netip.ParseAddr(text)
+	if err != nil || !ip.Is4() {
+		return ""
+	}
+	return fmt.Sprintf("b%032b", binary.BigEndian.Uint32(ip.AsSlice()))
 }
 
 // regexpTests translates the expressions that SwitchyOmega makes of wildcards, and no others.

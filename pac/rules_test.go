@@ -106,6 +106,34 @@ func TestIndexedScansAnswerAsWritten(t *testing.T) {
 	}
 }
 
+func TestIndexedNetworksAnswerAsWritten(t *testing.T) {
+	g := generator{rand.New(rand.NewPCG(4, 4))}
+	ip := func() string {
+		return g.pick("10.", "200.") + g.pick("1.", "129.") + g.pick("2.", "3.") + g.pick("0", "3")
+	}
+	for range 20 {
+		subject := g.pick("host", "dnsResolve(host)")
+		body := strings.Repeat("if (host == 'early.test') return 'early';\n", minIndexed)
+		for i := range 30 {
+			mask := g.pick("255.255.255.255", "255.255.255.254", "255.255.255.0", "255.128.0.0")
+			if i > minIndexed && g.IntN(8) == 0 {
+				mask = g.pick("255.0.255.0", "0.0.0.0", "8")
+			}
+			body += fmt.Sprintf("if (isInNet(%s, '%s', %q)) return '%d';\n", subject, ip(), mask, i)
+		}
+		source := entry(body + "return ''")
+		fast, plain := load(t, source, Options{}), load(t, source+"\neval;", Options{})
+		if find(fast, "http://early.test"); len(fast.pool.world.lookups) > 0 || len(fast.pool.prog.rules) < 2 {
+			t.Fatalf("made %d early lookups, with %d runs indexed", len(fast.pool.world.lookups), len(fast.pool.prog.rules))
+		}
+		for range 30 {
+			if u := "http://" + g.pick(ip(), ip(), "wiki.test", "gone.test", "[::1]"); find(fast, u) != find(plain, u) {
+				t.Fatalf("%s: got %q, want %q, from\n%s", u, find(fast, u), find(plain, u), source)
+			}
+		}
+	}
+}
+
 func TestRulesThatMustNotBeIndexed(t *testing.T) {
 	rules := strings.Repeat("if (dnsDomainIs(host, 'x')) return 'ok';\n", 20)
 	for _, source := range []string{

@@ -48,7 +48,7 @@ func (c *cursor) peek(n int) token { return c.ts.at(c.i + n) }
 // accept moves past the given tokens, if they all come next. A string may have either kind of quote.
 func (c *cursor) accept(texts ...string) bool {
 	for n, text := range texts {
-		if strings.ReplaceAll(c.peek(n).text, "'", `"`) != text {
+		if c.peek(n).doubleQuoted() != text {
 			return false
 		}
 	}

@@ -141,3 +141,6 @@ func (t token) literal() (string, bool) {
 	}
 	return t.text[1 : len(t.text)-1], true
 }
+
+// doubleQuoted returns t's text with single quotes made double, for comparing.
+func (t token) doubleQuoted() string { return strings.ReplaceAll(t.text, "'", `"`) }

@@ -28,6 +28,7 @@ type vm struct {
 
 	// The rest describes the current call.
 	started  time.Time
+	limit    time.Duration
 	yield    func() // lets another call start, since this one will take a while
 	volatile bool   // the call has used something besides its arguments, or had an effect
 	alerts   int
@@ -62,7 +63,7 @@ func (v *vm) start() (err error) {
 	if v.entry, err = v.js.CallValue("eval", v.prog.helpers); err != nil {
 		return scriptError(err)
 	}
-	v.begin()
+	v.begin(v.world.Timeout + v.prog.extraTime)
 	last, err := v.js.EvalBytecodeValue(v.prog.script)
 	if err != nil {
 		return v.failure(err)
@@ -75,13 +76,13 @@ func (v *vm) start() (err error) {
 	return nil
 }
 
-func (v *vm) begin() {
-	v.started, v.volatile, v.alerts = time.Now(), false, 0
-	_ = v.js.SetEvalTimeout(v.world.Timeout) // cannot fail
+func (v *vm) begin(limit time.Duration) {
+	v.started, v.limit, v.volatile, v.alerts = time.Now(), limit, false, 0
+	_ = v.js.SetEvalTimeout(limit) // cannot fail
 }
 
 func (v *vm) findProxy(url, host string) (answer, error) {
-	v.begin()
+	v.begin(v.world.Timeout)
 	result, err := v.entry.Call(quickjs.UndefinedValue, url, host)
 	if err != nil {
 		return answer{}, v.failure(err)
@@ -107,8 +108,8 @@ func (v *vm) close() {
 func (v *vm) failure(err error) error {
 	e := scriptError(err)
 	switch {
-	case time.Since(v.started) >= v.world.Timeout:
-		e.Message, v.sound = tooLong(v.world.Timeout), false
+	case time.Since(v.started) >= v.limit:
+		e.Message, v.sound = tooLong(v.limit), false
 	// With no memory left for an error, QuickJS throws null.
 	case strings.HasPrefix(e.Message, "InternalError: out of memory"), e.Message == "null":
 		e.Message, v.sound = fmt.Sprintf("the script was stopped at its memory limit of %d MB", v.prog.memoryLimit>>20), false

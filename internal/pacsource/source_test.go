@@ -93,7 +93,7 @@ func must(t *testing.T, err error) {
 
 func TestLastGoodScriptStays(t *testing.T) {
 	for want, h := range map[string]http.HandlerFunc{
-		"404":       func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(404) },
+		"404":       func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNotFound) },
 		"empty":     send(""),
 		"HTML page": send("<html>Sign in</html>"),
 		"line 1":    send(script("new")[:30]),
