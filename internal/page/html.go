@@ -75,6 +75,7 @@ type htmlPage struct {
 	root     *html.Node
 	meta     meta
 	selected []*html.Node // what the caller's selector matched
+	size     int          // of the visible text, once stripped
 }
 
 func (p *htmlPage) selectedOr(n *html.Node) []*html.Node {
@@ -93,11 +94,12 @@ func (p *htmlPage) strip() {
 		s.Strip(p.selected[i])
 	}
 	s.Strip(p.root)
+	p.size = dom.TreeSize(p.root)
 }
 
 // next says what to do if the stripped page is not the one to read.
 func (p *htmlPage) next() (refresh *url.URL, need Need) {
-	size := dom.TreeSize(p.root)
+	size := p.size
 	switch {
 	case p.isChallenge(size):
 		return nil, NeedChallenge
@@ -113,6 +115,10 @@ func (p *htmlPage) next() (refresh *url.URL, need Need) {
 func (p *htmlPage) main() []*html.Node {
 	if len(p.selected) > 0 {
 		return p.selected
+	}
+	if p.size < maxStandIn/3 && dom.Size(p.meta.description) > 4*p.size {
+		// Of a shell, the description is all that can be read.
+		return []*html.Node{p.root, {Type: html.TextNode, Data: p.meta.description}}
 	}
 	return content.Main(p.root, content.Hints{Title: p.meta.title, Thread: p.meta.thread, URL: p.in.URL})
 }

@@ -77,7 +77,7 @@ func (p *htmlPage) isShell(size int) bool {
 	if len(p.meta.scripts) == 0 || size > maxShell || p.in.Status >= http.StatusBadRequest {
 		return false
 	}
-	if size == 0 && dom.First(p.root, atom.Img) == nil {
+	if size == 0 && dom.First(p.root, atom.Img) == nil || size < maxStandIn/3 && len(p.meta.scripts) >= 8 {
 		return true
 	}
 	own := size - furnitureSize(p.root)

@@ -30,6 +30,7 @@ func Main(root *html.Node, hints Hints) []*html.Node {
 	t.thread = hints.Thread || t.looksLikeThread(hints.URL)
 	t.dropFurniture()
 	t.dropComments()
+	t.discountTeasers()
 	best := t.choose()
 	t.tidy(best)
 	if t.boxes[best].size == 0 {
@@ -54,7 +55,7 @@ func (t *tree) findHeadline(title string) {
 			continue
 		}
 		score := 0
-		if level == 1 && b.links < b.size {
+		if level == 1 && b.links < b.size && !t.inFurniture(i) {
 			score = 8
 		}
 		if b.size*4 >= dom.Size(title) && strings.Contains(title, strings.ToLower(dom.Text(b.node))) {
@@ -66,14 +67,10 @@ func (t *tree) findHeadline(title string) {
 	}
 }
 
-// looksLikeThread reports whether the address or the microdata is a discussion's.
-func (t *tree) looksLikeThread(u *url.URL) bool {
-	if u != nil && dom.ContainsAny(strings.ToLower(u.Host+u.Path),
-		"forum", "bbs", "thread", "viewtopic", "showtopic", "/question", "/discussion", "/comments/", "/issues/", "/t/") {
-		return true
-	}
-	for i := range t.boxes {
-		if t.boxes[i].role&roleThread != 0 {
+// inFurniture reports whether i lies in a small element marked as furniture.
+func (t *tree) inFurniture(i int) bool {
+	for ; i > 0 && t.boxes[i].size*3 < t.boxes[0].size; i = t.boxes[i].parent {
+		if t.boxes[i].role&(roleFurniture|roleLandmark) != 0 {
 			return true
 		}
 	}
@@ -90,6 +87,8 @@ func (t *tree) dropFurniture() {
 		switch {
 		case b.role&(roleFurniture|roleLandmark) == 0, b.holdsMain:
 			continue
+		case b.role&roleLandmark == 0 && t.isMisnamed(i):
+			continue
 		case t.holds(i, t.headline) && b.role&roleLandmark == 0:
 			limit = 0.1
 		case b.role&roleLandmark != 0:
@@ -104,6 +103,21 @@ func (t *tree) dropFurniture() {
 	t.sum()
 }
 
+// isMisnamed reports whether i, though named like furniture, is a passage of the
+// main text: a recipe for cookies, or a manual's section on filters.
+func (t *tree) isMisnamed(i int) bool {
+	b := &t.boxes[i]
+	if b.links*10 > b.size || b.prose < 300 && (b.prose == 0 || dom.First(b.node, atom.Pre) == nil) {
+		return false
+	}
+	for i = b.parent; i > 0; i = t.boxes[i].parent {
+		if t.boxes[i].role&(roleMain|roleBody) != 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // dropComments drops readers' comments under an article that stands without
 // them. In a thread they are the content.
 func (t *tree) dropComments() {
@@ -111,17 +125,20 @@ func (t *tree) dropComments() {
 		return
 	}
 	var comments []int
-	rest := t.boxes[0].prose
+	rest := t.boxes[0].signal()
 	for i := 1; i < len(t.boxes); i++ {
 		b := &t.boxes[i]
 		if b.role&roleComments != 0 && !b.dropped && !b.holdsMain && !t.holds(i, t.headline) {
-			comments, rest = append(comments, i), rest-b.prose
+			comments, rest = append(comments, i), rest-b.signal()
 			i = b.end - 1
 		} else if b.dropped {
 			i = b.end - 1
 		}
 	}
-	if all := t.boxes[0].prose; rest < 1000 && rest < all*2/3 || rest < all/8 {
+	if len(comments) == 0 {
+		return
+	}
+	if all := t.boxes[0].signal(); rest < 150 || rest < 600 && rest < all*2/3 || rest < all/8 {
 		t.thread = true
 		return
 	}
@@ -136,12 +153,13 @@ func (t *tree) dropComments() {
 func (t *tree) choose() int {
 	best, bestScore := 0, 0.0
 	total := t.boxes[0].worth
+	density := total / float64(max(t.boxes[0].size, 1))
 	for i := range t.within(0) {
 		b := &t.boxes[i]
 		if b.size == 0 || i > 0 && !isContainer(b.node) {
 			continue
 		}
-		score := b.worth / (total + noiseCost*float64(b.size))
+		score := b.worth / (total + noiseCost*density*float64(b.size))
 		if b.role&roleMain != 0 {
 			score *= mainBonus
 		}
@@ -158,11 +176,12 @@ func (t *tree) choose() int {
 	return t.widen(best)
 }
 
+// The weights of choose. Scores on the corpus change little around these values.
 const (
-	noiseCost     = 1.5
-	mainBonus     = 1.15
-	bodyBonus     = 1.15
-	headlineBonus = 1.08
+	noiseCost     = 3 // of a unit of text, in units of the page's average worth
+	mainBonus     = 1.25
+	bodyBonus     = 1.3
+	headlineBonus = 1.05
 )
 
 // widen moves from one of a series of like elements, such as the longest post
@@ -175,7 +194,7 @@ func (t *tree) widen(best int) int {
 		}
 		for sibling := range t.children(b.parent) {
 			s := &t.boxes[sibling]
-			if sibling != i && s.size > s.links && (t.thread && alike(b.node, s.node) || s.role&roleAnswer != 0) {
+			if sibling != i && s.size > s.links && (t.thread && alike(b.node, s.node) || s.role&roleReplies != 0) {
 				best = b.parent
 			}
 		}

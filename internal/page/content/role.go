@@ -19,9 +19,11 @@ const (
 	roleMain                       // the main landmark
 	roleBody                       // the body of an article
 	roleThread                     // a discussion, by its microdata
-	roleAnswer                     // an answer or reply
+	roleAnswer                     // one answer to a question
+	roleReplies                    // answers or replies
+	roleQuestion                   // a question
+	roleSignature                  // of a post, or else of a function
 	roleData                       // an infobox or a table with headings
-	roleByline                     // details of a post or its author
 )
 
 func roleOf(n *html.Node) role {
@@ -142,7 +144,7 @@ func microdataRole(value string) role {
 	case "DiscussionForumPosting", "QAPage":
 		return roleThread
 	case "Answer", "acceptedAnswer", "suggestedAnswer":
-		return roleAnswer
+		return roleAnswer | roleReplies
 	case "BreadcrumbList", "SiteNavigationElement", "WPSideBar", "WPFooter":
 		return roleFurniture
 	}
@@ -186,10 +188,6 @@ func nameRole(name string) role {
 			switch previous {
 			case "site", "global", "top", "main":
 				r |= roleFurniture
-			case "":
-				if name == "" {
-					r |= roleByline
-				}
 			}
 		}
 		r |= wordRole(word)
@@ -225,17 +223,21 @@ func wordRole(word string) role {
 		"share", "sharing", "social", "newsletter", "subscribe", "signup", "login", "signin", "feedback", "qrcode",
 		"related", "recommend", "recommended", "recommendations", "similar", "upsell", "trending", "popular", "recent",
 		"ad", "ads", "advert", "advertisement", "adsbygoogle", "sponsor", "promo",
-		"filter", "filters", "facet", "facets", "tags", "signature", "actions", "reactions", "respond",
+		"filter", "filters", "facet", "facets", "tags", "actions", "reactions", "respond",
 		"noprint", "editsection", "navbox", "catlinks", "printfooter":
 		return roleFurniture
 	case "comment", "comments", "commentlist", "disqus", "reviews":
 		return roleComments
-	case "answer", "answers", "reply", "replies":
-		return roleAnswer
+	case "question":
+		return roleQuestion
+	case "answer":
+		return roleAnswer | roleReplies
+	case "answers", "reply", "replies":
+		return roleReplies
+	case "signature", "sign":
+		return roleSignature
 	case "infobox":
 		return roleData
-	case "author", "byline", "meta", "userinfo", "postprofile", "profile", "avatar", "stats", "badge", "badges", "user":
-		return roleByline
 	}
 	return 0
 }

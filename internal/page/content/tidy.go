@@ -22,8 +22,15 @@ func (t *tree) tidy(root int) {
 		b.dropped = t.isControl(b) || isProse && t.isLinkFarm(b)
 	}
 	t.sum()
+	if t.thread {
+		t.trimPosts(root)
+	}
 	t.dropBeforeHeadline(root)
 	t.dropPromotions(root)
+	t.sum()
+	t.dropRepeats(root)
+	t.sum()
+	t.dropTrailingTeasers(root)
 	t.sum()
 }
 
@@ -35,6 +42,11 @@ func (t *tree) isControl(b *box) bool {
 		return b.size < 25 && dom.HeadingLevel(b.node.Parent) == 0
 	case atom.Form:
 		return b.prose < 200 && b.size < 400
+	}
+	if c := b.node.FirstChild; c != nil && c == b.node.LastChild && c.Type == html.TextNode && t.boxes[b.parent].own.size == 0 && !inText(b.node) {
+		if text := strings.TrimSpace(c.Data); strings.HasPrefix(text, "{{") && strings.HasSuffix(text, "}}") {
+			return true // a slot that a script never filled
+		}
 	}
 	if b.size == 0 || b.size > 24 || b.own.size == 0 || t.boxes[b.parent].own.size > 0 || inText(b.node) {
 		return false
@@ -52,8 +64,8 @@ func isCommand(text string) bool {
 	case "reply", "quote", "share", "like", "report", "follow", "copy", "copy link", "print", "top", "back to top", "permalink",
 		"log in", "login", "sign in", "sign up", "register", "subscribe", "advertisement", "skip to content", "skip to main content",
 		"add to cart", "quick view", "add to wishlist", "compare", "show more", "load more", "add a comment", "click to expand",
-		"edit this page", "improve this answer", "improve this question",
-		"回复", "引用", "举报", "收藏", "分享", "点赞", "支持", "反对", "登录", "注册", "关注", "只看该作者", "只看楼主", "使用道具", "发消息", "返回顶部", "返回列表", "广告":
+		"edit this page", "select all", "code: select all", "more options", "sorted by", "ask question", "see all", "view all", "see more", "improve this answer", "improve this question",
+		"展开全部", "收起", "回复", "引用", "举报", "收藏", "分享", "点赞", "支持", "反对", "登录", "注册", "关注", "只看该作者", "只看楼主", "使用道具", "发消息", "返回顶部", "返回列表", "广告":
 		return true
 	}
 	return false
@@ -64,7 +76,7 @@ func isCommand(text string) bool {
 func (t *tree) isLinkFarm(b *box) bool {
 	switch b.node.DataAtom {
 	case atom.Div, atom.Section:
-		return b.prose == 0 && b.size > 0 && b.links*10 > b.size*7 && b.end-b.parent > 4 && dom.Attr(b.node, "class") != "" && countLinks(b.node) >= 3 &&
+		return b.prose == 0 && b.size > 0 && b.links*10 > b.size*7 && dom.Attr(b.node, "class") != "" && countLinks(b.node) >= 3 &&
 			!dom.ContainsAny(dom.Attr(b.node, "class"), "toctree", "ref", "list", "section")
 	}
 	return false
@@ -132,12 +144,12 @@ func (t *tree) dropPromotions(root int) {
 
 func isPromotion(heading string) bool {
 	for _, prefix := range [...]string{
-		"related articles", "related posts", "related products", "related stories", "related content", "related topics", "related questions",
+		"related articles", "related posts", "related products", "related stories", "related content", "related topics", "related questions", "related searches",
 		"similar threads", "similar products", "similar topics", "you may also", "you might also", "more from", "more like this",
 		"recommended for you", "recent posts", "latest posts", "popular posts", "most popular", "most read", "read next", "keep reading",
-		"recently viewed", "customers also", "people also", "frequently bought", "share this", "leave a reply", "leave a comment",
+		"recently viewed", "customers also", "people also", "frequently bought", "create an account or sign in", "sign in to comment", "share this", "leave a reply", "leave a comment",
 		"subscribe to our", "sign up for our", "was this page helpful", "was this helpful", "was this article helpful", "on this page",
-		"相关推荐", "相关文章", "相关阅读", "相关新闻", "相关帖子", "推荐阅读", "热门推荐", "热门文章", "猜你喜欢", "延伸阅读", "上一篇", "下一篇", "分享到",
+		"相关推荐", "相关文章", "相关阅读", "相关新闻", "相关帖子", "推荐阅读", "热门推荐", "热门文章", "猜你喜欢", "为你推荐", "延伸阅读", "上一篇", "下一篇", "分享到",
 	} {
 		if strings.HasPrefix(heading, prefix) {
 			return true

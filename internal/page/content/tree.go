@@ -39,9 +39,17 @@ type measure struct {
 	worth float64 // the part expected to be content
 }
 
+func (m *measure) add(n measure) {
+	m.size += n.size
+	m.links += n.links
+	m.prose += n.prose
+	m.worth += n.worth
+}
+
 // A run is the inline text of one block: what a reader sees as a paragraph.
 type run struct {
 	size, links int
+	longestLink int
 	punctuated  bool
 }
 
@@ -99,6 +107,7 @@ func (t *tree) add(n *html.Node, parent int, s scope, runs []run, blocks []int) 
 	if r.size += b.own.size; s.inLink {
 		b.own.links = b.own.size
 		r.links += b.own.size
+		r.longestLink = max(r.longestLink, b.own.size)
 	}
 	b.end = len(t.boxes)
 	if b.holdsMain {
@@ -122,6 +131,8 @@ func (r run) weight(block *html.Node, verbatim bool) float64 {
 		return 0.7
 	case linked && r.size > 100 && block.DataAtom == atom.P:
 		return 0.5
+	case linked && r.longestLink >= 40: // a title, not an entry in a menu
+		return 0.2
 	case linked:
 		return 0.1
 	case r.size >= 80 && r.punctuated:
@@ -139,18 +150,14 @@ func (t *tree) sum() {
 	}
 	for i := len(t.boxes) - 1; i > 0; i-- {
 		if b := &t.boxes[i]; !b.dropped {
-			p := &t.boxes[b.parent]
-			p.size += b.size
-			p.links += b.links
-			p.prose += b.prose
-			p.worth += b.worth
+			t.boxes[b.parent].add(b.measure)
 		}
 	}
 }
 
 // holds reports whether j, unless it is 0, is i or lies in it.
 func (t *tree) holds(i, j int) bool {
-	return j > 0 && i <= j && j < t.boxes[i].end
+	return i >= 0 && j > 0 && i <= j && j < t.boxes[i].end
 }
 
 func (t *tree) isDropped(i int) bool {

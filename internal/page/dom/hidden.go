@@ -43,7 +43,7 @@ func (s *Stripper) Strip(root *html.Node) {
 		visible -= TreeSize(n)
 	}
 	for _, n := range hidden {
-		if size := TreeSize(n); s.scripted && size > 1000 && size > 2*visible && countBlocks(n) >= 5 {
+		if size := TreeSize(n); (s.scripted && size > 1000 || size > 4000) && size > 2*visible && countBlocks(n) >= 5 {
 			s.Strip(n)
 		} else {
 			Remove(n)
@@ -169,11 +169,19 @@ func (s *Stripper) isHidden(n *html.Node) bool {
 			hidden = len(s.hiddenBy) > 0 && s.hiddenBy["#"+a.Val]
 		}
 		if hidden {
-			// A formula's MathML is hidden in favour of a picture, but is its only text.
-			return n.FirstChild == nil || n.FirstChild.DataAtom != atom.Math
+			return !isOnlyFolded(n)
 		}
 	}
 	return false
+}
+
+// isOnlyFolded reports whether n, though hidden, is meant to be read: the panel
+// of a tab or an accordion, or the MathML behind a picture of a formula.
+func isOnlyFolded(n *html.Node) bool {
+	role := Attr(n, "role")
+	return role == "tabpanel" || role == "region" && Attr(n, "aria-labelledby") != "" ||
+		ContainsAny(strings.ToLower(Attr(n, "class")), "accordion", "faq", "tab-pane", "tab-content", "toggle-content", "spoiler") ||
+		n.FirstChild != nil && n.FirstChild.DataAtom == atom.Math
 }
 
 func (s *Stripper) hidesClass(classes string) bool {

@@ -1,0 +1,79 @@
+package content
+
+import (
+	"golang.org/x/net/html/atom"
+
+	"pacfetch/internal/page/dom"
+)
+
+// teasers returns the elements under root that are series of cards, each of
+// which offers another page with a linked title and a picture or a summary.
+func (t *tree) teasers(root int) []int {
+	var found []int
+	for i := range t.within(root) {
+		b := &t.boxes[i]
+		if n := len(found); b.links < 45 || b.verbatim || t.holds(i, t.headline) || n > 0 && t.holds(found[n-1], i) {
+			continue
+		}
+		cards, size := 0, 0
+		for child := range t.children(i) {
+			if t.isCard(child) {
+				cards, size = cards+1, size+t.boxes[child].size
+			}
+		}
+		if cards >= 3 && size*10 >= b.size*8 {
+			found = append(found, i)
+		}
+	}
+	return found
+}
+
+func (t *tree) isCard(i int) bool {
+	b := &t.boxes[i]
+	if b.links < 15 || b.size > 500 || b.node.DataAtom == atom.P || b.node.DataAtom == atom.Tr {
+		return false
+	}
+	for j := i; j < b.end; j++ {
+		c := &t.boxes[j]
+		if c.node.DataAtom == atom.Pre || c.node.DataAtom == atom.Code {
+			return false
+		}
+		if c.node.DataAtom == atom.Img || dom.HeadingLevel(c.node) > 0 && c.links > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// discountTeasers lowers the worth of teasers on a page that has prose of its
+// own. On a page without, they are what the reader came for.
+func (t *tree) discountTeasers() {
+	teasers := t.teasers(0)
+	own, size := t.boxes[0].prose, 0
+	for _, i := range teasers {
+		own, size = own-t.boxes[i].prose, size+t.boxes[i].size
+	}
+	if own < 500 || own*3 < size {
+		return
+	}
+	for _, i := range teasers {
+		for j := range t.within(i) {
+			t.boxes[j].own.worth /= 4
+		}
+	}
+	t.sum()
+}
+
+// dropTrailingTeasers drops the teasers that follow a much longer text.
+func (t *tree) dropTrailingTeasers(root int) {
+	teasers := t.teasers(root)
+	before := 0 // prose
+	for i := range t.within(root) {
+		b := &t.boxes[i]
+		if len(teasers) > 0 && teasers[0] == i {
+			teasers = teasers[1:]
+			b.dropped = before > 2*b.size && before*10 > (t.boxes[root].prose-b.prose)*8
+		}
+		before += b.own.prose
+	}
+}

@@ -1,0 +1,214 @@
+package content
+
+import (
+	"net/url"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"pacfetch/internal/page/dom"
+)
+
+// looksLikeThread reports whether the address or the markup is a discussion's.
+func (t *tree) looksLikeThread(u *url.URL) bool {
+	if u != nil && (dom.ContainsAny(u.Host, "forum", "bbs", "discuss", "community.") || dom.ContainsAny(strings.ToLower(u.Path),
+		"forum", "/bbs", "/thread-", "/thread/", "/threads/", "showthread", "viewtopic", "showtopic",
+		"/question", "/discussion", "/comments/", "/issues/", "/t/", "/topic/")) {
+		return true
+	}
+	for i := range t.boxes {
+		if t.boxes[i].role&roleThread != 0 || t.boxes[i].role&roleQuestion != 0 && t.holds(i, t.headline) {
+			return true
+		}
+	}
+	return false
+}
+
+// A template identifies the elements that one piece of a site's code made.
+type template struct{ tag, class string }
+
+func templateOf(n *html.Node) template {
+	class, _, _ := strings.Cut(strings.TrimSpace(dom.Attr(n, "class")), " ")
+	if class == "" {
+		class = dom.Attr(n, "id")
+	}
+	return template{n.Data, strings.TrimRight(class, "0123456789")}
+}
+
+// messages returns the bodies of the posts in root: the elements of the one
+// template that holds the most worth in the least text.
+func (t *tree) messages(root int) []int {
+	type series struct {
+		members []int
+		measure
+	}
+	var (
+		byTemplate = map[template]*series{}
+		all        []*series
+	)
+	for i := range t.within(root) {
+		b := &t.boxes[i]
+		key := templateOf(b.node)
+		if i == root || b.size == 0 || b.verbatim || key.class == "" || !dom.IsBlock(b.node) || b.node.DataAtom == atom.P {
+			continue
+		}
+		s := byTemplate[key]
+		if s == nil {
+			s = new(series)
+			byTemplate[key], all = s, append(all, s)
+		}
+		if n := len(s.members); n == 0 || !t.holds(s.members[n-1], i) {
+			s.members = append(s.members, i)
+			s.add(b.measure)
+		}
+	}
+	var best []int
+	bestScore, whole := 0.0, t.boxes[root].signal()
+	for _, s := range all {
+		score := s.signal() / (whole + float64(s.size))
+		if len(s.members) >= 2 && s.signal() > whole*0.4 && score >= bestScore {
+			best, bestScore = s.members, score
+		}
+	}
+	return best
+}
+
+// signal is the worth beyond what any short label has.
+func (m measure) signal() float64 {
+	return m.worth - 0.25*float64(m.size-m.links) - 0.1*float64(m.links)
+}
+
+// trimPosts reduces what surrounds each message to who wrote it, when, and how
+// it was received. Ranks, counters, buttons and signatures go.
+func (t *tree) trimPosts(root int) {
+	t.dropAsides(root)
+	messages := t.messages(root)
+	seen := map[string]bool{}
+	for k, message := range messages {
+		// The post is the largest element that holds no other message.
+		post := message
+		for p := t.boxes[post].parent; p != root && !t.holds(p, t.headline); p = t.boxes[p].parent {
+			if k > 0 && t.holds(p, messages[k-1]) || k+1 < len(messages) && t.holds(p, messages[k+1]) {
+				break
+			}
+			post = p
+		}
+		t.trimPost(post, message, seen)
+	}
+	t.shortenQuotes(root)
+	t.sum()
+}
+
+// dropAsides drops signatures, and the comments that follow the text of an answer.
+func (t *tree) dropAsides(root int) {
+	answer, prose := -1, 0 // the current answer, and its text so far
+	for i := range t.within(root) {
+		b := &t.boxes[i]
+		switch {
+		case b.role&roleSignature != 0 && b.size*4 < t.boxes[root].size*3 && b.size < 1000 && !t.holds(i, t.headline):
+			b.dropped = true
+		case b.role&roleComments != 0 && t.holds(answer, i) && prose >= 20 && b.role&roleAnswer == 0:
+			b.dropped = true
+		case b.role&roleAnswer != 0 && b.size >= 20 && (b.prose > 0 || !t.holds(answer, i)):
+			answer, prose = i, 0
+		case b.node.DataAtom == atom.P, b.verbatim:
+			prose += b.own.size
+		}
+	}
+	t.sum()
+}
+
+// shortenQuotes cuts to its opening words each long passage that a post quotes
+// from an earlier one.
+func (t *tree) shortenQuotes(root int) {
+	const long, opening = 100, 40 // bytes
+	said := map[string]bool{}
+	quoteEnd := 0
+	for i := range t.within(root) {
+		b := &t.boxes[i]
+		if b.node.DataAtom == atom.Blockquote {
+			quoteEnd = max(quoteEnd, b.end)
+		}
+		for c := b.node.FirstChild; c != nil && !b.verbatim; c = c.NextSibling {
+			text := strings.TrimSpace(c.Data)
+			if c.Type != html.TextNode || len(text) < long {
+				continue
+			}
+			if i < quoteEnd && said[text] {
+				c.Data = " " + strings.ToValidUTF8(text[:opening], "") + "… "
+			}
+			said[text] = true
+		}
+	}
+}
+
+// trimPost trims one post. Seen holds the longer remarks around earlier messages.
+func (t *tree) trimPost(post, message int, seen map[string]bool) {
+	var named, dated bool
+	for i := post; i < t.boxes[post].end; i++ {
+		b := &t.boxes[i]
+		if i == message || b.dropped || b.verbatim {
+			i = b.end - 1
+			continue
+		}
+		if t.holds(i, message) || b.size > 0 && !t.isLine(i) {
+			continue
+		}
+		switch text := dom.Text(b.node); {
+		case b.size == 0:
+			b.dropped = true
+		case b.signal() > 0.3*float64(b.size) && b.size > 30: // a sentence: a comment, or else a signature
+			b.dropped, seen[text] = seen[text], true
+		case !named && i < message && b.size > 1 && !isDate(text) && strings.Trim(text, "#0123456789") != "":
+			named = true
+			t.unlink(i)
+		case !dated && isDate(text):
+			dated = true
+			t.unlink(i)
+		default:
+			b.dropped = !t.isVerdict(i)
+		}
+		i = b.end - 1
+	}
+}
+
+// unlink takes the target from the link that i is or lies directly in. The
+// addresses of profiles and posts can outweigh a thread's text.
+func (t *tree) unlink(i int) {
+	for _, n := range [...]*html.Node{t.boxes[i].node, t.boxes[i].node.Parent} {
+		if n.DataAtom == atom.A {
+			n.Attr = nil
+		}
+	}
+}
+
+// isLine reports whether i holds text of its own, and so is not just a wrapper.
+func (t *tree) isLine(i int) bool {
+	b := &t.boxes[i]
+	if b.own.size == 0 {
+		return false
+	}
+	for child := range t.children(i) {
+		if c := &t.boxes[child]; dom.IsBlock(c.node) && c.size > b.own.size {
+			return false
+		}
+	}
+	return true
+}
+
+// isVerdict reports whether i gives an answer's score, or says it was accepted.
+func (t *tree) isVerdict(i int) bool {
+	n := t.boxes[i].node
+	return t.boxes[i].size < 30 && dom.ContainsAny(strings.ToLower(dom.Attr(n, "class")+dom.Attr(n, "itemprop")),
+		"vote-count", "votecount", "score", "accepted", "solution", "votes")
+}
+
+// isDate reports whether text, a short line, tells a time.
+func isDate(text string) bool {
+	if !strings.ContainsAny(text, "0123456789") || dom.ContainsAny(text, "Joined", "注册") {
+		return false
+	}
+	return dom.ContainsAny(text, " ago", "前", ", 20", " 201", " 202", "/20") ||
+		strings.Contains(text, "20") && (strings.Count(text, "-") == 2 || strings.Contains(text, "年"))
+}
