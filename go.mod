@@ -2,6 +2,9 @@ module pacfetch
 
 go 1.26.0
 
+// Intercepting proxies issue certificates with negative serial numbers, and browsers accept them.
+godebug x509negativeserial=1
+
 require (
 	codeberg.org/readeck/go-readability/v2 v2.1.3
 	github.com/Azure/go-ntlmssp v0.1.1

@@ -1,0 +1,207 @@
+package route
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"pacfetch/internal/fail"
+	"pacfetch/pac"
+)
+
+// A Client makes the connections of one caller, such as one fetch or one
+// browser, and keeps their trace. It is cheap, and safe for concurrent use.
+type Client struct {
+	Trace
+	router *Router
+	access Access
+}
+
+// Client returns a Client that is trusted as far as access says.
+func (r *Router) Client(access Access) *Client {
+	return &Client{router: r, access: access}
+}
+
+// Sibling returns a Client with c's access and a trace of its own.
+func (c *Client) Sibling() *Client {
+	return &Client{router: c.router, access: c.access}
+}
+
+// Router returns the Router that c belongs to.
+func (c *Client) Router() *Router { return c.router }
+
+// Check applies the destination policy to a canonical URL, without connecting.
+func (c *Client) Check(u *url.URL) error { return c.router.policy.check(u, c.access) }
+
+// RoundTrip implements http.RoundTripper. Its errors are *fail.Error.
+func (c *Client) RoundTrip(req *http.Request) (*http.Response, error) {
+	resp, _, err := c.Do(req)
+	return resp, err
+}
+
+// Do sends one request along its route, and returns its outcome too. When the
+// response is a proxy's own error page, the outcome has a Failure and the error is nil.
+func (c *Client) Do(req *http.Request) (*http.Response, Event, error) {
+	out, err := prepare(req)
+	if err != nil {
+		closeBody(req)
+		return nil, Event{}, err
+	}
+	var resp *http.Response
+	event := Event{URL: publicURL(out.URL), document: strings.HasPrefix(out.Header.Get("Accept"), "text/html")}
+	err = c.try(req.Context(), out.URL, &event, func(l link) (err error) {
+		if resp, err = c.router.pool.roundTrip(l, out); err != nil {
+			return err
+		}
+		event.Status = resp.StatusCode
+		event.Location = resp.Header.Get("Location")
+		if l.forwards(out.URL) {
+			event.Failure = proxyVerdict(l.hop, out.URL.Host, resp)
+		}
+		return nil
+	})
+	if err != nil {
+		closeBody(req)
+		return nil, event, err
+	}
+	resp.Request = req
+	return resp, event, nil
+}
+
+// Dial returns a stream to u's host and port along u's route. Its errors are *fail.Error.
+func (c *Client) Dial(ctx context.Context, u *url.URL) (net.Conn, error) {
+	u, err := canonical(u)
+	if err != nil {
+		return nil, err
+	}
+	var conn net.Conn
+	err = c.try(ctx, u, &Event{URL: Origin(u), Tunnel: true}, func(l link) (err error) {
+		conn, err = l.dial(ctx, hostPort(u))
+		return err
+	})
+	return conn, err
+}
+
+// try calls attempt for each hop of u's route until one is had, and records
+// every attempt. It leaves the outcome in event.
+func (c *Client) try(ctx context.Context, u *url.URL, event *Event, attempt func(link) error) error {
+	start := time.Now()
+	record := func(err error) {
+		if err != nil {
+			event.Failure = fail.From(err, fail.Connect)
+		}
+		event.Elapsed = time.Since(start)
+		c.add(*event)
+		c.router.cfg.Log.DebugContext(ctx, "connection", "origin", Origin(u), "hop", event.Hop, "status", event.Status, "error", err)
+	}
+	hops, err := c.route(ctx, u)
+	if err != nil {
+		record(err)
+		return event.Failure
+	}
+	var failures []*fail.Error
+	for i, hop := range hops {
+		l := c.link(hop, u, i == len(hops)-1)
+		event.Hop, event.Failure = hop.String(), nil
+		if err = attempt(l); err == nil {
+			record(nil)
+			return nil
+		}
+		failure := Describe(err, u.Host, event.Hop)
+		failures = append(failures, failure)
+		failStage(ctx)
+		if i == len(hops)-1 || ctx.Err() != nil || !errors.Is(err, errNextHop) {
+			break
+		}
+		record(failure)
+		start = time.Now()
+	}
+	record(summarise(u.Host, failures, errors.Is(err, errNextHop)))
+	return event.Failure
+}
+
+// route returns the hops to try for u, those lately found dead last.
+func (c *Client) route(ctx context.Context, u *url.URL) ([]pac.Hop, error) {
+	if err := c.Check(u); err != nil {
+		return nil, err
+	}
+	beginStage(ctx, "PAC")
+	d, err := c.router.Decide(ctx, u)
+	if err != nil {
+		return nil, err
+	}
+	return c.router.liveFirst(d.Hops), nil
+}
+
+func (c *Client) link(hop pac.Hop, u *url.URL, last bool) link {
+	l := link{router: c.router, hop: hop, last: last, service: c.access.Service}
+	l.trusted = c.router.policy.trusts(u, c.access)
+	return l
+}
+
+// maxReplayBytes is the largest request body that is kept, so that it can be
+// sent again after a proxy's 407.
+const maxReplayBytes = 1 << 20
+
+// prepare returns a copy of req with a canonical URL and, if it is small, a
+// body that can be read again.
+func prepare(req *http.Request) (*http.Request, error) {
+	if req.URL.Scheme != "http" && req.URL.Scheme != "https" {
+		return nil, fail.New(fail.Invalid, "%.20q URLs are not fetched", req.URL.Scheme).WithFix(urlFix)
+	}
+	u, err := canonical(req.URL)
+	if err != nil {
+		return nil, err
+	}
+	u.User = nil
+	out := *req
+	out.URL, out.Host = u, "" // a proxy would be asked for Host, which the policy has not seen
+	if hasBody(req) && req.GetBody == nil && req.ContentLength > 0 && req.ContentLength <= maxReplayBytes {
+		data := make([]byte, req.ContentLength)
+		if _, err := io.ReadFull(req.Body, data); err != nil {
+			return nil, fail.New(fail.Invalid, "cannot read the request's body: %w", err)
+		}
+		closeBody(req)
+		out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }
+	}
+	return &out, nil
+}
+
+func hasBody(req *http.Request) bool { return req.Body != nil && req.Body != http.NoBody }
+
+func closeBody(req *http.Request) {
+	if req.Body != nil {
+		_ = req.Body.Close()
+	}
+}
+
+// streamsBody reports whether req's body can be read only once.
+func streamsBody(req *http.Request) bool { return hasBody(req) && req.GetBody == nil }
+
+// replayable reports whether req may be sent again after it may have arrived.
+func replayable(req *http.Request) bool {
+	switch req.Method {
+	case "", http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodConnect:
+		return !streamsBody(req)
+	}
+	return false
+}
+
+// rewound returns a copy of req to send once. Sending it leaves req's body
+// open, for the next hop to send if this one is never reached.
+func rewound(req *http.Request) (*http.Request, error) {
+	out := *req
+	var err error
+	if streamsBody(req) {
+		out.Body = io.NopCloser(req.Body)
+	} else if hasBody(req) {
+		out.Body, err = req.GetBody()
+	}
+	return &out, err
+}

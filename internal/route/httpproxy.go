@@ -1,0 +1,245 @@
+package route
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"math"
+	"net"
+	"net/http"
+	"net/url"
+	"sync"
+	"time"
+
+	"pacfetch/internal/fail"
+)
+
+// A proxyConn is a connection to an HTTP proxy. net/http's Transport does not
+// hold these, because NTLM and Negotiate log in a connection, not a request,
+// and it offers no way to keep several requests on one.
+type proxyConn struct {
+	net.Conn
+	limit  io.LimitedReader // bounds a response's header
+	reader *bufio.Reader
+
+	reused   bool        // has served a request, so the proxy may have closed it since
+	loggedIn bool        // by NTLM or Negotiate
+	expiry   *time.Timer // runs while idle
+}
+
+func newProxyConn(conn net.Conn) *proxyConn {
+	c := &proxyConn{Conn: conn, limit: io.LimitedReader{R: conn}}
+	c.reader = bufio.NewReader(&c.limit)
+	return c
+}
+
+func (c *proxyConn) discard() {
+	c.expiry.Stop()
+	_ = c.Close()
+}
+
+// roundTrip writes req and reads the header of its final response.
+func (c *proxyConn) roundTrip(req *http.Request) (*http.Response, error) {
+	// A proxy may answer and close before it has read the whole body.
+	writeErr := req.WriteProxy(c.Conn)
+	if _, ok := errors.AsType[*net.OpError](writeErr); writeErr != nil && !ok {
+		return nil, writeErr
+	}
+	c.limit.N = maxHeaderBytes
+	for {
+		resp, err := http.ReadResponse(c.reader, req)
+		if err != nil {
+			return nil, err
+		}
+		if resp.StatusCode >= http.StatusOK {
+			c.limit.N = math.MaxInt64
+			resp.Close = resp.Close || writeErr != nil
+			return resp, nil
+		}
+	}
+}
+
+// A conversation is one request to an HTTP proxy, with the login it may take.
+type conversation struct {
+	link
+	req  *http.Request
+	conn *proxyConn // nil when the next message needs a new one
+	sent bool
+}
+
+// send sends the request once. After a challenge it leaves the connection
+// ready for the answer, or nil if the proxy would not keep it.
+func (c *conversation) send(ctx context.Context, authorization string) (*http.Response, error) {
+	if c.sent && streamsBody(c.req) {
+		return nil, fail.New(fail.ProxyAuth, "%v asked for a login in the middle of an upload", c.hop).WithFix("try again")
+	}
+	if c.conn == nil {
+		conn, err := c.dialProxy(ctx)
+		if err != nil {
+			return nil, err
+		}
+		c.conn = newProxyConn(conn)
+	}
+	req, err := rewound(c.req)
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case authorization != "":
+		beginStage(ctx, "authentication")
+		req.Header = req.Header.Clone()
+		req.Header.Set("Proxy-Authorization", authorization)
+	case req.Method == http.MethodConnect:
+		beginStage(ctx, "tunnel")
+	default:
+		beginStage(ctx, "HTTP")
+	}
+	c.sent = true
+	var resp *http.Response
+	err = c.await(ctx, c.conn, func() (err error) {
+		if resp, err = c.conn.roundTrip(req); err == nil && isChallenge(resp) {
+			c.skipBody(resp)
+		}
+		return err
+	})
+	if err == nil {
+		return resp, nil
+	}
+	stale := c.conn != nil && c.conn.reused && !errors.Is(err, errHung)
+	c.hangUp()
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case !replayable(c.req):
+		_ = c.unreachable(ctx, err) // demotes it for the next request
+		return nil, fail.New(fail.ProxyUnreachable, "lost %v after sending it a %s for %s: %s", c.hop, req.Method, req.URL.Host, reason(err)).
+			WithFix("the request may have arrived, so it was not sent again")
+	case stale:
+		return c.send(ctx, authorization)
+	}
+	return nil, c.unreachable(ctx, err)
+}
+
+const maxChallengeBytes = 256 << 10
+
+func (c *conversation) skipBody(resp *http.Response) {
+	if !resp.Close && resp.Header.Get("Proxy-Connection") != "close" {
+		if _, err := io.CopyN(io.Discard, resp.Body, maxChallengeBytes); errors.Is(err, io.EOF) {
+			c.conn.reused = true
+			return
+		}
+	}
+	c.hangUp()
+}
+
+func (c *conversation) hangUp() {
+	if c.conn != nil {
+		_ = c.conn.Close()
+		c.conn = nil
+	}
+}
+
+// connect opens a tunnel to addr with CONNECT.
+func (l link) connect(ctx context.Context, addr string) (net.Conn, error) {
+	c := conversation{link: l, req: &http.Request{
+		Method: http.MethodConnect,
+		URL:    &url.URL{Host: addr},
+		Host:   addr,
+		Header: http.Header{"User-Agent": {"pacfetch"}, "Proxy-Connection": {"keep-alive"}},
+	}}
+	resp, err := c.run(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if resp.StatusCode/100 != 2 {
+		c.hangUp()
+		if verdict := proxyVerdict(l.hop, addr, resp); verdict != nil {
+			return nil, verdict
+		}
+		return nil, refusal(l.hop, addr, resp.StatusCode, "")
+	}
+	return Rejoin(c.conn.Conn, c.conn.reader), nil
+}
+
+// forward sends a plain HTTP request to the proxy.
+func (l link) forward(req *http.Request) (*http.Response, error) {
+	ctx := req.Context()
+	c := conversation{link: l, req: req}
+	// An idle connection may be dead, which is harmless only if req can be sent again.
+	if replayable(req) && stopwatchOf(ctx) == nil {
+		c.conn = l.router.pool.take(l.hop)
+	}
+	if streamsBody(req) {
+		if err := c.logInAhead(ctx); err != nil {
+			return nil, err
+		}
+	}
+	resp, err := c.run(ctx)
+	if err != nil {
+		return nil, err
+	}
+	beginStage(ctx, "HTTP")
+	conn := c.conn
+	body := &proxyBody{Reader: resp.Body, ctx: ctx}
+	keep := context.AfterFunc(ctx, func() { _ = conn.Close() })
+	body.release = func(whole bool) {
+		if keep() && whole && !resp.Close && conn.reader.Buffered() == 0 {
+			l.router.pool.put(l.hop, conn)
+		} else {
+			_ = conn.Close()
+		}
+	}
+	if resp.Body == http.NoBody {
+		body.release(true)
+	} else {
+		resp.Body = body
+	}
+	return resp, nil
+}
+
+// logInAhead gets the login done with a HEAD, as the request's own body could
+// not be sent again after a challenge.
+func (c *conversation) logInAhead(ctx context.Context) error {
+	if scheme := c.router.proxy(c.hop).knownScheme(); scheme == basic || scheme == noLogin {
+		return nil
+	}
+	head := conversation{link: c.link, req: &http.Request{
+		Method: http.MethodHead,
+		URL:    c.req.URL,
+		Header: http.Header{"User-Agent": c.req.Header["User-Agent"]},
+	}}
+	resp, err := head.run(ctx)
+	if err != nil {
+		return err
+	}
+	if resp.Close {
+		head.hangUp()
+	}
+	c.conn = head.conn
+	return nil
+}
+
+// A proxyBody gives its connection back once it has been read to the end.
+type proxyBody struct {
+	io.Reader
+	ctx     context.Context
+	once    sync.Once
+	release func(whole bool)
+}
+
+func (b *proxyBody) Read(p []byte) (int, error) {
+	n, err := b.Reader.Read(p)
+	switch {
+	case errors.Is(err, io.EOF):
+		b.once.Do(func() { b.release(true) })
+	case err != nil && b.ctx.Err() != nil:
+		err = b.ctx.Err()
+	}
+	return n, err
+}
+
+func (b *proxyBody) Close() error {
+	b.once.Do(func() { b.release(false) })
+	return nil
+}

@@ -1,0 +1,123 @@
+package route
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"pacfetch/pac"
+)
+
+const (
+	maxHeaderBytes = 1 << 20
+	maxIdle        = 64
+	idleTimeout    = 60 * time.Second
+)
+
+// A pool keeps connections for reuse. Each link has its own, because an
+// http.Transport cannot see routing done inside its dial function.
+type pool struct {
+	mu         sync.Mutex
+	transports map[link]*http.Transport
+	idle       map[pac.Hop][]*proxyConn // to HTTP proxies, for plain requests
+}
+
+func newPool() *pool {
+	return &pool{transports: make(map[link]*http.Transport), idle: make(map[pac.Hop][]*proxyConn)}
+}
+
+func (p *pool) roundTrip(l link, req *http.Request) (*http.Response, error) {
+	if l.forwards(req.URL) {
+		return l.forward(req)
+	}
+	out, err := rewound(req)
+	if err != nil {
+		return nil, err
+	}
+	if stopwatchOf(req.Context()) != nil {
+		t := newTransport(l)
+		t.DisableKeepAlives = true
+		return t.RoundTrip(out)
+	}
+	return p.transport(l).RoundTrip(out)
+}
+
+func (p *pool) transport(l link) *http.Transport {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	t := p.transports[l]
+	if t == nil {
+		if len(p.transports) >= maxProxies {
+			clear(p.transports) // their idle connections time out by themselves
+		}
+		t = newTransport(l)
+		p.transports[l] = t
+	}
+	return t
+}
+
+func newTransport(l link) *http.Transport {
+	return &http.Transport{
+		DialContext: func(ctx context.Context, _, addr string) (net.Conn, error) {
+			conn, err := l.dial(ctx, addr)
+			if err == nil {
+				beginStage(ctx, "HTTP")
+			}
+			return conn, err
+		},
+		DialTLSContext: func(ctx context.Context, _, addr string) (net.Conn, error) {
+			return l.dialTLS(ctx, addr)
+		},
+		ForceAttemptHTTP2:      true,
+		HTTP2:                  &http.HTTP2Config{SendPingTimeout: 10 * time.Second, PingTimeout: 5 * time.Second},
+		DisableCompression:     true, // bodies pass as they are; the engines decode them
+		MaxIdleConns:           maxIdle,
+		MaxIdleConnsPerHost:    maxIdle,
+		IdleConnTimeout:        idleTimeout,
+		MaxResponseHeaderBytes: maxHeaderBytes,
+	}
+}
+
+// take returns an idle connection to an HTTP proxy, or nil.
+func (p *pool) take(hop pac.Hop) *proxyConn {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for conns := p.idle[hop]; len(conns) > 0; {
+		conn := conns[len(conns)-1]
+		conns = conns[:len(conns)-1]
+		p.idle[hop] = conns
+		if conn.expiry.Stop() {
+			return conn
+		}
+	}
+	return nil
+}
+
+func (p *pool) put(hop pac.Hop, conn *proxyConn) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	conns := p.idle[hop]
+	if len(conns) >= maxIdle {
+		conns[0].discard()
+		conns = conns[1:]
+	}
+	conn.reused = true
+	conn.expiry = time.AfterFunc(idleTimeout, func() { _ = conn.Close() })
+	p.idle[hop] = append(conns, conn)
+}
+
+func (p *pool) closeIdle() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, t := range p.transports {
+		t.CloseIdleConnections()
+	}
+	for _, conns := range p.idle {
+		for _, conn := range conns {
+			conn.discard()
+		}
+	}
+	clear(p.idle)
+}

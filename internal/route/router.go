@@ -1,0 +1,140 @@
+// Package route opens every connection that pacfetch makes. For each it asks
+// the PAC or the proxy settings for a list of hops, applies the destination
+// policy, tries the hops in order, logs in to proxies, and records what happened.
+package route
+
+import (
+	"context"
+	"log/slog"
+	"net/netip"
+	"sync"
+	"time"
+
+	"pacfetch/internal/fail"
+	"pacfetch/internal/netwatch"
+	"pacfetch/pac"
+	"pacfetch/proxyenv"
+)
+
+// Config holds the settings that bear on routing, under their flags' names.
+type Config struct {
+	PAC         string
+	PACMaxAge   time.Duration
+	PACFallback string
+	Proxy       string
+	NoProxy     string
+	CAFile      string
+	CacheDir    string
+
+	AllowPrivate, AllowHost, DenyHost []string
+
+	// Credentials are tried in order; the first that names a proxy is used for it.
+	Credentials []Credential
+	// Environ supplies the proxy variables and the places of Kerberos's files.
+	Environ []string
+	// Background suits a process that lives long: it watches the PAC and the
+	// network, and refreshes without holding up requests.
+	Background bool
+	// Log may be nil.
+	Log *slog.Logger
+}
+
+// A Router routes connections. It is safe for concurrent use.
+type Router struct {
+	cfg      Config
+	policy   policy
+	bypass   proxyenv.Bypass
+	fallback []pac.Hop
+	logins   []login
+	roots    *roots
+	kerberos kerberos
+	pool     *pool
+	origin   origin
+
+	stop     context.CancelFunc
+	watchers sync.WaitGroup
+
+	mu      sync.Mutex
+	proxies map[pac.Hop]*proxyState
+	self    netip.AddrPort // where this process serves as a proxy
+}
+
+// New checks cfg and returns a Router. It waits for no network: a PAC that
+// cannot be had is reported by the calls that need it.
+func New(cfg Config) (*Router, error) {
+	if cfg.Log == nil {
+		cfg.Log = slog.New(slog.DiscardHandler)
+	}
+	r := &Router{
+		cfg:      cfg,
+		bypass:   proxyenv.ParseBypass(cfg.NoProxy),
+		kerberos: kerberos{environ: cfg.Environ},
+		pool:     newPool(),
+		proxies:  make(map[pac.Hop]*proxyState),
+	}
+	if err := r.configure(); err != nil {
+		return nil, err
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	r.stop = stop
+	if cfg.Background {
+		r.watchers.Go(func() {
+			r.script(ctx) // starts loading, so that the first call finds it ready
+			netwatch.Watch(ctx, r.networkChanged)
+		})
+	}
+	return r, nil
+}
+
+func (r *Router) configure() (err error) {
+	if r.policy.allowPrivate, err = parseHostList("allow-private", r.cfg.AllowPrivate); err != nil {
+		return err
+	}
+	if r.policy.allow, err = parseHostList("allow-host", r.cfg.AllowHost); err != nil {
+		return err
+	}
+	if r.policy.deny, err = parseHostList("deny-host", r.cfg.DenyHost); err != nil {
+		return err
+	}
+	if r.cfg.PACFallback != "" {
+		if r.fallback, err = pac.ParseResult(r.cfg.PACFallback); err != nil {
+			return fail.New(fail.Invalid, "--pac-fallback %q names no route", Redact(r.cfg.PACFallback)).
+				WithFix(`write it as a PAC would: "DIRECT" or "PROXY host:port"`)
+		}
+	}
+	if r.roots, err = loadRoots(r.cfg.CAFile); err != nil {
+		return err
+	}
+	if err := r.chooseOrigin(); err != nil {
+		return err
+	}
+	return r.collectLogins()
+}
+
+// Close stops the Router's background work and closes its idle connections.
+func (r *Router) Close() {
+	r.stop()
+	r.watchers.Wait()
+	r.origin.close()
+	r.pool.closeIdle()
+}
+
+// ServesAt tells r that this process listens as a proxy at addr, so that a
+// route pointing back there fails instead of looping.
+func (r *Router) ServesAt(addr netip.AddrPort) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.self = addr
+}
+
+// networkChanged forgets what was learnt about the previous network.
+func (r *Router) networkChanged() {
+	r.cfg.Log.Info("the network changed; reloading the PAC and forgiving dead proxies")
+	r.mu.Lock()
+	for _, p := range r.proxies {
+		p.revive()
+	}
+	r.mu.Unlock()
+	r.pool.closeIdle()
+	r.reloadScript()
+}

@@ -1,0 +1,138 @@
+package route
+
+import (
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+
+	"pacfetch/internal/fail"
+)
+
+// An Event is one attempt to send a request, or open a tunnel, over one hop.
+type Event struct {
+	// URL has no credentials or fragment. For a tunnel it is the origin alone.
+	URL    string
+	Tunnel bool
+	// Hop is empty when the policy or the PAC ended the attempt.
+	Hop string
+	// Status and Location are the response's, if one was seen.
+	Status   int
+	Location string
+	Failure  *fail.Error
+	Elapsed  time.Duration
+
+	document bool // asked for HTML, as a browser does for a page and not for its parts
+}
+
+const (
+	maxEvents   = 100
+	maxOutcomes = 512
+)
+
+// A Trace is a bounded record of Events. It keeps the first and the latest.
+type Trace struct {
+	mu       sync.Mutex
+	events   []Event
+	outcomes []Event // the latest for each tunnel and document, oldest first
+}
+
+func (t *Trace) add(e Event) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.events = appendBounded(t.events, e, maxEvents)
+	if e.Tunnel || e.document {
+		i := t.find(e.URL)
+		// A browser opens spare tunnels, and the failure of one says nothing of the page.
+		if i < 0 || !e.Tunnel || e.Failure == nil || t.outcomes[i].Failure != nil {
+			if i >= 0 {
+				t.outcomes = slices.Delete(t.outcomes, i, i+1)
+			}
+			t.outcomes = appendBounded(t.outcomes, e, maxOutcomes)
+		}
+	}
+}
+
+// appendBounded drops from the middle, since a page's own events come first.
+func appendBounded(events []Event, e Event, limit int) []Event {
+	if len(events) == limit {
+		events = slices.Delete(events, limit/2, limit/2+1)
+	}
+	return append(events, e)
+}
+
+func (t *Trace) find(url string) int {
+	return slices.IndexFunc(t.outcomes, func(e Event) bool { return e.URL == url })
+}
+
+// Interrupted records that the body of e's response broke off with err.
+func (t *Trace) Interrupted(e Event, host string, err error) *fail.Error {
+	e.Failure = Describe(err, host, e.Hop)
+	t.add(e)
+	return e.Failure
+}
+
+// Events returns the record, oldest first.
+func (t *Trace) Events() []Event {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Clone(t.events)
+}
+
+// Last returns the latest Event, or the zero Event.
+func (t *Trace) Last() Event {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.events) == 0 {
+		return Event{}
+	}
+	return t.events[len(t.events)-1]
+}
+
+// Outcome returns what became of a browser's request for the page at u: the
+// exchange itself if it was plain HTTP, and else the tunnel to its origin.
+func (t *Trace) Outcome(u *url.URL) (Event, bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, key := range []string{publicURL(u), Origin(u)} {
+		if i := t.find(key); i >= 0 {
+			return t.outcomes[i], true
+		}
+	}
+	return Event{}, false
+}
+
+// Follow returns the last address that the trace shows u redirected to, or u,
+// with its Outcome. Redirects inside TLS are not seen.
+func (t *Trace) Follow(u *url.URL) (*url.URL, Event) {
+	e, _ := t.Outcome(u)
+	for range MaxRedirects {
+		if e.Status/100 != 3 || e.Location == "" {
+			break
+		}
+		next, err := ResolveURL(u, e.Location)
+		if err != nil {
+			break
+		}
+		u = next
+		e, _ = t.Outcome(u)
+	}
+	return u, e
+}
+
+// MaxRedirects is how many redirects are followed, as in browsers.
+const MaxRedirects = 20
+
+// Reset empties the trace, for a Client that serves one page after another.
+func (t *Trace) Reset() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.events, t.outcomes = nil, nil
+}
+
+// publicURL returns u as a server sees it.
+func publicURL(u *url.URL) string {
+	c := *u
+	c.User, c.Fragment, c.RawFragment = nil, "", ""
+	return c.String()
+}
