@@ -1,0 +1,142 @@
+package engines
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/textproto"
+	"strconv"
+	"strings"
+
+	"pacfetch/internal/child"
+	"pacfetch/internal/fail"
+	"pacfetch/internal/route"
+)
+
+// Curl returns the engine that runs curl, from bin if that is set.
+func Curl(cfg Config, bin string) Engine {
+	return curl{program{
+		Config: cfg, name: "curl", configured: bin,
+		install: "install it with the system's package manager, or give its path with --curl-bin",
+	}}
+}
+
+type curl struct{ program }
+
+func (curl) Traits() Traits { return Traits{Name: "curl"} }
+
+func (c curl) Version(ctx context.Context) (string, error) {
+	number, path, err := c.version(ctx)
+	return number + ", " + path, err
+}
+
+// Fetch runs curl once for each redirect. Its own -L would carry a caller's
+// headers to any origin.
+func (c curl) Fetch(ctx context.Context, client *route.Client, req Request) (*Response, error) {
+	transport := curlTransport{curl: c, client: client, maxBytes: req.MaxBytes}
+	return walk{client: client, transport: transport, method: http.MethodGet, Request: req}.follow(ctx)
+}
+
+type curlTransport struct {
+	curl
+	client   *route.Client
+	maxBytes int64
+}
+
+const maxCurlHeader = 1 << 20
+
+func (t curlTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	ctx := req.Context()
+	if err := t.client.Check(req.URL); err != nil {
+		return nil, err
+	}
+	out, err := t.run(ctx, t.client, invocation{
+		host: req.URL.Host,
+		// -q must come first, to keep ~/.curlrc out. The request goes by stdin, as it may hold secrets.
+		args: []string{
+			"-q", "--silent", "--show-error", "--globoff", "--include", "--suppress-connect-headers",
+			"--proto", "=http,https", "--max-time", secondsLeft(ctx), "--config", "-",
+		},
+		stdin:     strings.NewReader(curlConfig(req)),
+		maxBytes:  t.maxBytes,
+		maxOutput: t.maxBytes + maxCurlHeader,
+	})
+	if err != nil {
+		return nil, err
+	}
+	event := t.client.Last()
+	if event.Failure != nil && (event.Status == 0 || out.Code != 0) {
+		return nil, event.Failure
+	}
+	if out.Code != 0 {
+		return nil, t.explain(req, event.Hop, out)
+	}
+	resp, err := parseCurlOutput(out.Stdout)
+	if err != nil {
+		return nil, fail.New(fail.Engine, "cannot read curl's output for %s: %w", req.URL.Host, err).WithFix("try the http engine")
+	}
+	resp.Request = req
+	return resp, nil
+}
+
+func curlConfig(req *http.Request) string {
+	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\t", `\t`, "\n", "", "\r", "").Replace
+	var b strings.Builder
+	fmt.Fprintf(&b, "url = \"%s\"\n", quote(req.URL.String()))
+	for name, values := range req.Header {
+		for _, value := range values {
+			field := name + ": " + value
+			if value == "" {
+				field = name + ";" // with a colon, curl would drop the field
+			}
+			fmt.Fprintf(&b, "header = \"%s\"\n", quote(field))
+		}
+	}
+	return b.String()
+}
+
+// parseCurlOutput reads what --include prints: each header, then the last one's body.
+func parseCurlOutput(output []byte) (*http.Response, error) {
+	r := textproto.NewReader(bufio.NewReader(bytes.NewReader(output)))
+	for {
+		line, err := r.ReadLine()
+		if err != nil {
+			return nil, err
+		}
+		_, rest, _ := strings.Cut(line, " ")
+		code, _, _ := strings.Cut(rest, " ")
+		status, err := strconv.Atoi(code)
+		if err != nil || !strings.HasPrefix(line, "HTTP/") {
+			return nil, fmt.Errorf("%.40q is not a status line", line)
+		}
+		header, err := r.ReadMIMEHeader()
+		if err != nil {
+			return nil, err
+		}
+		if status >= http.StatusOK {
+			return &http.Response{StatusCode: status, Header: http.Header(header), Body: io.NopCloser(r.R), ContentLength: -1}, nil
+		}
+	}
+}
+
+// explain turns a failure that the relay did not see into one of our kinds.
+func (t curlTransport) explain(req *http.Request, hop string, out child.Output) error {
+	host := req.URL.Host
+	switch out.Code {
+	case 35, 51, 58, 59, 60, 83, 90, 91: // TLS
+		// curl does not name the issuer, and our own handshake can.
+		if _, err := probe(req.Context(), t.client, http.MethodHead, Request{URL: req.URL}); fail.Is(err, fail.TLS) || fail.Is(err, fail.Connect) {
+			return err
+		}
+		return fail.New(fail.TLS, "curl's TLS to %s via %s failed: %s", host, hop, out.Complaint()).
+			WithFix("if this network inspects TLS, pass its root certificate with --ca-file")
+	case 28:
+		return route.Describe(context.DeadlineExceeded, host, hop)
+	case 1, 8, 16, 18, 52, 55, 56, 92: // the answer was cut short, or was not HTTP
+		return route.Describe(fmt.Errorf("curl said %s", out.Complaint()), host, hop)
+	}
+	return fail.New(fail.Engine, "curl failed on %s: %s", host, out.Complaint()).WithFix("try the http engine")
+}

@@ -1,0 +1,87 @@
+// Package engines holds the ways to load a page, behind one small interface.
+// Every engine connects through a route.Client, directly or by way of a relay.
+//
+// Its signatures use pacfetch's internal types, so other modules cannot use it.
+package engines
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"time"
+
+	"pacfetch/internal/child"
+	"pacfetch/internal/route"
+)
+
+// An Engine loads pages. It is safe for concurrent use.
+type Engine interface {
+	Traits() Traits
+	// Installed returns nil, or an error that says how to install the engine. It starts no program.
+	Installed() error
+	// Version runs the engine to see that it works, and describes it.
+	Version(ctx context.Context) (string, error)
+	// Fetch loads a page through client. Its errors are *fail.Error. A
+	// status of 400 or more is not one; but when the page is a proxy's
+	// notice of refusal, both it and the error are returned.
+	Fetch(ctx context.Context, client *route.Client, req Request) (*Response, error)
+}
+
+// Traits say what an engine is and can do.
+type Traits struct {
+	Name     string
+	Browser  bool // it runs scripts and takes screenshots
+	Snapshot bool // it gives the accessibility tree
+	Stealth  bool // it is the best choice against a bot challenge
+}
+
+// A Request asks for one page.
+type Request struct {
+	URL *url.URL // canonical, without credentials
+	// Header goes to URL's origin, and beyond it only as far as Portable allows.
+	Header    http.Header
+	UserAgent string // empty for the engine's own
+	MaxBytes  int64  // of the body, once decompressed
+
+	// Jar and Wrap are for the engines that are not browsers, and may be nil.
+	// Wrap is given the transport that sends each request of a redirect chain.
+	Jar  http.CookieJar
+	Wrap func(http.RoundTripper) http.RoundTripper
+
+	// The rest is for browsers.
+	JS     string        // run once the page has loaded
+	Settle time.Duration // to wait after the load event
+	Await  time.Duration // to wait at most, for content that scripts add later
+
+	Screenshot, FullPage, Snapshot bool
+}
+
+// A Response is a loaded page.
+type Response struct {
+	URL      *url.URL // after redirects
+	Status   int      // 0 when the engine cannot know it
+	Header   http.Header
+	Route    string // the hop that carried it
+	Body     []byte
+	Rendered bool // Body is a browser's DOM, in UTF-8
+
+	// Value is the result of JS: a string as it is, anything else as JSON. It is nil for undefined.
+	Value      *string
+	Screenshot []byte // PNG
+	Snapshot   string
+	// Notes tell the reader what the result would otherwise hide.
+	Notes []string
+}
+
+// ErrNotPage means that a browser was sent to something other than HTML, of
+// which it shows only its own viewer or an apology.
+var ErrNotPage = errors.New("is not an HTML page")
+
+// Config is what the engines that spawn a program share.
+type Config struct {
+	// Environ is pacfetch's environment. Children get an allow-listed part of it.
+	Environ []string
+	// Slots bound the children of all engines together.
+	Slots child.Slots
+}

@@ -1,0 +1,39 @@
+package engines
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"net/http/cookiejar"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+	"golang.org/x/net/publicsuffix"
+
+	"pacfetch/internal/route"
+)
+
+// NewJar returns an empty cookie jar.
+func NewJar() http.CookieJar {
+	jar, _ := cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // it cannot fail
+	return jar
+}
+
+// probe asks the built-in engine what another engine cannot see or will not
+// say. It stays out of client's trace.
+func probe(ctx context.Context, client *route.Client, method string, req Request) (*Response, error) {
+	sibling := client.Sibling()
+	req.Jar, req.Wrap = NewJar(), nil
+	return walk{client: sibling, transport: sibling, method: method, Request: req}.follow(ctx)
+}
+
+// titleOf returns the text of a page's first title element, in the page's own encoding.
+func titleOf(page []byte) []byte {
+	z := html.NewTokenizer(bytes.NewReader(page))
+	for token := z.Next(); token != html.ErrorToken; token = z.Next() {
+		if name, _ := z.TagName(); token == html.StartTagToken && atom.Lookup(name) == atom.Title && z.Next() == html.TextToken {
+			return bytes.TrimSpace(z.Text())
+		}
+	}
+	return nil
+}

@@ -1,0 +1,189 @@
+package engines
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"pacfetch/internal/fail"
+	"pacfetch/internal/route"
+)
+
+// domScript reports the page after running the caller's script, which fills
+// the blank as a string literal.
+const domScript = `(() => {
+	const report = {}, source = %s;
+	if (source) try {
+		const value = (0, eval)(source);
+		if (value && typeof value.then === "function") report.promise = true;
+		else if (value !== undefined) report.value = typeof value === "string" ? value : JSON.stringify(value) ?? String(value);
+	} catch (e) { report.thrown = String(e); }
+	report.url = location.href;
+	report.title = document.title;
+	report.opaque = self.origin === "null";
+	report.type = document.contentType;
+	report.html = document.documentElement ? document.documentElement.outerHTML : "";
+	if (report.opaque && document.body) report.text = document.body.textContent.slice(0, 500);
+	return report;
+})()`
+
+// A domReport is domScript's result.
+type domReport struct {
+	URL, Title, Type, HTML, Text, Thrown string
+	Opaque, Promise                      bool
+	Value                                *string
+}
+
+// isErrorPage reports whether this is the page that servo shows, with exit
+// status 0, when it could not load ours. A site's own page of the same title has an origin.
+func (r domReport) isErrorPage() bool {
+	return r.Opaque && (r.Title == "Error loading page" || r.Title == "Certificate error")
+}
+
+// render returns the page's DOM, or the true reason why there is none.
+func (s servo) render(ctx context.Context, client *route.Client, req Request) (*Response, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	witness := startWitness(ctx, client, req)
+	source, _ := json.Marshal(req.JS) // a string always encodes
+	// Escaping can double a page's size.
+	output, err := s.load(ctx, client, req, 2*req.MaxBytes+1<<20, "--js="+fmt.Sprintf(domScript, source))
+	if err != nil {
+		return nil, err
+	}
+	var report domReport
+	if err := json.Unmarshal(output, &report); err != nil {
+		return nil, fail.New(fail.Engine, "cannot read servo-fetch's output for %s: %w", req.URL.Host, err).
+			WithFix("run `pacfetch health` to check its version")
+	}
+	u, err := route.ResolveURL(req.URL, report.URL)
+	if err != nil || report.isErrorPage() {
+		return nil, s.whyNoPage(client, req.URL, report, witness)
+	}
+	event, _ := client.Outcome(u)
+	if event.Failure != nil && (event.Status == 0 || event.Failure.Kind != fail.ProxyRefused) {
+		return nil, event.Failure
+	}
+	resp := &Response{
+		URL: u, Status: event.Status, Route: event.Hop, Header: http.Header{"Content-Type": {report.Type}},
+		Body: []byte(report.HTML), Rendered: true, Value: report.Value,
+	}
+	if event.Failure != nil {
+		return resp, event.Failure
+	}
+	if err := report.check(req); err != nil {
+		return nil, err
+	}
+	if resp.Status == 0 {
+		resp.Status = witness.status(resp)
+	}
+	return resp, nil
+}
+
+func (r domReport) check(req Request) error {
+	switch {
+	case r.Thrown != "":
+		return fail.New(fail.Invalid, "the js failed on %s: %.300q", req.URL.Host, r.Thrown).WithFix("correct the script")
+	case r.Promise:
+		return fail.New(fail.Unsupported, "the js gave a promise, which servo cannot wait for").
+			WithFix("return a plain value, with settle to wait first, or use the agent-browser engine")
+	case int64(len(r.HTML)) > req.MaxBytes:
+		return tooLarge(req.URL.Host, req.MaxBytes)
+	case !isHTML(r.Type) && req.JS == "" && !req.Screenshot:
+		return fail.New(fail.Unsupported, "%.50s from %s %w", r.Type, req.URL.Host, ErrNotPage)
+	}
+	return nil
+}
+
+// whyNoPage finds the cause behind servo's error page, which names none that can be trusted.
+func (s servo) whyNoPage(client *route.Client, u *url.URL, report domReport, witness *witness) error {
+	u, event := client.Follow(u)
+	if event.Failure != nil {
+		return event.Failure
+	}
+	// A redirect inside TLS shows only as a tunnel to its target.
+	if last := client.Last(); last.Tunnel && last.Failure != nil && report.Title != "Certificate error" {
+		return last.Failure
+	}
+	if len(client.Events()) == 0 && !strings.Contains(report.Text, "bad port") {
+		return fail.New(fail.Engine, "servo-fetch made no request for %s: %.200q", u.Host, strings.TrimSpace(report.Text)).
+			WithFix("it must be version " + oldestServo + " or newer; run `pacfetch health`")
+	}
+	if _, err := witness.about(u); err != nil {
+		return err
+	}
+	if report.Title == "Certificate error" {
+		return fail.New(fail.TLS, "servo does not trust the certificate of %s via %s", u.Host, event.Hop).
+			WithFix("pass its issuer's certificate with --ca-file")
+	}
+	return fail.New(fail.Engine, "servo could not load %s: %.200q", u.Host, strings.TrimSpace(report.Text)).WithFix("try the http engine")
+}
+
+// A witness sees what TLS hides from the relay, by sending a HEAD with the
+// built-in engine while the browser loads the page.
+type witness struct {
+	ctx    context.Context
+	client *route.Client
+	req    Request
+	done   chan struct{} // nil if no HEAD was sent
+	resp   *Response
+	err    error
+}
+
+func startWitness(ctx context.Context, client *route.Client, req Request) *witness {
+	w := &witness{ctx: ctx, client: client, req: req}
+	if req.URL.Scheme == "https" {
+		w.done = make(chan struct{})
+		go func() {
+			defer close(w.done)
+			w.resp, w.err = probe(ctx, client, http.MethodHead, req)
+		}()
+	}
+	return w
+}
+
+// about returns the answer to a HEAD for u.
+func (w *witness) about(u *url.URL) (*Response, error) {
+	if w.done != nil {
+		<-w.done
+		if sameResource(u, w.req.URL) || w.err == nil && sameResource(u, w.resp.URL) {
+			return w.resp, w.err
+		}
+	}
+	return w.ask(http.MethodHead, u)
+}
+
+func (w *witness) ask(method string, u *url.URL) (*Response, error) {
+	req := w.req
+	if req.URL = u; route.Origin(u) != route.Origin(w.req.URL) {
+		req.Header = Portable(req.Header)
+	}
+	return probe(w.ctx, w.client, method, req)
+}
+
+// status returns the status of a rendered page, or 0 if it cannot be known.
+// Servers mishandle HEAD, and turn away programs while they admit browsers, so
+// a failure counts only if a GET gives the page that the browser got.
+func (w *witness) status(rendered *Response) int {
+	seen, err := w.about(rendered.URL)
+	if err == nil && seen.Status >= http.StatusBadRequest {
+		seen, err = w.ask(http.MethodGet, rendered.URL)
+	}
+	if err != nil || !sameResource(seen.URL, rendered.URL) {
+		return 0
+	}
+	gone := slices.Contains([]int{http.StatusNotFound, http.StatusGone}, seen.Status)
+	if seen.Status < http.StatusBadRequest || gone || bytes.Equal(titleOf(seen.Body), titleOf(rendered.Body)) {
+		return seen.Status
+	}
+	return 0
+}
+
+func sameResource(a, b *url.URL) bool {
+	return route.Origin(a) == route.Origin(b) && a.RequestURI() == b.RequestURI()
+}
