@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"pacfetch/internal/child"
+	"pacfetch/internal/relay"
+	"pacfetch/proxyenv"
+)
+
+// The exit codes that shells give.
+const (
+	exitCannotRun exitCode = 126
+	exitNotFound  exitCode = 127
+	exitSignalled exitCode = 128
+)
+
+func (a *app) execCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "exec -- COMMAND [ARG...]",
+		Short:   "Run a program with its connections routed as the PAC says",
+		Example: "  pacfetch exec -- git clone https://example.com/project.git",
+		Args:    cobra.MinimumNArgs(1),
+		RunE:    func(_ *cobra.Command, args []string) error { return a.exec(args) },
+	}
+	cmd.Flags().SetInterspersed(false)
+	return cmd
+}
+
+func (a *app) exec(args []string) error {
+	router, proxy, err := a.startRelay(oneShot, relay.Options{})
+	if err != nil {
+		return err
+	}
+	defer router.Close()
+	defer proxy.Close()
+	trust, cleanUp, err := child.TrustEnv(router.AllRoots())
+	if err != nil {
+		return err
+	}
+	defer cleanUp()
+	// Unlike an engine it stays in our process group, to keep the terminal.
+	cmd := exec.Command(args[0], args[1:]...) //nolint:noctx // signals are passed on instead
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	cmd.Env = slices.Concat(proxyenv.Replace(os.Environ(), proxy.URL()), trust, []string{"NODE_USE_ENV_PROXY=1"})
+	return runForwardingSignals(cmd)
+}
+
+func runForwardingSignals(cmd *exec.Cmd) error {
+	signals := make(chan os.Signal, 8)
+	signal.Notify(signals, forwardedSignals()...)
+	defer signal.Stop(signals)
+	if err := cmd.Start(); err != nil {
+		note(err.Error())
+		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+			return exitNotFound
+		}
+		return exitCannotRun
+	}
+	done := make(chan error, 1)
+	go func() { done <- cmd.Wait() }()
+	for {
+		select {
+		case sig := <-signals:
+			if !terminalSent(sig) {
+				_ = cmd.Process.Signal(sig)
+			}
+		case err := <-done:
+			return exitOf(err)
+		}
+	}
+}
+
+func exitOf(err error) error {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	if !ok {
+		return err
+	}
+	if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return exitSignalled + exitCode(status.Signal())
+	}
+	return exitCode(exit.ExitCode())
+}

@@ -1,0 +1,192 @@
+package cli
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"pacfetch/internal/config"
+	"pacfetch/internal/fail"
+	"pacfetch/internal/fetch"
+	"pacfetch/internal/page"
+)
+
+// requestFlags are the flags that shape how a page is loaded.
+type requestFlags struct {
+	req      fetch.Request
+	headers  []string
+	settleMs int
+}
+
+func (r *requestFlags) define(flags *pflag.FlagSet) {
+	flags.StringArrayVarP(&r.headers, "header", "H", nil, `a request header, as "Name: value"; may be repeated`)
+	flags.StringVar(&r.req.UserAgent, "user-agent", "", "the User-Agent to send")
+	flags.IntVar(&r.settleMs, "settle", 0, "milliseconds for a browser to wait after the page has loaded")
+}
+
+// request returns the Request for a URL that the person typed.
+func (r *requestFlags) request(url string) (fetch.Request, error) {
+	req := r.req
+	req.URL, req.Typed = url, true
+	req.Settle = time.Duration(min(r.settleMs, 1e9)) * time.Millisecond
+	req.Headers = make(map[string]string)
+	for _, header := range r.headers {
+		name, value, ok := strings.Cut(header, ":")
+		if !ok {
+			return req, fail.New(fail.Invalid, "a --header has no colon").WithFix(`write it as "Name: value"`)
+		}
+		req.Headers[name] = value
+	}
+	return req, nil
+}
+
+// toolNames lets a flag be written as the tool's argument is, such as --maxLength.
+func toolNames(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+	if name == "headers" {
+		return "header"
+	}
+	var b strings.Builder
+	for _, c := range name {
+		if 'A' <= c && c <= 'Z' {
+			b.WriteByte('-')
+		}
+		b.WriteRune(c)
+	}
+	return pflag.NormalizedName(strings.ToLower(b.String()))
+}
+
+type fetchFlags struct {
+	requestFlags
+	json   bool
+	output string
+}
+
+func (a *app) fetchCommand() *cobra.Command {
+	var f fetchFlags
+	cmd := &cobra.Command{
+		Use:   "fetch URL",
+		Short: "Fetch one page and print it as Markdown",
+		Example: "  pacfetch fetch https://example.com\n  pacfetch fetch https://example.com --format outline\n" +
+			"  pacfetch fetch https://example.com --screenshot -o page.png",
+		Args: oneArg("URL"),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.fetch(cmd, f, args[0]) },
+	}
+	flags := cmd.Flags()
+	flags.SetNormalizeFunc(toolNames)
+	f.define(flags)
+	flags.StringVar(&f.req.Format, "format", "", "markdown (the default), text, html, raw, json, links, outline or snapshot")
+	flags.StringVar(&f.req.Selector, "selector", "", "CSS selector of the part to print")
+	flags.StringVar(&f.req.Find, "find", "", "print only the passages with these words")
+	flags.IntVar(&f.req.StartIndex, "start-index", 0, "the byte of the content to start at")
+	flags.IntVar(&f.req.MaxLength, "max-length", 0, "most bytes to print (default all)")
+	flags.StringVar(&f.req.JS, "js", "", "JavaScript to run in the page; its value is printed")
+	flags.BoolVar(&f.req.Screenshot, "screenshot", false, "take a PNG picture of the page")
+	flags.BoolVar(&f.req.FullPage, "full-page", false, "picture the page's whole height")
+	flags.BoolVar(&f.req.Fresh, "fresh", false, "skip the cache, as this command always does")
+	flags.BoolVar(&f.json, "json", false, "print the whole result as JSON")
+	flags.StringVarP(&f.output, "output", "o", "", "write the page, picture or file here")
+	return cmd
+}
+
+func (a *app) fetch(cmd *cobra.Command, f fetchFlags, url string) error {
+	req, err := f.request(url)
+	if err != nil {
+		return err
+	}
+	if f.output, err = config.ExpandHome(f.output); err != nil {
+		return err
+	}
+	if f.output == "-" {
+		f.output = ""
+	}
+	if (req.Screenshot || req.FullPage) && f.output == "" && !f.json && isTerminal(os.Stdout) {
+		return fail.New(fail.Invalid, "a screenshot cannot be shown in a terminal").WithFix("save it with -o page.png")
+	}
+	k, err := a.open(oneShot)
+	if err != nil {
+		return err
+	}
+	defer k.close()
+	result := k.fetcher.Fetch(cmd.Context(), req)
+	if err := cmd.Context().Err(); err != nil {
+		return err
+	}
+	if f.output != "" && result.OK {
+		if err := save(f.output, f.payload(result)); err != nil {
+			return err
+		}
+		result.Screenshot = nil
+	}
+	if f.json {
+		return finishJSON(result)
+	}
+	if f.output == "" {
+		if _, err := os.Stdout.Write(f.printable(result)); err != nil {
+			return err
+		}
+	}
+	return finish(result)
+}
+
+// payload returns what -o saves: a picture or file as it came, else the content.
+func (f fetchFlags) payload(r fetch.Result) []byte {
+	whole := f.req.StartIndex == 0 && f.req.MaxLength == 0 && f.req.Find == "" && f.req.Selector == "" && f.req.JS == ""
+	switch {
+	case r.Screenshot != nil:
+		return r.Screenshot
+	case r.Binary, f.isRaw() && whole:
+		return r.Body
+	}
+	return []byte(r.Content)
+}
+
+func (f fetchFlags) isRaw() bool {
+	format, _ := page.ParseFormat(f.req.Format)
+	return format == page.Raw
+}
+
+// printable returns what goes to stdout. Only a pipe or a file gets bytes that are not clean text.
+func (f fetchFlags) printable(r fetch.Result) []byte {
+	text := []byte(r.Content)
+	switch {
+	case isTerminal(os.Stdout):
+		text = []byte(page.Clean(r.Content))
+	case r.Screenshot != nil, f.isRaw() && r.Binary:
+		return f.payload(r)
+	case f.isRaw() || r.NextIndex > 0:
+		return text
+	}
+	if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
+		text = append(text, '\n')
+	}
+	return text
+}
+
+// finish reports on stderr what a result holds besides its content.
+func finish(r fetch.Result) error {
+	for _, text := range r.Notes {
+		note(text)
+	}
+	if r.NextIndex > 0 {
+		note(fmt.Sprintf("%d bytes remain; go on with --start-index %d", r.TotalLength-r.NextIndex, r.NextIndex))
+	}
+	if !r.OK {
+		return r.Error.Err()
+	}
+	return nil
+}
+
+func finishJSON(r fetch.Result) error {
+	if err := writeJSON(os.Stdout, r); err != nil {
+		return err
+	}
+	if !r.OK {
+		return codeFor(r.Error.Kind)
+	}
+	return nil
+}

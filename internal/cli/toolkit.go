@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"os"
+	"strings"
+
+	"pacfetch/engines"
+	"pacfetch/internal/child"
+	"pacfetch/internal/config"
+	"pacfetch/internal/fetch"
+	"pacfetch/internal/health"
+	"pacfetch/internal/route"
+	"pacfetch/mcpserver"
+)
+
+// A lifetime says how long a command runs, and so what is worth keeping warm.
+type lifetime bool
+
+const (
+	oneShot   lifetime = false
+	longLived lifetime = true
+)
+
+const pageCacheBytes = 32 << 20
+
+// A toolkit is the parts of pacfetch, put together as the settings say.
+type toolkit struct {
+	router  *route.Router
+	fetcher *fetch.Fetcher
+	probes  []health.Probe
+}
+
+func (a *app) openRouter(life lifetime) (*route.Router, error) {
+	s := a.settings
+	if s.PAC != "" && s.Source("proxy") == config.FromFlag {
+		a.log.Warn("--proxy is not used, because a PAC is set", "pac", s.Source("pac"))
+	}
+	return route.New(route.Config{
+		PAC: s.PAC, PACMaxAge: s.PACMaxAge, PACFallback: s.PACFallback,
+		Proxy: s.Proxy, NoProxy: strings.Join(s.NoProxy, ","), CAFile: s.CAFile, CacheDir: s.CacheDir,
+		AllowPrivate: s.AllowPrivate, AllowHost: s.AllowHost, DenyHost: s.DenyHost,
+		Credentials: s.Credentials, Environ: os.Environ(), Background: bool(life), Log: a.log,
+	})
+}
+
+// open returns a toolkit, which the caller must close.
+func (a *app) open(life lifetime) (*toolkit, error) {
+	router, err := a.openRouter(life)
+	if err != nil {
+		return nil, err
+	}
+	s := a.settings
+	k := &toolkit{router: router}
+	spawned := engines.Config{Environ: os.Environ(), Slots: make(child.Slots, s.MaxChildren)}
+	opts := fetch.Options{
+		Engines: []engines.Engine{engines.HTTP(), engines.Curl(spawned, s.CurlBin), engines.Servo(spawned, s.ServoBin)},
+		Engine:  s.Engine, Timeout: s.Timeout, MaxBytes: s.MaxBytes, PerHost: s.PerHost, Rate: s.Rate,
+		EnforceRobots: s.Robots == "enforce", CacheDir: s.CacheDir, Log: a.log,
+	}
+	if life == longLived {
+		opts.CacheBytes = pageCacheBytes
+	}
+	k.fetcher = fetch.New(router, opts)
+	return k, nil
+}
+
+func (k *toolkit) close() {
+	k.router.Close()
+}
+
+// serverOptions returns the options of an MCP server over k.
+func (a *app) serverOptions(k *toolkit) mcpserver.Options {
+	return mcpserver.Options{Fetcher: k.fetcher, Probes: k.probes, Groups: a.settings.Tools, Log: a.log}
+}

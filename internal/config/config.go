@@ -1,0 +1,200 @@
+// Package config turns flags, the environment and config.toml into one value.
+// A setting comes from the first of those that gives it.
+package config
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"pacfetch/internal/fail"
+	"pacfetch/internal/route"
+)
+
+// Settings are what every command runs with. The flags that Define adds describe them.
+type Settings struct {
+	PAC, PACFallback string
+	PACMaxAge        time.Duration
+	Proxy            string
+	NoProxy          []string
+	CAFile           string
+
+	AllowPrivate, AllowHost, DenyHost []string
+
+	Engine                                          string
+	ServoBin, CurlBin, AgentBrowserBin, ChromiumBin string
+	CamofoxCmd, CamofoxURL                          string
+	MaxChildren                                     int
+
+	Timeout  time.Duration
+	MaxBytes int64
+	Robots   string
+	PerHost  int
+	Rate     float64
+
+	SearxngURL, LLMURL, LLMModel string
+
+	Tools              []string
+	CacheDir, StateDir string
+	LogLevel           string
+
+	// File is the config file's path, whether or not there is one.
+	File string
+	// Credentials are the config file's proxy logins, then PACFETCH_PROXY_AUTH.
+	Credentials []route.Credential
+
+	flags   *pflag.FlagSet
+	sources map[string]string
+	tables  tables
+}
+
+// Define adds a flag for each setting to flags. Call Load once they are parsed.
+func Define(flags *pflag.FlagSet) *Settings {
+	s := &Settings{
+		PACMaxAge: 30 * time.Minute, Engine: "auto", Timeout: 30 * time.Second, MaxBytes: 50 << 20,
+		Robots: "advise", PerHost: 8, MaxChildren: min(max(2*runtime.NumCPU(), 4), 8), LogLevel: "warn",
+		CacheDir: userFolder(os.UserCacheDir), StateDir: userFolder(os.UserConfigDir, "state"),
+		File:  userFolder(os.UserConfigDir, "config.toml"),
+		flags: pflag.NewFlagSet("settings", pflag.ContinueOnError), sources: make(map[string]string),
+	}
+	f := s.flags
+	f.SortFlags = false
+	f.Var(path{&s.File, "path"}, "config", "the config file")
+	f.Var(path{&s.PAC, "url"}, "pac", `URL or path of the PAC file, "system" or "wpad"`)
+	f.Var(duration{&s.PACMaxAge}, "pac-max-age", "refresh a downloaded PAC after this long")
+	f.Var(text{&s.PACFallback, "route"}, "pac-fallback", `route for when the PAC fails, such as "DIRECT" or "PROXY host:port"`)
+	f.Var(text{&s.Proxy, "url"}, "proxy", "a fixed proxy: http://, https://, socks5:// or socks4://host:port")
+	f.Var(list{&s.NoProxy, "hosts"}, "no-proxy", "hosts that skip any proxy")
+	f.Var(path{&s.CAFile, "path"}, "ca-file", "root certificates to trust besides the system's")
+	f.Var(list{&s.AllowPrivate, "hosts"}, "allow-private", "private hosts, *.suffixes and CIDRs that may be reached")
+	f.Var(list{&s.AllowHost, "hosts"}, "allow-host", "reach only these hosts")
+	f.Var(list{&s.DenyHost, "hosts"}, "deny-host", "never reach these hosts")
+	f.Var(choice{&s.Engine, []string{"auto", "http", "curl", "servo", "agent-browser", "camofox"}}, "engine",
+		"auto, http, curl, servo, agent-browser or camofox")
+	f.Var(path{&s.ServoBin, "path"}, "servo-bin", "where servo-fetch is")
+	f.Var(path{&s.CurlBin, "path"}, "curl-bin", "where curl is")
+	f.Var(path{&s.AgentBrowserBin, "path"}, "agent-browser-bin", "where agent-browser is")
+	f.Var(path{&s.ChromiumBin, "path"}, "chromium-bin", "where Chrome or Chromium is")
+	f.Var(text{&s.CamofoxCmd, "command"}, "camofox-cmd", "the command that starts camofox")
+	f.Var(text{&s.CamofoxURL, "url"}, "camofox-url", "a running camofox to attach to")
+	f.Var(count{&s.MaxChildren}, "max-children", "most curl and servo-fetch processes at once")
+	f.Var(duration{&s.Timeout}, "timeout", "limit for a whole call; a bare number is seconds")
+	f.Var(size{&s.MaxBytes}, "max-bytes", "largest body after decompression")
+	f.Var(choice{&s.Robots, []string{"advise", "enforce"}}, "robots", "advise, or enforce robots.txt")
+	f.Var(count{&s.PerHost}, "per-host", "most requests to one host at once")
+	f.Var(rate{&s.Rate}, "rate", "most requests to one host a second")
+	f.Var(text{&s.SearxngURL, "url"}, "searxng-url", "a SearXNG, for search")
+	f.Var(text{&s.LLMURL, "url"}, "llm-url", "an Ollama, or an OpenAI-compatible API ending in /v1")
+	f.Var(text{&s.LLMModel, "name"}, "llm-model", "the model to use there")
+	f.Var(list{&s.Tools, "groups"}, "tools", "MCP tool groups to list: core, search, browser (default all that are set up)")
+	f.Var(path{&s.CacheDir, "path"}, "cache-dir", "folder for what can be downloaded or built again")
+	f.Var(path{&s.StateDir, "path"}, "state-dir", "folder for saved logins and the gateway's state")
+	f.Var(choice{&s.LogLevel, []string{"debug", "info", "warn", "error"}}, "log-level", "debug, info, warn or error")
+	flags.AddFlagSet(f)
+	return s
+}
+
+// userFolder returns a path in pacfetch's part of a user folder, or "" if there is no home.
+func userFolder(base func() (string, error), name ...string) string {
+	dir, err := base()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(append([]string{dir, "pacfetch"}, name...)...)
+}
+
+// The sources of a setting, besides a variable's name and the config file's path.
+const (
+	FromFlag    = "flag"
+	FromDefault = "default"
+)
+
+// EnvName returns the variable that stands for a flag.
+func EnvName(flag string) string {
+	return "PACFETCH_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+}
+
+// Load fills in what the flags left open, from getenv and then the config file.
+func (s *Settings) Load(getenv func(string) string) (err error) {
+	s.flags.VisitAll(func(f *pflag.Flag) {
+		name := EnvName(f.Name)
+		switch value := strings.TrimSpace(getenv(name)); {
+		case f.Changed:
+			s.sources[f.Name] = FromFlag
+		case value != "" && err == nil:
+			s.sources[f.Name] = name
+			if bad := f.Value.Set(value); bad != nil {
+				err = fail.New(fail.Invalid, "%s=%q: %w", name, value, bad)
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	if err := s.loadFile(getenv); err != nil {
+		return err
+	}
+	if auth := getenv(proxyAuthVariable); auth != "" {
+		user, password, ok := strings.Cut(strings.TrimRight(auth, "\r\n"), ":")
+		if !ok {
+			return fail.New(fail.Invalid, "%s has no colon", proxyAuthVariable).WithFix("write it as user:password")
+		}
+		s.Credentials = append(s.Credentials, route.Credential{User: user, Password: password})
+	}
+	return nil
+}
+
+const proxyAuthVariable = "PACFETCH_PROXY_AUTH"
+
+// An Entry is one setting as it stands.
+type Entry struct {
+	Name string `json:"name"`
+	// Value has no password.
+	Value string `json:"value"`
+	// Source is FromFlag, FromDefault, a variable's name or the config file's path.
+	Source string `json:"source"`
+}
+
+// Entries returns every setting, and then each proxy login.
+func (s *Settings) Entries() []Entry {
+	var entries []Entry
+	s.flags.VisitAll(func(f *pflag.Flag) {
+		e := Entry{Name: f.Name, Value: f.Value.String(), Source: s.Source(f.Name)}
+		if f.Name == "proxy" {
+			e.Value = withoutLogin(e.Value)
+		} else if f.Value.Type() == "url" && strings.Contains(e.Value, "://") {
+			e.Value = route.Redact(e.Value)
+		}
+		entries = append(entries, e)
+	})
+	for _, c := range s.Credentials {
+		e := Entry{Name: "proxy-auth", Value: fmt.Sprintf("%s:*** for %s", c.User, c.Proxy), Source: s.File}
+		if c.Proxy == "" {
+			e.Value, e.Source = c.User+":*** for any proxy", proxyAuthVariable
+		}
+		entries = append(entries, e)
+	}
+	return entries
+}
+
+// withoutLogin drops all up to the last @, since a proxy's password may hold any character.
+func withoutLogin(proxy string) string {
+	scheme, rest, ok := strings.Cut(proxy, "://")
+	if !ok || strings.ContainsAny(scheme, ":@") {
+		return proxy[strings.LastIndex(proxy, "@")+1:]
+	}
+	return scheme + "://" + rest[strings.LastIndex(rest, "@")+1:]
+}
+
+// Source says where a setting came from, as in Entry.
+func (s *Settings) Source(name string) string {
+	if source, ok := s.sources[name]; ok {
+		return source
+	}
+	return FromDefault
+}

@@ -1,0 +1,192 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/spf13/pflag"
+
+	"pacfetch/internal/fail"
+	"pacfetch/internal/route"
+	"pacfetch/internal/textfile"
+)
+
+const (
+	// fileVersion is the format that this release reads. A file without a version is version 1.
+	fileVersion  = 1
+	maxFileBytes = 1 << 20
+)
+
+// tables are the parts of the file that have no flag.
+type tables struct {
+	Version   int         `toml:"version"`
+	ProxyAuth []proxyAuth `toml:"proxy-auth"`
+}
+
+// isTable reports whether key names a field of tables.
+func isTable(key string) bool { return key == "version" || key == "proxy-auth" }
+
+type proxyAuth struct {
+	Proxy    string `toml:"proxy"`
+	User     string `toml:"user"`
+	Password string `toml:"password"`
+	// PasswordEnv names a variable that holds the password.
+	PasswordEnv string `toml:"password-env"`
+}
+
+func (s *Settings) loadFile(getenv func(string) string) error {
+	if s.File == "" {
+		return nil
+	}
+	data, err := textfile.Read(s.File, maxFileBytes)
+	if errors.Is(err, fs.ErrNotExist) && s.Source("config") == FromDefault {
+		return nil
+	}
+	if err != nil {
+		return fail.New(fail.Invalid, "cannot read the config file: %w", err).WithFix("check the path given by --config or PACFETCH_CONFIG")
+	}
+	data = tidy(data)
+	var values map[string]any // TOML's strings, numbers and arrays
+	if err := toml.Unmarshal(data, &values); err != nil {
+		return s.syntaxError(err)
+	}
+	if err := s.loadTables(data, getenv); err != nil {
+		return err
+	}
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if isTable(key) {
+			continue
+		}
+		if err := s.setFromFile(key, values[key]); err != nil {
+			return fail.New(fail.Invalid, "%s%s: %.60q: %w", s.File, lineOf(data, key), key, err)
+		}
+	}
+	return nil
+}
+
+// tidy undoes what editors and web pages do to a file that TOML does not allow.
+func tidy(data []byte) []byte {
+	data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	var out []byte
+	for line := range bytes.Lines(bytes.TrimRight(data, "\x00\x1a")) {
+		line = bytes.Trim(line, " \t\n\u00a0\u3000\ufeff")
+		// A comment may be in the system's old code page.
+		if before, comment, ok := bytes.Cut(line, []byte("#")); ok && !utf8.Valid(comment) && utf8.Valid(before) {
+			line = before
+		}
+		out = append(append(out, line...), '\n')
+	}
+	return out
+}
+
+// syntaxError gives the position and not the line, which may hold a password.
+func (s *Settings) syntaxError(err error) error {
+	fix := `write name = "value", with straight quotes, and put Windows paths in single quotes`
+	if strict, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		row, _ := strict.Errors[0].Position()
+		return fail.New(fail.Invalid, "%s:%d: %.60q is not a setting", s.File, row, strings.Join(strict.Errors[0].Key(), ".")).
+			WithFix("check its spelling, and put plain settings above the first [[table]]")
+	}
+	if e, ok := errors.AsType[*toml.DecodeError](err); ok {
+		row, column := e.Position()
+		return fail.New(fail.Invalid, "%s:%d:%d: %w", s.File, row, column, err).WithFix(fix)
+	}
+	return fail.New(fail.Invalid, "%s: %w", s.File, err).WithFix(fix)
+}
+
+func (s *Settings) loadTables(data []byte, getenv func(string) string) error {
+	s.tables.Version = fileVersion
+	err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&s.tables)
+	if s.tables.Version != fileVersion {
+		return fail.New(fail.Invalid, "%s is in format version %d, and this pacfetch reads version %d", s.File, s.tables.Version, fileVersion).
+			WithFix("upgrade pacfetch")
+	}
+	if strict, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		// The plain settings are not fields, and are checked against the flags.
+		strict.Errors = slices.DeleteFunc(strict.Errors, func(e toml.DecodeError) bool { return !isTable(e.Key()[0]) })
+		if len(strict.Errors) == 0 {
+			err = nil
+		}
+	}
+	if err != nil {
+		return s.syntaxError(err)
+	}
+	for _, a := range s.tables.ProxyAuth {
+		if a.PasswordEnv != "" {
+			a.Password = getenv(a.PasswordEnv)
+		}
+		if a.Proxy == "" || a.User == "" || a.PasswordEnv != "" && a.Password == "" {
+			return fail.New(fail.Invalid, "%s: a [[proxy-auth]] entry is incomplete", s.File).
+				WithFix("give it proxy, user, and password or a password-env that is set")
+		}
+		host := strings.TrimSpace(a.Proxy)
+		if _, rest, ok := strings.Cut(host, "://"); ok {
+			host = strings.TrimSuffix(rest, "/")
+		}
+		s.Credentials = append(s.Credentials, route.Credential{Proxy: host, User: a.User, Password: a.Password})
+	}
+	return nil
+}
+
+// setFromFile applies one of the file's values, unless a flag or variable has set it.
+func (s *Settings) setFromFile(key string, value any) error {
+	f := s.flags.Lookup(strings.ReplaceAll(strings.ToLower(key), "_", "-"))
+	if f == nil || f.Name == "config" {
+		return errors.New("there is no such setting; `pacfetch config` lists them")
+	}
+	if source := s.Source(f.Name); source == s.File {
+		return errors.New("it is set twice")
+	} else if source != FromDefault {
+		return nil
+	}
+	s.sources[f.Name] = s.File
+	items, isArray := value.([]any)
+	if _, isList := f.Value.(list); !isArray || !isList {
+		items = []any{value}
+	}
+	for _, item := range items {
+		switch item.(type) {
+		case string, int64, float64:
+		default:
+			return errors.New("give it a string or a number")
+		}
+		if err := f.Value.Set(fmt.Sprint(item)); err != nil {
+			return err
+		}
+	}
+	s.anchor(f)
+	return nil
+}
+
+// anchor makes a relative path start at the config file, since an MCP client
+// starts pacfetch in a folder of its own choosing.
+func (s *Settings) anchor(f *pflag.Flag) {
+	v, ok := f.Value.(path)
+	if !ok {
+		return
+	}
+	p := *v.p
+	isProgram := strings.HasSuffix(f.Name, "-bin") && filepath.Base(p) == p
+	if p == "" || filepath.IsAbs(p) || isProgram || f.Name == "pac" && (p == "system" || p == "wpad" || strings.Contains(p, ":/")) {
+		return
+	}
+	*v.p = filepath.Join(filepath.Dir(s.File), p)
+}
+
+// lineOf returns ":N" for the line that sets key, or "".
+func lineOf(data []byte, key string) string {
+	for i, line := range strings.Split(string(data), "\n") {
+		if name, _, _ := strings.Cut(line, "="); strings.Trim(name, " \t\"'[]") == key {
+			return fmt.Sprintf(":%d", i+1)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,231 @@
+package fetch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"pacfetch/engines"
+	"pacfetch/internal/fail"
+	"pacfetch/internal/page"
+)
+
+// Engine returns the engine of the given name, or nil.
+func (f *Fetcher) Engine(name string) engines.Engine {
+	for _, e := range f.opts.Engines {
+		if e.Traits().Name == name {
+			return e
+		}
+	}
+	return nil
+}
+
+// EngineNames returns all that a request's Engine may be.
+func (f *Fetcher) EngineNames() []string {
+	names := []string{Auto}
+	for _, e := range f.opts.Engines {
+		names = append(names, e.Traits().Name)
+	}
+	return names
+}
+
+func (c *call) builtIn() engines.Engine { return c.opts.Engines[0] }
+
+// browserFeature names the argument that only a browser can serve, or returns "".
+func (c *call) browserFeature() string {
+	switch {
+	case c.format == page.Snapshot:
+		return "format snapshot"
+	case c.Screenshot:
+		return "screenshot"
+	case c.JS != "":
+		return "js"
+	case c.Settle > 0:
+		return "settle"
+	}
+	return ""
+}
+
+func (c *call) suits(e engines.Engine) bool {
+	traits := e.Traits()
+	return c.browserFeature() == "" || traits.Browser && (traits.Snapshot || c.format != page.Snapshot)
+}
+
+func (c *call) checkEngine() error {
+	name := c.Request.Engine
+	if name == Auto {
+		return nil
+	}
+	e := c.Fetcher.Engine(name)
+	if e == nil {
+		return fail.New(fail.Invalid, "there is no engine %.40q", name).WithFix("use one of " + strings.Join(c.EngineNames(), ", "))
+	}
+	if !c.suits(e) {
+		return fail.New(fail.Unsupported, "the %s engine cannot do %s", name, c.browserFeature()).
+			WithFix("use engine auto, which picks a browser that can")
+	}
+	return nil
+}
+
+// browsers returns the installed browsers that suit the call, best first. With
+// none, the error says how to get one.
+func (c *call) browsers(stealthFirst bool) (found []engines.Engine, err error) {
+	for _, e := range c.opts.Engines {
+		if !e.Traits().Browser || !c.suits(e) {
+			continue
+		}
+		switch missing := e.Installed(); {
+		case missing == nil && stealthFirst && e.Traits().Stealth:
+			found = slices.Insert(found, 0, e)
+		case missing == nil:
+			found = append(found, e)
+		case err == nil:
+			err = missing
+		}
+	}
+	if len(found) > 0 {
+		return found, nil
+	}
+	if err == nil {
+		err = fail.New(fail.Unsupported, "no engine offers it")
+	}
+	return nil, err
+}
+
+// load gets the page with the engine that was named, or the cheapest that can read it.
+// A stale page from the cache, if not nil, may spare the download.
+func (c *call) load(ctx context.Context, stale *entry) (visit, error) {
+	if c.Request.Engine == Auto && c.browserFeature() != "" {
+		return c.loadInBrowser(ctx)
+	}
+	e := c.builtIn()
+	if c.Request.Engine != Auto {
+		e = c.Fetcher.Engine(c.Request.Engine)
+	}
+	v, err := c.visit(ctx, e, attempt{stale: stale})
+	if errors.Is(err, engines.ErrNotPage) {
+		return c.download(ctx, e, err)
+	}
+	switch need := c.need(v, err); {
+	case need == "":
+		return v, err
+	case c.Request.Engine == Auto:
+		return c.escalate(ctx, v, need), nil
+	case e.Traits().Browser:
+		return v.noted("the page is still %s; try a longer settle, or another browser", need), nil
+	default:
+		return v.noted("the page is %s and needs a browser; use engine auto", need), nil
+	}
+}
+
+// need says why a page wants a browser, or returns "". Only the site's own
+// content counts: a refusal by the policy or a proxy is never worked around.
+func (c *call) need(v visit, err error) page.Need {
+	if err != nil || c.format == page.Raw || v.Value != nil || v.failure != nil && v.failure.Kind != fail.HTTP {
+		return ""
+	}
+	if need := v.reading.doc.Needs; v.failure == nil || need == page.NeedChallenge {
+		return need
+	}
+	return ""
+}
+
+// loadInBrowser serves a call that asks for what only a browser can do.
+func (c *call) loadInBrowser(ctx context.Context) (v visit, err error) {
+	browsers, err := c.browsers(false)
+	if err != nil {
+		e := fail.From(err, fail.Engine)
+		return v, fail.New(e.Kind, "%s needs a browser, and %s", c.browserFeature(), e.Cause).WithFix(e.Fix)
+	}
+	var first error
+	for _, e := range browsers {
+		v, err = c.visit(ctx, e, attempt{})
+		switch {
+		case errors.Is(err, engines.ErrNotPage):
+			return c.download(ctx, e, err)
+		case err == nil:
+			return v.noted("%s ran because %s needs a browser", v.engine, c.browserFeature()), nil
+		case !isEngineFault(err):
+			return v, err
+		case first == nil:
+			first = err
+		}
+	}
+	return v, first
+}
+
+// isEngineFault reports whether another engine might do better.
+func isEngineFault(err error) bool {
+	return fail.Is(err, fail.Engine) || fail.Is(err, fail.Unsupported)
+}
+
+// download gets with the built-in engine what a browser showed only in its own viewer.
+func (c *call) download(ctx context.Context, browser engines.Engine, reason error) (visit, error) {
+	if c.format == page.Snapshot || c.Screenshot || c.JS != "" {
+		return visit{}, reason
+	}
+	v, err := c.visit(ctx, c.builtIn(), attempt{})
+	if err != nil {
+		return v, err
+	}
+	return v.noted("http ran in place of %s, because this is not an HTML page", browser.Traits().Name), nil
+}
+
+// escalate loads a page again in each browser until one gets past need. If
+// none does, it returns the plain page and says so.
+func (c *call) escalate(ctx context.Context, plain visit, need page.Need) visit {
+	browsers, err := c.browsers(need == page.NeedChallenge)
+	if err != nil {
+		return plain.noted("the page is %s and needs a browser, but %v", need, err)
+	}
+	var outcomes []string
+	for _, e := range browsers {
+		v, err := c.awaitContent(ctx, e)
+		if err == nil && c.need(v, nil) == "" {
+			return v.noted("%s ran because http got %s", v.engine, need)
+		}
+		if err == nil {
+			outcomes = append(outcomes, v.engine+" got no further")
+			continue
+		}
+		outcomes = append(outcomes, fmt.Sprintf("%s failed: %v", e.Traits().Name, err))
+		if !isEngineFault(err) {
+			break
+		}
+	}
+	if blocked := c.blockedPart(); blocked != nil {
+		outcomes = append(outcomes, "a part of the page did not load: "+blocked.Error())
+	}
+	return plain.noted("the page is %s; %s", need, strings.Join(outcomes, "; "))
+}
+
+// awaitContent waits briefly for a page's scripts, and only if that was not enough, long.
+func (c *call) awaitContent(ctx context.Context, e engines.Engine) (v visit, err error) {
+	for _, wait := range []time.Duration{time.Second, 5 * time.Second} {
+		if v, err = c.visit(ctx, e, attempt{await: wait}); c.need(v, err) == "" {
+			break
+		}
+	}
+	return v, err
+}
+
+// blockedPart returns the first refusal or failed lookup in the trace, which may explain an empty page.
+func (c *call) blockedPart() *fail.Error {
+	for _, e := range c.client.Events() {
+		if e.Failure != nil && slices.Contains([]fail.Kind{fail.Policy, fail.ProxyRefused, fail.ProxyAuth, fail.DNS}, e.Failure.Kind) {
+			return e.Failure
+		}
+	}
+	return nil
+}
+
+// noted returns v with one more note. v's response may be shared with the cache, so it is copied.
+func (v visit) noted(format string, args ...any) visit {
+	resp := *v.Response
+	resp.Notes = append(slices.Clip(resp.Notes), OneLine(fmt.Sprintf(format, args...)))
+	v.Response = &resp
+	return v
+}

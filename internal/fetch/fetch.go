@@ -1,0 +1,221 @@
+// Package fetch is the one pipeline behind the tools and the commands: it
+// checks a request, applies robots.txt and pacing, consults the cache, chooses
+// an engine, escalates to a browser, and reads the page.
+package fetch
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"runtime/debug"
+	"time"
+
+	"pacfetch/engines"
+	"pacfetch/internal/fail"
+	"pacfetch/internal/pace"
+	"pacfetch/internal/page"
+	"pacfetch/internal/route"
+)
+
+// Auto names the choice of the cheapest engine that can read the page.
+const Auto = "auto"
+
+// Options configure a Fetcher.
+type Options struct {
+	// Engines are all that may be named, the built-in one first, and browsers in the order to try them.
+	Engines []engines.Engine
+	// Engine and Timeout are for requests that give none.
+	Engine  string
+	Timeout time.Duration
+	// MaxBytes bounds a body after decompression.
+	MaxBytes int64
+	// PerHost and Rate bound the requests to each host, at once and per second. A Rate of 0 is none.
+	PerHost int
+	Rate    float64
+	// EnforceRobots refuses what robots.txt disallows, and obeys its delay.
+	EnforceRobots bool
+	// CacheBytes bounds the page cache. With 0 there is none.
+	CacheBytes int
+	CacheDir   string
+	Log        *slog.Logger
+}
+
+// A Fetcher fetches pages. It is safe for concurrent use.
+type Fetcher struct {
+	opts   Options
+	router *route.Router
+	pacer  *pace.Pacer
+	robots *robotsCache
+	cache  *cache
+	wrap   func(http.RoundTripper) http.RoundTripper // may be nil
+}
+
+// New returns a Fetcher that connects through router.
+func New(router *route.Router, opts Options) *Fetcher {
+	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
+	return &Fetcher{
+		opts:   opts,
+		router: router,
+		pacer:  pace.New(opts.PerHost, opts.Rate),
+		robots: newRobotsCache(),
+		cache:  newCache(opts.CacheBytes),
+	}
+}
+
+// ForUser returns a Fetcher that shares f's routing and pacing, and has a
+// cache of its own. If wrap is not nil, it sees each request of the engines
+// that are not browsers, redirects included, and may add the user's credentials.
+func (f *Fetcher) ForUser(cacheBytes int, wrap func(http.RoundTripper) http.RoundTripper) *Fetcher {
+	user := *f
+	user.cache, user.wrap = newCache(cacheBytes), wrap
+	return &user
+}
+
+// Forget empties the page cache.
+func (f *Fetcher) Forget() { f.cache.clear() }
+
+// Router returns the Router that f connects through.
+func (f *Fetcher) Router() *route.Router { return f.router }
+
+// Options returns what f was made with.
+func (f *Fetcher) Options() Options { return f.opts }
+
+// A call is one request on its way through the pipeline.
+type call struct {
+	Request
+	*Fetcher
+	url    *url.URL
+	format page.Format
+	header http.Header
+	client *route.Client
+	tried  string // the engine that ran last
+}
+
+// A visit is a page as one engine loaded it.
+type visit struct {
+	*engines.Response
+	engine string
+	// failure is set for a page that is kept although the fetch failed.
+	failure *fail.Error
+	// reading is the page as it was last read. It is replaced, never changed.
+	reading *reading
+}
+
+// A reading is a visit's page in one format.
+type reading struct {
+	opts page.Options
+	doc  page.Document
+	err  error
+}
+
+// Fetch fetches one page. A failure is reported in the Result.
+func (f *Fetcher) Fetch(ctx context.Context, req Request) Result {
+	return f.do(ctx, req, (*call).present)
+}
+
+// do gets req's page and has present turn it into the Result.
+func (f *Fetcher) do(ctx context.Context, req Request, present func(*call, context.Context, visit, *Result) error) (result Result) {
+	start := time.Now()
+	result.URL = route.Redact(req.URL)
+	defer func() {
+		// One page that trips a parser must not end a batch or a server.
+		if p := recover(); p != nil {
+			f.opts.Log.ErrorContext(ctx, "panic in a fetch", "panic", p, "stack", string(debug.Stack()))
+			result.fail(fail.New(fail.Engine, "pacfetch hit a bug: %v", p).WithFix("try another format or engine"))
+		}
+		result.OK = result.Error == nil
+		result.ElapsedMs = time.Since(start).Milliseconds()
+	}()
+	c, err := f.newCall(req)
+	if err != nil {
+		result.fail(err)
+		return result
+	}
+	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
+	defer cancel()
+	v, err := c.obtain(ctx, &result)
+	result.Trace = steps(c.client.Events())
+	if err != nil {
+		result.Engine = c.tried
+		result.fail(err)
+		return result
+	}
+	result.describe(v)
+	if err := present(c, ctx, v, &result); v.failure != nil {
+		result.fail(v.failure)
+	} else if err != nil {
+		result.fail(err)
+	}
+	return result
+}
+
+// obtain returns the page from the cache, or else from an engine.
+func (c *call) obtain(ctx context.Context, result *Result) (visit, error) {
+	if err := c.client.Check(c.url); err != nil {
+		return visit{}, err
+	}
+	key := c.cacheKey()
+	held := c.cache.get(key)
+	if c.Fresh {
+		held = nil
+	}
+	if held != nil && (c.StartIndex > 0 || held.isFresh()) {
+		result.Cached = true
+		return c.reread(ctx, key, held), nil
+	}
+	if c.StartIndex > 0 && key != "" {
+		result.Notes = append(result.Notes, "the page was downloaded anew, so startIndex may have shifted if it changed")
+	}
+	requested := time.Now()
+	v, err := c.load(ctx, held)
+	if err != nil {
+		return visit{}, err
+	}
+	if key == "" {
+		return v, nil
+	}
+	if entry := newEntry(v, c.url, requested); entry.isReusable() || c.mayBePaged(v) {
+		c.cache.put(key, entry)
+	} else {
+		c.cache.remove(key)
+	}
+	return v, nil
+}
+
+// reread returns a cached page in this call's format, and keeps that reading for the next part.
+func (c *call) reread(ctx context.Context, key string, held *entry) visit {
+	v := held.visit
+	if c.read(ctx, &v); v.reading != held.visit.reading && v.reading.err == nil {
+		updated := *held
+		updated.visit = v
+		c.cache.put(key, &updated)
+	}
+	return v
+}
+
+// mayBePaged reports whether the caller is likely to come back with a startIndex.
+func (c *call) mayBePaged(v visit) bool {
+	return c.format == page.Outline || c.Find != "" || c.MaxLength > 0 && len(c.content(v)) > c.MaxLength
+}
+
+// read brings v's reading up to this call's format and selector.
+func (c *call) read(ctx context.Context, v *visit) {
+	opts := page.Options{Format: c.format, Selector: c.Selector, CacheDir: c.opts.CacheDir}
+	if c.format == page.Snapshot {
+		opts.Format, opts.Selector = page.Text, "" // for the title
+	}
+	if v.reading != nil && v.reading.opts == opts && v.reading.err == nil {
+		return
+	}
+	doc, err := page.Read(ctx, v.input(), opts)
+	v.reading = &reading{opts: opts, doc: doc, err: err}
+}
+
+func (v visit) input() page.Input {
+	return page.Input{
+		Body: v.Body, ContentType: v.Header.Get("Content-Type"), URL: v.URL,
+		Status: v.Status, Header: v.Header, Rendered: v.Rendered,
+	}
+}

@@ -1,0 +1,123 @@
+package fetch
+
+import (
+	"maps"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"pacfetch/engines"
+)
+
+// maxGuessedLife bounds the freshness guessed from Last-Modified, lest an
+// agent that is watching a page miss its change for long.
+const maxGuessedLife = time.Minute
+
+// An entry is a cached page. Any entry serves the later parts of a page; to
+// serve a new request it must meet RFC 9111's rules for a private cache.
+type entry struct {
+	visit
+	storable   bool
+	freshUntil time.Time
+}
+
+// newEntry judges v, the answer to a request for asked that was sent at the given time.
+func newEntry(v visit, asked *url.URL, sent time.Time) *entry {
+	e := &entry{visit: v}
+	directives := cacheDirectives(v.Header)
+	_, noStore := directives["no-store"]
+	// A redirect has rules of its own, and a rendered page depends on more than one response.
+	e.storable = v.Status == http.StatusOK && v.failure == nil && !v.Rendered && *v.URL == *asked &&
+		!noStore && !strings.Contains(strings.Join(v.Header.Values("Vary"), ","), "*") && v.reading.doc.Needs == ""
+	if e.storable {
+		e.freshUntil = sent.Add(lifetime(v.Header, directives, sent) - age(v.Header, sent))
+	}
+	return e
+}
+
+func (e *entry) isFresh() bool { return time.Now().Before(e.freshUntil) }
+
+func (e *entry) isReusable() bool { return e.isFresh() || len(e.conditions()) > 0 }
+
+func (e *entry) size() int {
+	const overhead = 2 << 10
+	size := overhead + len(e.Body) + len(e.Snapshot) + len(e.reading.doc.Content)
+	if e.Value != nil {
+		size += len(*e.Value)
+	}
+	for name, values := range e.Header {
+		size += len(name) + len(strings.Join(values, ""))
+	}
+	return size
+}
+
+// conditions returns the headers that ask whether e still holds. e may be nil.
+func (e *entry) conditions() http.Header {
+	if e == nil || !e.storable {
+		return nil
+	}
+	h := make(http.Header)
+	if tag := e.Header.Get("Etag"); tag != "" {
+		h.Set("If-None-Match", tag)
+	} else if date := e.Header.Get("Last-Modified"); date != "" {
+		h.Set("If-Modified-Since", date)
+	}
+	return h
+}
+
+// confirmedBy returns e's page with the headers of a 304.
+func (e *entry) confirmedBy(notModified *engines.Response) visit {
+	v, resp := e.visit, *e.Response
+	resp.Route, resp.Header = notModified.Route, e.Header.Clone()
+	resp.Header.Del("Age")
+	maps.Copy(resp.Header, notModified.Header)
+	resp.Header["Content-Type"] = e.Header["Content-Type"]
+	v.Response = &resp
+	return v
+}
+
+func cacheDirectives(h http.Header) map[string]string {
+	directives := make(map[string]string)
+	list := h.Values("Cache-Control")
+	if len(list) == 0 {
+		list = h.Values("Pragma")
+	}
+	for item := range strings.SplitSeq(strings.ToLower(strings.Join(list, ",")), ",") {
+		name, value, _ := strings.Cut(strings.TrimSpace(item), "=")
+		directives[name] = strings.Trim(value, `"`)
+	}
+	return directives
+}
+
+func lifetime(h http.Header, directives map[string]string, now time.Time) time.Duration {
+	if _, ok := directives["no-cache"]; ok {
+		return 0
+	}
+	if value, ok := directives["max-age"]; ok {
+		return seconds(value)
+	}
+	date := timeOf(h, "Date", now)
+	if _, ok := h["Expires"]; ok {
+		return timeOf(h, "Expires", date).Sub(date)
+	}
+	return min(date.Sub(timeOf(h, "Last-Modified", date))/10, maxGuessedLife)
+}
+
+func age(h http.Header, now time.Time) time.Duration {
+	// Date is rounded down to the second, which alone does not make a page older.
+	return max(seconds(h.Get("Age")), now.Sub(timeOf(h, "Date", now)).Truncate(time.Second))
+}
+
+func seconds(value string) time.Duration {
+	n, _ := strconv.ParseUint(value, 10, 31) // 0 if it is no number, the most if it is too large
+	return time.Duration(n) * time.Second
+}
+
+func timeOf(h http.Header, name string, otherwise time.Time) time.Time {
+	if t, err := http.ParseTime(h.Get(name)); err == nil {
+		return t
+	}
+	return otherwise
+}

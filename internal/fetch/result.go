@@ -1,0 +1,135 @@
+package fetch
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"pacfetch/internal/fail"
+	"pacfetch/internal/page"
+	"pacfetch/internal/route"
+)
+
+// A Result is the outcome of a fetch. Its JSON form is part of pacfetch's interface.
+type Result struct {
+	URL string `json:"url"`
+	OK  bool   `json:"ok"`
+	// Status is 0 when there was no response, or the engine cannot know it.
+	Status      int    `json:"status,omitempty"`
+	FinalURL    string `json:"finalUrl,omitempty"`
+	ContentType string `json:"contentType,omitempty"`
+	Title       string `json:"title,omitempty"`
+	Engine      string `json:"engine,omitempty"`
+	// Route is the hop that carried the final document.
+	Route     string `json:"route,omitempty"`
+	ElapsedMs int64  `json:"elapsedMs"`
+	Cached    bool   `json:"cached,omitempty"`
+	// Notes say what the rest would hide, such as why a browser ran.
+	Notes   []string `json:"notes,omitempty"`
+	Content string   `json:"content"`
+	// NextIndex is the StartIndex of the next part, and TotalLength the size of the whole. Both are 0 after the last part.
+	NextIndex   int `json:"nextIndex,omitempty"`
+	TotalLength int `json:"totalLength,omitempty"`
+	// Screenshot is a PNG at full size.
+	Screenshot []byte   `json:"screenshot,omitempty"`
+	Trace      []Step   `json:"trace,omitempty"`
+	Error      *Failure `json:"error,omitempty"`
+
+	// Body is the bytes that were received. Binary means that Content only describes them.
+	Body   []byte `json:"-"`
+	Binary bool   `json:"-"`
+}
+
+// A Failure is an error as results show it.
+type Failure struct {
+	Kind    fail.Kind `json:"kind"`
+	Message string    `json:"message"`
+
+	err *fail.Error
+}
+
+// NewFailure describes err.
+func NewFailure(err error) *Failure {
+	e := fail.From(err, fail.Engine)
+	return &Failure{Kind: e.Kind, Message: OneLine(e.Error()), err: e}
+}
+
+// Err returns the error itself.
+func (f *Failure) Err() *fail.Error {
+	if f.err == nil { // it was decoded from JSON
+		return fail.New(f.Kind, "%s", f.Message)
+	}
+	return f.err
+}
+
+// A Step is one attempt at a request or a tunnel.
+type Step struct {
+	URL       string   `json:"url"`
+	Route     string   `json:"route,omitempty"`
+	Status    int      `json:"status,omitempty"`
+	ElapsedMs int64    `json:"elapsedMs"`
+	Error     *Failure `json:"error,omitempty"`
+}
+
+func steps(events []route.Event) []Step {
+	list := make([]Step, len(events))
+	for i, e := range events {
+		list[i] = Step{URL: e.URL, Route: e.Hop, Status: e.Status, ElapsedMs: e.Elapsed.Milliseconds()}
+		if e.Failure != nil {
+			list[i].Error = NewFailure(e.Failure)
+		}
+	}
+	return list
+}
+
+// OneLine returns text from outside as one line that is safe to show.
+func OneLine(s string) string { return strings.Join(strings.Fields(page.Clean(s)), " ") }
+
+// IsImage reports whether Body is a picture.
+func (r Result) IsImage() bool { return r.Binary && strings.HasPrefix(r.ContentType, "image/") }
+
+func (r *Result) fail(err error) { r.Error = NewFailure(err) }
+
+func (r *Result) describe(v visit) {
+	doc := v.reading.doc
+	r.Status, r.FinalURL, r.Engine, r.Route = v.Status, v.URL.String(), v.engine, v.Route
+	r.ContentType = OneLine(cmp.Or(doc.MediaType, v.Header.Get("Content-Type")))
+	r.Title, r.Body, r.Binary, r.Screenshot = OneLine(doc.Title), v.Body, doc.Binary, v.Screenshot
+	r.Notes = slices.Concat(r.Notes, v.Notes)
+}
+
+// content returns the whole of what the caller asked for.
+func (c *call) content(v visit) string {
+	switch {
+	case v.Value != nil:
+		return page.Clean(*v.Value)
+	case c.format == page.Snapshot:
+		return page.Clean(v.Snapshot)
+	}
+	return v.reading.doc.Content
+}
+
+// present puts the part of the page that was asked for into result.
+func (c *call) present(_ context.Context, v visit, result *Result) (err error) {
+	if c.Screenshot && v.Value == nil && c.Format == "" && c.Selector == "" {
+		return nil // the picture is the answer
+	}
+	if v.reading.err != nil && v.Value == nil && c.format != page.Snapshot {
+		return v.reading.err
+	}
+	content := c.content(v)
+	if c.Find != "" {
+		result.Content = page.Find(content, c.Find, c.MaxLength)
+		return nil
+	}
+	if result.Content, result.NextIndex, err = page.Cut(content, c.StartIndex, c.MaxLength); result.NextIndex > 0 {
+		result.TotalLength = len(content)
+	}
+	return err
+}
+
+// Failed returns the Result of a request that was never made.
+func Failed(url string, err error) Result {
+	return Result{URL: route.Redact(url), Error: NewFailure(err)}
+}

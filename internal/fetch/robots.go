@@ -1,0 +1,191 @@
+package fetch
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"sync"
+	"time"
+
+	"pacfetch/engines"
+	"pacfetch/internal/fail"
+	"pacfetch/internal/page"
+	"pacfetch/internal/robots"
+	"pacfetch/internal/route"
+)
+
+const (
+	robotsAgent      = "pacfetch"
+	robotsLife       = time.Hour
+	robotsErrorLife  = time.Minute
+	maxRobotsBytes   = 16 << 20 // of one download, and of the files that are kept
+	robotsEntryBytes = 1 << 10
+)
+
+// A Verdict is what a site's robots.txt says about one URL. Its JSON form is part of pacfetch's interface.
+type Verdict struct {
+	URL     string `json:"url"`
+	Allowed bool   `json:"allowed"`
+	// Found means that the site has a robots.txt.
+	Found bool `json:"found"`
+	// CrawlDelay is in seconds, or nil if none is asked for.
+	CrawlDelay *float64 `json:"crawlDelay"`
+	// Reason is the rule that decided, or what stood in for one.
+	Reason string `json:"reason"`
+
+	delay time.Duration
+}
+
+// CheckRobots reports what robots.txt says about req's URL.
+func (f *Fetcher) CheckRobots(ctx context.Context, req Request) (Verdict, error) {
+	c, err := f.newCall(req)
+	if err != nil {
+		return Verdict{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
+	defer cancel()
+	return c.verdict(ctx, c.url)
+}
+
+// Admit applies the policy, robots.txt and pacing to a request that is made
+// outside the pipeline. Call done when it has ended.
+func (f *Fetcher) Admit(ctx context.Context, req Request) (done func(), err error) {
+	c, err := f.newCall(req)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.client.Check(c.url); err != nil {
+		return nil, err
+	}
+	return c.admit(ctx, c.url)
+}
+
+// enforceRobots refuses u if it must, and returns the delay to keep between requests.
+func (c *call) enforceRobots(ctx context.Context, u *url.URL) (time.Duration, error) {
+	if !c.opts.EnforceRobots {
+		return 0, nil
+	}
+	v, err := c.verdict(ctx, u)
+	if err == nil && !v.Allowed {
+		err = fail.New(fail.Robots, "the robots.txt of %s disallows %.200s (%s)", u.Host, u.EscapedPath(), v.Reason).
+			WithFix("the user can lift this with --robots advise")
+	}
+	return v.delay, err
+}
+
+func (c *call) verdict(ctx context.Context, u *url.URL) (Verdict, error) {
+	if err := c.client.Check(u); err != nil {
+		return Verdict{}, err
+	}
+	file, err := c.robots.get(ctx, robotsKey{route.Origin(u), c.Typed}, func() (robotsFile, error) { return c.downloadRobots(ctx, u) })
+	if err != nil {
+		return Verdict{}, err
+	}
+	v := Verdict{URL: u.String(), Found: file.status/100 == 2, delay: file.rules.Delay}
+	if v.delay > 0 {
+		v.CrawlDelay = new(v.delay.Seconds())
+	}
+	v.Allowed, v.Reason = file.rules.Allows(u.RequestURI())
+	switch {
+	case file.status >= http.StatusInternalServerError && u.Path != "/robots.txt":
+		v.Allowed, v.Reason = false, "robots.txt answers with a server error, which disallows everything"
+	case !v.Found:
+		v.Reason = "the site has no robots.txt"
+	case v.Reason == "":
+		v.Reason = "no rule matches"
+	}
+	v.Reason = page.Clean(v.Reason)
+	return v, nil
+}
+
+// downloadRobots reports a failure to reach the site as that, since the page itself would meet the same.
+func (c *call) downloadRobots(ctx context.Context, u *url.URL) (robotsFile, error) {
+	done, err := c.pacer.Admit(ctx, u.Host, 0)
+	if err != nil {
+		return robotsFile{}, err
+	}
+	defer done()
+	resp, err := c.builtIn().Fetch(ctx, c.client.Sibling(), engines.Request{
+		URL:      &url.URL{Scheme: u.Scheme, Host: u.Host, Path: "/robots.txt"},
+		Header:   http.Header{"Accept": {"text/plain,*/*;q=0.8"}},
+		MaxBytes: maxRobotsBytes,
+	})
+	if fail.Is(err, fail.HTTP) { // endless redirects, which the RFC lets count as no file
+		return robotsFile{status: http.StatusNotFound}, nil
+	}
+	if err != nil {
+		return robotsFile{}, err
+	}
+	c.heed(resp.URL, resp.Status, resp.Header)
+	file := robotsFile{status: resp.Status}
+	if resp.Status/100 == 2 {
+		file.rules, file.size = robots.Parse(resp.Body, robotsAgent), min(len(resp.Body), robots.MaxBytes)
+	}
+	return file, nil
+}
+
+type robotsFile struct {
+	status int
+	rules  robots.Rules
+	size   int
+}
+
+// A robotsKey keeps what a trusted caller could reach from the others.
+type robotsKey struct {
+	origin string
+	typed  bool
+}
+
+// A robotsCache has each site's file downloaded once, however many calls want it.
+type robotsCache struct {
+	mu    sync.Mutex
+	sites map[robotsKey]*robotsSite
+	size  int
+}
+
+type robotsSite struct {
+	turn    chan struct{} // guards the rest, and is held during the download
+	file    robotsFile
+	expires time.Time
+}
+
+func newRobotsCache() *robotsCache { return &robotsCache{sites: make(map[robotsKey]*robotsSite)} }
+
+func (r *robotsCache) get(ctx context.Context, key robotsKey, download func() (robotsFile, error)) (robotsFile, error) {
+	site := r.site(key)
+	select {
+	case site.turn <- struct{}{}:
+		defer func() { <-site.turn }()
+	case <-ctx.Done():
+		return robotsFile{}, route.Describe(ctx.Err(), key.origin+"/robots.txt", "")
+	}
+	if time.Now().Before(site.expires) {
+		return site.file, nil
+	}
+	file, err := download()
+	if err != nil {
+		return file, err
+	}
+	site.file, site.expires = file, time.Now().Add(robotsLife)
+	if file.status >= http.StatusInternalServerError {
+		site.expires = time.Now().Add(robotsErrorLife)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.size += file.size
+	return file, nil
+}
+
+func (r *robotsCache) site(key robotsKey) *robotsSite {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.size > maxRobotsBytes {
+		r.size = 0
+		clear(r.sites)
+	}
+	if r.sites[key] == nil {
+		r.sites[key] = &robotsSite{turn: make(chan struct{}, 1)}
+		r.size += robotsEntryBytes
+	}
+	return r.sites[key]
+}

@@ -1,0 +1,190 @@
+package fetch
+
+import (
+	"context"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"time"
+
+	"pacfetch/engines"
+	"pacfetch/internal/fail"
+	"pacfetch/internal/pace"
+	"pacfetch/internal/page"
+	"pacfetch/internal/route"
+)
+
+const (
+	maxRefreshes = 5
+	// maxRetryWait is the longest Retry-After that a call sits out by itself.
+	maxRetryWait = 10 * time.Second
+)
+
+// An attempt holds what varies between the loads of one call.
+type attempt struct {
+	stale *entry        // a cached page to revalidate, or nil
+	await time.Duration // how long a browser may wait for content
+}
+
+// visit loads and reads the page with one engine, following meta refreshes.
+func (c *call) visit(ctx context.Context, e engines.Engine, a attempt) (visit, error) {
+	c.tried = e.Traits().Name
+	req := engines.Request{
+		URL: c.url, Header: c.header, UserAgent: c.UserAgent, MaxBytes: c.opts.MaxBytes,
+		Jar: engines.NewJar(), Wrap: c.polite,
+		JS: c.JS, Settle: c.Settle, Await: a.await,
+		Screenshot: c.Screenshot, FullPage: c.FullPage, Snapshot: c.format == page.Snapshot,
+	}
+	v, err := c.revalidate(ctx, e, req, a.stale)
+	for range maxRefreshes {
+		if err != nil || v.failure != nil || v.Rendered || c.format == page.Raw || v.reading.doc.Refresh == nil {
+			return v, err
+		}
+		next, badURL := route.ResolveURL(v.URL, v.reading.doc.Refresh.String())
+		if badURL != nil {
+			return v.noted("the page refreshes to an address that is not fetched"), nil
+		}
+		if req.URL, next.User = next, nil; route.Origin(next) != route.Origin(c.url) {
+			req.Header = engines.Portable(c.header)
+		}
+		v, err = c.revalidate(ctx, e, req, nil)
+	}
+	if err == nil && v.reading.doc.Refresh != nil {
+		v = v.noted("the page refreshes more than %d times; this is where it had got to", maxRefreshes)
+	}
+	return v, err
+}
+
+// revalidate loads and reads one page. If the site confirms stale, that is used.
+func (c *call) revalidate(ctx context.Context, e engines.Engine, req engines.Request, stale *entry) (visit, error) {
+	conditions := stale.conditions()
+	if len(conditions) > 0 {
+		maps.Copy(conditions, req.Header)
+		req.Header = conditions
+	}
+	resp, err := c.run(ctx, e, req)
+	if resp == nil {
+		return visit{}, err
+	}
+	v := visit{Response: resp, engine: e.Traits().Name}
+	switch {
+	case err != nil:
+		v.failure = fail.From(err, fail.Engine)
+	case resp.Status == http.StatusNotModified && len(conditions) > 0:
+		v = stale.confirmedBy(resp)
+	case resp.Status >= http.StatusBadRequest:
+		v.failure = statusError(resp)
+	}
+	c.read(ctx, &v)
+	return v, nil
+}
+
+// run has e fetch req, once more if the site asks for a short wait.
+func (c *call) run(ctx context.Context, e engines.Engine, req engines.Request) (*engines.Response, error) {
+	if e.Traits().Browser {
+		return c.browse(ctx, e, req)
+	}
+	resp, err := e.Fetch(ctx, c.client, req)
+	if err != nil {
+		return resp, err
+	}
+	deadline, _ := ctx.Deadline()
+	if wait := pace.RetryAfter(resp.Status, resp.Header); wait > 0 && wait <= min(maxRetryWait, time.Until(deadline)/2) {
+		return e.Fetch(ctx, c.client, req) // the pacer holds it back
+	}
+	return resp, nil
+}
+
+// browse admits a browser's page as one request. Its redirects cannot be
+// stopped one by one, so robots.txt is applied to where it ended up too.
+func (c *call) browse(ctx context.Context, e engines.Engine, req engines.Request) (*engines.Response, error) {
+	if err := e.Installed(); err != nil {
+		return nil, err
+	}
+	done, err := c.admit(ctx, req.URL)
+	if err != nil {
+		return nil, err
+	}
+	resp, err := e.Fetch(ctx, c.client, req)
+	done()
+	if err != nil {
+		return resp, err
+	}
+	c.heed(resp.URL, resp.Status, resp.Header)
+	if _, err := c.enforceRobots(ctx, resp.URL); err != nil {
+		return nil, err
+	}
+	return resp, nil
+}
+
+// admit waits until u may be requested. Call done when the request has ended.
+func (c *call) admit(ctx context.Context, u *url.URL) (done func(), err error) {
+	delay, err := c.enforceRobots(ctx, u)
+	if err != nil {
+		return nil, err
+	}
+	return c.pacer.Admit(ctx, u.Host, delay)
+}
+
+func (c *call) heed(u *url.URL, status int, header http.Header) {
+	if wait := pace.RetryAfter(status, header); wait > 0 {
+		c.pacer.Pause(u.Host, wait)
+	}
+}
+
+// polite applies robots.txt and pacing to each request of a redirect chain.
+func (c *call) polite(next http.RoundTripper) http.RoundTripper {
+	if c.wrap != nil {
+		next = c.wrap(next)
+	}
+	return politeTransport{call: c, next: next}
+}
+
+type politeTransport struct {
+	call *call
+	next http.RoundTripper
+}
+
+func (t politeTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	done, err := t.call.admit(req.Context(), req.URL)
+	if err != nil {
+		return nil, err
+	}
+	resp, err := t.next.RoundTrip(req)
+	if err != nil {
+		done()
+		return nil, err
+	}
+	t.call.heed(req.URL, resp.StatusCode, resp.Header)
+	resp.Body = admittedBody{ReadCloser: resp.Body, done: done}
+	return resp, nil
+}
+
+// An admittedBody frees its request's place when it is closed.
+type admittedBody struct {
+	io.ReadCloser
+	done func()
+}
+
+func (b admittedBody) Close() error {
+	defer b.done()
+	return b.ReadCloser.Close()
+}
+
+func statusError(resp *engines.Response) *fail.Error {
+	var fix string
+	switch wait := pace.RetryAfter(resp.Status, resp.Header); {
+	case wait > 0:
+		fix = "it asks for a wait of " + wait.Round(time.Second).String() + " (Retry-After)"
+	case resp.Status == http.StatusUnauthorized:
+		fix = "it needs a login; pass one in headers, or log in with a browser"
+	case resp.Status == http.StatusForbidden:
+		fix = "the site, or a proxy on the way, denies access"
+	case resp.Status == http.StatusTooManyRequests, resp.Status >= http.StatusInternalServerError:
+		fix = "try again later"
+	default:
+		fix = "check the URL"
+	}
+	return fail.New(fail.HTTP, "%s answered %d %s via %s", resp.URL.Host, resp.Status, http.StatusText(resp.Status), resp.Route).WithFix(fix)
+}

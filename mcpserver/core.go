@@ -1,0 +1,121 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"pacfetch/internal/fail"
+	"pacfetch/internal/fetch"
+	"pacfetch/internal/health"
+)
+
+// defaultMaxLength keeps a result, with its header, under the 20 KB that some clients cut at.
+const defaultMaxLength = 16000
+
+type core struct{ Options }
+
+func addCoreTools(server *mcp.Server, opts Options) {
+	c := core{opts}
+	formats := []string{"markdown", "text", "html", "raw", "json", "links", "outline", "snapshot"}
+	addTool(server, tool{
+		name: "fetch",
+		description: "Read a web page, PDF or image through this network's proxies. Gives the main content as Markdown. " +
+			"If the result's header has a startIndex, call again with it for more. For a long page, use find or format outline.",
+		enums: map[string][]string{"format": formats, "engine": opts.Fetcher.EngineNames()},
+	}, c.fetch)
+	addTool(server, tool{
+		name:        "fetch_many",
+		description: "Read up to 20 URLs at once, within one size limit. To read more of one, call fetch with its startIndex.",
+		enums:       map[string][]string{"format": formats[:len(formats)-1]},
+	}, c.fetchMany)
+	addExtractTool(server, opts)
+	addTool(server, tool{
+		name:        "check_robots",
+		description: "Say whether a site's robots.txt allows a URL, and what crawl delay it asks for.",
+	}, c.checkRobots)
+	addTool(server, tool{
+		name:        "health",
+		description: "Find out why fetching fails. Checks the PAC file, proxies and engines, and explains and tests each URL's route.",
+	}, c.health)
+}
+
+type fetchArgs struct {
+	URL        string            `json:"url"`
+	Format     string            `json:"format,omitempty"     jsonschema:"Default markdown. outline lists headings with their startIndex"`
+	Find       string            `json:"find,omitempty"       jsonschema:"Return only the passages with these words"`
+	Selector   string            `json:"selector,omitempty"   jsonschema:"CSS selector of the part to return"`
+	StartIndex int               `json:"startIndex,omitempty" jsonschema:"Where to go on, from an earlier result"`
+	MaxLength  int               `json:"maxLength,omitempty"  jsonschema:"Bytes to return. Default 16000"`
+	Screenshot bool              `json:"screenshot,omitempty" jsonschema:"Return a picture of the page"`
+	FullPage   bool              `json:"fullPage,omitempty"   jsonschema:"Picture the whole height"`
+	JS         string            `json:"js,omitempty"         jsonschema:"JavaScript to run in the page. Its value is returned"`
+	Settle     float64           `json:"settle,omitempty"     jsonschema:"Milliseconds to wait after load, for late content"`
+	Engine     string            `json:"engine,omitempty"     jsonschema:"Default auto, which uses a browser when needed"`
+	Headers    map[string]string `json:"headers,omitempty"    jsonschema:"Request headers"`
+	UserAgent  string            `json:"userAgent,omitempty"`
+	Timeout    float64           `json:"timeout,omitempty"    jsonschema:"Seconds"`
+	Fresh      bool              `json:"fresh,omitempty"      jsonschema:"Skip the cache"`
+}
+
+func (c core) fetch(ctx context.Context, _ *mcp.CallToolRequest, args fetchArgs) *mcp.CallToolResult {
+	return pageResult(c.Fetcher.Fetch(ctx, fetch.Request{
+		URL: args.URL, Format: args.Format, Find: args.Find, Selector: args.Selector,
+		StartIndex: args.StartIndex, MaxLength: cmp.Or(args.MaxLength, defaultMaxLength),
+		Screenshot: args.Screenshot, FullPage: args.FullPage, JS: args.JS, Settle: duration(args.Settle, time.Millisecond),
+		Engine: args.Engine, Headers: args.Headers, UserAgent: args.UserAgent,
+		Timeout: duration(args.Timeout, time.Second), Fresh: args.Fresh,
+	}))
+}
+
+// duration converts a count of units, which is cut to an hour at most.
+func duration(n float64, unit time.Duration) time.Duration {
+	return time.Duration(max(min(n*float64(unit), float64(time.Hour)), -1))
+}
+
+type fetchManyArgs struct {
+	URLs      []string `json:"urls"`
+	Format    string   `json:"format,omitempty"`
+	MaxLength int      `json:"maxLength,omitempty" jsonschema:"Bytes to return in all. Default 16000"`
+}
+
+func (c core) fetchMany(ctx context.Context, _ *mcp.CallToolRequest, args fetchManyArgs) *mcp.CallToolResult {
+	results, err := c.Fetcher.FetchMany(ctx, args.URLs, fetch.Request{Format: args.Format, MaxLength: cmp.Or(args.MaxLength, defaultMaxLength)})
+	if err != nil {
+		return errorResult(err)
+	}
+	return pagesResult(results)
+}
+
+type urlArgs struct {
+	URL string `json:"url"`
+}
+
+func (c core) checkRobots(ctx context.Context, _ *mcp.CallToolRequest, args urlArgs) *mcp.CallToolResult {
+	verdict, err := c.Fetcher.CheckRobots(ctx, fetch.Request{URL: args.URL})
+	if err != nil {
+		return errorResult(err)
+	}
+	text, err := json.Marshal(verdict)
+	if err != nil {
+		return errorResult(err)
+	}
+	return textResult(string(text))
+}
+
+type healthArgs struct {
+	URLs []string `json:"urls,omitempty" jsonschema:"URLs to test"`
+}
+
+func (c core) health(ctx context.Context, _ *mcp.CallToolRequest, args healthArgs) *mcp.CallToolResult {
+	if len(args.URLs) > fetch.MaxMany {
+		return errorResult(fail.New(fail.Invalid, "%d URLs were given", len(args.URLs)).WithFix("give at most 20"))
+	}
+	report := health.Checker{Fetcher: c.Fetcher, Probes: c.Probes}.Run(ctx, args.URLs, false)
+	result := textResult(report.Text(false))
+	result.IsError = !report.OK
+	return result
+}

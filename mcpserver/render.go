@@ -1,0 +1,99 @@
+package mcpserver
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"pacfetch/internal/fetch"
+	"pacfetch/internal/page"
+)
+
+func textResult(text string) *mcp.CallToolResult {
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}
+}
+
+func errorResult(err error) *mcp.CallToolResult {
+	result := textResult(errorLine(fetch.NewFailure(err)))
+	result.IsError = true
+	return result
+}
+
+func errorLine(f *fetch.Failure) string { return fmt.Sprintf("error: %s: %s", f.Kind, f.Message) }
+
+// pageResult gives a page's text and, if it is or has one, its picture.
+func pageResult(r fetch.Result) *mcp.CallToolResult {
+	picture := r.Screenshot
+	if picture == nil && r.IsImage() {
+		picture = r.Body
+	}
+	var image *mcp.ImageContent
+	if picture != nil {
+		var err error
+		if image, err = imageContent(picture); err != nil {
+			r.Notes = append(slices.Clip(r.Notes), "the picture cannot be shown: "+fetch.OneLine(err.Error()))
+		}
+	}
+	result := textResult(pageText(r))
+	if image != nil {
+		result.Content = append(result.Content, image)
+	}
+	result.IsError = !r.OK
+	return result
+}
+
+func imageContent(picture []byte) (*mcp.ImageContent, error) {
+	fitted, mediaType, err := page.FitImage(picture)
+	if err != nil {
+		return nil, err
+	}
+	return &mcp.ImageContent{Data: fitted, MIMEType: mediaType}, nil
+}
+
+// pagesResult is an error only if no page could be had.
+func pagesResult(results []fetch.Result) *mcp.CallToolResult {
+	texts := make([]string, len(results))
+	for i, r := range results {
+		texts[i] = fmt.Sprintf("[%d of %d] %s\n%s", i+1, len(results), fetch.OneLine(r.URL), strings.TrimRight(pageText(r), "\n"))
+	}
+	result := textResult(strings.Join(texts, "\n\n"))
+	result.IsError = !slices.ContainsFunc(results, func(r fetch.Result) bool { return r.OK })
+	return result
+}
+
+// pageText returns the header, a blank line and the content.
+func pageText(r fetch.Result) string {
+	var b strings.Builder
+	b.Grow(len(r.Content) + 256)
+	line := func(name, value string) {
+		if value != "" {
+			b.WriteString(name + ": " + value + "\n")
+		}
+	}
+	if r.Error != nil {
+		b.WriteString(errorLine(r.Error) + "\n")
+	}
+	if r.Status != 0 {
+		line("status", fmt.Sprint(r.Status))
+	}
+	line("url", cmp.Or(r.FinalURL, fetch.OneLine(r.URL)))
+	// A page's own words must not pass for the cue to read on.
+	line("title", strings.ReplaceAll(fmt.Sprintf("%.200s", r.Title), "startIndex=", "startIndex "))
+	if r.Cached {
+		r.Engine += " (cached)"
+	}
+	line("engine", r.Engine)
+	line("route", r.Route)
+	for _, note := range r.Notes {
+		line("note", note)
+	}
+	if r.NextIndex > 0 {
+		line("more", fmt.Sprintf("%d of %d bytes remain; call fetch again with startIndex=%d", r.TotalLength-r.NextIndex, r.TotalLength, r.NextIndex))
+	}
+	b.WriteString("\n")
+	b.WriteString(r.Content)
+	return b.String()
+}

@@ -1,0 +1,116 @@
+// Package mcpserver offers pacfetch's work as MCP tools. It holds their
+// schemas and turns results into text and images, and nothing more.
+//
+// Its signatures use pacfetch's internal types, so other modules cannot use it.
+package mcpserver
+
+import (
+	"context"
+	"log/slog"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"pacfetch/internal/fail"
+	"pacfetch/internal/fetch"
+	"pacfetch/internal/health"
+	"pacfetch/internal/version"
+)
+
+// The groups of tools.
+const (
+	groupCore    = "core"
+	groupSearch  = "search"
+	groupBrowser = "browser"
+)
+
+// Options say what a server offers.
+type Options struct {
+	Fetcher *fetch.Fetcher
+	// Probes are the health checks of the optional services.
+	Probes []health.Probe
+	// Groups are the groups of tools to list. If it is empty, all that are set up are listed.
+	Groups []string
+	Log    *slog.Logger
+}
+
+func (o Options) lists(group string) bool {
+	return len(o.Groups) == 0 || slices.Contains(o.Groups, group)
+}
+
+// New returns a server with the tools that opts call for.
+func New(opts Options) (*mcp.Server, error) {
+	known := []string{groupCore, groupSearch, groupBrowser}
+	for _, group := range opts.Groups {
+		if !slices.Contains(known, group) {
+			return nil, fail.New(fail.Invalid, "--tools: there is no group %q", group).WithFix("choose from " + strings.Join(known, ", "))
+		}
+	}
+	server := mcp.NewServer(&mcp.Implementation{Name: "pacfetch", Version: version.String()}, &mcp.ServerOptions{
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+	})
+	server.AddReceivingMiddleware(recoverPanics(opts.Log))
+	if opts.lists(groupCore) {
+		addCoreTools(server, opts)
+	}
+	return server, nil
+}
+
+// recoverPanics keeps a bug in one call from ending the others.
+func recoverPanics(log *slog.Logger) mcp.Middleware {
+	return func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, req mcp.Request) (result mcp.Result, err error) {
+			defer func() {
+				if p := recover(); p != nil {
+					log.ErrorContext(ctx, "panic in a handler", "method", method, "panic", p, "stack", string(debug.Stack()))
+					result, err = nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "pacfetch hit a bug; its log has the details"}
+				}
+			}()
+			return next(ctx, method, req)
+		}
+	}
+}
+
+// A tool describes one tool to addTool.
+type tool struct {
+	name, description string
+	// acts marks a tool that may change something. The others are annotated as read-only.
+	acts bool
+	// enums are the values of the arguments that have a fixed set.
+	enums map[string][]string
+	// omit lists the arguments that this server does not offer.
+	omit []string
+}
+
+// addTool lists a tool whose arguments are Args's fields. Its results have no
+// structuredContent, which in several clients displaces the text and images.
+func addTool[Args any](server *mcp.Server, t tool, handle func(context.Context, *mcp.CallToolRequest, Args) *mcp.CallToolResult) {
+	schema, err := jsonschema.For[Args](nil)
+	if err != nil {
+		panic(err) // Args is fixed at compile time
+	}
+	for _, name := range t.omit {
+		delete(schema.Properties, name)
+		schema.PropertyOrder = slices.DeleteFunc(schema.PropertyOrder, func(s string) bool { return s == name })
+	}
+	for name, property := range schema.Properties {
+		// Some models' APIs refuse a list of types, such as ["null","array"].
+		if len(property.Types) > 0 {
+			property.Type, property.Types = property.Types[len(property.Types)-1], nil
+		}
+		for _, value := range t.enums[name] {
+			property.Enum = append(property.Enum, value)
+		}
+	}
+	listed := &mcp.Tool{Name: t.name, Description: t.description, InputSchema: schema}
+	if !t.acts {
+		listed.Annotations = &mcp.ToolAnnotations{ReadOnlyHint: true}
+	}
+	mcp.AddTool(server, listed, func(ctx context.Context, req *mcp.CallToolRequest, args Args) (*mcp.CallToolResult, any, error) {
+		return handle(ctx, req, args), nil, nil
+	})
+}
