@@ -33,13 +33,14 @@ func FitImage(data []byte) (fitted []byte, mediaType string, err error) {
 		return nil, "", fail.New(fail.TooLarge, "the image has %d by %d pixels, over the limit of %d million", cfg.Width, cfg.Height, maxImagePixels/1_000_000).
 			WithFix(saveAdvice)
 	}
-	side := max(cfg.Width, cfg.Height)
-	if side <= maxImageSide && len(data) <= maxImageBytes && format != "bmp" && format != "tiff" {
-		return data, "image/" + format, nil
-	}
+	// Even an image that fits is decoded: a damaged one would fail a model's whole turn.
 	img, _, err := image.Decode(bytes.NewReader(data))
 	if err != nil {
 		return nil, "", badImage(err)
+	}
+	side := max(cfg.Width, cfg.Height)
+	if side <= maxImageSide && len(data) <= maxImageBytes && format != "bmp" && format != "tiff" {
+		return data, "image/" + format, nil
 	}
 	for side = min(side, maxImageSide); ; side = side * 3 / 4 {
 		img = shrink(img, side)
@@ -70,6 +71,13 @@ func shrink(src image.Image, side int) image.Image {
 	long := max(b.Dx(), b.Dy(), 1)
 	dst := image.NewRGBA(image.Rect(0, 0, max(b.Dx()*side/long, 1), max(b.Dy()*side/long, 1)))
 	draw.Draw(dst, dst.Rect, image.White, image.Point{}, draw.Src)
-	draw.BiLinear.Scale(dst, dst.Rect, src, b, draw.Over, nil)
+	// The scaler's buffer takes 32 bytes for each pixel of its width and the
+	// source's height, so a tall image is scaled in bands.
+	const band = 250
+	for y, height := 0, dst.Rect.Dy(); y < height; y += band {
+		end := min(y+band, height)
+		from := image.Rect(b.Min.X, b.Min.Y+y*b.Dy()/height, b.Max.X, b.Min.Y+end*b.Dy()/height)
+		draw.BiLinear.Scale(dst, image.Rect(0, y, dst.Rect.Dx(), end), src, from, draw.Over, nil)
+	}
 	return dst
 }

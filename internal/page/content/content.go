@@ -128,7 +128,7 @@ func (t *tree) dropComments() {
 	rest := t.boxes[0].signal()
 	for i := 1; i < len(t.boxes); i++ {
 		b := &t.boxes[i]
-		if b.role&roleComments != 0 && !b.dropped && !b.holdsMain && !t.holds(i, t.headline) {
+		if b.role&(roleComments|roleAnswer) == roleComments && !b.dropped && !b.holdsMain && !t.holds(i, t.headline) {
 			comments, rest = append(comments, i), rest-b.signal()
 			i = b.end - 1
 		} else if b.dropped {
@@ -184,22 +184,33 @@ const (
 	headlineBonus = 1.05
 )
 
-// widen moves from one of a series of like elements, such as the longest post
-// of a thread or a section of a manual, to the parent of them all.
+// widen moves from a part of the content to the parent of all its parts: from the
+// longest post to the thread, or from a preface to the list that follows it.
 func (t *tree) widen(best int) int {
-	for i := best; i > 0; i = t.boxes[i].parent {
+	for i, start := best, best; i > 0 && t.boxes[i].role&roleMain == 0; i = t.boxes[i].parent {
 		b := &t.boxes[i]
-		if b.role&roleMain != 0 || !t.thread && t.holds(i, t.headline) {
-			break
-		}
 		for sibling := range t.children(b.parent) {
 			s := &t.boxes[sibling]
-			if sibling != i && s.size > s.links && (t.thread && alike(b.node, s.node) || s.role&roleReplies != 0) {
+			if sibling == i || s.size == 0 {
+				continue
+			}
+			isPost := t.thread || s.role&rolePost != 0 && s.links*2 < s.size
+			if s.size > s.links && (isPost && alike(b.node, s.node) || s.role&roleAnswer != 0 || t.thread && s.role&roleReplies != 0) ||
+				i == start && sibling > i && b.role&roleBody == 0 && isAuthored(s.node) {
 				best = b.parent
 			}
 		}
 	}
 	return best
+}
+
+// isAuthored reports whether n is the plain markup of a writer, not a designer.
+func isAuthored(n *html.Node) bool {
+	switch n.DataAtom {
+	case atom.Ul, atom.Ol, atom.Dl, atom.Table, atom.H2, atom.H3, atom.Section:
+		return len(n.Attr) == 0
+	}
+	return n.DataAtom == atom.Pre
 }
 
 // alike reports whether a and b seem to come from one template.

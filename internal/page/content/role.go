@@ -20,6 +20,7 @@ const (
 	roleBody                       // the body of an article
 	roleThread                     // a discussion, by its microdata
 	roleAnswer                     // one answer to a question
+	rolePost                       // perhaps one post of a thread
 	roleReplies                    // answers or replies
 	roleQuestion                   // a question
 	roleSignature                  // of a post, or else of a function
@@ -228,12 +229,14 @@ func wordRole(word string) role {
 		return roleFurniture
 	case "comment", "comments", "commentlist", "disqus", "reviews":
 		return roleComments
+	case "post", "message", "msg", "floor":
+		return rolePost
 	case "question":
 		return roleQuestion
 	case "answer":
 		return roleAnswer | roleReplies
 	case "answers", "reply", "replies":
-		return roleReplies
+		return roleReplies | rolePost
 	case "signature", "sign":
 		return roleSignature
 	case "infobox":

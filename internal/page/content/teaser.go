@@ -53,7 +53,7 @@ func (t *tree) discountTeasers() {
 	for _, i := range teasers {
 		own, size = own-t.boxes[i].prose, size+t.boxes[i].size
 	}
-	if own < 500 || own*3 < size {
+	if own < 500 || own*5 < size {
 		return
 	}
 	for _, i := range teasers {

@@ -94,10 +94,28 @@ func (t *tree) trimPosts(root int) {
 			}
 			post = p
 		}
-		t.trimPost(post, message, seen)
+		if t.isSigned(post, message) {
+			t.trimPost(post, message, seen)
+		}
 	}
 	t.shortenQuotes(root)
 	t.sum()
+}
+
+// isSigned reports whether a date or a link to a member stands by the message.
+// Without either, the post may well be a section of some other kind of page.
+func (t *tree) isSigned(post, message int) bool {
+	for i := range t.within(post) {
+		b := &t.boxes[i]
+		if t.holds(message, i) {
+			continue
+		}
+		if b.node.DataAtom == atom.Time || b.own.size > 0 && b.size < 60 && isDate(dom.Text(b.node)) ||
+			dom.ContainsAny(dom.Attr(b.node, "href"), "/u/", "user", "member", "profile", "uid") {
+			return true
+		}
+	}
+	return false
 }
 
 // dropAsides drops signatures, and the comments that follow the text of an answer.
@@ -157,7 +175,7 @@ func (t *tree) trimPost(post, message int, seen map[string]bool) {
 		}
 		switch text := dom.Text(b.node); {
 		case b.size == 0:
-			b.dropped = true
+			b.dropped = text != "✓" && text != "✔"
 		case b.signal() > 0.3*float64(b.size) && b.size > 30: // a sentence: a comment, or else a signature
 			b.dropped, seen[text] = seen[text], true
 		case !named && i < message && b.size > 1 && !isDate(text) && strings.Trim(text, "#0123456789") != "":
@@ -167,7 +185,7 @@ func (t *tree) trimPost(post, message int, seen map[string]bool) {
 			dated = true
 			t.unlink(i)
 		default:
-			b.dropped = !t.isVerdict(i)
+			b.dropped = !t.isVerdict(i) && b.node.DataAtom != atom.H1 && b.node.DataAtom != atom.H2
 		}
 		i = b.end - 1
 	}

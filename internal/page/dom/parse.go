@@ -16,7 +16,7 @@ import (
 
 const (
 	maxTags  = 2_000_000 // each costs about 400 bytes of tree
-	maxDepth = 160       // after repair; implied table parts may treble it, and the parser stops at 512
+	maxDepth = 100       // after repair; implied table parts may treble it, and the parser stops at 512
 )
 
 // Parse parses UTF-8 HTML as a browser does. Markup that would make the
@@ -148,6 +148,8 @@ func repair(src io.Reader) []byte {
 type repairer struct {
 	out  []byte
 	open []string // innermost last
+
+	tagStart, tagEnd int // where the latest start tag lies in out
 }
 
 func (r *repairer) start(name string, raw []byte, selfClosing bool) {
@@ -163,9 +165,14 @@ func (r *repairer) start(name string, raw []byte, selfClosing bool) {
 	if isFormatting(kind) {
 		r.end(name) // nesting one in itself changes nothing that is read
 	}
-	if len(r.open) == maxDepth {
-		r.closeTo(maxDepth - 1) // as in browsers, what is too deep becomes a sibling
+	switch {
+	case len(r.open) < maxDepth:
+	case r.tagEnd == len(r.out): // too deep, and still empty
+		r.out, r.open = r.out[:r.tagStart], r.open[:maxDepth-1]
+	default: // as in browsers, what is too deep becomes a sibling
+		r.closeTo(maxDepth - 1)
 	}
+	r.tagStart, r.tagEnd = len(r.out), len(r.out)+len(raw)
 	r.out = append(r.out, raw...)
 	r.open = append(r.open, name)
 	if selfClosing && kind != atom.Script {

@@ -37,6 +37,11 @@ func (c *converter) inline(n *html.Node) {
 		c.formula(n)
 	case atom.Script:
 		c.tex(dom.Text(n))
+	case atom.Frame:
+		if src := c.address(dom.Attr(n, "src")); src != "" {
+			c.lineBreak(2)
+			c.markup("Frame: <" + src + ">")
+		}
 	case atom.Input:
 		c.checkbox(n)
 	case atom.Button, atom.Label, atom.Time:
@@ -133,7 +138,7 @@ func (c *converter) link(n *html.Node) {
 		return
 	}
 	target := c.address(href)
-	c.inLink = true
+	c.inLink, c.linkHasText = true, dom.TreeSize(n) > 0
 	switch t := n.FirstChild; {
 	case target == "":
 		c.children(n)
@@ -146,7 +151,7 @@ func (c *converter) link(n *html.Node) {
 	default:
 		c.linked(n, target)
 	}
-	c.inLink = false
+	c.inLink, c.linkHasText = false, false
 }
 
 func (c *converter) linked(n *html.Node, target string) {
@@ -184,7 +189,7 @@ func hasHeading(root *html.Node) bool {
 
 // address returns ref resolved and fit to stand in parentheses, or "".
 func (c *converter) address(ref string) string {
-	if *c.addressBudget <= 0 {
+	if c.plain || *c.addressBudget <= 0 {
 		return ""
 	}
 	s := unescapePath(dom.Resolve(c.base, ref))
@@ -255,8 +260,8 @@ func (c *converter) image(n *html.Node) {
 	if src == "" {
 		return
 	}
-	if c.inLink && c.opened < len(c.spans) {
-		// The link's target is kept for its text, if any follows.
+	if c.linkHasText && c.opened < len(c.spans) {
+		// The link's target is kept for its text.
 		spans := c.spans
 		c.spans = spans[:c.opened]
 		defer func() { c.spans = spans }()

@@ -35,9 +35,11 @@ type converter struct {
 	base          *url.URL
 	addressBudget *int // shared with the converters of table cells
 
-	inLink    bool
-	cardLink  string // the target of a link around blocks, owed to its first heading
-	listDepth int
+	inLink, linkHasText bool
+	inInfobox           bool
+	isValue             bool   // the cell is the value of a pair, whose lines are items
+	cardLink            string // the target of a link around blocks, owed to its first heading
+	listDepth           int
 }
 
 func (c *converter) render(nodes []*html.Node) string {
@@ -75,9 +77,14 @@ func (c *converter) node(n *html.Node) {
 	case atom.Table:
 		c.table(n)
 	case atom.Br:
+		if c.isValue {
+			c.separate()
+		}
 		c.lineBreak(min(c.breaks+1, 2))
 	case atom.Div, atom.Tr, atom.Td, atom.Th:
 		c.division(n)
+	case atom.Aside:
+		c.infobox(n)
 	default:
 		if dom.IsBlock(n) {
 			c.block(n, 2)
@@ -104,7 +111,11 @@ func (c *converter) blockBreak(n int) {
 // division writes a generic container. Within lists these are mostly the lines
 // of a card, so they get no blank line.
 func (c *converter) division(n *html.Node) {
-	switch {
+	switch key, value := c.infoboxRow(n); {
+	case key != nil:
+		c.pair(c.cell(key), c.value(value))
+	case !c.inInfobox && strings.Contains(dom.Attr(n, "class"), "infobox"):
+		c.infobox(n)
 	case dom.Attr(n, "role") == "heading":
 		level, err := strconv.Atoi(dom.Attr(n, "aria-level"))
 		if err != nil {
@@ -210,7 +221,7 @@ func (c *converter) terms(parent *html.Node) {
 		case n.DataAtom == atom.Div:
 			c.terms(n)
 		case n.DataAtom == atom.Dt && def != nil && def.DataAtom == atom.Dd && !c.inCell && fitsLine(def):
-			c.pair(c.cell(n), c.cell(def))
+			c.pair(c.cell(n), c.value(def))
 			n = def
 		default:
 			c.node(n)

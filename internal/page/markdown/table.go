@@ -21,7 +21,7 @@ func (c *converter) table(n *html.Node) {
 		c.block(n, 1)
 	case isListing(rows):
 		c.listing(n, rows)
-	case strings.Contains(dom.Attr(n, "class"), "infobox"):
+	case strings.Contains(dom.Attr(n, "class"), "infobox"), c.inInfobox && len(rows) > 0 && len(rows[0]) <= 2:
 		c.caption(n)
 		c.pairs(rows)
 	case isLayout(n, rows):
@@ -136,7 +136,7 @@ func (c *converter) pairs(rows []row) {
 		}
 		var values []string
 		for _, n := range r[1:] {
-			if v := c.cell(n); v != "" {
+			if v := c.value(n); v != "" {
 				values = append(values, v)
 			}
 		}
@@ -145,9 +145,51 @@ func (c *converter) pairs(rows []row) {
 	c.blockBreak(2)
 }
 
+// infobox writes a container that may be an infobox made without a table.
+func (c *converter) infobox(n *html.Node) {
+	outer := c.inInfobox
+	c.inInfobox = outer || strings.Contains(dom.Attr(n, "class"), "infobox")
+	c.block(n, 2)
+	c.inInfobox = outer
+}
+
+// infoboxRow returns n's two children if they are a short label and its value.
+func (c *converter) infoboxRow(n *html.Node) (key, value *html.Node) {
+	if !c.inInfobox || c.inCell {
+		return nil, nil
+	}
+	if key = n.FirstChild; key != nil && key.Type == html.TextNode && strings.TrimSpace(key.Data) == "" {
+		key = key.NextSibling
+	}
+	if key == nil || key.Type != html.ElementNode || !fitsLine(key) {
+		return nil, nil
+	}
+	value = nextElement(key)
+	if size := dom.TreeSize(key); value == nil || size == 0 || size > 40 || dom.TreeSize(n) != size+dom.TreeSize(value) || isRow(key) {
+		return nil, nil
+	}
+	return key, value
+}
+
+// isRow reports whether n has several elements, as a row has and a label has not.
+func isRow(n *html.Node) bool {
+	elements := 0
+	for c := n.FirstChild; c != nil; c = c.NextSibling {
+		if c.Type == html.ElementNode {
+			elements++
+		}
+	}
+	return elements > 1
+}
+
 // cell returns n's content as one line.
-func (c *converter) cell(n *html.Node) string {
-	sub := converter{writer: writer{plain: c.plain, inCell: true}, base: c.base, addressBudget: c.addressBudget}
+func (c *converter) cell(n *html.Node) string { return c.line(n, false) }
+
+// value is like cell, but keeps n's lines apart with semicolons.
+func (c *converter) value(n *html.Node) string { return strings.TrimSuffix(c.line(n, true), ";") }
+
+func (c *converter) line(n *html.Node, isValue bool) string {
+	sub := converter{writer: writer{plain: c.plain, inCell: true}, isValue: isValue, base: c.base, addressBudget: c.addressBudget}
 	if n.DataAtom == atom.Th || n.DataAtom == atom.Dt {
 		sub.oneLine = 1 // a heading needs no emphasis
 	}

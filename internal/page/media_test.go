@@ -1,0 +1,110 @@
+package page
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+	"image"
+	"image/png"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"pacfetch/internal/fail"
+)
+
+func pngOf(t *testing.T, width, height int, noisy bool) []byte {
+	t.Helper()
+	img := image.NewGray(image.Rect(0, 0, width, height))
+	if noisy {
+		_, _ = rand.NewChaCha8([32]byte{}).Read(img.Pix)
+	}
+	var buf bytes.Buffer
+	if err := png.Encode(&buf, img); err != nil {
+		t.Fatal(err)
+	}
+	return buf.Bytes()
+}
+
+func TestFitImage(t *testing.T) {
+	for _, tt := range []struct {
+		width, height int
+		noisy         bool
+		want          string
+	}{
+		{40, 30, true, "image/png 40x30"},
+		{200, 8000, false, "image/png 50x2000"},
+		{1, 9000, false, "image/png 1x2000"},
+		{900, 900, true, "image/jpeg 900x900"},
+	} {
+		data, mediaType, err := FitImage(pngOf(t, tt.width, tt.height, tt.noisy))
+		if err != nil {
+			t.Fatal(err)
+		}
+		cfg, _, err := image.DecodeConfig(bytes.NewReader(data))
+		got, size := fmt.Sprintf("%s %dx%d", mediaType, cfg.Width, cfg.Height), base64.StdEncoding.EncodedLen(len(data))
+		if err != nil || got != tt.want || size >= 1e6 {
+			t.Errorf("FitImage(%dx%d) = %s in %d bytes, %v, want %s", tt.width, tt.height, got, size, err, tt.want)
+		}
+	}
+}
+
+func TestFitImageRefuses(t *testing.T) {
+	bomb := pngOf(t, 1, 1, false)
+	binary.BigEndian.PutUint32(bomb[16:], 50_000)
+	binary.BigEndian.PutUint32(bomb[20:], 50_000)
+	binary.BigEndian.PutUint32(bomb[29:], crc32.ChecksumIEEE(bomb[12:29]))
+	if _, _, err := FitImage(bomb); !fail.Is(err, fail.TooLarge) {
+		t.Errorf("FitImage(pixel bomb) = %v, want too_large", err)
+	}
+	for _, data := range [][]byte{[]byte("<svg/>"), pngOf(t, 40, 30, true)[:200]} {
+		if _, _, err := FitImage(data); !fail.Is(err, fail.Unsupported) {
+			t.Errorf("FitImage(%.20q) = %v, want unsupported", data, err)
+		}
+	}
+}
+
+func TestImageIsDescribed(t *testing.T) {
+	doc := mustRead(t, input("text/html", string(pngOf(t, 4, 3, false))), Options{})
+	if !doc.Binary || doc.MediaType != "image/png" || !strings.Contains(doc.Content, "4 by 3") {
+		t.Errorf("a mislabelled PNG reads as %+v", doc)
+	}
+}
+
+// samplePDF has a page of English, one of Chinese and a blank one. PDFium
+// rebuilds the cross-reference table that it lacks.
+const samplePDF = `%PDF-1.4
+1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
+2 0 obj <</Type/Pages/Count 3/Kids[3 0 R 4 0 R 5 0 R]/MediaBox[0 0 600 800]/Resources<</Font<</L 8 0 R/C 9 0 R>>>>>> endobj
+3 0 obj <</Type/Page/Parent 2 0 R/Contents 6 0 R>> endobj
+4 0 obj <</Type/Page/Parent 2 0 R/Contents 7 0 R>> endobj
+5 0 obj <</Type/Page/Parent 2 0 R>> endobj
+6 0 obj <</Length 41>> stream
+BT /L 12 Tf 50 700 Td (Hello there) Tj ET
+endstream endobj
+7 0 obj <</Length 38>> stream
+BT /C 12 Tf 50 700 Td <4E2D6587> Tj ET
+endstream endobj
+8 0 obj <</Type/Font/Subtype/Type1/BaseFont/Helvetica>> endobj
+9 0 obj <</Type/Font/Subtype/Type0/BaseFont/STSong-Light/Encoding/UniGB-UCS2-H/DescendantFonts[<</Type/Font/Subtype/CIDFontType0
+/BaseFont/STSong-Light/CIDSystemInfo<</Registry(Adobe)/Ordering(GB1)/Supplement 2>>>>]>> endobj
+10 0 obj <</Title(A report)>> endobj
+trailer <</Root 1 0 R/Info 10 0 R>>
+%%EOF`
+
+func TestPDF(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiling PDFium takes seconds")
+	}
+	opts := Options{CacheDir: t.TempDir()}
+	doc := mustRead(t, input("application/octet-stream", samplePDF), opts)
+	const want = "## Page 1 of 3\n\nHello there\n\n## Page 2 of 3\n\n中文\n\n## Page 3 of 3\n\n(No text: this page is blank or a picture.)"
+	if doc.Content != want || doc.Title != "A report" || doc.MediaType != "application/pdf" {
+		t.Errorf("got %+v, want content %q", doc, want)
+	}
+	if _, err := Read(t.Context(), input("application/pdf", samplePDF[:30]), opts); !fail.Is(err, fail.Unsupported) {
+		t.Errorf("a truncated PDF gave %v, want unsupported", err)
+	}
+}
