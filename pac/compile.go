@@ -18,7 +18,7 @@ const (
 	compileTimeout = 30 * time.Second
 	// The parser recurses once for each "else if". Its frames are small, unlike
 	// the interpreter's, which would overflow Go's stack at this depth.
-	parserDepth = 200_000
+	parserDepth = 100_000
 )
 
 // A program is a compiled script, from which any number of VMs can start.

@@ -148,7 +148,7 @@ func TestScriptsThatBrowsersRun(t *testing.T) {
 		"assigned":     `this.FindProxyForURL = function () { return new String("ok") }`,
 		"const entry":  `const FindProxyForURL = () => "ok"`,
 		"long else-if": entry(strings.Repeat("if (host.length == 1) return 'no'; else ", 7000) + "return 'ok'"),
-		"several MB":   entry(strings.Repeat("if (shExpMatch(host, '*.some-blocked-site.test')) return 'no';\nelse ", 50000) + "return 'ok'"),
+		"several MB":   entry(strings.Repeat("if (shExpMatch(host, '*.some-blocked-site.test')) return 'no';"+strings.Repeat(" ", 300)+"\nelse ", 8000) + "return 'ok'"),
 	} {
 		if got := find(load(t, source, Options{}), "http://wiki.test/"); got != "ok" {
 			t.Errorf("%s: got %q, want ok", name, got)
@@ -175,7 +175,7 @@ func TestErrors(t *testing.T) {
 		{entry("return 7"), "type number"},
 		{entry("return 'x'.repeat(1e5)"), "more than 64 KB"},
 		{entry(`throw "a\x1b[2J"`), "a [2J"},
-		{"var a = " + strings.Repeat("(", 300_000), "stack overflow"},
+		{"var a = " + strings.Repeat("!", 300_000), "stack overflow"},
 	} {
 		s, err := Load(t.Context(), []byte(tt.source), offline(Options{}))
 		if err == nil {

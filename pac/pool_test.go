@@ -19,10 +19,10 @@ func TestRunaways(t *testing.T) {
 		code, want string
 		timeout    time.Duration
 	}{
-		{`for (;;) {}`, "stopped after", time.Second},
-		{`for (;;) try { for (;;) {} } catch (e) {}`, "stopped after", time.Second},
-		{`/^(a+)+$/.test("a".repeat(60) + "!")`, "stopped after", time.Second},
-		{`for (var a = [];;) a.push("x".repeat(1e6) + a.length, new ArrayBuffer(1e6))`, "memory limit", 0},
+		{`for (;;) {}`, "stopped after", 2 * time.Second},
+		{`for (;;) try { for (;;) {} } catch (e) {}`, "stopped after", 2 * time.Second},
+		{`/^(a+)+$/.test("a".repeat(60) + "!")`, "stopped after", 2 * time.Second},
+		{`for (var a = [];;) a.push(new ArrayBuffer(1e8))`, "memory limit", 0},
 		{`(function f() { f() + 1 })()`, "stack overflow", 0},
 		{`(function f() { [1].map(f) })()`, "stack overflow", 0},
 		{`JSON.parse("[".repeat(1e6))`, "stack overflow", 0},

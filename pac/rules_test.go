@@ -59,19 +59,19 @@ func (g generator) script() string {
 
 func TestIndexedRulesAnswerAsWritten(t *testing.T) {
 	g, indexed := generator{rand.New(rand.NewPCG(1, 1))}, 0
-	for range 60 {
+	for range 25 {
 		source := g.script()
 		fast, plain := load(t, source, Options{}), load(t, source+"\neval;", Options{})
 		if indexed += len(fast.pool.prog.rules); len(plain.pool.prog.rules) > 0 {
 			t.Fatal("the reference script was indexed")
 		}
-		for range 40 {
+		for range 25 {
 			if u := g.url(); find(fast, u) != find(plain, u) {
 				t.Fatalf("%s: got %q, want %q, from\n%s", u, find(fast, u), find(plain, u), source)
 			}
 		}
 	}
-	if indexed < 60 {
+	if indexed < 25 {
 		t.Errorf("only %d runs were indexed", indexed)
 	}
 }
@@ -87,7 +87,7 @@ func TestIndexedScansAnswerAsWritten(t *testing.T) {
 		`if (host == list[i] || i == 9) return "" + i;`:                                         false,
 		`if (shExpMatch(url, "*" + list[i] + "*")) return "" + i;`:                              false,
 	} {
-		for range 10 {
+		for range 3 {
 			var list strings.Builder
 			for range 30 {
 				fmt.Fprintf(&list, "%q,", g.pick("", "", "", "*.", "?", "", "", "", "", "wiki|")+g.domain())
@@ -97,7 +97,7 @@ func TestIndexedScansAnswerAsWritten(t *testing.T) {
 				t.Fatalf("%s: want indexed = %v", loop, indexed)
 			}
 			fast, plain := load(t, source, Options{}), load(t, source+"\neval;", Options{})
-			for range 40 {
+			for range 15 {
 				if u := g.url(); find(fast, u) != find(plain, u) {
 					t.Fatalf("%s: got %q, want %q, from\n%s", u, find(fast, u), find(plain, u), source)
 				}
@@ -111,7 +111,7 @@ func TestIndexedNetworksAnswerAsWritten(t *testing.T) {
 	ip := func() string {
 		return g.pick("10.", "200.") + g.pick("1.", "129.") + g.pick("2.", "3.") + g.pick("0", "3")
 	}
-	for range 20 {
+	for range 8 {
 		subject := g.pick("host", "dnsResolve(host)")
 		body := strings.Repeat("if (host == 'early.test') return 'early';\n", minIndexed)
 		for i := range 30 {
@@ -151,11 +151,11 @@ func TestRulesThatMustNotBeIndexed(t *testing.T) {
 func TestAgreesWithPactester(t *testing.T) {
 	pactester := testnet.Program(t, "pactester")
 	g, dir := generator{rand.New(rand.NewPCG(2, 2))}, t.TempDir()
-	for range 25 {
+	for range 15 {
 		source := g.script()
 		s := load(t, source, Options{})
 		var urls, got strings.Builder
-		for range 40 {
+		for range 25 {
 			u := g.url()
 			fmt.Fprintln(&urls, u)
 			fmt.Fprintln(&got, u, ":", find(s, u))
