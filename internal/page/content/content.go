@@ -30,7 +30,7 @@ func Main(root *html.Node, hints Hints) []*html.Node {
 	t.thread = hints.Thread || t.looksLikeThread(hints.URL)
 	t.dropFurniture()
 	t.dropComments()
-	t.discountTeasers()
+	t.weighTeasers()
 	best := t.choose()
 	t.tidy(best)
 	if t.boxes[best].size == 0 {

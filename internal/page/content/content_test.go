@@ -26,6 +26,9 @@ func TestMainContent(t *testing.T) {
 		"no markup": menu + `<div><h1>KEEP1</h1><div>` + prose("KEEP2", 5) + `</div></div>` + menu,
 		"Chinese": `<div><a href=/>DROP首页</a><a href=/>新闻</a><a href=/>体育</a></div><div><p>KEEP1 ` +
 			strings.Repeat("这是一段足够长的正文，用来说明事情的经过。", 4) + `</p><p>KEEP2 完。</p></div><div><a href=/>DROP关于我们</a></div>`,
+		"hashed names":    `<div>` + prose("KEEP1", 9) + `<div class="el-a5551ad">KEEP2</div><div class="css-ad1f">KEEP3</div><div class=ad2>DROP</div></div>`,
+		"forms":           `<div>` + prose("KEEP1", 9) + `<form><p>KEEP2</p></form><form><label>DROP</label></form></div>`,
+		"consent":         `<div>` + prose("KEEP1", 9) + `<div>We use cookies to DROP improve your visit to these pages. <a href=#>OK</a></div></div>`,
 		"tiny":            `<h1>KEEP1</h1><p>KEEP2</p>`,
 		"only furniture":  `<nav><a href=/>KEEP1</a></nav>`,
 		"wrapper's class": `<div class="layout-sidebar">` + prose("KEEP1", 4) + `<div class=sidebar>DROP</div></div>`,

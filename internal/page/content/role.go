@@ -203,7 +203,15 @@ func nextWord(name string) (word, rest string) {
 	n, lower := 0, false
 	for ; n < len(name); n++ {
 		c := name[n]
-		if (c|0x20)-'a' >= 26 {
+		if c-'0' < 10 {
+			rest = strings.TrimLeft(name[n:], "0123456789")
+			if rest == "" || !isLetter(rest[0]) {
+				return strings.ToLower(name[:n]), rest
+			}
+			// Letters among digits are a hash, which may spell "ad" by chance.
+			return "", strings.TrimLeftFunc(rest, func(r rune) bool { return r < 0x80 && isLetter(byte(r)) })
+		}
+		if !isLetter(c) {
 			return strings.ToLower(name[:n]), name[n+1:]
 		}
 		if c < 'a' && lower {
@@ -213,6 +221,8 @@ func nextWord(name string) (word, rest string) {
 	}
 	return strings.ToLower(name[:n]), name[n:]
 }
+
+func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
 
 // wordRole knows the words that many sites, and the common generators, use.
 func wordRole(word string) role {

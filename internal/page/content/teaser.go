@@ -45,20 +45,25 @@ func (t *tree) isCard(i int) bool {
 	return false
 }
 
-// discountTeasers lowers the worth of teasers on a page that has prose of its
-// own. On a page without, they are what the reader came for.
-func (t *tree) discountTeasers() {
+// weighTeasers lowers the worth of teasers on a page that has prose of its
+// own. On a page without, they are what the reader came for, and it rises.
+func (t *tree) weighTeasers() {
 	teasers := t.teasers(0)
 	own, size := t.boxes[0].prose, 0
 	for _, i := range teasers {
 		own, size = own-t.boxes[i].prose, size+t.boxes[i].size
 	}
-	if own < 500 || own*5 < size {
-		return
+	isListing := own < 500 || own*5 < size
+	if isListing && size*2 < t.boxes[0].size {
+		return // a short page with a sidebar
 	}
 	for _, i := range teasers {
 		for j := range t.within(i) {
-			t.boxes[j].own.worth /= 4
+			if m := &t.boxes[j].own; isListing {
+				m.worth = max(m.worth, 0.5*float64(m.size))
+			} else {
+				m.worth /= 4
+			}
 		}
 	}
 	t.sum()

@@ -19,7 +19,7 @@ func (t *tree) tidy(root int) {
 		if i == root || b.verbatim || t.holds(i, t.headline) || b.size*2 > whole.size {
 			continue
 		}
-		b.dropped = t.isControl(b) || isProse && t.isLinkFarm(b)
+		b.dropped = t.isControl(i) || isProse && t.isLinkFarm(b)
 	}
 	t.sum()
 	if t.thread {
@@ -34,14 +34,19 @@ func (t *tree) tidy(root int) {
 	t.sum()
 }
 
-// isControl reports whether b is something to operate, not to read.
-func (t *tree) isControl(b *box) bool {
+// isControl reports whether i is something to operate, not to read.
+func (t *tree) isControl(i int) bool {
+	b := &t.boxes[i]
 	switch b.node.DataAtom {
 	case atom.Button:
 		// A long one, or one in a heading, is the question of an accordion.
 		return b.size < 25 && dom.HeadingLevel(b.node.Parent) == 0
 	case atom.Form:
-		return b.prose < 200 && b.size < 400
+		return b.prose < 200 && b.size < 400 && (dom.First(b.node, atom.Label) != nil || dom.First(b.node, atom.Button) != nil)
+	case atom.Div, atom.Section, atom.Li:
+		if b.size > 40 && b.size < 400 && b.end-i < 30 && isConsent(b.node) {
+			return true
+		}
 	}
 	if c := b.node.FirstChild; c != nil && c == b.node.LastChild && c.Type == html.TextNode && t.boxes[b.parent].own.size == 0 && !inText(b.node) {
 		if text := strings.TrimSpace(c.Data); strings.HasPrefix(text, "{{") && strings.HasSuffix(text, "}}") {
@@ -52,6 +57,18 @@ func (t *tree) isControl(b *box) bool {
 		return false
 	}
 	return isCommand(strings.ToLower(strings.Trim(dom.Text(b.node), " .…:|»›>→")))
+}
+
+// isConsent reports whether n opens like a notice about cookies, and has a way
+// to answer it.
+func isConsent(root *html.Node) bool {
+	for n := root; n != nil; n = dom.Next(n, root) {
+		if text := strings.TrimSpace(n.Data); n.Type == html.TextNode && text != "" {
+			return dom.ContainsAny(text[:min(len(text), 40)], "site uses cookies", "We use cookies", "使用 Cookie", "使用Cookie") &&
+				(dom.First(root, atom.Button) != nil || dom.First(root, atom.A) != nil)
+		}
+	}
+	return false
 }
 
 // inText reports whether n is, or is directly in, a heading or a table's cell.

@@ -160,7 +160,8 @@ func (s *Stripper) isHidden(n *html.Node) bool {
 			// React streams finished parts of a page in hidden elements with such ids.
 			hidden = a.Val != "until-found" && !strings.HasPrefix(Attr(n, "id"), "S:")
 		case "aria-hidden":
-			hidden = a.Val == "true"
+			// A card hides its visible summary from screen readers as a second link.
+			hidden = a.Val == "true" && (n.DataAtom != atom.A || Attr(n, "tabindex") != "-1" || TreeSize(n) < 60)
 		case "style":
 			hidden = hides(a.Val) && Attr(n, "data-w-id") == "" // Webflow fades such elements in
 		case "class":

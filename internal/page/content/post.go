@@ -1,0 +1,190 @@
+package content
+
+import (
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"pacfetch/internal/page/dom"
+)
+
+// trimPosts reduces what surrounds each message to who wrote it, when, and how
+// it was received. Ranks, counters, buttons and signatures go.
+func (t *tree) trimPosts(root int) {
+	t.dropAsides(root)
+	messages := t.messages(root)
+	seen := map[string]bool{}
+	for k, message := range messages {
+		// The post is the largest element that holds no other message.
+		post := message
+		for p := t.boxes[post].parent; p != root && !t.holds(p, t.headline); p = t.boxes[p].parent {
+			if k > 0 && t.holds(p, messages[k-1]) || k+1 < len(messages) && t.holds(p, messages[k+1]) {
+				break
+			}
+			post = p
+		}
+		if t.isSigned(post, message) {
+			t.trimPost(post, message, seen)
+		}
+	}
+	t.shortenQuotes(root)
+	t.sum()
+}
+
+// isSigned reports whether a date or a link to a member stands by the message.
+// Without either, the post may well be a section of some other kind of page.
+func (t *tree) isSigned(post, message int) bool {
+	for i := range t.within(post) {
+		b := &t.boxes[i]
+		if t.holds(message, i) {
+			continue
+		}
+		if b.node.DataAtom == atom.Time || b.own.size > 0 && b.size < 60 && isDate(dom.Text(b.node)) ||
+			dom.ContainsAny(dom.Attr(b.node, "href"), "/u/", "user", "member", "profile", "uid") {
+			return true
+		}
+	}
+	return false
+}
+
+// dropAsides drops signatures, and the comments that follow the text of an answer,
+// or of a question that has answers.
+func (t *tree) dropAsides(root int) {
+	answered := slices.ContainsFunc(t.boxes, func(b box) bool { return b.role&roleAnswer != 0 && b.prose > 0 })
+	answer, prose := -1, 0 // the current answer, and its text so far
+	for i := range t.within(root) {
+		b := &t.boxes[i]
+		switch {
+		case b.role&roleSignature != 0 && b.size*4 < t.boxes[root].size*3 && b.size < 1000 && !t.holds(i, t.headline):
+			b.dropped = true
+		case b.role&roleComments != 0 && t.holds(answer, i) && prose >= 20 && b.role&roleAnswer == 0:
+			b.dropped = true
+		case (b.role&roleAnswer != 0 || b.role&roleQuestion != 0 && answered) && b.size >= 20 && (b.prose > 0 || !t.holds(answer, i)):
+			answer, prose = i, 0
+		case b.node.DataAtom == atom.P, b.verbatim:
+			prose += b.own.size
+		}
+	}
+	t.sum()
+}
+
+// shortenQuotes cuts to its opening words each long passage that a post quotes
+// from an earlier one.
+func (t *tree) shortenQuotes(root int) {
+	const long, opening = 100, 40 // bytes
+	said := map[string]bool{}
+	quoteEnd := 0
+	for i := range t.within(root) {
+		b := &t.boxes[i]
+		if b.node.DataAtom == atom.Blockquote {
+			quoteEnd = max(quoteEnd, b.end)
+		}
+		for c := b.node.FirstChild; c != nil && !b.verbatim; c = c.NextSibling {
+			text := strings.TrimSpace(c.Data)
+			if c.Type != html.TextNode || len(text) < long {
+				continue
+			}
+			if i < quoteEnd && said[text] {
+				c.Data = " " + strings.ToValidUTF8(text[:opening], "") + "… "
+			}
+			said[text] = true
+		}
+	}
+}
+
+// trimPost trims one post. Seen holds the longer remarks around earlier messages.
+func (t *tree) trimPost(post, message int, seen map[string]bool) {
+	var author, date int
+	for _, i := range t.lines(post, message) {
+		b := &t.boxes[i]
+		switch text := dom.Text(b.node); {
+		case b.size == 0:
+			b.dropped = text != "✓" && text != "✔"
+		case b.signal() > 0.3*float64(b.size) && b.size > 30: // a sentence: a comment, or else a signature
+			b.dropped, seen[text] = seen[text], true
+		case t.isVerdict(i) && text != "0", b.node.DataAtom == atom.H1, b.node.DataAtom == atom.H2:
+		case isDate(text):
+			// The one nearest the message is its own; an earlier one is the author's.
+			if b.dropped = true; date == 0 || i < message {
+				date = i
+			}
+		default:
+			b.dropped = true
+			if b.size > 1 && strings.Trim(text, "#0123456789") != "" &&
+				(author == 0 && i < message || t.isName(i) && !t.isName(author)) {
+				author = i
+			}
+		}
+	}
+	for _, i := range [...]int{author, date} {
+		if i > 0 {
+			t.boxes[i].dropped = false
+			t.unlink(i)
+		}
+	}
+}
+
+// lines returns the pieces of a post outside its message and any code.
+func (t *tree) lines(post, message int) []int {
+	var lines []int
+	for i := post; i < t.boxes[post].end; i++ {
+		b := &t.boxes[i]
+		switch {
+		case i == message, b.dropped, b.verbatim:
+		case t.holds(i, message), b.size > 0 && !t.isLine(i):
+			continue
+		default:
+			lines = append(lines, i)
+		}
+		i = b.end - 1
+	}
+	return lines
+}
+
+// isName reports whether i is marked as a member's name.
+func (t *tree) isName(i int) bool {
+	n := t.boxes[i].node
+	return i > 0 && dom.ContainsAny(strings.ToLower(dom.Attr(n, "class")+dom.Attr(n.Parent, "class")+dom.Attr(n, "itemprop")), "name", "author")
+}
+
+// unlink takes the target from the link that i is or lies directly in. The
+// addresses of profiles and posts can outweigh a thread's text.
+func (t *tree) unlink(i int) {
+	for _, n := range [...]*html.Node{t.boxes[i].node, t.boxes[i].node.Parent} {
+		if n.DataAtom == atom.A {
+			n.Attr = nil
+		}
+	}
+}
+
+// isLine reports whether i holds text of its own, and so is not just a wrapper.
+func (t *tree) isLine(i int) bool {
+	b := &t.boxes[i]
+	if b.own.size == 0 {
+		return false
+	}
+	for child := range t.children(i) {
+		if c := &t.boxes[child]; dom.IsBlock(c.node) && c.size > b.own.size {
+			return false
+		}
+	}
+	return true
+}
+
+// isVerdict reports whether i gives an answer's score, or says it was accepted.
+func (t *tree) isVerdict(i int) bool {
+	n := t.boxes[i].node
+	return t.boxes[i].size < 30 && dom.ContainsAny(strings.ToLower(dom.Attr(n, "class")+dom.Attr(n, "itemprop")),
+		"vote-count", "votecount", "score", "accepted", "solution", "votes")
+}
+
+// isDate reports whether text, a short line, tells a time.
+func isDate(text string) bool {
+	if !strings.ContainsAny(text, "0123456789") || dom.ContainsAny(text, "Joined", "注册") {
+		return false
+	}
+	return dom.ContainsAny(text, " ago", "前", ", 20", " 201", " 202", "/20") ||
+		strings.Contains(text, "20") && (strings.Count(text, "-") == 2 || strings.Contains(text, "年"))
+}
