@@ -97,7 +97,7 @@ func passages(content, query string) []passage {
 		current.end += len(line)
 		switch {
 		case !inCode && headingLevel(line) > 0 && !hasText:
-			current.heading = line
+			current.heading = line[:runeStart(line, min(len(line), maxPassage))]
 		case inCode || !blank:
 			hasText = true
 		case hasText:

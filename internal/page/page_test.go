@@ -131,6 +131,8 @@ func TestOtherBodies(t *testing.T) {
 		{"text/html", "<p>a\x00b\x1b[2J&#27;&#x9b;c\u202e", Options{}, "ab[2J›c"},
 		{"text/html", `<frameset><frame src=menu><frame src=body></frameset>`, Options{}, "Frame: <https://site.test/docs/menu>\n\nFrame: <https://site.test/docs/body>"},
 		{"text/html", `<base href="/b/"><a href="x">x</a>`, Options{}, "[x](https://site.test/b/x)"},
+		{"text/html", "<pre><code>a\n b</code></pre>", Options{Selector: "code"}, "```\na\n b\n```"},
+		{"text/html", `<script>{"a":1}</script><p>Text.`, Options{Selector: "script"}, "```\n{\"a\":1}\n```"},
 		{"text/plain", "a\r\nb\x1b]0;title\a\rc", Options{}, "a\nb]0;title\nc"},
 		{"application/json", "[\"\u009b\"]", Options{}, `["\u009b"]`},
 		{"text/xml", feed, Options{Format: Links}, "https://site.test/1?a=1&b=2"},

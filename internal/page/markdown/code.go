@@ -23,9 +23,9 @@ func (c *converter) codeSpan(n *html.Node) {
 	c.code(source)
 }
 
-// isMultiline reports whether a <code> outside any <pre> is shown as a block.
+// isMultiline reports whether a <code> is shown as a block.
 func isMultiline(n *html.Node) bool {
-	return dom.First(n, atom.Br) != nil || dom.First(n, atom.Div) != nil || ownLanguage(n) != ""
+	return n.Parent != nil && n.Parent.DataAtom == atom.Pre || dom.First(n, atom.Br) != nil || dom.First(n, atom.Div) != nil || ownLanguage(n) != ""
 }
 
 func (c *converter) code(source string) {

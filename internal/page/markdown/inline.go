@@ -2,6 +2,7 @@ package markdown
 
 import (
 	"net/url"
+	"path"
 	"strconv"
 	"strings"
 	"unicode"
@@ -36,7 +37,11 @@ func (c *converter) inline(n *html.Node) {
 	case atom.Math:
 		c.formula(n)
 	case atom.Script:
-		c.tex(dom.Text(n))
+		if strings.HasPrefix(dom.Attr(n, "type"), "math/tex") {
+			c.tex(dom.Text(n))
+		} else { // only a selector gets one this far
+			c.codeBlock(n)
+		}
 	case atom.Frame:
 		if src := c.address(dom.Attr(n, "src")); src != "" {
 			c.lineBreak(2)
@@ -137,8 +142,15 @@ func (c *converter) link(n *html.Node) {
 		c.children(n)
 		return
 	}
+	hasText := dom.TreeSize(n) > 0
+	if !hasText && isThumbnail(n) {
+		return
+	}
 	target := c.address(href)
-	c.inLink, c.linkHasText = true, dom.TreeSize(n) > 0
+	if !hasText && isPicture(href) && dom.First(n, atom.Img) != nil {
+		target = "" // a larger copy of the image inside
+	}
+	c.inLink, c.linkHasText = true, hasText
 	switch t := n.FirstChild; {
 	case target == "":
 		c.children(n)
@@ -158,6 +170,28 @@ func (c *converter) linked(n *html.Node, target string) {
 	c.pushSpan(span{open: "[", close: "](" + target + ")", once: true})
 	c.children(n)
 	c.popSpan()
+}
+
+// isThumbnail reports whether link, which has no text, is soon followed by one
+// that has, and leads to the same place.
+func isThumbnail(link *html.Node) bool {
+	href := dom.Attr(link, "href")
+	n := dom.Skip(link, nil)
+	for steps := 0; n != nil && steps < 40; steps++ {
+		if n.DataAtom == atom.A && dom.Attr(n, "href") == href && dom.TreeSize(n) > 0 {
+			return true
+		}
+		n = dom.Next(n, nil)
+	}
+	return false
+}
+
+func isPicture(href string) bool {
+	switch strings.ToLower(path.Ext(href)) {
+	case ".jpg", ".jpeg", ".png", ".gif", ".webp", ".svg":
+		return true
+	}
+	return false
 }
 
 // isFragment reports whether href names a place in this page, rather than a

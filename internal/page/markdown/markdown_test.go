@@ -24,6 +24,8 @@ func TestRender(t *testing.T) {
 		{`<a href=p><div>New</div><h3>Title</h3><p>Text</p></a>`, "New\n\n### [Title](https://s.test/d/p)\n\nText"},
 		{`<img alt=A src=a.png><img alt=B src="data:image/png;base64,AA"><img alt=C src=c width=16>`, "![A](https://s.test/d/a.png)"},
 		{`<img alt=A src="data:," data-src=a.png>`, "![A](https://s.test/d/a.png)"},
+		{`<a href=big.JPG><img alt=A src=a.png></a>`, "![A](https://s.test/d/a.png)"},
+		{`<a href=p><img alt=A src=a.png></a><p><a href=p>A</a>`, "[A](https://s.test/d/p)"},
 		{`<a href=big><img alt=A src=a.png></a>`, "[![A](https://s.test/d/a.png)](https://s.test/d/big)"},
 
 		{"<ul><li>a<ul><li><p>b</ul><li><p>c<p>d</ul>", "- a\n  - b\n- c\n\n  d"},

@@ -158,8 +158,8 @@ func text(reader pdfium.Pdfium, data []byte) (File, error) {
 	if title, err := reader.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: doc.Document, Tag: "Title"}); err == nil {
 		file.Title = title.Value
 	}
-	// PDFium marks a hyphen that ends a line with U+0002 or U+FFFE.
-	tidy := strings.NewReplacer("\r\n", "\n", "\x02", "-", "\ufffe", "-")
+	// PDFium joins a word that is hyphenated over two lines with U+0002 or U+FFFE.
+	tidy := strings.NewReplacer("\r\n", "\n", "\x02", "", "\ufffe", "")
 	size, failures := 0, 0
 	for i := range count.PageCount {
 		page, err := reader.GetPageText(&requests.GetPageText{
