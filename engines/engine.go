@@ -55,6 +55,8 @@ type Request struct {
 	Await  time.Duration // to wait at most, for content that scripts add later
 
 	Screenshot, FullPage, Snapshot bool
+	// WithPage asks for the Body beside a Screenshot, which may otherwise be left empty.
+	WithPage bool
 }
 
 // A Response is a loaded page.

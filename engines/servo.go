@@ -63,10 +63,10 @@ func (s servo) Fetch(ctx context.Context, client *route.Client, req Request) (*R
 	if event.Failure != nil {
 		return nil, event.Failure
 	}
-	resp := &Response{URL: u, Status: event.Status, Route: event.Hop, Header: http.Header{}}
+	resp := &Response{URL: u, Status: event.Status, Route: event.Hop, Header: http.Header{"Content-Type": {"text/html"}}}
 	// One run gives a picture or a script's result, not both. Behind TLS only
 	// a script can tell the page from servo's error page.
-	if event.Status == 0 || req.JS != "" {
+	if event.Status == 0 || req.JS != "" || req.WithPage {
 		if resp, err = s.render(ctx, client, req); err != nil {
 			return nil, err
 		}

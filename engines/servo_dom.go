@@ -14,15 +14,15 @@ import (
 	"pacfetch/internal/route"
 )
 
-// domScript reports the page after running the caller's script, which fills
-// the blank as a string literal.
+// domScript reports the page after evaluating the expression in its blank.
 const domScript = `(() => {
-	const report = {}, source = %s;
-	if (source) try {
-		const value = (0, eval)(source);
+	const report = {};
+	try {
+		const value = (%s
+		);
 		if (value && typeof value.then === "function") report.promise = true;
 		else if (value !== undefined) report.value = typeof value === "string" ? value : JSON.stringify(value) ?? String(value);
-	} catch (e) { report.thrown = String(e); }
+	} catch (e) { report.thrown = String(e); report.noEval = e instanceof EvalError; }
 	report.url = location.href;
 	report.title = document.title;
 	report.opaque = self.origin === "null";
@@ -35,7 +35,7 @@ const domScript = `(() => {
 // A domReport is domScript's result.
 type domReport struct {
 	URL, Title, Type, HTML, Text, Thrown string
-	Opaque, Promise                      bool
+	Opaque, Promise, NoEval              bool
 	Value                                *string
 }
 
@@ -50,16 +50,9 @@ func (s servo) render(ctx context.Context, client *route.Client, req Request) (*
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	witness := startWitness(ctx, client, req)
-	source, _ := json.Marshal(req.JS) // a string always encodes
-	// Escaping can double a page's size.
-	output, err := s.load(ctx, client, req, 2*req.MaxBytes+1<<20, "--js="+fmt.Sprintf(domScript, source))
+	report, err := s.runScript(ctx, client, req)
 	if err != nil {
 		return nil, err
-	}
-	var report domReport
-	if err := json.Unmarshal(output, &report); err != nil {
-		return nil, fail.New(fail.Engine, "cannot read servo-fetch's output for %s: %w", req.URL.Host, err).
-			WithFix("run `pacfetch health` to check its version")
 	}
 	u, err := route.ResolveURL(req.URL, report.URL)
 	if err != nil || report.isErrorPage() {
@@ -83,6 +76,38 @@ func (s servo) render(ctx context.Context, client *route.Client, req Request) (*
 		resp.Status = witness.status(resp)
 	}
 	return resp, nil
+}
+
+// runScript loads the page and runs req.JS in it. eval gives the value of any
+// script; where the page's CSP forbids eval, a single expression still works.
+func (s servo) runScript(ctx context.Context, client *route.Client, req Request) (domReport, error) {
+	if req.JS == "" {
+		return s.evaluate(ctx, client, req, "undefined")
+	}
+	literal, _ := json.Marshal(req.JS) // a string always encodes
+	report, err := s.evaluate(ctx, client, req, "(0, eval)("+string(literal)+")")
+	if err != nil || !report.NoEval {
+		return report, err
+	}
+	report, err = s.evaluate(ctx, client, req, strings.TrimRight(req.JS, "; \t\r\n"))
+	if fail.Is(err, fail.Engine) {
+		err = fail.New(fail.Unsupported, "%s forbids eval, so servo can run only one valid expression there", req.URL.Host).
+			WithFix("write the js as (() => { ...; return value })()")
+	}
+	return report, err
+}
+
+func (s servo) evaluate(ctx context.Context, client *route.Client, req Request, expression string) (report domReport, err error) {
+	// Escaping can double a page's size.
+	output, err := s.load(ctx, client, req, 2*req.MaxBytes+1<<20, "--js="+fmt.Sprintf(domScript, expression))
+	if err != nil {
+		return report, err
+	}
+	if err := json.Unmarshal(output, &report); err != nil {
+		return report, fail.New(fail.Engine, "cannot read servo-fetch's output for %s: %w", req.URL.Host, err).
+			WithFix("run `pacfetch health` to check its version")
+	}
+	return report, nil
 }
 
 func (r domReport) check(req Request) error {

@@ -124,7 +124,7 @@ func (c *call) load(ctx context.Context, stale *entry) (visit, error) {
 // need says why a page wants a browser, or returns "". Only the site's own
 // content counts: a refusal by the policy or a proxy is never worked around.
 func (c *call) need(v visit, err error) page.Need {
-	if err != nil || c.format == page.Raw || v.Value != nil || v.failure != nil && v.failure.Kind != fail.HTTP {
+	if err != nil || c.format == page.Raw || v.Value != nil || c.Screenshot || v.failure != nil && v.failure.Kind != fail.HTTP {
 		return ""
 	}
 	if need := v.reading.doc.Needs; v.failure == nil || need == page.NeedChallenge {

@@ -110,10 +110,15 @@ func (c *call) content(v visit) string {
 	return v.reading.doc.Content
 }
 
+// pictureOnly reports whether the call asks for a screenshot and for no text.
+func (c *call) pictureOnly() bool {
+	return c.Screenshot && c.Format == "" && c.Selector == "" && c.Find == ""
+}
+
 // present puts the part of the page that was asked for into result.
 func (c *call) present(_ context.Context, v visit, result *Result) (err error) {
-	if c.Screenshot && v.Value == nil && c.Format == "" && c.Selector == "" {
-		return nil // the picture is the answer
+	if c.pictureOnly() && v.Value == nil {
+		return nil
 	}
 	if v.reading.err != nil && v.Value == nil && c.format != page.Snapshot {
 		return v.reading.err

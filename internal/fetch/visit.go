@@ -34,7 +34,7 @@ func (c *call) visit(ctx context.Context, e engines.Engine, a attempt) (visit, e
 		URL: c.url, Header: c.header, UserAgent: c.UserAgent, MaxBytes: c.opts.MaxBytes,
 		Jar: engines.NewJar(), Wrap: c.polite,
 		JS: c.JS, Settle: c.Settle, Await: a.await,
-		Screenshot: c.Screenshot, FullPage: c.FullPage, Snapshot: c.format == page.Snapshot,
+		Screenshot: c.Screenshot, FullPage: c.FullPage, Snapshot: c.format == page.Snapshot, WithPage: !c.pictureOnly(),
 	}
 	v, err := c.revalidate(ctx, e, req, a.stale)
 	for range maxRefreshes {

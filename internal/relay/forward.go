@@ -63,7 +63,7 @@ func stream(w http.ResponseWriter, body io.Reader) error {
 	for {
 		n, err := body.Read(buf)
 		if _, gone := w.Write(buf[:n]); gone != nil || errors.Is(err, io.EOF) {
-			return nil //nolint:nilerr // see above
+			return nil
 		}
 		if err != nil {
 			return err

@@ -1,4 +1,6 @@
-// Package robots reads robots.txt files by RFC 9309.
+// Package robots reads robots.txt files by RFC 9309. It is not built on
+// github.com/temoto/robotstxt, which takes a prefix of the crawler's name for
+// the name, lets the first rule win a tie, and does not normalise escapes.
 package robots
 
 import (
@@ -53,8 +55,8 @@ func Parse(file []byte, agent string) Rules {
 			inGeneral = inGeneral || value == "*" || strings.HasPrefix(value, "* ")
 			named = named || inOwn
 		case "allow", "disallow", "crawl-delay":
-			// A line outside the RFC may not end a group's list of agents.
-			inRules = inRules || key != "crawl-delay"
+			// The RFC's grammar has no Crawl-delay, but sites write groups of that line alone.
+			inRules = true
 			if inOwn {
 				own.add(key, value)
 			}
