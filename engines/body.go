@@ -4,15 +4,14 @@ import (
 	"bufio"
 	"bytes"
 	"compress/flate"
+	"compress/gzip"
 	"compress/zlib"
-	"errors"
 	"io"
 	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/andybalholm/brotli"
-	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
 	"pacfetch/internal/fail"
@@ -62,12 +61,8 @@ func decompress(data []byte, encoding string, limit int64) ([]byte, error) {
 	source := bufio.NewReader(bytes.NewReader(data))
 	var r io.Reader
 	switch {
-	case (encoding == "gzip" || encoding == "x-gzip") && bytes.HasPrefix(data, []byte("\x1f\x8b")):
-		z, err := gzip.NewReader(source)
-		if err != nil {
-			return nil, err
-		}
-		r = z
+	case (encoding == "gzip" || encoding == "x-gzip") && startsGzip(source):
+		return gunzip(source, limit)
 	case encoding == "deflate": // servers send it both with and without zlib's wrapper
 		z, err := zlib.NewReader(source)
 		if r = z; err != nil {
@@ -85,11 +80,28 @@ func decompress(data []byte, encoding string, limit int64) ([]byte, error) {
 	default:
 		return data, nil
 	}
-	content, err := io.ReadAll(io.LimitReader(r, limit))
-	if errors.Is(err, gzip.ErrHeader) {
-		err = nil // junk after a whole stream
+	return io.ReadAll(io.LimitReader(r, limit))
+}
+
+func startsGzip(source *bufio.Reader) bool {
+	magic, _ := source.Peek(2)
+	return string(magic) == "\x1f\x8b"
+}
+
+// gunzip reads one stream after another, and ignores junk after the last.
+func gunzip(source *bufio.Reader, limit int64) ([]byte, error) {
+	var content bytes.Buffer
+	var z gzip.Reader
+	for startsGzip(source) && int64(content.Len()) < limit {
+		if err := z.Reset(source); err != nil {
+			return nil, err
+		}
+		z.Multistream(false)
+		if _, err := content.ReadFrom(io.LimitReader(&z, limit-int64(content.Len()))); err != nil {
+			return nil, err
+		}
 	}
-	return content, err
+	return content.Bytes(), nil
 }
 
 func tooLarge(host string, limit int64) *fail.Error {

@@ -1,0 +1,105 @@
+package config
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/text/encoding/unicode"
+
+	"pacfetch/internal/fail"
+	"pacfetch/internal/route"
+)
+
+// load reads settings from a config file with the given text, env and args.
+func load(t *testing.T, file string, env map[string]string, args ...string) (*Settings, error) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "config.toml")
+	if err := os.WriteFile(path, []byte(file), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	flags := pflag.NewFlagSet("test", pflag.ContinueOnError)
+	s := Define(flags)
+	if err := flags.Parse(append(args, "--config", path)); err != nil {
+		t.Fatal(err)
+	}
+	return s, s.Load(func(name string) string { return env[name] })
+}
+
+func TestVersion1FileReadsHoweverItIsSaved(t *testing.T) {
+	data, err := os.ReadFile("testdata/v1.toml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	clean := strings.ReplaceAll(string(data), "\r\n", "\n")
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(clean, "\n", "\r\n"))
+	for name, text := range map[string]string{
+		"clean": clean, "BOM": "\ufeff" + clean, "UTF-16": utf16, "CR": strings.ReplaceAll(clean, "\n", "\r"),
+		"spaces": strings.ReplaceAll(clean, "\n", " \u00a0\n\u3000"), "GBK comment": "# \xb4\xfa\xc0\xed\n" + clean,
+	} {
+		s, err := load(t, text, map[string]string{"BACKUP_PASSWORD": "b"})
+		if err != nil {
+			t.Errorf("%s: %v", name, err)
+			continue
+		}
+		got := fmt.Sprint(s.PACMaxAge, s.Timeout, s.AllowPrivate, s.DenyHost, s.MaxBytes, s.Rate, []string{s.CurlBin})
+		const want = "10m0s 45s [*.corp.test 10.0.0.0/8] [ads.test tracker.test] 5242880 0.5 [curl]"
+		logins := []route.Credential{
+			{Proxy: "proxy.corp.test:3128", User: `CORP\li`, Password: "p@ss:w%rd#1"},
+			{Proxy: "backup.corp.test", User: "li", Password: "b"},
+		}
+		if got != want || s.PAC != filepath.Join(filepath.Dir(s.File), "office.pac") || !slices.Equal(s.Credentials, logins) {
+			t.Errorf("%s: got %s, PAC %s and logins %v", name, got, s.PAC, s.Credentials)
+		}
+	}
+}
+
+func TestFlagThenEnvironmentThenFile(t *testing.T) {
+	s, err := load(t, "timeout = 1\nengine = 'curl'\nrobots = 'enforce'\ndeny-host = ['file.test']",
+		map[string]string{"PACFETCH_TIMEOUT": "2", "PACFETCH_ENGINE": " Servo ", "PACFETCH_DENY_HOST": "env.test", "PACFETCH_ROBOTS": ""},
+		"--timeout=2.5", "--deny-host=a.test,b.test", "--deny-host", "c.test")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if s.Timeout != 2500*time.Millisecond || s.Engine != "servo" || s.Robots != "enforce" || fmt.Sprint(s.DenyHost) != "[a.test b.test c.test]" {
+		t.Errorf("got timeout %v, engine %s, robots %s, deny-host %v", s.Timeout, s.Engine, s.Robots, s.DenyHost)
+	}
+	for name, want := range map[string]string{"timeout": FromFlag, "engine": "PACFETCH_ENGINE", "robots": s.File, "pac": FromDefault} {
+		if got := s.Source(name); got != want {
+			t.Errorf("Source(%s) = %s, want %s", name, got, want)
+		}
+	}
+}
+
+func TestErrorsNameThePlaceAndNoPassword(t *testing.T) {
+	for file, want := range map[string]string{
+		"\n\ntimout = 3":                     `config.toml:3: "timout": there is no such setting`,
+		"timeout = 'soon'":                   "number of seconds",
+		"timeout = [1]":                      "a string or a number",
+		"no-proxy = 'a'\nno_proxy = 'b'":     "set twice",
+		`ca-file = "C:\Users\li\ca.pem"`:     "single quotes",
+		"version = 2\nnew-thing = 1":         "upgrade pacfetch",
+		"[[proxy-auth]]\npassword = hunter2": "config.toml:2:",
+		"[[proxy-auth]]\npassword='hunter2'": "incomplete",
+		"[[proxy-auth]]\npac = 'x'":          `config.toml:2: "proxy-auth.pac" is not a setting`,
+	} {
+		_, err := load(t, file, nil)
+		if !fail.Is(err, fail.Invalid) || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%q: error = %v, want it to say %q", file, err, want)
+		}
+	}
+}
+
+func TestEntriesHoldNoPassword(t *testing.T) {
+	s, err := load(t, "[[proxy-auth]]\nproxy='p.test'\nuser='u'\npassword='hunter2'",
+		map[string]string{"PACFETCH_PROXY_AUTH": "u:hunter2", "PACFETCH_PROXY": "u:1/hunter2@x@p.test:1"},
+		"--pac=http://u:hunter2@p.test/a.pac", "--llm-url=https://u:hunter2@llm.test/v1")
+	if text := fmt.Sprint(s.Entries()); err != nil || strings.Contains(text, "hunter2") || !strings.Contains(text, "http://p.test/a.pac") {
+		t.Errorf("entries = %s, %v", text, err)
+	}
+}
