@@ -1,0 +1,268 @@
+package batch
+
+import (
+	"io"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"pacfetch/internal/fail"
+	"pacfetch/internal/route"
+)
+
+const (
+	// maxTitleLines is how far down a table's header may be.
+	maxTitleLines = 50
+	// maxRowLines is how many lines a row may span with its quoted cells.
+	maxRowLines = 200
+)
+
+// An Entry is a URL of a list, or a line that should have been one.
+type Entry struct {
+	Line int
+	// URL is as it was written. For a bad line it is the start of the line.
+	URL string
+	// Err says what is wrong with a bad line.
+	Err error
+
+	host string
+	// id is the canonical URL without its login.
+	id string
+}
+
+// A List reads URLs from text that has one a line, or from a CSV or TSV table.
+type List struct {
+	lines *lineReader
+	table *table // nil for one URL a line
+}
+
+// NewList reads as far as r's first URL, to learn its layout. If column is not
+// empty, it is the heading or number of the column with the URLs.
+func NewList(r io.Reader, column string) (*List, error) {
+	l := &List{lines: newLineReader(r)}
+	above, first := l.opening()
+	if err := l.readError(); err != nil {
+		return nil, err
+	}
+	if top, _ := l.lines.peek(0); isBinary(top.text) {
+		return nil, fail.New(fail.Invalid, "the list is not a text file").WithFix("unpack it, or save the sheet as CSV")
+	}
+	if number, err := strconv.Atoi(column); err == nil && number > 0 {
+		l.table = numberedTable(first, number)
+		if header, ok := findHeader(above, first, ""); ok {
+			l.table.separator, l.table.header = header.separator, header.header
+			l.lines.drop(header.index + 1)
+		}
+		return l, nil
+	}
+	header, ok := findHeader(above, first, column)
+	if !ok && column != "" {
+		return nil, fail.New(fail.Invalid, "the list has no column %.40q", column).WithFix("give --column a heading, or a number from 1")
+	}
+	if !ok {
+		return l, nil
+	}
+	if len(header.header) > 1 {
+		l.table = &header.table
+	}
+	l.lines.drop(header.index + 1)
+	return l, header.ambiguity()
+}
+
+// opening peeks at the lines above the first row with a full URL, and at that row.
+func (l *List) opening() (above []line, first string) {
+	for i := range maxTitleLines {
+		next, ok := l.lines.peek(i)
+		if !ok {
+			break
+		}
+		if !isComment(next.text) && (hasScheme(unquote(next.text)) || len(urlCells(next.text)) > 0) {
+			return above, next.text
+		}
+		above = append(above, next)
+	}
+	return above, ""
+}
+
+func isBinary(start string) bool {
+	return slices.ContainsFunc([]string{"PK\x03\x04", "\xd0\xcf\x11\xe0", "\x1f\x8b", "%PDF-", `{\rtf`}, func(magic string) bool {
+		return strings.HasPrefix(start, magic)
+	})
+}
+
+func (l *List) readError() error {
+	if err := l.lines.scanner.Err(); err != nil {
+		return fail.New(fail.Invalid, "cannot read the list: %w", err).WithFix("name a file of URLs, or - for stdin")
+	}
+	return nil
+}
+
+// Next returns the next entry, or io.EOF after the last.
+func (l *List) Next() (Entry, error) {
+	for {
+		next, ok := l.lines.peek(0)
+		if err := l.readError(); err != nil {
+			return Entry{}, err
+		}
+		if !ok {
+			return Entry{}, io.EOF
+		}
+		l.lines.drop(1)
+		if text, err := l.find(next); text != "" || err != nil {
+			return newEntry(next, text, err), nil
+		}
+	}
+}
+
+// find returns the URL of the row that starts at first, or "" if it is not meant to have one.
+func (l *List) find(first line) (string, error) {
+	switch {
+	case isBlank(first.text), isComment(first.text) && !l.isNumberedRow(first.text):
+		return "", nil
+	case first.tooLong:
+		return "", fail.New(fail.Invalid, "it is longer than %d bytes", maxLineBytes).WithFix("give one URL a line")
+	case l.table == nil:
+		return findInLine(first.text)
+	}
+	cells := l.row(first.text)
+	if l.table.isHeader(cells) {
+		return "", nil
+	}
+	return l.table.pick(cells)
+}
+
+// isNumberedRow reports whether text is a row that opens with a number such as #12.
+func (l *List) isNumberedRow(text string) bool {
+	if l.table == nil || l.table.column == 0 {
+		return false
+	}
+	number, _, _ := strings.Cut(text, string(l.table.separator))
+	_, err := strconv.Atoi(strings.TrimPrefix(number, "#"))
+	return err == nil
+}
+
+// row returns the cells of the row that starts with text, taking more lines if a quoted cell goes on.
+func (l *List) row(text string) []string {
+	alone, open := splitRow(text, l.table.separator)
+	for i := 0; open && i < maxRowLines && len(text) < maxLineBytes; i++ {
+		next, ok := l.lines.peek(i)
+		if !ok {
+			break
+		}
+		text += "\n" + next.text
+		var cells []string
+		// After a stray quote, the next quote opens a cell instead of closing this one.
+		if cells, open = splitRow(text, l.table.separator); !open && !slices.ContainsFunc(cells, startsWithQuote) {
+			l.lines.drop(i + 1)
+			return cells
+		}
+	}
+	return alone
+}
+
+func startsWithQuote(cell string) bool {
+	return strings.HasPrefix(cell, `"`) && strings.Count(cell, `"`)%2 == 1
+}
+
+// findInLine returns the URL on a line that belongs to no known table.
+func findInLine(text string) (string, error) {
+	text = trimSpace(text)
+	for _, mark := range []string{" #", "\t#", "\u3000#"} {
+		text, _, _ = strings.Cut(text, mark)
+	}
+	whole := unquote(strings.TrimRight(trimSpace(text), separators))
+	if rankHeading(whole, "") == namesURL {
+		return "", nil // the heading of a second file that was joined on
+	}
+	urls := urlCells(text)
+	// Commas and semicolons are at home in a URL, so it takes more to show that one has ended.
+	if len(urls) == 0 || hasScheme(whole) && !strings.ContainsAny(whole, "\t\" ") {
+		urls = []string{whole}
+	}
+	if len(urls) > 1 || hasScheme(urls[0]) && slices.ContainsFunc(strings.Fields(urls[0])[1:], hasScheme) {
+		return "", fail.New(fail.Invalid, "it has more than one URL").WithFix("give one a line, or choose a column with --column")
+	}
+	return urls[0], nil
+}
+
+// urlCells returns the full URLs among text's cells, by the first separator that sets one apart.
+func urlCells(text string) (urls []string) {
+	for _, separator := range separators {
+		if !strings.ContainsRune(text, separator) {
+			continue
+		}
+		cells, _ := splitRow(text, separator)
+		for _, cell := range cells {
+			if cell = unquote(cell); len(cells) > 1 && hasScheme(cell) {
+				urls = append(urls, cell)
+			}
+		}
+		if urls != nil {
+			break
+		}
+	}
+	return urls
+}
+
+func newEntry(l line, text string, err error) Entry {
+	var u *url.URL
+	switch {
+	case err != nil:
+		text = trimSpace(l.text)
+	case !utf8.ValidString(text):
+		err = fail.New(fail.Invalid, "the URL is not in UTF-8").WithFix("save the list as UTF-8")
+	default:
+		u, err = route.ParseURL(text)
+	}
+	if err != nil {
+		e := fail.From(err, fail.Invalid)
+		text = excerpt(text)
+		return Entry{Line: l.number, URL: text, id: text, Err: fail.New(fail.Invalid, "line %d: %s", l.number, e.Cause).WithFix(e.Fix)}
+	}
+	u.User = nil
+	return Entry{Line: l.number, URL: text, host: u.Host, id: u.String()}
+}
+
+// excerpt returns the start of a bad line, without the login of any URL in it.
+func excerpt(text string) string {
+	parts := strings.SplitAfter(text, "://")
+	for i, part := range parts {
+		parts[i] = part[strings.LastIndex(part, "@")+1:]
+	}
+	text = strings.Join(parts, "")
+	return strings.ToValidUTF8(text[:min(len(text), 200)], "\ufffd")
+}
+
+func hasScheme(s string) bool {
+	scheme, _, ok := strings.Cut(s, "://")
+	return ok && (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https"))
+}
+
+func isSpace(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) }
+
+func trimSpace(s string) string { return strings.TrimFunc(s, isSpace) }
+
+// unquote strips the quotes, brackets and spaces round a URL. A closing one
+// that URLs may end in goes only with its opener.
+func unquote(s string) string {
+	s = trimSpace(s)
+	inner := strings.TrimLeft(s, "\"'`<“”‘’「« ")
+	closers := "\"`>“”‘’」» "
+	if strings.Contains(s[:len(s)-len(inner)], "'") || strings.Count(inner, "'") == 1 {
+		closers += "'"
+	}
+	return trimSpace(strings.TrimRight(inner, closers))
+}
+
+// isBlank reports whether text is empty, a spreadsheet's empty row, or a rule under a header.
+func isBlank(text string) bool {
+	return trimSpace(strings.Trim(text, separators+"\"-: \u00a0\u3000")) == ""
+}
+
+func isComment(text string) bool {
+	text = strings.TrimPrefix(trimSpace(text), `"`)
+	return strings.HasPrefix(text, "#") || strings.HasPrefix(text, "// ")
+}

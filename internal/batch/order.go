@@ -1,0 +1,126 @@
+package batch
+
+import (
+	"fmt"
+	"os"
+)
+
+const (
+	// maxHeld and maxSpilled bound the bytes of results that wait in memory and on disk.
+	maxHeld    = 1 << 20
+	maxSpilled = 1 << 30
+)
+
+// A record is a result in the forms in which it is written out.
+type record struct{ line, testCase []byte }
+
+func (r record) size() int { return len(r.line) + len(r.testCase) }
+
+func (o *Options) emit(r record) error {
+	if _, err := o.Output.Write(r.line); err != nil {
+		return fmt.Errorf("cannot write the results: %w", err)
+	}
+	return o.JUnit.add(r.testCase)
+}
+
+// An order emits records by their sequence numbers. Those behind a slow one
+// wait in a temporary file, so that the work goes on and memory stays flat.
+type order struct {
+	emit func(record) error
+	next int
+
+	held      map[int]record
+	heldBytes int
+
+	file      *os.File
+	fileBytes int64
+	noFile    bool   // it could not be made or written
+	spans     []span // of the records from next on; zero for one that is not in the file
+}
+
+type span struct {
+	offset         int64
+	line, testCase uint32
+}
+
+func newOrder(emit func(record) error) *order {
+	return &order{emit: emit, held: make(map[int]record)}
+}
+
+// isFull reports that nothing but the next record should be produced for now.
+func (o *order) isFull() bool { return o.heldBytes > maxHeld }
+
+func (o *order) put(seq int, r record) error {
+	if seq != o.next {
+		if o.heldBytes+r.size() <= maxHeld || !o.spill(seq, r) {
+			o.held[seq] = r
+			o.heldBytes += r.size()
+		}
+		return nil
+	}
+	for ok := true; ok; {
+		err := o.emit(r)
+		if err != nil {
+			return err
+		}
+		if r, ok, err = o.advance(); err != nil {
+			return fmt.Errorf("cannot read results back from a temporary file: %w", err)
+		}
+	}
+	return nil
+}
+
+// advance moves on to the next record, and returns it if it is there.
+func (o *order) advance() (r record, ok bool, err error) {
+	o.next++
+	if len(o.spans) > 0 {
+		o.spans = o.spans[1:]
+	}
+	if len(o.spans) == 0 {
+		o.fileBytes = 0
+	}
+	if r, ok = o.held[o.next]; ok {
+		delete(o.held, o.next)
+		o.heldBytes -= r.size()
+		return r, true, nil
+	}
+	if len(o.spans) == 0 || o.spans[0].line == 0 {
+		return r, false, nil
+	}
+	s := o.spans[0]
+	data := make([]byte, s.line+s.testCase)
+	_, err = o.file.ReadAt(data, s.offset)
+	return record{data[:s.line], data[s.line:]}, true, err
+}
+
+// spill writes r to the file, and reports whether it could.
+func (o *order) spill(seq int, r record) bool {
+	if o.noFile || o.fileBytes+int64(r.size()) > maxSpilled {
+		return false
+	}
+	var err error
+	if o.file == nil {
+		if o.file, err = os.CreateTemp("", "pacfetch-batch-"); err == nil {
+			os.Remove(o.file.Name()) // where the system allows it, so that not even kill -9 leaves it behind
+		}
+	}
+	if err == nil {
+		_, err = o.file.WriteAt(append(r.line, r.testCase...), o.fileBytes)
+	}
+	if o.noFile = err != nil; o.noFile {
+		return false
+	}
+	for len(o.spans) <= seq-o.next {
+		o.spans = append(o.spans, span{})
+	}
+	o.spans[seq-o.next] = span{o.fileBytes, uint32(len(r.line)), uint32(len(r.testCase))}
+	o.fileBytes += int64(r.size())
+	return true
+}
+
+func (o *order) close() {
+	if o.file != nil {
+		o.file.Close()
+		os.Remove(o.file.Name())
+	}
+}

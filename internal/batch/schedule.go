@@ -1,0 +1,154 @@
+package batch
+
+import (
+	"context"
+	"slices"
+	"time"
+)
+
+const (
+	// lookahead is how many jobs may wait for their host or a retry while later ones start.
+	lookahead = 4096
+	// maxPause is the longest Retry-After that is sat out. Behind a longer one, a host's URLs fail.
+	maxPause = 2 * time.Minute
+)
+
+// A scheduler decides which job starts when. Jobs wait here and not in the
+// fetcher, where they would hold a worker and use up their timeout.
+type scheduler struct {
+	opts     Options
+	jobs     chan *job
+	outcomes chan outcome
+	order    *order
+	summary  *Summary
+
+	waiting []*job // by seq
+	hosts   map[string]*host
+	running int
+	taken   int
+}
+
+type host struct {
+	jobs      int // waiting or running
+	running   int
+	notBefore time.Time
+}
+
+func newScheduler(opts Options) *scheduler {
+	return &scheduler{
+		opts: opts, jobs: make(chan *job, opts.Concurrency), outcomes: make(chan outcome, opts.Concurrency),
+		order: newOrder(opts.emit), summary: newSummary(), hosts: make(map[string]*host),
+	}
+}
+
+func (s *scheduler) run(ctx context.Context, entries <-chan Entry) error {
+	alarm := time.NewTimer(time.Hour)
+	defer alarm.Stop()
+	for ctx.Err() == nil {
+		if entries == nil && s.running == 0 && len(s.waiting) == 0 {
+			return nil
+		}
+		if wait := s.startDue(); wait > 0 {
+			alarm.Reset(wait)
+		}
+		more := entries
+		if s.running == s.opts.Concurrency || len(s.waiting) >= lookahead || s.order.isFull() {
+			more = nil
+		}
+		select {
+		case e, ok := <-more:
+			if ok {
+				s.add(e)
+			} else {
+				entries = nil
+			}
+		case out := <-s.outcomes:
+			if err := s.finish(out); err != nil {
+				return err
+			}
+		case <-alarm.C:
+		case <-ctx.Done():
+		}
+	}
+	return context.Cause(ctx)
+}
+
+func (s *scheduler) add(e Entry) {
+	h := s.hosts[e.host]
+	if h == nil {
+		h = new(host)
+		s.hosts[e.host] = h
+		s.heedPause(e.host, h)
+	}
+	h.jobs++
+	s.waiting = append(s.waiting, &job{Entry: e, seq: s.taken, state: h})
+	s.taken++
+}
+
+// startDue starts the earliest jobs that may start, and returns how long until
+// time alone frees another, or 0.
+func (s *scheduler) startDue() (wait time.Duration) {
+	now := time.Now()
+	for i := 0; i < len(s.waiting) && s.running < s.opts.Concurrency; i++ {
+		j := s.waiting[i]
+		if j.state.running >= s.opts.PerHost {
+			if len(s.hosts) == 1 {
+				break
+			}
+			continue
+		}
+		if s.order.isFull() && j.seq != s.order.next {
+			break
+		}
+		if left := max(j.notBefore.Sub(now), j.state.notBefore.Sub(now)); left > 0 {
+			if wait == 0 || left < wait {
+				wait = left
+			}
+			continue
+		}
+		s.waiting = slices.Delete(s.waiting, i, i+1)
+		i--
+		s.start(j, now)
+	}
+	return wait
+}
+
+func (s *scheduler) start(j *job, now time.Time) {
+	// A page that an earlier run saved is unlikely to cost the host a request.
+	if gap, _ := s.opts.Pace(j.host); gap > 0 && j.Err == nil && !s.opts.Store.lists(j.Entry) {
+		j.state.notBefore = now.Add(gap)
+	}
+	s.running++
+	j.state.running++
+	s.jobs <- j
+}
+
+func (s *scheduler) heedPause(name string, h *host) {
+	if _, paused := s.opts.Pace(name); paused.After(h.notBefore) && time.Until(paused) <= maxPause {
+		h.notBefore = paused
+	}
+}
+
+func (s *scheduler) finish(out outcome) error {
+	j := out.job
+	s.running--
+	j.state.running--
+	if out.err != nil {
+		return out.err
+	}
+	s.heedPause(j.host, j.state)
+	if out.retry {
+		j.notBefore = time.Now().Add(s.opts.backoff(j.attempts))
+		i, _ := slices.BinarySearchFunc(s.waiting, j.seq, func(w *job, seq int) int { return w.seq - seq })
+		s.waiting = slices.Insert(s.waiting, i, j)
+		return nil
+	}
+	if j.state.jobs--; j.state.jobs == 0 {
+		delete(s.hosts, j.host)
+	}
+	s.summary.add(out.result)
+	if s.opts.Progress != nil {
+		s.opts.Progress(s.summary)
+	}
+	return s.order.put(j.seq, out.record)
+}

@@ -1,0 +1,198 @@
+package batch
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/simplifiedchinese"
+
+	"pacfetch/internal/fail"
+)
+
+// separators are those of CSV and its kin, the likeliest first.
+const separators = "\t,;|，；"
+
+// A table says where the rows of a CSV or TSV file keep their URL.
+type table struct {
+	separator rune
+	column    int
+	header    []string // nil if there is none
+}
+
+// splitRow splits a row into trimmed cells. Unlike encoding/csv it keeps a
+// stray quote as text, where that would take the following rows for one cell.
+// open reports that the row ends inside a quoted cell.
+func splitRow(row string, separator rune) (cells []string, open bool) {
+	if separator == ' ' {
+		return strings.Fields(row), false
+	}
+	for more := true; more; {
+		var cell string
+		quoted, rest, closed := cutQuoted(row)
+		after, next, found := strings.Cut(rest, string(separator))
+		if closed && trimSpace(after) == "" {
+			cell, row, more = quoted, next, found
+		} else {
+			open = open || !closed && strings.HasPrefix(strings.TrimLeft(row, " "), `"`)
+			cell, row, more = strings.Cut(row, string(separator))
+		}
+		cells = append(cells, trimSpace(cell))
+	}
+	return cells, open
+}
+
+// cutQuoted returns the text of the quoted cell that s starts with, and what follows it.
+func cutQuoted(s string) (cell, rest string, ok bool) {
+	s, ok = strings.CutPrefix(strings.TrimLeft(s, " "), `"`)
+	for i := 0; ok && i < len(s); i++ {
+		if strings.HasPrefix(s[i:], `""`) {
+			i++
+		} else if s[i] == '"' {
+			return strings.ReplaceAll(s[:i], `""`, `"`), s[i+1:], true
+		}
+	}
+	return "", "", false
+}
+
+// How surely a heading names the URL column.
+const (
+	unnamed = iota
+	mentionsLink
+	mentionsURL
+	namesLink
+	namesURL
+)
+
+func rankHeading(heading, wanted string) int {
+	name := headingName(heading)
+	if wanted != "" {
+		if name == headingName(wanted) {
+			return namesURL
+		}
+		return unnamed
+	}
+	switch strings.ReplaceAll(name, " ", "") {
+	case "url", "urls", "uri", "网址", "網址":
+		return namesURL
+	case "link", "links", "href", "loc", "website", "pageurl", "webaddress", "链接", "連結", "链接地址", "url地址":
+		return namesLink
+	}
+	switch {
+	case strings.Contains(name, "url"), strings.Contains(name, "网址"):
+		return mentionsURL
+	case strings.Contains(name, "link"), strings.Contains(name, "链接"), name == "address", name == "地址":
+		return mentionsLink
+	}
+	return unnamed
+}
+
+// headingName returns a heading's words in lower case.
+func headingName(heading string) string {
+	if !utf8.ValidString(heading) { // as Excel saves CSV on Chinese Windows
+		heading, _ = simplifiedchinese.GB18030.NewDecoder().String(heading)
+	}
+	if strings.ContainsAny(heading, "./") && !strings.Contains(heading, " ") {
+		return heading // an address, such as url.example
+	}
+	words := strings.FieldsFunc(strings.ToLower(heading), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return strings.Join(words, " ")
+}
+
+// A candidate is one reading of a line as a table's header.
+type candidate struct {
+	table
+	index int // of the line
+	rank  int
+	rival int // another column that is as likely, or 0
+}
+
+// findHeader returns the likeliest header among the lines above first, which
+// is the first row with a full URL, or "" if there is none.
+func findHeader(above []line, first, wanted string) (best candidate, found bool) {
+	for i, l := range above {
+		for _, separator := range separators + " " {
+			c, ok := readHeader(l.text, first, separator, wanted)
+			c.index = i
+			if ok && (!found || cmp.Or(c.rank-best.rank, min(len(c.header), 2)-min(len(best.header), 2), i-best.index) > 0) {
+				best, found = c, true
+			}
+		}
+	}
+	return best, found
+}
+
+func readHeader(text, first string, separator rune, wanted string) (c candidate, ok bool) {
+	c.separator = separator
+	c.header, _ = splitRow(text, separator)
+	row, _ := splitRow(first, separator)
+	holdsURL := func(i int) bool { return i < len(row) && hasScheme(unquote(row[i])) }
+	best := -1
+	for i, heading := range c.header {
+		rank := rankHeading(heading, wanted)
+		if rank < namesLink && (wanted != "" || !holdsURL(i)) {
+			continue
+		}
+		if rank == namesLink && first != "" && !holdsURL(i) {
+			rank = unnamed
+		}
+		if rank > best {
+			best, c.rank, c.column, c.rival = rank, rank, i, 0
+		} else if rank == best {
+			c.rival = i
+		}
+	}
+	// Prose and comments have separators too, so the first row must bear them out.
+	fits := len(row) > 1 && len(row) == len(c.header) && holdsURL(c.column) && !isBlank(text)
+	switch {
+	case best < 0:
+		return c, false
+	case separator == ' ', strings.HasPrefix(text, "#") && first != "":
+		return c, fits && c.rank >= namesLink
+	case c.rank >= namesLink:
+		return c, true
+	}
+	return c, fits && !isComment(text)
+}
+
+func (c candidate) ambiguity() error {
+	if c.rival == 0 {
+		return nil
+	}
+	return fail.New(fail.Invalid, "columns %d (%.40q) and %d (%.40q) both hold URLs", c.column+1, c.header[c.column], c.rival+1, c.header[c.rival]).
+		WithFix("choose one with --column, by name or number")
+}
+
+// numberedTable returns the table whose column, counted from 1, was given by number.
+func numberedTable(first string, number int) *table {
+	t := &table{separator: '\t', column: number - 1}
+	for _, separator := range separators {
+		if cells, _ := splitRow(first, separator); len(cells) >= max(number, 2) {
+			t.separator = separator
+			break
+		}
+	}
+	return t
+}
+
+// isHeader reports whether cells repeat the header, as in files that were joined.
+func (t *table) isHeader(cells []string) bool {
+	return slices.EqualFunc(cells, t.header, strings.EqualFold)
+}
+
+// pick returns the URL among a row's cells.
+func (t *table) pick(cells []string) (string, error) {
+	if t.column >= len(cells) || cells[t.column] == "" {
+		return "", fail.New(fail.Invalid, "column %d is empty", t.column+1).WithFix("put a URL there, or remove the row")
+	}
+	extra := t.header != nil && len(cells) > len(t.header) && strings.Join(cells[len(t.header):], "") != ""
+	if extra && t.separator != '\t' && t.separator != ' ' {
+		// The URL may have been cut short at a separator of its own.
+		return "", fail.New(fail.Invalid, "the row has %d cells and the header %d", len(cells), len(t.header)).
+			WithFix("put double quotes round a cell that holds " + strconv.QuoteRune(t.separator))
+	}
+	return unquote(cells[t.column]), nil
+}
