@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/xml"
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -222,7 +223,7 @@ func ParseXML(ctx context.Context, src []byte) (*html.Node, error) {
 	for parent, depth := root, 0; depth <= maxDepth; {
 		token, err := d.Token()
 		switch {
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			return root, nil
 		case ctx.Err() != nil:
 			return nil, Interrupted(ctx)
