@@ -95,6 +95,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetVersionTemplate("pacfetch {{.Version}}\n")
 	a.settings = config.Define(root.PersistentFlags())
 	root.AddCommand(
+		a.batchCommand(),
 		a.configCommand(),
 		a.execCommand(),
 		a.extractCommand(),

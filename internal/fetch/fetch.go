@@ -76,6 +76,9 @@ func (f *Fetcher) ForUser(cacheBytes int, wrap func(http.RoundTripper) http.Roun
 // Forget empties the page cache.
 func (f *Fetcher) Forget() { f.cache.clear() }
 
+// Pace is [pace.Pacer.Pace], for callers that would rather wait outside a call's timeout.
+func (f *Fetcher) Pace(host string) (gap time.Duration, paused time.Time) { return f.pacer.Pace(host) }
+
 // Router returns the Router that f connects through.
 func (f *Fetcher) Router() *route.Router { return f.router }
 

@@ -150,6 +150,17 @@ func (p *Pacer) lookUp(name string) *host {
 	return h
 }
 
+// Pace returns the least time between requests to name, as far as it is known,
+// and until when name has asked for none.
+func (p *Pacer) Pace(name string) (gap time.Duration, paused time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if h := p.hosts[name]; h != nil {
+		return max(h.gap, p.interval), h.paused
+	}
+	return p.interval, time.Time{}
+}
+
 // Pause holds back requests to name for d.
 func (p *Pacer) Pause(name string, d time.Duration) {
 	p.mu.Lock()
