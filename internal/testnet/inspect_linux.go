@@ -62,5 +62,6 @@ func (p *Process) Goroutines() []string {
 			stacks = append(stacks, stack)
 		}
 	}
+	p.Stderr.Reset() // or a failed test would log the whole dump
 	return stacks
 }

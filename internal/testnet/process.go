@@ -27,7 +27,7 @@ func Start(t testing.TB, cmd *exec.Cmd) *Process {
 	p := start(t, cmd)
 	t.Cleanup(func() {
 		if out := p.Stdout.String() + p.Stderr.String(); t.Failed() && out != "" {
-			t.Logf("%s printed:\n%s", filepath.Base(cmd.Path), out[max(0, len(out)-4000):])
+			t.Logf("%s printed:\n%s", filepath.Base(cmd.Path), out[max(0, len(out)-2000):])
 		}
 	})
 	return p
@@ -118,4 +118,11 @@ func (b *Buffer) String() string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.buf.String()
+}
+
+// Reset empties the buffer.
+func (b *Buffer) Reset() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.buf.Reset()
 }

@@ -129,12 +129,18 @@ func squidRules(opts SquidOptions, auth string) string {
 		fmt.Fprintf(&b, "acl denied dstdomain -n %s\nhttp_access deny denied\n", host)
 	}
 	// Squid cannot be given a name server's port, so a rule stands in for the failed lookup.
-	for _, host := range append([]string{"127.0.0.1"}, opts.Hosts...) {
+	for _, host := range slices.Concat([]string{"127.0.0.1"}, opts.Hosts, opts.Deny) {
 		fmt.Fprintf(&b, "acl known dstdomain -n %s\n", host)
 	}
-	b.WriteString("deny_info 503:ERR_DNS_FAIL known\nhttp_access deny !known\nhttp_access allow all\n")
-	return b.String()
+	return b.String() + squidUnknownHosts
 }
+
+const squidUnknownHosts = `deny_info 503:ERR_DNS_FAIL known
+reply_header_access X-Squid-Error deny !known
+reply_header_replace X-Squid-Error ERR_DNS_FAIL 0
+http_access deny !known
+http_access allow all
+`
 
 func hostsFile(t testing.TB, dir string, hosts []string) string {
 	t.Helper()

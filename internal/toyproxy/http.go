@@ -31,6 +31,8 @@ func (p *Proxy) serveHTTP(ctx context.Context, c client) bool {
 
 	server, err := p.connect(ctx, req)
 	switch {
+	case err != nil && ctx.Err() != nil:
+		return false // a proxy that has died says nothing
 	case err != nil:
 		_, readErr := io.Copy(io.Discard, r.Body)
 		return readErr == nil && c.send(httpError(err)) && !r.Close
@@ -52,7 +54,7 @@ func forward(ctx context.Context, c client, server net.Conn, r *http.Request) (m
 	}
 	resp, err := http.ReadResponse(bufio.NewReader(server), r)
 	if err != nil {
-		return c.send(httpError(err))
+		return ctx.Err() == nil && c.send(httpError(err))
 	}
 	defer resp.Body.Close()
 	return resp.Write(c.Conn) == nil && !resp.Close && !r.Close
