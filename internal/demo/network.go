@@ -1,0 +1,90 @@
+// Package demo builds a small restricted network on loopback and fetches through it.
+package demo
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"pacfetch/internal/toyproxy"
+)
+
+// A network is a site, two proxies and a PAC. The site goes by several names,
+// and each name resolves only at the proxy that is meant to reach it.
+type network struct {
+	site, office, socks, dead string // addresses
+	stops                     []func()
+}
+
+func startNetwork() (*network, error) {
+	n := new(network)
+	var listeners [3]net.Listener
+	for i := range listeners {
+		ln, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			n.close()
+			return nil, err
+		}
+		listeners[i] = ln
+		n.stops = append(n.stops, func() { ln.Close() })
+	}
+	site, office, socks := listeners[0], listeners[1], listeners[2]
+	n.site, n.office, n.socks = site.Addr().String(), office.Addr().String(), socks.Addr().String()
+
+	// The near end of a connection holds a port on which nothing can listen.
+	conn, err := net.DialTimeout("tcp", n.socks, 5*time.Second)
+	if err != nil {
+		n.close()
+		return nil, err
+	}
+	n.dead = conn.LocalAddr().String()
+
+	server := &http.Server{Handler: n.handler(), ReadHeaderTimeout: 10 * time.Second}
+	var serving sync.WaitGroup
+	serving.Go(func() { _ = server.Serve(site) }) // returns only once closed
+	n.stops = append(n.stops,
+		func() { conn.Close(); server.Close(); serving.Wait() },
+		toyproxy.Serve(office, toyproxy.Options{Hosts: []string{"wiki.test", "docs.test"}, Deny: []string{"games.test"}}).Close,
+		toyproxy.Serve(socks, toyproxy.Options{Protocol: toyproxy.SOCKS5, Hosts: []string{"news.test"}}).Close,
+	)
+	return n, nil
+}
+
+func (n *network) close() {
+	for _, stop := range n.stops {
+		stop()
+	}
+}
+
+// url returns the address of path on the site, under the name host.
+func (n *network) url(host, path string) string {
+	_, port, _ := net.SplitHostPort(n.site)
+	return "http://" + net.JoinHostPort(host, port) + path
+}
+
+func (n *network) pac() string {
+	return fmt.Sprintf(`function FindProxyForURL(url, host) {
+  if (host == "news.test") return "SOCKS5 %[2]s";
+  if (host == "docs.test") return "PROXY %[3]s; PROXY %[1]s";
+  if (dnsDomainIs(host, ".test")) return "PROXY %[1]s; SOCKS5 %[2]s";
+  return "DIRECT";
+}
+`, n.office, n.socks, n.dead)
+}
+
+const article = `<!doctype html><title>Ferry times</title>
+<nav><a href="/">Home</a> <a href="/about">About</a></nav>
+<main><h1>Ferry times</h1>
+<p>The ferry leaves the <strong>north pier</strong> on the hour.</p>
+<ul><li>First boat: 07:00</li><li>Last boat: 21:00</li></ul></main>
+<footer>Cookie settings</footer>`
+
+func (n *network) handler() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("/proxy.pac", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, n.pac()) })
+	mux.HandleFunc("/{$}", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, article) })
+	mux.Handle("/moved", http.RedirectHandler(n.url("news.test", "/"), http.StatusFound))
+	return mux
+}
