@@ -1,0 +1,143 @@
+package llm
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"pacfetch/internal/fail"
+	"pacfetch/internal/health"
+	"pacfetch/internal/service"
+)
+
+const (
+	// openAIWindow is the least that servers commonly have. This API can neither set nor tell it.
+	openAIWindow = 4096
+	// ollamaFingerprint marks the replies of Ollama's version of this API.
+	ollamaFingerprint = "fp_ollama"
+)
+
+// openAI speaks the OpenAI-compatible API.
+type openAI struct{ server }
+
+type openAIRequest struct {
+	Model       string          `json:"model"`
+	Messages    []openAIMessage `json:"messages"`
+	Tools       []wireTool      `json:"tools,omitempty"`
+	Format      *openAIFormat   `json:"response_format,omitempty"`
+	MaxTokens   int             `json:"max_tokens,omitempty"`
+	Temperature *float64        `json:"temperature,omitempty"`
+}
+
+type openAIFormat struct {
+	Type       string `json:"type"`
+	JSONSchema struct {
+		Name   string          `json:"name"`
+		Schema json.RawMessage `json:"schema"`
+	} `json:"json_schema"`
+}
+
+type openAIMessage struct {
+	Role    string     `json:"role"`
+	Content string     `json:"content"`
+	Calls   []wireCall `json:"tool_calls,omitempty"`
+	CallID  string     `json:"tool_call_id,omitempty"`
+}
+
+type openAIReply struct {
+	Fingerprint string `json:"system_fingerprint"`
+	Choices     []struct {
+		Message      openAIMessage
+		FinishReason string `json:"finish_reason"`
+	}
+	Usage struct {
+		Prompt     int `json:"prompt_tokens"`
+		Completion int `json:"completion_tokens"`
+	}
+}
+
+func (o openAI) chat(ctx context.Context, req Request) (Reply, error) {
+	wire := openAIRequest{Model: o.cfg.Model, Tools: wireTools(req.Tools), MaxTokens: req.MaxTokens}
+	if req.Schema != nil {
+		wire.Format, wire.Temperature = &openAIFormat{Type: "json_schema"}, new(0.0)
+		wire.Format.JSONSchema.Name, wire.Format.JSONSchema.Schema = "answer", req.Schema
+	}
+	for _, m := range req.Messages {
+		w := openAIMessage{Role: m.Role, Content: m.Content, CallID: m.Answers.ID}
+		for _, c := range m.Calls {
+			quoted, _ := json.Marshal(string(c.object())) // a string always encodes
+			w.Calls = append(w.Calls, newWireCall(c, quoted))
+		}
+		wire.Messages = append(wire.Messages, w)
+	}
+	r, err := o.complete(ctx, wire)
+	if err != nil {
+		return Reply{}, err
+	}
+	// Ollama counts nothing when it stops a model that repeats itself.
+	aborted := r.Fingerprint == ollamaFingerprint && r.Choices[0].FinishReason == ""
+	if r.Fingerprint == ollamaFingerprint && r.Usage.Prompt > 0 {
+		if err := o.checkWhole(ctx, wire, r.Usage.Prompt, r.Usage.Completion); err != nil {
+			return Reply{}, err
+		}
+	}
+	m := r.Choices[0].Message
+	return Reply{
+		Message:    Message{Content: m.Content, Calls: readCalls(m.Calls, len(req.Messages))},
+		Unfinished: aborted || r.Choices[0].FinishReason == "length",
+	}, nil
+}
+
+func (o openAI) complete(ctx context.Context, wire openAIRequest) (r openAIReply, err error) {
+	raw, err := service.Post(ctx, o.endpoint, "/chat/completions", wire)
+	if err != nil {
+		return r, err
+	}
+	if err = decode(o.server, raw, &r); err == nil && len(r.Choices) == 0 {
+		err = o.endpoint.Unexpected(raw)
+	}
+	return r, err
+}
+
+// checkWhole finds out whether Ollama, which through this API cannot be told
+// not to, dropped any of a conversation to make it fit. What it drops first is
+// the first user message. So that is padded with more tokens than the reply had:
+// unless the server's count rises by as many, prompt and reply did not both fit.
+func (o openAI) checkWhole(ctx context.Context, wire openAIRequest, promptTokens, replyTokens int) error {
+	first := slices.IndexFunc(wire.Messages, func(m openAIMessage) bool { return m.Role == User })
+	if first < 0 {
+		return nil
+	}
+	wire.Messages, wire.Format, wire.MaxTokens = slices.Clone(wire.Messages), nil, 1
+	wire.Messages[first].Content += strings.Repeat(" a", replyTokens+4)
+	padded, err := o.complete(ctx, wire)
+	if err == nil && padded.Usage.Prompt <= promptTokens+replyTokens {
+		return fail.From(o.tooLong(), fail.TooLarge).WithFix("take /v1 off --llm-url, so that pacfetch can ask Ollama for a longer one")
+	}
+	return err
+}
+
+func (o openAI) window(context.Context) int { return cmp.Or(o.cfg.Context, openAIWindow) }
+
+func (o openAI) models(ctx context.Context) ([]string, error) {
+	raw, err := o.endpoint.Get(ctx, "/models", nil)
+	if err != nil {
+		return nil, err
+	}
+	var list struct{ Data []struct{ ID string } }
+	err = decode(o.server, raw, &list)
+	var names []string
+	for _, m := range list.Data {
+		names = append(names, m.ID)
+	}
+	return names, err
+}
+
+func (o openAI) describe(_ context.Context, models []string) (health.Check, error) {
+	if !slices.Contains(models, o.cfg.Model) && !slices.Contains(models, o.cfg.Model+":latest") {
+		return health.Check{}, o.noSuchModel()
+	}
+	return health.Passed("model", o.cfg.Model), nil
+}
