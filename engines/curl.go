@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/textproto"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -125,6 +126,9 @@ func parseCurlOutput(output []byte) (*http.Response, error) {
 // explain turns a failure that the relay did not see into one of our kinds.
 func (t curlTransport) explain(req *http.Request, hop string, out child.Output) error {
 	host := req.URL.Host
+	if out.Code == 35 && handshakeWasCut(out.Complaint()) {
+		return route.Describe(fmt.Errorf("curl said %s", out.Complaint()), host, hop)
+	}
 	switch out.Code {
 	case 35, 51, 58, 59, 60, 83, 90, 91: // TLS
 		// curl does not name the issuer, and our own handshake can.
@@ -139,4 +143,12 @@ func (t curlTransport) explain(req *http.Request, hop string, out child.Output) 
 		return route.Describe(fmt.Errorf("curl said %s", out.Complaint()), host, hop)
 	}
 	return fail.New(fail.Engine, "curl failed on %s: %s", host, out.Complaint()).WithFix("try the http engine")
+}
+
+// handshakeWasCut reports whether curl's complaint about a TLS handshake is
+// that the connection ended, in the words of OpenSSL, GnuTLS or Schannel.
+func handshakeWasCut(complaint string) bool {
+	return slices.ContainsFunc(
+		[]string{"SSL_ERROR_SYSCALL", "unexpected eof", "reset by peer", "non-properly terminated", "failed to receive handshake"},
+		func(words string) bool { return strings.Contains(complaint, words) })
 }

@@ -97,6 +97,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.AddCommand(
 		a.batchCommand(),
 		a.configCommand(),
+		a.demoCommand(),
 		a.execCommand(),
 		a.extractCommand(),
 		a.fetchCommand(),

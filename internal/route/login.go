@@ -3,6 +3,7 @@ package route
 import (
 	"context"
 	"encoding/base64"
+	"encoding/binary"
 	"errors"
 	"net/http"
 	"slices"
@@ -188,7 +189,7 @@ func (c *conversation) logInByNTLM(ctx context.Context, user, password string) (
 		if err != nil {
 			return nil, c.ntlmError(err)
 		}
-		answer, err := ntlmssp.NewAuthenticateMessage(challenge, user, password, nil)
+		answer, err := ntlmssp.NewAuthenticateMessage(mendChallenge(challenge), user, password, nil)
 		if err != nil {
 			return nil, c.ntlmError(err)
 		}
@@ -196,6 +197,21 @@ func (c *conversation) logInByNTLM(ctx context.Context, user, password string) (
 		return c.send(ctx, authorization(ntlm, answer))
 	}
 	return nil, c.ntlmError(errors.New("it keeps closing the connection halfway"))
+}
+
+// mendChallenge empties the optional fields of an NTLM challenge that point
+// outside it. Old servers and Squid's own helpers send such, and curl accepts them.
+func mendChallenge(challenge []byte) []byte {
+	const targetName, targetInfo, headerSize = 12, 40, 48
+	challenge = append(challenge, make([]byte, max(0, headerSize-len(challenge)))...)
+	for _, at := range []int{targetName, targetInfo} {
+		field := challenge[at : at+8]
+		length, offset := binary.LittleEndian.Uint16(field), binary.LittleEndian.Uint32(field[4:])
+		if uint64(offset)+uint64(length) > uint64(len(challenge)) {
+			clear(field)
+		}
+	}
+	return challenge
 }
 
 func (c *conversation) ntlmError(err error) error {
