@@ -56,7 +56,8 @@ func (a *app) exec(args []string) error {
 
 func runForwardingSignals(cmd *exec.Cmd) error {
 	signals := make(chan os.Signal, 8)
-	signal.Notify(signals, forwardedSignals()...)
+	// Catching a signal that nohup has set aside would expose the child to it.
+	signal.Notify(signals, slices.DeleteFunc(forwardedSignals(), signal.Ignored)...)
 	defer signal.Stop(signals)
 	if err := cmd.Start(); err != nil {
 		note(err.Error())
