@@ -2,9 +2,11 @@ package mcpserver
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"pacfetch/internal/extract"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch"
 )
@@ -15,15 +17,42 @@ const maxExtractBytes = 256 << 10
 type extractArgs struct {
 	URL       string            `json:"url"`
 	Selectors map[string]string `json:"selectors,omitempty" jsonschema:"Name to CSS selector. End one with @attr for an attribute, as in a@href"`
+	Schema    anyObject         `json:"schema,omitempty" jsonschema:"Or a JSON Schema for a model to fill in. Slower"`
 }
 
+// anyObject is listed as an object with any members.
+type anyObject map[string]any
+
 func addExtractTool(server *mcp.Server, opts Options) {
-	addTool(server, tool{
-		name:        "extract",
-		description: "Get named values from a page as JSON. One match gives text, several a list, none null.",
-	}, func(ctx context.Context, _ *mcp.CallToolRequest, args extractArgs) *mcp.CallToolResult {
-		return extractResult(opts.Fetcher.Extract(ctx, fetch.Request{URL: args.URL}, args.Selectors))
+	t := tool{name: "extract", description: "Get named values from a page as JSON. One match gives text, several a list, none null."}
+	if opts.Model == nil {
+		t.omit = []string{"schema"}
+	}
+	addTool(server, t, func(ctx context.Context, req *mcp.CallToolRequest, args extractArgs) *mcp.CallToolResult {
+		page := fetch.Request{URL: args.URL}
+		switch {
+		case len(args.Schema) == 0:
+			return extractResult(opts.Fetcher.Extract(ctx, page, args.Selectors))
+		case len(args.Selectors) > 0:
+			return errorResult(fail.New(fail.Invalid, "both selectors and schema were given").WithFix("give one of them"))
+		}
+		schema, err := schemaAsSent(req)
+		if err != nil {
+			return errorResult(err)
+		}
+		report, stop := reportProgress(ctx, req)
+		defer stop()
+		return extractResult(extract.Job{Page: page, Schema: schema, Model: opts.Model, Progress: report}.Run(ctx, opts.Fetcher))
 	})
+}
+
+// schemaAsSent reads the schema from the request itself, as a map has lost the order of its properties.
+func schemaAsSent(req *mcp.CallToolRequest) (*extract.Schema, error) {
+	var sent struct{ Schema json.RawMessage }
+	if err := json.Unmarshal(req.Params.Arguments, &sent); err != nil {
+		return nil, err
+	}
+	return extract.ParseSchema(sent.Schema)
 }
 
 // extractResult gives the JSON alone, so that a program can parse it.

@@ -18,6 +18,8 @@ import (
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch"
 	"pacfetch/internal/health"
+	"pacfetch/internal/llm"
+	"pacfetch/internal/search"
 	"pacfetch/internal/version"
 )
 
@@ -31,6 +33,9 @@ const (
 // Options say what a server offers.
 type Options struct {
 	Fetcher *fetch.Fetcher
+	// Searcher and Model may be nil. Then search, and extract's schema, are not listed.
+	Searcher *search.Client
+	Model    *llm.Client
 	// Probes are the health checks of the optional services.
 	Probes []health.Probe
 	// Groups are the groups of tools to list. If it is empty, all that are set up are listed.
@@ -56,6 +61,9 @@ func New(opts Options) (*mcp.Server, error) {
 	server.AddReceivingMiddleware(recoverPanics(opts.Log))
 	if opts.lists(groupCore) {
 		addCoreTools(server, opts)
+	}
+	if opts.lists(groupSearch) && opts.Searcher != nil {
+		addSearchTool(server, opts.Searcher)
 	}
 	return server, nil
 }

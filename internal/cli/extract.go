@@ -3,16 +3,23 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
+	"io"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"pacfetch/internal/config"
+	"pacfetch/internal/extract"
 	"pacfetch/internal/fail"
+	"pacfetch/internal/fetch"
+	"pacfetch/internal/textfile"
 )
 
 type extractFlags struct {
 	requestFlags
 	selectors []string
+	schema    string
 	json      bool
 }
 
@@ -21,7 +28,7 @@ func (a *app) extractCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "extract URL",
 		Short:   "Get named values from a page as JSON",
-		Example: "  pacfetch extract https://example.com -s title=h1 -s links=a@href",
+		Example: "  pacfetch extract https://example.com -s title=h1 -s links=a@href\n  pacfetch extract https://example.com --schema product.json",
 		Args:    oneArg("URL"),
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.extract(cmd, f, args[0]) },
 	}
@@ -31,6 +38,7 @@ func (a *app) extractCommand() *cobra.Command {
 	flags.StringArrayVarP(&f.selectors, "selectors", "s", nil, "NAME=CSS, which may be repeated, or a JSON object of them; end one with @attr for an attribute")
 	flags.Var(flags.Lookup("selectors").Value, "selector", "")
 	flags.Lookup("selector").Hidden = true
+	flags.StringVar(&f.schema, "schema", "", "a JSON Schema for the model of --llm-model to fill in: its text, a file, or - for stdin")
 	flags.BoolVar(&f.json, "json", false, "print a whole fetch result, with the values as its content")
 	return cmd
 }
@@ -44,12 +52,36 @@ func (a *app) extract(cmd *cobra.Command, f extractFlags, url string) error {
 	if err != nil {
 		return err
 	}
+	var schema *extract.Schema
+	if cmd.Flags().Changed("schema") {
+		if len(selectors) > 0 {
+			return fail.New(fail.Invalid, "both --selectors and --schema were given").WithFix("give one of them")
+		}
+		if schema, err = loadSchema(f.schema); err != nil {
+			return err
+		}
+	}
 	k, err := a.open(oneShot)
 	if err != nil {
 		return err
 	}
 	defer k.close()
-	result := k.fetcher.Extract(cmd.Context(), req, selectors)
+	var result fetch.Result
+	switch {
+	case schema == nil:
+		result = k.fetcher.Extract(cmd.Context(), req, selectors)
+	case k.model == nil:
+		return errNoModel("--schema")
+	default:
+		job := extract.Job{Page: req, Schema: schema, Model: k.model}
+		if isTerminal(os.Stderr) {
+			job.Progress = note
+		}
+		result = job.Run(cmd.Context(), k.fetcher)
+	}
+	if err := cmd.Context().Err(); err != nil {
+		return err
+	}
 	if f.json {
 		return finishJSON(result)
 	}
@@ -57,6 +89,27 @@ func (a *app) extract(cmd *cobra.Command, f extractFlags, url string) error {
 		fmt.Println(result.Content)
 	}
 	return finish(result)
+}
+
+// loadSchema reads the value of --schema.
+func loadSchema(source string) (*extract.Schema, error) {
+	const limit = 4 * extract.MaxSchemaBytes // before decoding; ParseSchema applies its own
+	var data []byte
+	var err error
+	switch source = strings.TrimSpace(source); {
+	case source == "" || source[0] == '{':
+		data = []byte(source)
+	case source == "-":
+		data, err = io.ReadAll(io.LimitReader(os.Stdin, limit))
+	default:
+		if source, err = config.ExpandHome(strings.TrimPrefix(source, "@")); err == nil {
+			data, err = textfile.ReadRaw(source, limit)
+		}
+	}
+	if err != nil {
+		return nil, fail.New(fail.Invalid, "cannot read the schema: %w", err).WithFix("give --schema a file's path, or JSON that begins with {")
+	}
+	return extract.ParseSchema(data)
 }
 
 func parseSelectors(values []string) (map[string]string, error) {

@@ -95,6 +95,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetVersionTemplate("pacfetch {{.Version}}\n")
 	a.settings = config.Define(root.PersistentFlags())
 	root.AddCommand(
+		a.askCommand(),
 		a.batchCommand(),
 		a.configCommand(),
 		a.demoCommand(),
@@ -106,6 +107,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.proxyCommand(),
 		a.robotsCommand(),
 		a.routeCommand(),
+		a.searchCommand(),
 	)
 	return root
 }

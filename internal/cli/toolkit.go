@@ -9,7 +9,9 @@ import (
 	"pacfetch/internal/config"
 	"pacfetch/internal/fetch"
 	"pacfetch/internal/health"
+	"pacfetch/internal/llm"
 	"pacfetch/internal/route"
+	"pacfetch/internal/search"
 	"pacfetch/mcpserver"
 )
 
@@ -28,6 +30,9 @@ type toolkit struct {
 	router  *route.Router
 	fetcher *fetch.Fetcher
 	probes  []health.Probe
+
+	searcher *search.Client // may be nil
+	model    *llm.Client    // may be nil
 }
 
 func (a *app) openRouter(life lifetime) (*route.Router, error) {
@@ -51,6 +56,10 @@ func (a *app) open(life lifetime) (*toolkit, error) {
 	}
 	s := a.settings
 	k := &toolkit{router: router}
+	if err := a.addServices(k); err != nil {
+		router.Close()
+		return nil, err
+	}
 	spawned := engines.Config{Environ: os.Environ(), Slots: make(child.Slots, s.MaxChildren)}
 	opts := fetch.Options{
 		Engines: []engines.Engine{engines.HTTP(), engines.Curl(spawned, s.CurlBin), engines.Servo(spawned, s.ServoBin)},
@@ -70,5 +79,5 @@ func (k *toolkit) close() {
 
 // serverOptions returns the options of an MCP server over k.
 func (a *app) serverOptions(k *toolkit) mcpserver.Options {
-	return mcpserver.Options{Fetcher: k.fetcher, Probes: k.probes, Groups: a.settings.Tools, Log: a.log}
+	return mcpserver.Options{Fetcher: k.fetcher, Searcher: k.searcher, Model: k.model, Probes: k.probes, Groups: a.settings.Tools, Log: a.log}
 }

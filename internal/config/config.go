@@ -38,6 +38,8 @@ type Settings struct {
 	Rate     float64
 
 	SearxngURL, LLMURL, LLMModel string
+	LLMContext                   int
+	LLMTimeout                   time.Duration
 
 	Tools              []string
 	CacheDir, StateDir string
@@ -57,7 +59,7 @@ type Settings struct {
 func Define(flags *pflag.FlagSet) *Settings {
 	s := &Settings{
 		PACMaxAge: 30 * time.Minute, Engine: "auto", Timeout: 30 * time.Second, MaxBytes: 50 << 20,
-		Robots: "advise", PerHost: 8, MaxChildren: min(max(2*runtime.NumCPU(), 4), 8), LogLevel: "warn",
+		Robots: "advise", PerHost: 8, MaxChildren: min(max(2*runtime.NumCPU(), 4), 8), LogLevel: "warn", LLMTimeout: 5 * time.Minute,
 		CacheDir: userFolder(os.UserCacheDir), StateDir: userFolder(os.UserConfigDir, "state"),
 		File:  userFolder(os.UserConfigDir, "config.toml"),
 		flags: pflag.NewFlagSet("settings", pflag.ContinueOnError), sources: make(map[string]string),
@@ -91,6 +93,8 @@ func Define(flags *pflag.FlagSet) *Settings {
 	f.Var(text{&s.SearxngURL, "url"}, "searxng-url", "a SearXNG, for search")
 	f.Var(text{&s.LLMURL, "url"}, "llm-url", "an Ollama, or an OpenAI-compatible API ending in /v1")
 	f.Var(text{&s.LLMModel, "name"}, "llm-model", "the model to use there")
+	f.Var(tokens{&s.LLMContext}, "llm-context", "tokens of the model's context to use (default 16384 at most for Ollama, 4096 for /v1)")
+	f.Var(duration{&s.LLMTimeout}, "llm-timeout", "limit for each reply of the model")
 	f.Var(list{&s.Tools, "groups"}, "tools", "MCP tool groups to list: core, search, browser (default all that are set up)")
 	f.Var(path{&s.CacheDir, "path"}, "cache-dir", "folder for what can be downloaded or built again")
 	f.Var(path{&s.StateDir, "path"}, "state-dir", "folder for saved logins and the gateway's state")

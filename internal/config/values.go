@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/spf13/pflag"
 )
 
 // These are the kinds of setting, as pflag.Values. Each forgives stray spaces.
@@ -85,6 +87,9 @@ func (v choice) Set(s string) error {
 	return nil
 }
 
+// Duration returns a value for a command's own flag that reads as --timeout does.
+func Duration(p *time.Duration) pflag.Value { return duration{p} }
+
 type duration struct{ p *time.Duration }
 
 func (duration) Type() string     { return "duration" }
@@ -103,6 +108,9 @@ func (v duration) Set(s string) error {
 	return nil
 }
 
+// Count returns a value for a command's own flag that reads as --per-host does.
+func Count(p *int) pflag.Value { return count{p} }
+
 type count struct{ p *int }
 
 func (count) Type() string     { return "n" }
@@ -114,6 +122,25 @@ func (v count) Set(s string) error {
 		return errors.New("give a whole number from 1 to 10000")
 	}
 	*v.p = n
+	return nil
+}
+
+// A number of tokens may end in k, for 1024.
+type tokens struct{ p *int }
+
+func (tokens) Type() string     { return "n" }
+func (v tokens) String() string { return strconv.Itoa(*v.p) }
+
+func (v tokens) Set(s string) error {
+	digits, thousands := strings.CutSuffix(strings.ToLower(unquote(s)), "k")
+	n, err := strconv.ParseInt(digits, 10, 32)
+	if thousands {
+		n <<= 10
+	}
+	if err != nil || n != 0 && n < 1024 || n > 1<<24 {
+		return errors.New("give a number of tokens from 1024, such as 8192 or 32k")
+	}
+	*v.p = int(n)
 	return nil
 }
 

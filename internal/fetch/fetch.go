@@ -50,6 +50,7 @@ type Fetcher struct {
 	robots *robotsCache
 	cache  *cache
 	wrap   func(http.RoundTripper) http.RoundTripper // may be nil
+	seen   func(Result)                              // may be nil
 }
 
 // New returns a Fetcher that connects through router.
@@ -71,6 +72,13 @@ func (f *Fetcher) ForUser(cacheBytes int, wrap func(http.RoundTripper) http.Roun
 	user := *f
 	user.cache, user.wrap = newCache(cacheBytes), wrap
 	return &user
+}
+
+// Observed returns a Fetcher like f that shows each Result to seen, which may be called concurrently.
+func (f *Fetcher) Observed(seen func(Result)) *Fetcher {
+	observed := *f
+	observed.seen = seen
+	return &observed
 }
 
 // Forget empties the page cache.
@@ -130,6 +138,9 @@ func (f *Fetcher) do(ctx context.Context, req Request, present func(*call, conte
 		}
 		result.OK = result.Error == nil
 		result.ElapsedMs = time.Since(start).Milliseconds()
+		if f.seen != nil {
+			f.seen(result)
+		}
 	}()
 	c, err := f.newCall(req)
 	if err != nil {

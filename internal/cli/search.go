@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"pacfetch/internal/fail"
+	"pacfetch/internal/fetch"
+	"pacfetch/internal/search"
+)
+
+func (a *app) searchCommand() *cobra.Command {
+	var q search.Query
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "search QUERY",
+		Short:   "Search the web through a SearXNG",
+		Example: "  pacfetch search --searxng-url http://localhost:8888 proxy auto-config",
+		Args:    someWords("query"),
+		RunE: func(cmd *cobra.Command, words []string) error {
+			q.Text = strings.Join(words, " ")
+			return a.search(cmd, q, asJSON)
+		},
+	}
+	flags := cmd.Flags()
+	flags.SetNormalizeFunc(toolNames)
+	flags.IntVarP(&q.MaxResults, "max-results", "n", 10, "most results to print")
+	flags.StringVar(&q.Language, "language", "", "a language code, such as en or zh-CN")
+	flags.StringVar(&q.TimeRange, "time-range", "", strings.Join(search.TimeRanges(), ", "))
+	flags.IntVar(&q.Page, "page", 1, "the page of results")
+	flags.BoolVar(&asJSON, "json", false, "print the results as JSON")
+	return cmd
+}
+
+func (a *app) search(cmd *cobra.Command, q search.Query, asJSON bool) error {
+	k, err := a.open(oneShot)
+	if err != nil {
+		return err
+	}
+	defer k.close()
+	if k.searcher == nil {
+		return fail.New(fail.Invalid, "search needs a SearXNG").WithFix("set --searxng-url")
+	}
+	found, err := k.searcher.Search(cmd.Context(), q)
+	switch {
+	case err != nil && asJSON && cmd.Context().Err() == nil:
+		return finishWith(newOutcome(err), err)
+	case err != nil:
+		return err
+	case asJSON:
+		return writeJSON(os.Stdout, struct {
+			outcome
+			search.Results
+		}{newOutcome(nil), found})
+	}
+	_, err = fmt.Print(found.Text())
+	return err
+}
+
+// An outcome is the part of a command's JSON that is as in a fetch result.
+type outcome struct {
+	OK    bool           `json:"ok"`
+	Error *fetch.Failure `json:"error,omitempty"`
+}
+
+func newOutcome(err error) outcome {
+	if err != nil {
+		return outcome{Error: fetch.NewFailure(err)}
+	}
+	return outcome{OK: true}
+}
+
+// finishWith prints result as JSON, and returns the exit code for failure, which result describes.
+func finishWith[T any](result T, failure error) error {
+	if err := writeJSON(os.Stdout, result); err != nil || failure == nil {
+		return err
+	}
+	return codeFor(fail.From(failure, fail.Engine).Kind)
+}
+
+// someWords requires text, quoted or not, which is described as what.
+func someWords(what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if strings.TrimSpace(strings.Join(args, "")) == "" {
+			return fmt.Errorf("%s takes a %s", cmd.Name(), what)
+		}
+		return nil
+	}
+}

@@ -1,0 +1,33 @@
+package mcpserver
+
+import (
+	"context"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"pacfetch/internal/search"
+)
+
+type searchArgs struct {
+	Query      string `json:"query"`
+	MaxResults int    `json:"maxResults,omitempty" jsonschema:"Default 10"`
+	Language   string `json:"language,omitempty"   jsonschema:"Such as en or zh-CN"`
+	TimeRange  string `json:"timeRange,omitempty"`
+	Page       int    `json:"page,omitempty"       jsonschema:"From 1"`
+}
+
+func addSearchTool(server *mcp.Server, searcher *search.Client) {
+	addTool(server, tool{
+		name:        "search",
+		description: "Search the web. Gives titles, URLs and snippets; fetch a URL to read it.",
+		enums:       map[string][]string{"timeRange": search.TimeRanges()},
+	}, func(ctx context.Context, _ *mcp.CallToolRequest, args searchArgs) *mcp.CallToolResult {
+		found, err := searcher.Search(ctx, search.Query{
+			Text: args.Query, Language: args.Language, TimeRange: args.TimeRange, Page: args.Page, MaxResults: args.MaxResults,
+		})
+		if err != nil {
+			return errorResult(err)
+		}
+		return textResult(found.Text())
+	})
+}
