@@ -103,12 +103,14 @@ func (a *app) rootCommand() *cobra.Command {
 		a.extractCommand(),
 		a.fetchCommand(),
 		a.healthCommand(),
+		a.installCommand(),
 		a.mcpCommand(),
 		a.proxyCommand(),
 		a.robotsCommand(),
 		a.routeCommand(),
 		a.searchCommand(),
 	)
+	addCompletions(root)
 	return root
 }
 

@@ -1,0 +1,22 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+// addCompletions teaches the shells the values of the flags of cmd and of the commands under it.
+func addCompletions(cmd *cobra.Command) {
+	for name, values := range map[string][]string{
+		"engine":    {"auto", "http", "curl", "servo", "agent-browser", "camofox"},
+		"format":    {"markdown", "text", "html", "raw", "json", "links", "outline", "snapshot"},
+		"log-level": {"debug", "info", "warn", "error"},
+		"robots":    {"advise", "enforce"},
+		"tools":     {"core", "search", "browser"},
+	} {
+		if cmd.Flags().Lookup(name) != nil || cmd.PersistentFlags().Lookup(name) != nil {
+			// It fails only for a flag that has been given its values already.
+			_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
+		}
+	}
+	for _, sub := range cmd.Commands() {
+		addCompletions(sub)
+	}
+}
