@@ -109,6 +109,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.robotsCommand(),
 		a.routeCommand(),
 		a.searchCommand(),
+		a.serveCommand(),
+		a.tokenCommand(),
 	)
 	addCompletions(root)
 	return root

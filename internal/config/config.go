@@ -45,6 +45,8 @@ type Settings struct {
 	CacheDir, StateDir string
 	LogLevel           string
 
+	Gateway Gateway
+
 	// File is the config file's path, whether or not there is one.
 	File string
 	// Credentials are the config file's proxy logins, then PACFETCH_PROXY_AUTH.
@@ -100,6 +102,7 @@ func Define(flags *pflag.FlagSet) *Settings {
 	f.Var(path{&s.StateDir, "path"}, "state-dir", "folder for saved logins and the gateway's state")
 	f.Var(choice{&s.LogLevel, []string{"debug", "info", "warn", "error"}}, "log-level", "debug, info, warn or error")
 	flags.AddFlagSet(f)
+	f.AddFlagSet(s.Gateway.define()) // settings like the rest, but flags of serve alone
 	return s
 }
 

@@ -29,10 +29,11 @@ const (
 type tables struct {
 	Version   int         `toml:"version"`
 	ProxyAuth []proxyAuth `toml:"proxy-auth"`
+	OAuth     []Provider  `toml:"oauth"`
 }
 
 // isTable reports whether key names a field of tables.
-func isTable(key string) bool { return key == "version" || key == "proxy-auth" }
+func isTable(key string) bool { return key == "version" || key == "proxy-auth" || key == "oauth" }
 
 type proxyAuth struct {
 	Proxy    string `toml:"proxy"`

@@ -49,8 +49,9 @@ type Fetcher struct {
 	pacer  *pace.Pacer
 	robots *robotsCache
 	cache  *cache
-	wrap   func(http.RoundTripper) http.RoundTripper // may be nil
-	seen   func(Result)                              // may be nil
+	seen   func(Result) // may be nil
+	// anonymous fetches what all users share, such as robots.txt.
+	anonymous engines.Engine
 }
 
 // New returns a Fetcher that connects through router.
@@ -62,15 +63,18 @@ func New(router *route.Router, opts Options) *Fetcher {
 		pacer:  pace.New(opts.PerHost, opts.Rate),
 		robots: newRobotsCache(),
 		cache:  newCache(opts.CacheBytes),
+
+		anonymous: opts.Engines[0],
 	}
 }
 
 // ForUser returns a Fetcher that shares f's routing and pacing, and has a
-// cache of its own. If wrap is not nil, it sees each request of the engines
-// that are not browsers, redirects included, and may add the user's credentials.
-func (f *Fetcher) ForUser(cacheBytes int, wrap func(http.RoundTripper) http.RoundTripper) *Fetcher {
+// cache of its own. If list is not nil, it replaces Options.Engines.
+func (f *Fetcher) ForUser(cacheBytes int, list []engines.Engine) *Fetcher {
 	user := *f
-	user.cache, user.wrap = newCache(cacheBytes), wrap
+	if user.cache = newCache(cacheBytes); list != nil {
+		user.opts.Engines = list
+	}
 	return &user
 }
 

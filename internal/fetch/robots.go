@@ -105,7 +105,7 @@ func (c *call) downloadRobots(ctx context.Context, u *url.URL) (robotsFile, erro
 		return robotsFile{}, err
 	}
 	defer done()
-	resp, err := c.builtIn().Fetch(ctx, c.client.Sibling(), engines.Request{
+	resp, err := c.anonymous.Fetch(ctx, c.client.Sibling(), engines.Request{
 		URL:      &url.URL{Scheme: u.Scheme, Host: u.Host, Path: "/robots.txt"},
 		Header:   http.Header{"Accept": {"text/plain,*/*;q=0.8"}},
 		MaxBytes: maxRobotsBytes,

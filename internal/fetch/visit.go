@@ -135,9 +135,6 @@ func (c *call) heed(u *url.URL, status int, header http.Header) {
 
 // polite applies robots.txt and pacing to each request of a redirect chain.
 func (c *call) polite(next http.RoundTripper) http.RoundTripper {
-	if c.wrap != nil {
-		next = c.wrap(next)
-	}
 	return politeTransport{call: c, next: next}
 }
 

@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"pacfetch/internal/config"
+	"pacfetch/internal/gateway"
+	"pacfetch/internal/gateway/vault"
+)
+
+func (a *app) serveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve the tools to a team over HTTP, with each user's logins kept apart",
+		Long: "Serve the tools over MCP's Streamable HTTP, and print the endpoint's URL.\n" +
+			"Every request needs a bearer token from `pacfetch token add NAME`.\n" +
+			"Stored logins are encrypted with " + vault.KeyVariable + ", or else with a key file.",
+		Example: "  pacfetch token add alice\n  pacfetch serve --listen :8443 --tls-cert cert.pem --tls-key key.pem",
+		Args:    cobra.NoArgs,
+		RunE:    a.serve,
+	}
+	cmd.Flags().SortFlags = false
+	cmd.Flags().AddFlagSet(a.settings.Gateway.Flags())
+	return cmd
+}
+
+func (a *app) serve(cmd *cobra.Command, _ []string) error {
+	s := a.settings
+	if s.Source("log-level") == config.FromDefault {
+		a.log = slog.New(slog.NewTextHandler(os.Stderr, nil)) // info, for the line about each call
+	}
+	dir, err := a.stateDir()
+	if err != nil {
+		return err
+	}
+	providers, err := s.Providers(os.Getenv)
+	if err != nil {
+		return err
+	}
+	k, err := a.open(longLived)
+	if err != nil {
+		return err
+	}
+	defer k.close()
+	g, err := gateway.Listen(gateway.Options{
+		Gateway: s.Gateway, Tools: a.serverOptions(k), Providers: providers,
+		StateDir: dir, StateKey: os.Getenv(vault.KeyVariable), Log: a.log,
+	})
+	if err != nil {
+		return err
+	}
+	surviveBrokenPipe()
+	fmt.Println(g.URL())
+	return g.Serve(cmd.Context())
+}

@@ -1,0 +1,152 @@
+package gateway
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/time/rate"
+
+	"pacfetch/internal/fail"
+	"pacfetch/internal/fetch"
+	"pacfetch/internal/route"
+)
+
+// The kinds of failure that only a gateway has.
+const (
+	limited     fail.Kind = "rate_limited"
+	unavailable fail.Kind = "unavailable"
+)
+
+// Why a user's calls are ended.
+var (
+	errShutdown = errors.New("the gateway is shutting down; try again shortly")
+	errRevoked  = errors.New("your token was revoked; ask the gateway's operator for a new one")
+)
+
+// burstSeconds is how many seconds' worth of calls a user may make at once.
+const burstSeconds = 10
+
+func newLimiter(perSecond float64) *rate.Limiter {
+	if perSecond == 0 {
+		return rate.NewLimiter(rate.Inf, 0)
+	}
+	return rate.NewLimiter(rate.Limit(perSecond), int(min(max(perSecond*burstSeconds, 1), 1e6)))
+}
+
+// slots count what is under way, and refuse rather than queue.
+type slots chan struct{}
+
+func (s slots) take() bool {
+	select {
+	case s <- struct{}{}:
+		return true
+	default:
+		return false
+	}
+}
+
+func (s slots) free() { <-s }
+
+// supervise ties each of u's calls to its request, and limits and logs it.
+func (g *Gateway) supervise(u *user) mcp.Middleware {
+	return func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+			ctx, cancel := context.WithCancel(ctx)
+			defer cancel()
+			defer context.AfterFunc(requestOf(ctx).ctx, cancel)()
+			defer context.AfterFunc(u.alive, cancel)()
+			call, ok := req.(*mcp.CallToolRequest)
+			if !ok || call.Params == nil {
+				if method == "subscriptions/listen" { // it would never end by itself
+					defer context.AfterFunc(g.draining, cancel)()
+				}
+				return next(ctx, method, req)
+			}
+			start := time.Now()
+			result, err := u.run(func() (mcp.Result, error) { return next(ctx, method, req) })
+			g.opts.Log.InfoContext(ctx, "call", "user", u.Name, "tool", fmt.Sprintf("%.40s", call.Params.Name),
+				"host", hostOf(call.Params.Arguments), "outcome", outcome(ctx, result, err), "ms", time.Since(start).Milliseconds())
+			return result, err
+		}
+	}
+}
+
+// run makes a call, if u's limits allow it.
+func (u *user) run(call func() (mcp.Result, error)) (mcp.Result, error) {
+	if !u.calls.take() {
+		return errorResult(fail.New(limited, "you have %d calls running, which is this gateway's limit (--user-calls)", cap(u.calls)).
+			WithFix("wait for one to end")), nil
+	}
+	defer u.calls.free()
+	if !u.rate.Allow() {
+		wait := time.Duration((1 - u.rate.Tokens()) / float64(u.rate.Limit()) * float64(time.Second))
+		return errorResult(fail.New(limited, "you are over this gateway's limit of %g calls a second (--user-rate)", float64(u.rate.Limit())).
+			WithFix(fmt.Sprintf("try again in %v", max(wait, 0).Truncate(time.Second)+time.Second))), nil
+	}
+	result, err := call()
+	if u.alive.Err() != nil {
+		return errorResult(fail.New(unavailable, "%w", context.Cause(u.alive))), nil
+	}
+	if r, ok := result.(*mcp.CallToolResult); ok && r != nil {
+		for _, content := range r.Content {
+			if text, ok := content.(*mcp.TextContent); ok {
+				text.Text = u.account.Hide(text.Text)
+			}
+		}
+	}
+	return result, err
+}
+
+func textResult(text string) *mcp.CallToolResult {
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}
+}
+
+func errorResult(err error) *mcp.CallToolResult {
+	f := fetch.NewFailure(err)
+	result := textResult(fmt.Sprintf("error: %s: %s", f.Kind, f.Message))
+	result.IsError = true
+	return result
+}
+
+// hostOf returns the host of a call's first URL. The rest of a URL, and the
+// other arguments, may hold secrets.
+func hostOf(arguments json.RawMessage) string {
+	var args struct {
+		URL  string   `json:"url"`
+		URLs []string `json:"urls"`
+	}
+	_ = json.Unmarshal(arguments, &args) // the tool judges them
+	if args.URL == "" && len(args.URLs) > 0 {
+		args.URL = args.URLs[0]
+	}
+	u, err := route.ParseURL(args.URL)
+	if err != nil {
+		return ""
+	}
+	return u.Host
+}
+
+// outcome returns "ok", "cancelled", the kind of a failure, or "error".
+func outcome(ctx context.Context, result mcp.Result, err error) string {
+	r, _ := result.(*mcp.CallToolResult)
+	switch {
+	case err == nil && r != nil && !r.IsError:
+		return "ok"
+	case ctx.Err() != nil:
+		return "cancelled"
+	case r == nil || len(r.Content) == 0:
+		return "error"
+	}
+	if text, ok := r.Content[0].(*mcp.TextContent); ok {
+		rest, found := strings.CutPrefix(text.Text, "error: ")
+		if kind, _, _ := strings.Cut(rest, ":"); found && len(kind) < 20 {
+			return kind
+		}
+	}
+	return "error"
+}

@@ -1,0 +1,88 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/time/rate"
+
+	"pacfetch/internal/gateway/oauth"
+	"pacfetch/internal/gateway/roster"
+	"pacfetch/internal/health"
+	"pacfetch/mcpserver"
+)
+
+// The shelves of a user's part of the vault.
+const (
+	connectionsShelf = "connections"
+)
+
+// A user is all that the gateway holds for one token. Users are kept apart by
+// construction: each has an MCP server of their own, whose tools hold only
+// that user's things, so there is no ID by which to ask for another's.
+type user struct {
+	roster.User
+	server  *mcp.Server
+	account *oauth.Account
+
+	rate        *rate.Limiter
+	calls, open slots // tool calls, and HTTP requests of any kind
+
+	// alive ends, with the reason as its cause, when the user is retired.
+	alive    context.Context
+	end      context.CancelCauseFunc
+	requests sync.WaitGroup
+	forget   func()        // empties the page cache
+	gone     chan struct{} // closed when all is freed
+
+	mu      sync.Mutex
+	cancels map[callID]context.CancelFunc
+}
+
+func (g *Gateway) newUser(entry roster.User) (u *user, err error) {
+	u = &user{
+		User: entry, rate: newLimiter(g.opts.UserRate),
+		calls: make(slots, g.opts.UserCalls), open: make(slots, g.opts.UserCalls+spareRequests),
+		gone: make(chan struct{}), cancels: make(map[callID]context.CancelFunc),
+	}
+	if u.account, err = g.broker.Account(u.Name, g.vault.Shelf(u.ID, connectionsShelf), func() { u.forget() }); err != nil {
+		return nil, err
+	}
+	tools := g.opts.Tools
+	tools.Log = g.opts.Log.With("user", u.Name)
+	tools.Fetcher = tools.Fetcher.ForUser(int(g.opts.UserCache), u.account.Engines(tools.Fetcher.Options().Engines))
+	tools.Probes = append(slices.Clip(tools.Probes), g.probe(u))
+	u.forget = tools.Fetcher.Forget
+	if u.server, err = mcpserver.New(tools); err != nil {
+		return nil, err
+	}
+	if len(u.account.List()) > 0 {
+		addConnectionsTool(u.server, u.account)
+	}
+	u.server.AddReceivingMiddleware(g.supervise(u))
+	u.alive, u.end = context.WithCancelCause(context.Background())
+	return u, nil
+}
+
+// close frees what a retired user holds, once their requests have ended.
+func (u *user) close() {
+	u.requests.Wait()
+	u.account.Close()
+	u.forget()
+}
+
+// probe tells u what the gateway gives them.
+func (g *Gateway) probe(u *user) health.Probe {
+	return func(context.Context) []health.Check {
+		pace := "any rate"
+		if g.opts.UserRate > 0 {
+			pace = fmt.Sprintf("%g a second", g.opts.UserRate)
+		}
+		return []health.Check{
+			health.Passed("gateway", fmt.Sprintf("you are %s; limits: %d calls at once, %s, %d browser sessions", u.Name, g.opts.UserCalls, pace, g.opts.UserSessions)),
+		}
+	}
+}
