@@ -26,7 +26,10 @@ func (s *secrets) add(token string) {
 		return
 	}
 	*s = append(*s, token)
-	more := []string{url.QueryEscape(token), strings.Join(strings.Split(token, ""), "\x00")} // the latter is UTF-16
+	more := []string{
+		url.QueryEscape(token), url.PathEscape(token), widen(token),
+		strings.ReplaceAll(token, "/", `\/`), strings.ReplaceAll(token, "+", "&#43;"),
+	}
 	// In base64 the spelling depends on where in a group of three the token starts.
 	for skip := range min(3, len(token)) {
 		whole := []byte(token[skip : skip+(len(token)-skip)/3*3])
@@ -43,6 +46,9 @@ func (s *secrets) add(token string) {
 	}
 }
 
+// widen returns the part of ASCII text's UTF-16 that both byte orders share.
+func widen(s string) string { return strings.Join(strings.Split(s, ""), "\x00") }
+
 func (s secrets) hide(data []byte) (_ []byte, found bool) {
 	for _, spelling := range s {
 		if !bytes.Contains(data, []byte(spelling)) {
@@ -50,7 +56,7 @@ func (s secrets) hide(data []byte) (_ []byte, found bool) {
 		}
 		with := placeholder
 		if strings.Contains(spelling, "\x00") {
-			with = strings.Join(strings.Split(with, ""), "\x00")
+			with = widen(with)
 		}
 		data, found = bytes.ReplaceAll(data, []byte(spelling), []byte(with)), true
 	}

@@ -1,0 +1,127 @@
+package vault
+
+import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"go.etcd.io/bbolt"
+)
+
+const fixtureKey = "a key for the fixture and nothing else"
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func open(t *testing.T, dir string, key Key) *Vault {
+	t.Helper()
+	v, err := Open(dir, key)
+	check(t, err)
+	t.Cleanup(func() { v.Close() })
+	return v
+}
+
+func refused(t *testing.T, dir string, key Key, want string) {
+	t.Helper()
+	if _, err := Open(dir, key); err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("Open with %+v = %v, want %q", key, err, want)
+	}
+}
+
+func fixture(t *testing.T) []byte {
+	packed, err := os.ReadFile("testdata/v1.db.gz")
+	check(t, err)
+	z, err := gzip.NewReader(bytes.NewReader(packed))
+	check(t, err)
+	data, err := io.ReadAll(z)
+	check(t, err)
+	return data
+}
+
+func dirWith(t *testing.T, db []byte) string {
+	dir := t.TempDir()
+	check(t, os.WriteFile(filepath.Join(dir, fileName), db, 0o600))
+	return dir
+}
+
+func TestVersion1Opens(t *testing.T) {
+	dir := dirWith(t, fixture(t))
+	keyFile := filepath.Join(dir, "key.txt")
+	check(t, os.WriteFile(keyFile, []byte("\ufeff"+fixtureKey+" \r\n"), 0o600))
+	for _, key := range []Key{{Text: fixtureKey}, {File: keyFile}} {
+		v := open(t, dir, key)
+		if got, err := v.Shelf("alice", "connections").Get("corp"); string(got) != "a stored secret" {
+			t.Errorf("with %+v, Get = %q, %v", key, got, err)
+		}
+		v.Close()
+	}
+}
+
+func TestValuesOpenOnlyInTheirPlace(t *testing.T) {
+	v := open(t, t.TempDir(), Key{})
+	alice, bob := v.Shelf("alice", "logins"), v.Shelf("bob", "logins")
+	check(t, errors.Join(alice.Put("wiki", []byte("alice's cookie")), bob.Put("mail", []byte("bob's cookie"))))
+	if _, err := bob.Get("wiki"); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("another user's name gave %v", err)
+	}
+	if data, _ := os.ReadFile(v.db.Path()); bytes.Contains(data, []byte("cookie")) {
+		t.Error("the file holds a value in the clear")
+	}
+	check(t, v.db.Update(func(tx *bbolt.Tx) error {
+		return bob.bucket(tx).Put([]byte("wiki"), alice.bucket(tx).Get([]byte("wiki")))
+	}))
+	if got, err := bob.Get("wiki"); err == nil {
+		t.Errorf("a value moved to another user opened as %q", got)
+	}
+	check(t, errors.Join(bob.Delete("wiki"), v.Purge([]string{"alice", "nobody"})))
+	hers, _ := alice.Names()
+	if his, _ := bob.Names(); len(hers) != 0 || !slices.Equal(his, []string{"mail"}) {
+		t.Errorf("after a purge and a deletion, the names are %q and %q", hers, his)
+	}
+}
+
+func TestKeyMistakesLoseNothing(t *testing.T) {
+	dir := t.TempDir()
+	refused(t, dir, Key{Text: "short"}, "shorter than 32")
+	refused(t, dir, Key{File: filepath.Join(dir, "none")}, "cannot read the key")
+	v := open(t, dir, Key{})
+	check(t, errors.Join(v.Shelf("u", "k").Put("n", []byte("kept")), v.Close()))
+
+	keyFile := filepath.Join(dir, "gateway.key")
+	refused(t, dir, Key{Text: fixtureKey}, "is not the one")
+	check(t, os.Rename(keyFile, keyFile+".away"))
+	refused(t, dir, Key{}, "give the original key")
+	check(t, os.Rename(keyFile+".away", keyFile))
+	if runtime.GOOS != "windows" {
+		check(t, os.Chmod(keyFile, 0o644))
+		refused(t, dir, Key{}, "chmod 600")
+		check(t, os.Chmod(keyFile, 0o600))
+	}
+	if got, err := open(t, dir, Key{}).Shelf("u", "k").Get("n"); string(got) != "kept" {
+		t.Errorf("Get = %q, %v", got, err)
+	}
+}
+
+func TestDamagedAndNewerFiles(t *testing.T) {
+	key, good := Key{Text: fixtureKey}, fixture(t)
+	const head = 2 << 12 // the two meta pages
+	for _, db := range [][]byte{[]byte("not a database"), good[:head+1<<12], slices.Concat(good[:head], make([]byte, len(good)-head))} {
+		refused(t, dirWith(t, db), key, "restore it from a backup")
+	}
+	dir := dirWith(t, good)
+	v := open(t, dir, key)
+	check(t, v.db.Update(func(tx *bbolt.Tx) error { return tx.Bucket([]byte(metaBucket)).Put([]byte("version"), []byte("2")) }))
+	v.Close()
+	refused(t, dir, key, "upgrade pacfetch")
+}
