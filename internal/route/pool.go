@@ -2,8 +2,10 @@ package route
 
 import (
 	"context"
+	"errors"
 	"net"
 	"net/http"
+	"os"
 	"sync"
 	"time"
 
@@ -14,6 +16,7 @@ const (
 	maxHeaderBytes = 1 << 20
 	maxIdle        = 64
 	idleTimeout    = 60 * time.Second
+	idleCheck      = 2 * time.Second
 )
 
 // A pool keeps connections for reuse. Each link has its own, because an
@@ -104,8 +107,23 @@ func (p *pool) put(hop pac.Hop, conn *proxyConn) {
 		conns = conns[1:]
 	}
 	conn.reused = true
-	conn.expiry = time.AfterFunc(idleTimeout, func() { _ = conn.Close() })
+	since := time.Now()
+	conn.expiry = time.AfterFunc(idleCheck, func() { p.checkIdle(conn, since) })
 	p.idle[hop] = append(conns, conn)
+}
+
+// checkIdle closes conn if it has been idle too long or the proxy has closed
+// its end, and else looks again later. While it runs, take passes conn over.
+func (p *pool) checkIdle(conn *proxyConn, since time.Time) {
+	_ = conn.SetReadDeadline(time.Now().Add(time.Millisecond))
+	_, err := conn.Read(make([]byte, 1))
+	if !errors.Is(err, os.ErrDeadlineExceeded) || time.Since(since) >= idleTimeout || conn.SetReadDeadline(time.Time{}) != nil {
+		_ = conn.Close()
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	conn.expiry.Reset(idleCheck)
 }
 
 func (p *pool) closeIdle() {
