@@ -75,13 +75,10 @@ func TestEngineEnvironment(t *testing.T) {
 
 func TestEnginesDieWithTheServer(t *testing.T) {
 	t.Parallel()
-	for name, end := range map[string]func(*testnet.Client){
-		"SIGTERM": func(c *testnet.Client) { c.Server.Signal(syscall.SIGTERM) },
-		"SIGKILL": func(c *testnet.Client) { c.Server.Signal(syscall.SIGKILL) },
-	} {
-		t.Run(name, func(t *testing.T) {
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
+		t.Run(signal.String(), func(t *testing.T) {
 			eachChildEngine(t, func(t *testing.T, c *testnet.Client, child int, _ func()) {
-				end(c)
+				c.Server.Signal(signal)
 				c.Server.Wait()
 				testnet.Eventually(t, "the engine to end", func() bool { return !testnet.Running(child) })
 			})
@@ -94,9 +91,12 @@ func TestChildrenAreBounded(t *testing.T) {
 	testnet.Program(t, "curl")
 	const calls = 64
 	w, release := newWeb(t), make(chan struct{})
-	w.HandleFunc("/held", func(rw http.ResponseWriter, _ *http.Request) {
-		<-release
-		writeArticle(rw, http.StatusOK, "")
+	w.HandleFunc("/held", func(rw http.ResponseWriter, r *http.Request) {
+		select {
+		case <-release:
+			writeArticle(rw, http.StatusOK, "")
+		case <-r.Context().Done():
+		}
 	})
 	c := w.user(t, testnet.Routes{"*": openProxy(t).Hop}).MCP("--engine", "curl", "--timeout", "2m")
 	var wg sync.WaitGroup
@@ -107,12 +107,11 @@ func TestChildrenAreBounded(t *testing.T) {
 			}
 		})
 	}
-	for seen := -1; seen <= 0 || seen != len(w.plain.Visits("/held")); time.Sleep(time.Second) {
-		seen = len(w.plain.Visits("/held"))
-		if t.Failed() {
-			break
-		}
-	}
+	testnet.Eventually(t, "requests to stop arriving", func() bool {
+		seen := len(w.plain.Visits("/held"))
+		time.Sleep(time.Second)
+		return seen > 0 && seen == len(w.plain.Visits("/held"))
+	})
 	if n := len(c.Server.Children()); n == 0 || n > calls/2 {
 		t.Errorf("%d calls at once ran %d children", calls, n)
 	}
