@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -134,4 +135,41 @@ func TestWrongPasswordIsNotRepeated(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestCredentialsTiedToProxies(t *testing.T) {
+	t.Parallel()
+	w := newWeb(t)
+	office := testnet.NewProxy(t, testnet.ProxyOptions{User: "clerk", Password: awkwardPassword})
+	socks := testnet.NewSOCKS5Proxy(t, testnet.ProxyOptions{User: "tunnel", Password: "other"})
+	stranger := testnet.NewProxy(t, testnet.ProxyOptions{User: "someone", Password: "else"})
+	u := w.user(t, testnet.Routes{"a.test": office.Hop, "b.test": socks.Hop, "c.test": stranger.Hop})
+	const entry = "[[proxy-auth]]\nproxy = %q\nuser = %q\n%s = %q\n"
+	u.Setenv("PACFETCH_CONFIG", u.WriteFile("config.toml",
+		fmt.Sprintf(entry, office.Addr, "clerk", "password", awkwardPassword)+
+			fmt.Sprintf(entry, socks.Addr, "tunnel", "password-env", "TUNNEL_PASSWORD")))
+	u.Setenv("TUNNEL_PASSWORD", "other")
+
+	wantPage(t, u.Fetch(w.secure.URL("a.test", "/")), "a.test", office.Hop)
+	wantPage(t, u.Fetch(w.secure.URL("b.test", "/")), "b.test", socks.Hop)
+	wantFailure(t, u.Fetch(w.secure.URL("c.test", "/")), "proxy_auth", stranger.Hop)
+	wantNone(t, fmt.Sprint(stranger.Requests()), "clerk", "tunnel")
+	wantNone(t, u.Run("config").Stdout, "s3cret")
+}
+
+// A site can answer 407 too, and must not be given the proxy's password for it.
+func TestSiteCannotAskForTheProxyPassword(t *testing.T) {
+	eachTrip(t, func(t *testing.T, tr trip) {
+		tr.HandleFunc("/ask", func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Proxy-Authenticate", `Basic realm="site"`)
+			w.WriteHeader(http.StatusProxyAuthRequired)
+		})
+		u := tr.user(t, testnet.Routes{"socks.test": testnet.NewSOCKS5Proxy(t, testnet.ProxyOptions{}).Hop})
+		u.Setenv("PACFETCH_PROXY_AUTH", "user:pw")
+		tr.fetch(u, "direct.test", "/ask")
+		tr.fetch(u, "socks.test", "/ask")
+		visits := fmt.Sprint(tr.site.Visits("/ask"))
+		wantWords(t, visits, "direct.test", "socks.test")
+		wantNone(t, visits, "Authorization")
+	})
 }

@@ -30,9 +30,9 @@ func TestExecRoutesRealPrograms(t *testing.T) {
 
 	t.Run("curl", func(t *testing.T) {
 		got := newUser(t).Run("exec", "--", testnet.Program(t, "curl"), "-sS", "--cacert", w.ca.File,
-			w.secure.URL("squid.test", "/"), w.plain.URL("socks.test", "/"), w.plain.URL("direct.test", "/"))
+			w.secure.URL("squid.test", "/"), w.plain.URL("socks.test", "/"), w.plain.URL("127.0.0.1", "/"))
 		wantExit(t, got, 0)
-		wantWords(t, got.Stdout, "Served to squid.test", "Served to socks.test", "Served to direct.test")
+		wantWords(t, got.Stdout, "Served to squid.test", "Served to socks.test", "Served to 127.0.0.1")
 	})
 	t.Run("git", func(t *testing.T) {
 		git, u := testnet.Program(t, "git"), newUser(t)

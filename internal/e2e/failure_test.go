@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"fmt"
 	"net/http"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -78,6 +79,20 @@ func TestCertificates(t *testing.T) {
 		wantFailure(t, tr.fetch(u, "expired.test", "/", "--ca-file", w.ca.File), "tls", "expired.test")
 		wantFailure(t, tr.fetch(u, "wrong-name.test", "/", "--ca-file", w.ca.File), "tls", "wrong-name.test")
 		wantPage(t, tr.fetch(u, "a.test", "/", "--ca-file", w.ca.File), "a.test", proxy.Hop)
+	})
+}
+
+func TestCAFileAddsToSystemRoots(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux lets a test choose the system's roots")
+	}
+	eachEngine(t, func(t *testing.T, engine string) {
+		intercepted, public, proxy := newWeb(t), newWeb(t), openProxy(t)
+		u := intercepted.user(t, testnet.Routes{"*": proxy.Hop})
+		u.Setenv("SSL_CERT_FILE", public.ca.File)
+		for _, w := range []*web{intercepted, public} {
+			wantPage(t, u.Fetch(w.secure.URL("a.test", "/"), "--engine", engine), "a.test", proxy.Hop)
+		}
 	})
 }
 

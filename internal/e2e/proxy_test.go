@@ -109,3 +109,17 @@ func TestProxyStaysOnLoopbackWithoutCredential(t *testing.T) {
 	wantExit(t, got, 2)
 	wantWords(t, got.Stderr, "loopback")
 }
+
+func TestProxyDemandsItsCredential(t *testing.T) {
+	t.Parallel()
+	w, addr := newWeb(t), freeAddr(t)
+	u := w.user(t, nil)
+	u.Setenv("PACFETCH_LISTEN_AUTH", "team:pw")
+	startStanding(u, addr)
+	for login, want := range map[string]int{"": 407, "team:wrong@": 407, "team:pw@": 200} {
+		if status, body := viaProxy(t, "http://"+login+addr, "GET", w.plain.URL("direct.test", "/")); status != want {
+			t.Errorf("login %q: got %d %q, want %d", login, status, body, want)
+		}
+	}
+	wantNone(t, fmt.Sprint(w.plain.Visits("/")), "Authorization")
+}

@@ -60,7 +60,7 @@ func TestRealProxies(t *testing.T) {
 		})
 		if tr.site == tr.plain {
 			// Squid would have refused a CONNECT to this port.
-			if got := squid.WaitLog(t, "200", tr.site.URL("squid.test", "/")); got.Method != "GET" {
+			if got := squid.WaitLog(t, "200", tr.site.URL("squid.test", "/")); got.Method != http.MethodGet {
 				t.Errorf("Squid logged %+v, want a GET", got)
 			}
 		}
