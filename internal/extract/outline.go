@@ -11,7 +11,11 @@ func outline(schema value) value {
 	out := newObject()
 	for _, m := range schema.members {
 		switch m.name {
-		case "properties", "prefixItems", "anyOf":
+		case "properties":
+			m.value = m.clone()
+			m.members = slices.DeleteFunc(m.members, func(p member) bool { return p.kind == boolean && p.scalar == "false" }) // forbidden
+			out.set(m.name, m.each(outline))
+		case "prefixItems", "anyOf":
 			out.set(m.name, m.each(outline))
 		case "oneOf":
 			out.set("anyOf", m.each(outline))

@@ -50,8 +50,8 @@ func New(router *route.Router, cfg Config, calls ...string) (*Endpoint, error) {
 	}
 	base, err := route.ParseURL(address)
 	if err != nil {
-		return nil, fail.New(fail.Invalid, "%s: %s", cfg.URLFlag, fail.From(err, fail.Invalid).Cause).
-			WithFix("write it as http://host:port")
+		// The address is not repeated, as it may hold a secret.
+		return nil, fail.New(fail.Invalid, "%s is not an http or https URL", cfg.URLFlag).WithFix("write it as http://host:port")
 	}
 	base.Path, base.RawPath, base.Fragment = strings.TrimRight(base.Path, "/"), "", ""
 	for _, call := range calls {
