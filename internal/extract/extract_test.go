@@ -163,6 +163,9 @@ func testRealSchemas(t *testing.T, url string) {
 		`{"properties":{"s":{"type":"string","maxLength":3,"pattern":"\\d*","format":"email"},"t":{"items":[{"type":"boolean"},{"enum":[1]}]}}}`,
 		`{"properties":{"v":{"oneOf":[{"type":"boolean"},{"properties":{"ok":{"type":"boolean"}}}]},"next":{"$ref":"#"}}}`,
 		`{"type":"boolean"}`,
+		`{"properties":{"价格":{"enum":[1]},"产地":{"enum":["a\\b\n"]},"root":{"type":"boolean"},"space":{"type":"boolean"}}}`,
+		`{"properties":{"":{"properties":{"":{"type":"boolean"}}},"a\\":{"enum":[{"x":[1]}]}}}`,
+		`{"properties":{"a":{"type":"array","maxItems":0,"items":{"type":"string"}},"b":{"type":"string","maxLength":0}}}`,
 	} {
 		got := run(t, llm.Config{URL: url, Context: 4096}, schema, "Tea.")
 		if t.Log(got.Content); !got.OK || !json.Valid([]byte(got.Content)) {

@@ -136,11 +136,7 @@ func (in *inliner) schema(v value) value {
 			out.set(m.name, m.each(in.schema))
 		}
 	}
-	for _, t := range typesOf(out) {
-		if !slices.Contains(typeNames(), t) {
-			in.fail(fmt.Errorf("%.40q is not one of the types %s", t, strings.Join(typeNames(), ", ")))
-		}
-	}
+	in.fail(checkKeywords(out))
 	for _, keyword := range []string{"$ref", "$dynamicRef"} {
 		if v.has(keyword) {
 			out.set("allOf", newArray(append(out.get("allOf").items, in.reference(v.get(keyword).scalar))...))
@@ -149,6 +145,29 @@ func (in *inliner) schema(v value) value {
 	return out
 }
 
+// checkKeywords finds mistakes that the validator lets pass. Some of them crash Ollama's runner.
+func checkKeywords(schema value) error {
+	for _, t := range typesOf(schema) {
+		if !slices.Contains(typeNames(), t) {
+			return fmt.Errorf("%.40q is not one of the types %s", t, strings.Join(typeNames(), ", "))
+		}
+	}
+	for _, m := range schema.members {
+		switch m.name {
+		case "type", "enum", "anyOf", "oneOf", "allOf", "prefixItems":
+			if len(m.items) == 0 && (m.name != "type" || m.kind != text) {
+				return fmt.Errorf("%s lists nothing", m.name)
+			}
+		case "minItems", "maxItems", "minLength", "maxLength", "minProperties", "maxProperties":
+			if m.kind != number || strings.HasPrefix(m.scalar, "-") {
+				return fmt.Errorf("%s is not a count", m.name)
+			}
+		}
+	}
+	return nil
+}
+
+// fail keeps the first error.
 func (in *inliner) fail(err error) {
 	if in.err == nil {
 		in.err = err
