@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"cmp"
 	"io"
 	"net/url"
 	"slices"
@@ -79,12 +80,53 @@ func (l *List) opening() (above []line, first string) {
 		if !ok {
 			break
 		}
-		if !isComment(next.text) && (hasScheme(unquote(next.text)) || len(urlCells(next.text)) > 0) {
-			return above, next.text
+		inCell := len(urlCells(next.text)) > 0
+		if words := strings.Fields(next.text); i > 0 && len(words) == len(strings.Fields(above[i-1].text)) {
+			inCell = inCell || slices.ContainsFunc(words, hasScheme)
+		}
+		if !isComment(next.text) && (hasScheme(unquote(next.text)) || inCell && !l.isTitle(above, i)) {
+			return joinRow(above, next.text)
 		}
 		above = append(above, next)
 	}
 	return above, ""
+}
+
+// joinRow moves to first the lines above it that belong to its row, because a quoted cell spans them.
+func joinRow(above []line, first string) ([]line, string) {
+	start, open := 0, false
+	for i, l := range above {
+		if !open {
+			start = i
+		}
+		open = open != (strings.Count(l.text, `"`)%2 == 1 && (open || !isComment(l.text)))
+	}
+	if !open || !strings.Contains(first, `"`) || start == 0 {
+		return above, first
+	}
+	for _, l := range slices.Backward(above[start:]) {
+		first = l.text + "\n" + first
+	}
+	return above[:start], first
+}
+
+// isTitle reports whether line i, which has a URL in a later cell, is part of a
+// title such as "Source,https://…", with a header yet to come.
+func (l *List) isTitle(above []line, i int) bool {
+	namesURLs := func(l line) bool {
+		header, ok := findHeader([]line{l}, "", "")
+		return ok && header.rank == namesURL && !strings.Contains(l.text, "://")
+	}
+	if slices.ContainsFunc(above, namesURLs) {
+		return false
+	}
+	for range 5 {
+		i++
+		if next, ok := l.lines.peek(i); !ok || namesURLs(next) {
+			return ok
+		}
+	}
+	return false
 }
 
 func isBinary(start string) bool {
@@ -120,7 +162,7 @@ func (l *List) Next() (Entry, error) {
 // find returns the URL of the row that starts at first, or "" if it is not meant to have one.
 func (l *List) find(first line) (string, error) {
 	switch {
-	case isBlank(first.text), isComment(first.text) && !l.isNumberedRow(first.text):
+	case isComment(first.text) && !l.isNumberedRow(first.text):
 		return "", nil
 	case first.tooLong:
 		return "", fail.New(fail.Invalid, "it is longer than %d bytes", maxLineBytes).WithFix("give one URL a line")
@@ -128,7 +170,7 @@ func (l *List) find(first line) (string, error) {
 		return findInLine(first.text)
 	}
 	cells := l.row(first.text)
-	if l.table.isHeader(cells) {
+	if l.table.isHeader(cells) || !slices.ContainsFunc(cells, func(cell string) bool { return !isBlank(cell) }) {
 		return "", nil
 	}
 	return l.table.pick(cells)
@@ -146,25 +188,20 @@ func (l *List) isNumberedRow(text string) bool {
 
 // row returns the cells of the row that starts with text, taking more lines if a quoted cell goes on.
 func (l *List) row(text string) []string {
-	alone, open := splitRow(text, l.table.separator)
-	for i := 0; open && i < maxRowLines && len(text) < maxLineBytes; i++ {
+	alone, quotes := splitRow(text, l.table.separator)
+	for i := 0; quotes == openQuote && i < maxRowLines && len(text) < maxLineBytes; i++ {
 		next, ok := l.lines.peek(i)
 		if !ok {
 			break
 		}
 		text += "\n" + next.text
 		var cells []string
-		// After a stray quote, the next quote opens a cell instead of closing this one.
-		if cells, open = splitRow(text, l.table.separator); !open && !slices.ContainsFunc(cells, startsWithQuote) {
+		if cells, quotes = splitRow(text, l.table.separator); quotes == wellQuoted {
 			l.lines.drop(i + 1)
 			return cells
 		}
 	}
 	return alone
-}
-
-func startsWithQuote(cell string) bool {
-	return strings.HasPrefix(cell, `"`) && strings.Count(cell, `"`)%2 == 1
 }
 
 // findInLine returns the URL on a line that belongs to no known table.
@@ -174,8 +211,8 @@ func findInLine(text string) (string, error) {
 		text, _, _ = strings.Cut(text, mark)
 	}
 	whole := unquote(strings.TrimRight(trimSpace(text), separators))
-	if rankHeading(whole, "") == namesURL {
-		return "", nil // the heading of a second file that was joined on
+	if isBlank(text) || rankHeading(whole, "") == namesURL { // the heading of a second file that was joined on
+		return "", nil
 	}
 	urls := urlCells(text)
 	// Commas and semicolons are at home in a URL, so it takes more to show that one has ended.
@@ -215,7 +252,10 @@ func newEntry(l line, text string, err error) Entry {
 	case !utf8.ValidString(text):
 		err = fail.New(fail.Invalid, "the URL is not in UTF-8").WithFix("save the list as UTF-8")
 	default:
-		u, err = route.ParseURL(text)
+		if u, err = route.ParseURL(text); err != nil && strings.Contains(text, "@") {
+			_, err = route.ParseURL(excerpt(text)) // the same complaint, without the login
+			err = cmp.Or(err, error(fail.New(fail.Invalid, "it is not a URL").WithFix("percent-encode the password in it")))
+		}
 	}
 	if err != nil {
 		e := fail.From(err, fail.Invalid)
@@ -264,5 +304,5 @@ func isBlank(text string) bool {
 
 func isComment(text string) bool {
 	text = strings.TrimPrefix(trimSpace(text), `"`)
-	return strings.HasPrefix(text, "#") || strings.HasPrefix(text, "// ")
+	return strings.HasPrefix(text, "#") || strings.HasPrefix(text, "// ") || strings.HasPrefix(text, "```")
 }

@@ -23,12 +23,20 @@ type table struct {
 	header    []string // nil if there is none
 }
 
+// A quoting is the state of a row's quotes.
+type quoting int
+
+const (
+	wellQuoted quoting = iota
+	strayQuote         // a quoted cell is followed by more than a separator
+	openQuote          // the row ends inside a quoted cell
+)
+
 // splitRow splits a row into trimmed cells. Unlike encoding/csv it keeps a
 // stray quote as text, where that would take the following rows for one cell.
-// open reports that the row ends inside a quoted cell.
-func splitRow(row string, separator rune) (cells []string, open bool) {
+func splitRow(row string, separator rune) (cells []string, quotes quoting) {
 	if separator == ' ' {
-		return strings.Fields(row), false
+		return strings.Fields(row), wellQuoted
 	}
 	for more := true; more; {
 		var cell string
@@ -37,12 +45,16 @@ func splitRow(row string, separator rune) (cells []string, open bool) {
 		if closed && trimSpace(after) == "" {
 			cell, row, more = quoted, next, found
 		} else {
-			open = open || !closed && strings.HasPrefix(strings.TrimLeft(row, " "), `"`)
+			if closed {
+				quotes = max(quotes, strayQuote)
+			} else if strings.HasPrefix(strings.TrimLeft(row, " "), `"`) {
+				quotes = openQuote
+			}
 			cell, row, more = strings.Cut(row, string(separator))
 		}
 		cells = append(cells, trimSpace(cell))
 	}
-	return cells, open
+	return cells, quotes
 }
 
 // cutQuoted returns the text of the quoted cell that s starts with, and what follows it.
@@ -133,11 +145,9 @@ func readHeader(text, first string, separator rune, wanted string) (c candidate,
 	best := -1
 	for i, heading := range c.header {
 		rank := rankHeading(heading, wanted)
-		if rank < namesLink && (wanted != "" || !holdsURL(i)) {
+		// Under "link" there may be only the links' texts.
+		if sure := rank == namesURL || rank == namesLink && first == ""; !sure && (wanted != "" || !holdsURL(i)) {
 			continue
-		}
-		if rank == namesLink && first != "" && !holdsURL(i) {
-			rank = unnamed
 		}
 		if rank > best {
 			best, c.rank, c.column, c.rival = rank, rank, i, 0
