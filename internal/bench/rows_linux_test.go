@@ -46,7 +46,7 @@ func servoEngine(b *testing.B) figures {
 	ours := connect(b, u.Command("mcp"))
 	return race(1, 21,
 		timed(func() { ours.fetch(s.next(), testnet.Args{"engine": "servo"}) }),
-		timed(func() { wantPages(b, output(b, u.Other(servo, s.next())), 1) }))
+		timed(func() { wantPages(b, output(b, u.Other(servo, "--format", "html", s.next())), 1) }))
 }
 
 func rawBatch(b *testing.B) figures {

@@ -31,7 +31,7 @@ func BenchmarkPeers(b *testing.B) {
 	for _, r := range []row{
 		{"article", "Warm MCP `fetch` of a 100 KB article as Markdown", "`servo-fetch mcp`", 0.1, article},
 		{"pac", "Warm raw fetch of a small page, 7,000-rule PAC", "`pactester`, then `curl`", 0.2, largePAC},
-		{"servo", "`engine: servo`", "`servo-fetch` through tinyproxy", 1.15, servoEngine},
+		{"servo", "`engine: servo`", "`servo-fetch --format html` through tinyproxy", 1.15, servoEngine},
 		{"batch", "Raw batch of 1,500 URLs through Squid, 8 at a time", "`curl --parallel`", 1.25, rawBatch},
 		{"start", "Start to the `initialize` reply", "`servo-fetch mcp`", 1.5, startUp},
 		{"tunnel", "1 GB through a relay tunnel", "tinyproxy", 1, tunnel},
