@@ -31,6 +31,9 @@ func (r *Relay) forward(w http.ResponseWriter, req *http.Request, target *url.UR
 	w.Header()["Content-Type"] = nil // not to be guessed if the site gave none
 	copyHeader(w.Header(), resp.Header)
 	w.WriteHeader(resp.StatusCode)
+	if resp.ContentLength < 0 {
+		_ = http.NewResponseController(w).Flush() // a stream's first event may be long in coming
+	}
 	if err := stream(w, resp.Body); err != nil {
 		if req.Context().Err() == nil {
 			_ = r.client.Interrupted(event, target.Host, err)

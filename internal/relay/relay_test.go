@@ -153,6 +153,18 @@ func TestPlainHTTPInATunnelGoesToTheTunnelsHostAsARequest(t *testing.T) {
 	}
 }
 
+func TestHeaderOfAQuietStreamIsPassedOn(t *testing.T) {
+	site := testnet.NewSite(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.(http.Flusher).Flush()
+		<-r.Context().Done()
+	}))
+	r, _ := start(t, route.Config{}, route.Access{Private: true}, Options{})
+	_, reader := talk(t, r, "GET http://"+site.Addr+"/ HTTP/1.1\r\nHost: x\r\nAUTH\r\n\r\n")
+	if line, err := reader.ReadString('\n'); !strings.Contains(line, "200") {
+		t.Errorf("read %q, %v, want the status before any event", line, err)
+	}
+}
+
 func TestCloseEndsOpenTunnels(t *testing.T) {
 	r, _ := start(t, route.Config{}, route.Access{Private: true}, Options{})
 	_, reader := talk(t, r, "CONNECT "+testnet.NewHanger(t).Addr+" HTTP/1.1\r\nHost: x\r\nAUTH\r\n\r\n")

@@ -74,6 +74,7 @@ const (
 	lockout = 30 * time.Minute
 	// turnLimit is how long an unanswered first try holds the others back.
 	turnLimit = 5 * time.Second
+	maxBarred = 1024
 )
 
 var errRejected = errors.New("rejected the password")
@@ -87,13 +88,15 @@ type account struct {
 	mu       sync.Mutex
 	proven   bool
 	rejected time.Time
+	barred   map[string]time.Time // sites for which a working password was rejected
 }
 
 // use calls try, which returns errRejected if the proxy refuses the password.
 // Until the password has worked, callers try it one at a time. A password that
-// has worked gets one more try, since a proxy may answer 407 for a single site.
+// has worked gets one more try, for another site, since a proxy may answer 407
+// for a single site.
 func (a *account) use(ctx context.Context, target string, try func(user, password string) error) error {
-	proven, locked := a.standing()
+	proven, locked := a.standing(target)
 	if !proven && !locked {
 		select {
 		case a.turn <- struct{}{}:
@@ -103,7 +106,7 @@ func (a *account) use(ctx context.Context, target string, try func(user, passwor
 		pass := sync.OnceFunc(func() { <-a.turn })
 		defer pass()
 		defer time.AfterFunc(turnLimit, pass).Stop()
-		if proven, locked = a.standing(); proven {
+		if proven, locked = a.standing(target); proven {
 			pass()
 		}
 	}
@@ -114,7 +117,9 @@ func (a *account) use(ctx context.Context, target string, try func(user, passwor
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if errors.Is(err, errRejected) {
-		if !proven {
+		if proven {
+			a.bar(target)
+		} else {
 			a.rejected = time.Now()
 		}
 		a.proven = false
@@ -126,10 +131,18 @@ func (a *account) use(ctx context.Context, target string, try func(user, passwor
 	return err
 }
 
-func (a *account) standing() (proven, locked bool) {
+// bar keeps the password from being tried for target again. The caller holds a.mu.
+func (a *account) bar(target string) {
+	if a.barred == nil || len(a.barred) >= maxBarred {
+		a.barred = make(map[string]time.Time)
+	}
+	a.barred[target] = time.Now()
+}
+
+func (a *account) standing(target string) (proven, locked bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.proven, time.Since(a.rejected) < lockout
+	return a.proven, time.Since(a.rejected) < lockout || time.Since(a.barred[target]) < lockout
 }
 
 func (a *account) rejection(target, when string) error {

@@ -272,3 +272,91 @@ func TestTraceKeepsThePageAmongManyParts(t *testing.T) {
 		t.Errorf("Follow = %v, %+v, with %d events, the last %+v", u, event, len(trace.Events()), trace.Last())
 	}
 }
+
+// ssh -D and Clash hang up on a site that they cannot or will not reach.
+func TestProxyThatHangsUpOnOneSiteKeepsTheOthers(t *testing.T) {
+	site, spare := echo(t), testnet.NewProxy(t, testnet.ProxyOptions{})
+	picky := scriptedProxy(t, func(_ int, req *http.Request) string {
+		if strings.HasPrefix(req.Host, "bad.test") {
+			return ""
+		}
+		return answer(200, "page")
+	})
+	for _, hop := range []string{picky, mutedSOCKS(t)} {
+		for _, method := range []string{"GET", "POST"} {
+			r := routerFor(t, hop+"; "+spare.Hop, Config{})
+			_, _, _ = send(t, r.Client(Access{}), method, site.URL("bad.test", "/"), nil)
+			hops, _ := pac.ParseResult(hop)
+			if r.proxy(hops[0]).isDead() {
+				t.Errorf("one %s demoted %s, so every site would take the next hop", method, hop)
+			}
+		}
+	}
+}
+
+// mutedSOCKS greets in version 5, and hangs up on the request.
+func mutedSOCKS(t *testing.T) (hop string) {
+	listener := testnet.Listen(t)
+	go func() {
+		for {
+			conn, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			buf := make([]byte, 512)
+			_, _ = conn.Read(buf)
+			_, _ = conn.Write([]byte{5, 0})
+			_, _ = conn.Read(buf)
+			conn.Close()
+		}
+	}()
+	return "SOCKS5 " + listener.Addr().String()
+}
+
+// Squid challenges again when a rule that ends in a user's name denies a site.
+func TestSiteThatIsAlwaysChallengedLocksOutNoOther(t *testing.T) {
+	var refusals atomic.Int32
+	hop := scriptedProxy(t, func(_ int, req *http.Request) string {
+		if req.Header.Get("Proxy-Authorization") != "" {
+			if req.Host == "good.test" {
+				return answer(200, "page")
+			}
+			refusals.Add(1)
+		}
+		return answer(407, "", "Proxy-Authenticate: Basic")
+	})
+	c := routerFor(t, hop, Config{Credentials: []Credential{{User: "u", Password: "p"}}}).Client(Access{})
+	for i, tt := range []struct {
+		host     string
+		ok       bool
+		refusals int32
+	}{
+		{"good", true, 0}, {"a", false, 1}, {"a", false, 1}, {"a", false, 1}, {"good", true, 1},
+		{"b", false, 2}, {"c", false, 3}, {"d", false, 3}, {"good", false, 3}, // as when the password has changed
+	} {
+		_, _, err := send(t, c, "GET", "http://"+tt.host+".test/", nil)
+		if (err == nil) != tt.ok || refusals.Load() != tt.refusals {
+			t.Fatalf("request %d, for %s: %v after %d refusals, want success %t after %d", i, tt.host, err, refusals.Load(), tt.ok, tt.refusals)
+		}
+	}
+}
+
+func TestPasswordInAPACsAnswerIsNotQuoted(t *testing.T) {
+	_, _, err := send(t, routerFor(t, "PROXY li:hunter2@p.test:3128", Config{}).Client(Access{}), "GET", "http://a.test/", nil)
+	if !fail.Is(err, fail.PAC) || strings.Contains(err.Error(), "hunter2") || !strings.Contains(err.Error(), "credentials") {
+		t.Errorf("error = %v, want one that blames the credentials without quoting them", err)
+	}
+}
+
+func TestSilentKDCIsNoWayPastTheLogin(t *testing.T) {
+	t.Parallel()
+	strict := scriptedProxy(t, func(int, *http.Request) string { return answer(407, "", "Proxy-Authenticate: Negotiate") })
+	site, open := echo(t), testnet.NewProxy(t, testnet.ProxyOptions{})
+	r := routerFor(t, strict+"; "+open.Hop, Config{Environ: []string{"KRB5CCNAME=KCM:"}})
+	r.kerberos.mu.Lock() // as while the library waits for the KDC
+	defer r.kerberos.mu.Unlock()
+	_, err := r.Client(Access{}).Dial(t.Context(), mustParse(t, site.URL("a.test", "/")))
+	if !fail.Is(err, fail.ProxyAuth) || len(open.Requests()) > 0 {
+		t.Errorf("error = %v, with %d requests to the next hop; want proxy_auth and none", err, len(open.Requests()))
+	}
+}

@@ -84,7 +84,7 @@ func (r *Router) askScript(ctx context.Context, u *url.URL) (d Decision, err err
 		return d, err
 	}
 	if d.Hops, err = pac.ParseResult(d.Raw); err != nil {
-		return d, fail.New(fail.PAC, "the PAC answered %.200q for %s, which names no usable route", d.Raw, u.Host).
+		return d, fail.New(fail.PAC, "the PAC's answer for %s is unusable: %w", u.Host, err).
 			WithFix("correct the script (is it a template that was never filled in?), or set --pac-fallback")
 	}
 	return d, nil

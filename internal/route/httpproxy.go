@@ -112,13 +112,13 @@ func (c *conversation) send(ctx context.Context, authorization string) (*http.Re
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case !replayable(c.req):
-		_ = c.unreachable(ctx, err) // demotes it for the next request
+		_ = c.lost(ctx, err) // demotes a dead one for the next request
 		return nil, fail.New(fail.ProxyUnreachable, "lost %v after sending it a %s for %s: %s", c.hop, req.Method, req.URL.Host, reason(err)).
 			WithFix("the request may have arrived, so it was not sent again")
 	case stale:
 		return c.send(ctx, authorization)
 	}
-	return nil, c.unreachable(ctx, err)
+	return nil, c.lost(ctx, err)
 }
 
 const maxChallengeBytes = 256 << 10

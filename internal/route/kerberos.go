@@ -55,7 +55,7 @@ func (k *kerberos) token(ctx context.Context, addr string) ([]byte, error) {
 	case r := <-done:
 		return r.token, r.err
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return nil, context.Cause(ctx)
 	}
 }
 

@@ -180,6 +180,17 @@ func (l link) unreachable(ctx context.Context, err error) error {
 	return nextHop(unreachableError(l.hop, err))
 }
 
+// lost explains a connection that failed once the proxy had a request. Some
+// proxies hang up on a site that they cannot reach, so one that still answers a
+// probe is not demoted: that would send every other site to the next hop too.
+func (l link) lost(ctx context.Context, err error) error {
+	if !errors.Is(err, errHung) && ctx.Err() == nil && l.probe(ctx) == nil {
+		return nextHop(fail.New(fail.ProxyUnreachable, "%v is up, but gave this request no answer: %s", l.hop, reason(err)).
+			WithFix("check the address, and that the proxy may reach it"))
+	}
+	return l.unreachable(ctx, err)
+}
+
 var errHung = errors.New("it accepts connections and answers nothing")
 
 // await runs talk, which waits for the proxy on conn. It closes conn when ctx
@@ -195,7 +206,7 @@ func (l link) await(ctx context.Context, conn net.Conn, talk func() error) error
 	state := l.router.proxy(l.hop)
 	since := time.Now()
 	watchdog := time.AfterFunc(l.patience(), func() {
-		for state.heardSince(since) || l.probe(ctx) == nil || state.heardSince(since) {
+		for state.heardSince(since) || !errors.Is(l.probe(ctx), errHung) || state.heardSince(since) {
 			since = time.Now()
 			select {
 			case <-ctx.Done():
@@ -216,8 +227,8 @@ func (l link) await(ctx context.Context, conn net.Conn, talk func() error) error
 	return err
 }
 
-// probe returns errHung if the proxy takes a new connection and neither answers
-// nor closes it. The request names no site, so it goes no further than the proxy.
+// probe returns nil if the proxy answers on a new connection, and errHung if it
+// neither answers nor closes it. The request names no site, so it goes no further than the proxy.
 func (l link) probe(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithValue(ctx, stopwatchKey{}, (*Stopwatch)(nil)), l.patience())
 	defer cancel()
@@ -230,13 +241,13 @@ func (l link) probe(ctx context.Context) error {
 			request = "\x05\x07\x00\x02\x00\x00\x00\x00\x00" // a greeting in version 5, and a whole bad request in version 4
 		}
 		if _, err = io.WriteString(conn, request); err == nil {
-			_, _ = conn.Read(make([]byte, 1))
+			_, err = conn.Read(make([]byte, 1))
 		}
 	}
 	if ctx.Err() != nil {
 		return errHung
 	}
-	return nil
+	return err
 }
 
 // CheckProxy reports whether a proxy can be reached and answers, asking it for no site.
@@ -247,7 +258,7 @@ func (r *Router) CheckProxy(ctx context.Context, hop pac.Hop) error {
 		return Describe(err, hop.Addr, hop.String())
 	}
 	_ = conn.Close()
-	if err := l.probe(ctx); err != nil {
+	if err := l.probe(ctx); errors.Is(err, errHung) {
 		return unreachableError(hop, err)
 	}
 	return nil

@@ -151,7 +151,10 @@ func (c *conversation) logIn(ctx context.Context, offered offers) (*http.Respons
 }
 
 func (c *conversation) logInByTicket(ctx context.Context) (*http.Response, error) {
-	token, err := c.router.kerberos.token(ctx, c.hop.Addr)
+	// If a silent KDC used up the hop's time, the next hop would evade the login.
+	limited, cancel := context.WithTimeoutCause(ctx, 2*c.patience(), errors.New("the KDC does not answer"))
+	defer cancel()
+	token, err := c.router.kerberos.token(limited, c.hop.Addr)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}

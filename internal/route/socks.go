@@ -21,8 +21,11 @@ var errVersion = errors.New("it does not speak this SOCKS version")
 
 func (l link) dialSOCKS(ctx context.Context, addr string) (net.Conn, error) {
 	conn, err := l.shakeEither(ctx, addr)
-	if _, explained := errors.AsType[*fail.Error](err); err != nil && !explained {
+	if errors.Is(err, errVersion) {
 		return nil, l.unreachable(ctx, err)
+	}
+	if _, explained := errors.AsType[*fail.Error](err); err != nil && !explained {
+		return nil, l.lost(ctx, err)
 	}
 	return conn, err
 }
