@@ -116,11 +116,17 @@ func (p *htmlPage) main() []*html.Node {
 	if len(p.selected) > 0 {
 		return p.selected
 	}
+	var nodes []*html.Node
 	if p.size < maxStandIn/3 && dom.Size(p.meta.description) > 4*p.size {
-		// Of a shell, the description is all that can be read.
-		return []*html.Node{p.root, {Type: html.TextNode, Data: p.meta.description}}
+		// Of a shell, only what it says about itself can be read.
+		nodes = []*html.Node{p.root, {Type: html.TextNode, Data: p.meta.description}}
+	} else {
+		nodes = content.Main(p.root, content.Hints{Title: p.meta.title, Thread: p.meta.thread, URL: p.in.URL})
 	}
-	return content.Main(p.root, content.Hints{Title: p.meta.title, Thread: p.meta.thread, URL: p.in.URL})
+	if more := p.supplement(nodes); more != nil {
+		nodes = append(nodes, more)
+	}
+	return nodes
 }
 
 func (p *htmlPage) article() article {

@@ -2,7 +2,9 @@ package page
 
 import (
 	"bytes"
+	"fmt"
 	"image"
+	"image/color"
 	_ "image/gif" // registers the format
 	"image/jpeg"
 	"image/png"
@@ -23,7 +25,8 @@ const (
 
 // FitImage returns an image in a form that MCP clients accept: PNG, JPEG, GIF
 // or WebP, at most 2,000 pixels a side and under 1 MB in base64. An image that
-// already fits is returned as it is; any other is scaled down whole.
+// already fits is returned as it is; any other is scaled down whole, and a very
+// tall one is first cut into columns: see [ImageNote].
 func FitImage(data []byte) (fitted []byte, mediaType string, err error) {
 	cfg, format, err := image.DecodeConfig(bytes.NewReader(data))
 	if err != nil {
@@ -38,8 +41,11 @@ func FitImage(data []byte) (fitted []byte, mediaType string, err error) {
 	if err != nil {
 		return nil, "", badImage(err)
 	}
-	side := max(cfg.Width, cfg.Height)
-	if side <= maxImageSide && len(data) <= maxImageBytes && format != "bmp" && format != "tiff" {
+	if n := columns(cfg); n > 1 {
+		img = sideBySide(img, n)
+	}
+	side := max(img.Bounds().Dx(), img.Bounds().Dy())
+	if columns(cfg) == 1 && side <= maxImageSide && len(data) <= maxImageBytes && format != "bmp" && format != "tiff" {
 		return data, "image/" + format, nil
 	}
 	for side = min(side, maxImageSide); ; side = side * 3 / 4 {
@@ -57,6 +63,55 @@ func FitImage(data []byte) (fitted []byte, mediaType string, err error) {
 			return buf.Bytes(), "image/jpeg", nil
 		}
 	}
+}
+
+// ImageNote says how FitImage rearranges a very tall image. For any other it returns "".
+func ImageNote(data []byte) string {
+	cfg, _, err := image.DecodeConfig(bytes.NewReader(data))
+	n := columns(cfg)
+	if err != nil || n == 1 {
+		return ""
+	}
+	note := fmt.Sprintf("the picture is %d by %d pixels, so it is shown in %d columns; read each downwards, from left to right", cfg.Width, cfg.Height, n)
+	if foldedSide(cfg, n) > 5*maxImageSide/2 {
+		note += "; small print may be illegible, so fetch the page as text for that"
+	}
+	return note
+}
+
+// columns returns the number of columns in which an image shrinks least. It is
+// 1 unless the image would shrink to a third, and to a narrow strip.
+func columns(cfg image.Config) int {
+	if cfg.Height <= 3*maxImageSide || cfg.Height <= 3*cfg.Width || cfg.Width < 200 {
+		return 1
+	}
+	n := 1
+	for foldedSide(cfg, n) > maxImageSide && foldedSide(cfg, n+1) < foldedSide(cfg, n) {
+		n++
+	}
+	return n
+}
+
+const gutter = 16 // pixels between columns
+
+// foldedSide returns the longer side of an image that is cut into n columns.
+func foldedSide(cfg image.Config, n int) int {
+	return max(n*(cfg.Width+gutter)-gutter, (cfg.Height+n-1)/n)
+}
+
+// sideBySide cuts src into n columns, and returns them scaled to fit together.
+func sideBySide(src image.Image, n int) image.Image {
+	b := src.Bounds()
+	side := max(foldedSide(image.Config{Width: b.Dx(), Height: b.Dy()}, n), maxImageSide)
+	scaled := func(pixels int) int { return pixels * maxImageSide / side }
+	strip := shrink(src, scaled(b.Dy()))
+	width, height, step := strip.Bounds().Dx(), (strip.Bounds().Dy()+n-1)/n, scaled(b.Dx()+gutter)
+	dst := image.NewRGBA(image.Rect(0, 0, (n-1)*step+width, height))
+	draw.Draw(dst, dst.Rect, image.NewUniform(color.Gray{Y: 96}), image.Point{}, draw.Src)
+	for i := range n {
+		draw.Draw(dst, image.Rect(i*step, 0, i*step+width, height), strip, image.Pt(0, i*height), draw.Src)
+	}
+	return dst
 }
 
 const saveAdvice = "save it with `pacfetch fetch URL -o FILE`"

@@ -35,7 +35,8 @@ func TestFitImage(t *testing.T) {
 		want          string
 	}{
 		{40, 30, true, "image/png 40x30"},
-		{200, 8000, false, "image/png 50x2000"},
+		{200, 5000, false, "image/png 80x2000"},
+		{200, 8000, false, "image/png 848x2000"},
 		{1, 9000, false, "image/png 1x2000"},
 		{900, 900, true, "image/jpeg 900x900"},
 	} {
@@ -48,6 +49,35 @@ func TestFitImage(t *testing.T) {
 		if err != nil || got != tt.want || size >= 1e6 {
 			t.Errorf("FitImage(%dx%d) = %s in %d bytes, %v, want %s", tt.width, tt.height, got, size, err, tt.want)
 		}
+	}
+}
+
+func TestTallImageIsFolded(t *testing.T) {
+	img := image.NewGray(image.Rect(0, 0, 600, 9000))
+	for i := len(img.Pix) - 600*100; i < len(img.Pix); i++ {
+		img.Pix[i] = 255 // its foot is white
+	}
+	var buf bytes.Buffer
+	if err := png.Encode(&buf, img); err != nil {
+		t.Fatal(err)
+	}
+	data, _, err := FitImage(buf.Bytes())
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := png.Decode(bytes.NewReader(data))
+	if err != nil {
+		t.Fatal(err)
+	}
+	size := got.Bounds().Size()
+	if r, _, _, _ := got.At(size.X-20, size.Y-20).RGBA(); r != 0xffff || size.X < 1900 || max(size.X, size.Y) > maxImageSide {
+		t.Errorf("got %v pixels with %#x at the bottom right, want a full square that ends in white", size, r)
+	}
+	if note := ImageNote(buf.Bytes()); !strings.Contains(note, "4 columns") {
+		t.Errorf("ImageNote = %q, want it to tell of 4 columns", note)
+	}
+	if note := ImageNote(pngOf(t, 600, 900, false)); note != "" {
+		t.Errorf("ImageNote of an ordinary image = %q", note)
 	}
 }
 

@@ -28,6 +28,7 @@ type meta struct {
 
 	scripts   []*html.Node // those that a browser would run
 	noscripts []string
+	data      []string // JSON-LD
 }
 
 func readMeta(root *html.Node, in Input) meta {
@@ -77,6 +78,7 @@ func (m *meta) addScript(n *html.Node) {
 	case kind == "", kind == "module", strings.Contains(kind, "javascript"), kind == "text/babel":
 		m.scripts = append(m.scripts, n)
 	case kind == "application/ld+json" && n.FirstChild != nil:
+		m.data = append(m.data, n.FirstChild.Data)
 		m.thread = m.thread || dom.ContainsAny(n.FirstChild.Data, `"DiscussionForumPosting"`, `"QAPage"`)
 	}
 }

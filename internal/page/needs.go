@@ -36,11 +36,11 @@ func (p *htmlPage) isChallenge(size int) bool {
 		return false
 	}
 	// What Cloudflare, DataDome, HUMAN, AWS, Anubis, DDoS-Guard, Sucuri, Akamai,
-	// Alibaba, Jiasule and SafeLine put on challenges and on no other page.
+	// Imperva, Alibaba, Jiasule and SafeLine put on challenges and on no other page.
 	for _, mark := range [...]string{
 		"_cf_chl_opt", "cf-browser-verification", "captcha-delivery.com", "px-captcha", "window.gokuProps",
-		"anubis_challenge", "ddos-guard/js-challenge", "sucuri_cloudproxy_js", "sec-if-cpt-container",
-		"_Incapsula_Resource?CWUDNSAI", "acw_sc__v2", "aliyun_waf_aa", "__jsl_clearance", "SafeLineChallenge",
+		"anubis_challenge", "ddos-guard/js-challenge", "sucuri_cloudproxy_js", "sec-if-cpt-container", "/_sec/verify?provider=",
+		"_Incapsula_Resource?CWUDNSAI", "_Incapsula_Resource?SWUDNSAI", "acw_sc__v2", "aliyun_waf_aa", "__jsl_clearance", "SafeLineChallenge",
 	} {
 		if bytes.Contains(p.src, []byte(mark)) {
 			return true
@@ -50,7 +50,8 @@ func (p *htmlPage) isChallenge(size int) bool {
 	text := strings.ToLower(dom.Text(p.root) + " " + strings.Join(p.meta.noscripts, " "))
 	switch title {
 	case "just a moment", "one moment, please", "client challenge", "pardon our interruption", "are you a robot",
-		"robot check", "human verification", "bot verification", "请稍候", "安全验证", "百度安全验证", "人机验证", "访问验证":
+		"robot check", "human verification", "bot verification", "security verification",
+		"滑动验证页面", "验证码中间页", "请稍候", "安全验证", "百度安全验证", "人机验证", "访问验证":
 		if refused || size < 3*maxStandIn {
 			return true
 		}
@@ -58,13 +59,17 @@ func (p *htmlPage) isChallenge(size int) bool {
 	if (refused || size < 2*maxStandIn) && dom.ContainsAny(title+" "+text,
 		"checking your browser", "verifying your browser", "verify you are human", "verifying you are human",
 		"verify that you are human", "verify you are a human", "you are not a robot", "you're not a bot",
-		"if the site connection is secure", "enable javascript and cookies to continue",
-		"正在检查您的浏览器", "正在验证您是否是真人", "请完成安全验证", "请完成验证", "正在进行安全检") {
+		"if the site connection is secure", "enable javascript and cookies to continue", "enable javascript to view the page content",
+		"正在检查您的浏览器", "正在验证您是否是真人", "请完成安全验证", "请完成验证", "正在进行安全检",
+		"完成验证后即可继续", "滑块进行验证", "滑块完成验证", "正在验证连接") {
+		return true
+	}
+	if refused && size < 2*maxStandIn && dom.ContainsAny(string(p.src), "cf-turnstile", "h-captcha", "g-recaptcha", "geetest") {
 		return true
 	}
 	// A refusal with nothing to read sends its script to earn a cookie.
 	switch p.in.Status {
-	case http.StatusForbidden, http.StatusPreconditionFailed, http.StatusTooManyRequests, http.StatusServiceUnavailable, 521:
+	case http.StatusAccepted, http.StatusForbidden, http.StatusPreconditionFailed, http.StatusTooManyRequests, http.StatusServiceUnavailable, 521:
 		return size == 0 && len(p.meta.scripts) > 0
 	}
 	return false
@@ -77,7 +82,7 @@ func (p *htmlPage) isShell(size int) bool {
 	if len(p.meta.scripts) == 0 || size > maxShell || p.in.Status >= http.StatusBadRequest {
 		return false
 	}
-	if size == 0 && dom.First(p.root, atom.Img) == nil || size < maxStandIn/3 && len(p.meta.scripts) >= 8 {
+	if size == 0 && dom.First(p.root, atom.Img) == nil {
 		return true
 	}
 	own := size - furnitureSize(p.root)
@@ -85,11 +90,33 @@ func (p *htmlPage) isShell(size int) bool {
 		return false
 	}
 	text := strings.ToLower(dom.Text(p.root))
-	if own <= maxStandIn && demandsScript(text) ||
-		own <= maxStandIn/3 && slices.ContainsFunc(p.meta.noscripts, func(s string) bool { return demandsScript(strings.ToLower(s)) }) {
+	return own <= maxStandIn && demandsScript(text) || !p.in.Rendered && p.awaitsScripts(size, own) || p.hasVacancy(own)
+}
+
+// awaitsScripts reports whether the page has a sign that its scripts are yet to
+// run. These signs outlast the scripts, so they say nothing of a rendered page.
+func (p *htmlPage) awaitsScripts(size, own int) bool {
+	if size < maxStandIn/3 && len(p.meta.scripts) >= 8 ||
+		own <= maxStandIn/3 && slices.ContainsFunc(p.meta.noscripts, func(s string) bool {
+			s = strings.ToLower(s)
+			return demandsScript(s) && !strings.Contains(s, "comments")
+		}) {
 		return true
 	}
-	return p.hasVacancy(own)
+	// Next.js marks what it left for the browser to render.
+	if bytes.Contains(p.src, []byte("BAILOUT_TO_CLIENT_SIDE_RENDERING")) && dom.First(p.root, atom.P) == nil {
+		return true
+	}
+	slots := 0
+	for n := p.root; n != nil; n = dom.Next(n, p.root) {
+		switch {
+		case n.Type == html.TextNode && n.Parent.DataAtom != atom.Code && n.Parent.DataAtom != atom.Pre:
+			slots += min(strings.Count(n.Data, "{{"), strings.Count(n.Data, "}}"))
+		case n.Data == "app-root" && dom.Attr(n, "ng-version") == "": // Angular stamps what it has rendered
+			return true
+		}
+	}
+	return slots >= 2
 }
 
 // hasVacancy reports whether the page has an element that stands empty for a
@@ -105,7 +132,7 @@ func (p *htmlPage) hasVacancy(own int) bool {
 			continue
 		}
 		id := dom.Attr(n, "id")
-		if isMountPoint(n, id) {
+		if isMountPoint(n, id) || own <= maxStandIn && isSkeleton(n) {
 			return true
 		}
 		if id != "" && own <= maxStandIn && searches < maxSearches {
@@ -145,7 +172,8 @@ func isPlaceholder(text string) bool {
 	text = strings.ToLower(strings.TrimSpace(text))
 	bare := strings.TrimRight(text, ".… ")
 	trailsOff := strings.HasSuffix(text, "...") || strings.HasSuffix(text, "…")
-	return bare == "loading" || bare == "please wait" || bare == "加载中" || bare == "正在加载" ||
+	return bare == "loading" || bare == "please wait" || bare == "加载中" || bare == "redirecting" ||
+		len(text) < 60 && dom.ContainsAny(text, "正在加载", "跳转中", "正在跳转") ||
 		trailsOff && dom.ContainsAny(text, "loading", "please wait", "加载", "载入", "載入", "読み込み")
 }
 
@@ -168,6 +196,11 @@ func isMountPoint(n *html.Node, id string) bool {
 	}
 	_, angular := dom.Lookup(n, "ng-view")
 	return angular || n.Data == "app-root" || n.Data == "redoc" || n.DataAtom == atom.Main && dom.First(n, atom.Img) == nil
+}
+
+// isSkeleton reports whether n, which is vacant, is drawn in the shape of content to come.
+func isSkeleton(n *html.Node) bool {
+	return dom.Attr(n, "aria-busy") == "true" || dom.ContainsAny(strings.ToLower(dom.Attr(n, "class")), "skeleton", "animate-pulse")
 }
 
 // scriptFills reports whether the element with the given id seems meant for

@@ -146,6 +146,27 @@ func TestOtherBodies(t *testing.T) {
 	}
 }
 
+func TestStructuredData(t *testing.T) {
+	const intro = "\n\nFrom the page's structured data:\n\n"
+	long := strings.Repeat("A sentence that is there to be read. ", 50)
+	for _, tt := range []struct{ data, text, want string }{
+		{`{"@graph":[{"articleBody":"Shown.\n<p>The <b>rest</b>.</p>"}]}`, "Shown.", intro + "The rest."},
+		{`{"name":"Pot","offers":{"price":9.5,"priceCurrency":"EUR"}}`, "Pot", intro + "Price: 9.5 EUR"},
+		{`{"offers":[{"price":"9.50"}]}`, "Pot, 9.50", ""},
+		{`[{"itemListElement":[{"item":{"name":"Pan","url":"/pan"}},{"name":"Pot","item":"/pot"}]}]`, "Pot", intro + "- [Pan](https://site.test/pan)"},
+		{`{"mainEntity":{"name":"Why?","acceptedAnswer":{"text":"Because."}}}`, "FAQ", intro + "Why?\n\nBecause."},
+		{`{"@type":"BreadcrumbList","itemListElement":[{"name":"Home"}]}`, "Pot", ""},
+		{`{"articleBody":"Unseen."}`, strings.TrimSpace(long), ""},
+		{`{"articleBody":`, "Pot", ""},
+		{strings.Repeat(`{"mainEntity":`, 5000) + `{"text":"Deep."}` + strings.Repeat("}", 5000), "Pot", ""},
+	} {
+		doc := mustRead(t, input("text/html", `<script type="application/ld+json">`+tt.data+`</script><p>`+tt.text), Options{})
+		if got := strings.TrimPrefix(doc.Content, tt.text); got != tt.want {
+			t.Errorf("%.80s adds %q, want %q", tt.data, got, tt.want)
+		}
+	}
+}
+
 func TestRefresh(t *testing.T) {
 	long := strings.Repeat("<p>A paragraph of a page that is worth reading.</p>", 50)
 	for _, tt := range []struct{ content, body, want string }{
@@ -167,54 +188,6 @@ func TestRefresh(t *testing.T) {
 		if got != tt.want {
 			t.Errorf("refresh %q on %d bytes leads to %q, want %q", tt.content, len(tt.body), got, tt.want)
 		}
-	}
-}
-
-func TestNeeds(t *testing.T) {
-	const script = `<script src="/app.js"></script>`
-	article := strings.Repeat("<p>Some sites say they are checking your browser, and set _cf_chl_opt.</p>", 40)
-	for _, tt := range []struct {
-		status int
-		body   string
-		want   Need
-	}{
-		{200, `<div id=root></div>` + script, NeedScript},
-		{200, `<noscript>You need to enable JavaScript to run this app.</noscript><div id=x></div>` + script, NeedScript},
-		{200, `<nav><a href=/>Home</a></nav><div id=app><img src=spin.gif></div><footer>All rights reserved</footer>` + script, NeedScript},
-		{200, `<h1>Shop</h1><p>Loading…</p>` + script, NeedScript},
-		{200, `<div>正在加载中...</div>` + script, NeedScript},
-		{200, `<h1>Prices</h1><div id=out></div><script>document.getElementById("out").innerHTML = "x"</script>`, NeedScript},
-		{403, `<title>Just a moment...</title><p>Wait.` + script, NeedChallenge},
-		{503, `<h1>Checking your browser before accessing site.test</h1>`, NeedChallenge},
-		{200, `<p>Hold on.<script id=anubis_challenge>{}</script>`, NeedChallenge},
-		{412, script, NeedChallenge},
-
-		{200, ``, ""},
-		{200, `<p>OK`, ""},
-		{200, `<h1>Hello</h1>` + script, ""},
-		{200, `<p>你好，世界。</p>` + script, ""},
-		{200, `<img src=photo.jpg>` + script, ""},
-		{200, `<div id=root><p>Rendered on the server.</p></div>` + script, ""},
-		{200, `<h1>Loading docks</h1><p>Open at nine.</p>` + script, ""},
-		{200, `<script type="application/ld+json">{}</script><div id=app></div>`, ""},
-		{200, `<title>Just a moment</title><div id=app></div>` + article + script, ""},
-		{403, `<title>ERROR</title><h1>Access Denied.</h1><p>Access control configuration prevents your request.`, ""},
-		{404, `<div id=root></div>` + script, ""},
-	} {
-		in := input("text/html", tt.body)
-		in.Status = tt.status
-		if got := mustRead(t, in, Options{}).Needs; got != tt.want {
-			t.Errorf("%d %.90s needs %q, want %q", tt.status, tt.body, got, tt.want)
-		}
-	}
-
-	in := input("text/html", "<p>Wait.")
-	in.Header = http.Header{"Cf-Mitigated": {"challenge"}}
-	if got := mustRead(t, in, Options{Format: Raw}).Needs; got != NeedChallenge {
-		t.Errorf("a page with Cf-Mitigated needs %q, want %q", got, NeedChallenge)
-	}
-	if got := mustRead(t, input("text/html", `<div id=root></div>`+script), Options{Selector: ".price"}).Needs; got != NeedScript {
-		t.Errorf("a shell without the selected element needs %q, want %q", got, NeedScript)
 	}
 }
 

@@ -31,7 +31,8 @@ func Main(root *html.Node, hints Hints) []*html.Node {
 	t.dropFurniture()
 	t.dropComments()
 	t.weighTeasers()
-	best := t.choose()
+	t.weighEntries()
+	best := t.enlarge(t.choose())
 	t.tidy(best)
 	if t.boxes[best].size == 0 {
 		return []*html.Node{root} // the page is all furniture, so that is its content
@@ -39,8 +40,12 @@ func Main(root *html.Node, hints Hints) []*html.Node {
 	var nodes []*html.Node
 	if h := t.headline; h > 0 && (h < best || t.isDropped(h)) {
 		nodes = append(nodes, t.boxes[h].node)
+		if h < best && !t.thread {
+			nodes = append(nodes, t.lead(best)...)
+		}
 	}
 	t.prune()
+	t.markAccepted(best)
 	return append(nodes, t.boxes[best].node)
 }
 
@@ -65,6 +70,23 @@ func (t *tree) findHeadline(title string) {
 			t.headline, bestScore = i, score
 		}
 	}
+	if t.headline == 0 {
+		t.headline = t.findTitleLine(title)
+	}
+}
+
+// findTitleLine returns the first line that opens title, or 0. Pages laid out
+// with tables set their headlines in large type, and have no headings.
+func (t *tree) findTitleLine(title string) int {
+	size := dom.Size(title)
+	for i := 1; i < len(t.boxes); i++ {
+		b := &t.boxes[i]
+		if b.size >= 15 && b.size <= size && b.size*2 > size && b.own.size == b.size && b.links == 0 && t.boxes[b.parent].size == b.size &&
+			!b.verbatim && !t.inFurniture(i) && strings.HasPrefix(title, strings.ToLower(dom.Text(b.node))) {
+			return i
+		}
+	}
+	return 0
 }
 
 // inFurniture reports whether i lies in a small element marked as furniture.
@@ -87,7 +109,7 @@ func (t *tree) dropFurniture() {
 		switch {
 		case b.role&(roleFurniture|roleLandmark) == 0, b.holdsMain:
 			continue
-		case b.role&roleLandmark == 0 && t.isMisnamed(i):
+		case b.role&roleLandmark == 0 && t.isMisnamed(i), t.isContentsPage(i), b.isFalseMenu():
 			continue
 		case t.holds(i, t.headline) && b.role&roleLandmark == 0:
 			limit = 0.1
@@ -104,10 +126,14 @@ func (t *tree) dropFurniture() {
 }
 
 // isMisnamed reports whether i, though named like furniture, is a passage of the
-// main text: a recipe for cookies, or a manual's section on filters.
+// main text: a recipe for cookies, a manual's section on filters, a table in a
+// drawer, or the tags that give a job's pay.
 func (t *tree) isMisnamed(i int) bool {
 	b := &t.boxes[i]
-	if b.links*10 > b.size || b.prose < 300 && (b.prose == 0 || dom.First(b.node, atom.Pre) == nil) {
+	if b.links == 0 && b.size < 200 && strings.Contains(dom.Attr(b.node, "class"), "tags") && hasPrice(dom.Text(b.node)) {
+		return true
+	}
+	if b.links*10 > b.size || b.prose < 300 && (b.prose == 0 || dom.First(b.node, atom.Pre) == nil && dom.First(b.node, atom.Th) == nil) {
 		return false
 	}
 	for i = b.parent; i > 0; i = t.boxes[i].parent {
@@ -116,6 +142,12 @@ func (t *tree) isMisnamed(i int) bool {
 		}
 	}
 	return false
+}
+
+// isFalseMenu reports whether b is marked as navigation, but is long and mostly
+// not links.
+func (b *box) isFalseMenu() bool {
+	return b.size > littleProse && b.links*2 < b.size && (b.node.DataAtom == atom.Nav || dom.Attr(b.node, "role") == "navigation")
 }
 
 // dropComments drops readers' comments under an article that stands without

@@ -46,6 +46,21 @@ func TestMainContent(t *testing.T) {
 			prose("KEEP3", 1) + `</div><div class=answer><p>KEEP4 No.</p></div></div></div>`,
 		"undeclared thread":   menu + `<div><article class=post><h1>KEEP1</h1>` + prose("KEEP2", 25) + `</article><article class=post>KEEP3 Yes.</article><article class=post>KEEP4</article></div>`,
 		"answers as comments": `<main><h1>KEEP1</h1><div class=question>` + prose("KEEP2", 12) + `</div><div class="answer comment">` + prose("KEEP3", 1) + `</div></main>`,
+		"table of contents":   `<div><h1>KEEP1</h1>` + prose("KEEP2", 1) + `</div><div class=toc><dl>` + strings.Repeat(`<dt><a href=1>KEEP3 A chapter of the book</a>`, 60) + `</dl></div>`,
+		"dated index": `<div><ul>` + strings.Repeat(`<li><a href=1>KEEP1 关于开展项目申报工作的通知</a> <span>2020-01-02</span>`, 6) +
+			`</ul></div><div><p>DROP 版权所有：某某市人民政府办公室，地址：某某市某某区某某路一号，建议使用新版浏览器。</p></div>`,
+		"see also":                `<div>` + prose("KEEP1", 9) + `<div class=mw-heading><h2>KEEP2</h2></div><div class=columns>` + strings.Repeat(`<a href=1>KEEP3</a> `, 3) + `</div></div>`,
+		"heading of nothing":      `<div>` + prose("KEEP1", 9) + `<h2>DROP</h2><div class=newsletter>` + prose("DROP", 1) + `</div><h2>KEEP2</h2><h3>KEEP3</h3><p>KEEP4</div>`,
+		"button in a heading":     `<div><h1>KEEP1 <button>DROP</button></h1>` + prose("KEEP2", 3) + `<h2><button>KEEP3</button></h2>KEEP4</div>`,
+		"price in a form":         `<main><h1>KEEP1</h1><form><p>KEEP2 $9</p><button>DROP</button></form>` + prose("KEEP3", 3) + `</main>`,
+		"date under the headline": `<div><h1>KEEP1</h1><div>KEEP2 2020-01-02</div>` + menu + `<div class=article-body>` + prose("KEEP3", 9) + `</div></div>`,
+		"cards": `<main><h1>KEEP1</h1>` + strings.Repeat(`<div><a href=/j>KEEP2 Harbour pilot, nights</a><ul class=job-tags><li>KEEP3 $90k</ul>`+
+			`<div class=card__footer>KEEP4</div><div><a href=/j>DROP more</a></div></div>`, 2) + `</main>`,
+		"table in a drawer": `<main>` + prose("KEEP1", 9) + `<div class=drawer><table><tr><th>KEEP2<th>b<tr><td>1<td>2</table></div></main>`,
+		"inner banner":      `<main><div role=banner>KEEP1</div>` + prose("KEEP2", 9) + `</main>`,
+		"false menu":        `<div><div role=navigation>` + prose("KEEP1", 7) + `</div>` + prose("KEEP2", 7) + `</div>`,
+		"signed answers": `<body itemtype=QAPage><div>` + strings.Repeat(`<div class=answer><div class=text>`+prose("KEEP1", 2)+
+			`</div><div class=post-signature><div>KEEP2 Jun 3, 2019</div><div itemprop=author><a href=/users/1>KEEP3</a></div></div></div>`, 2) + `</div>`,
 		"forum": `<body itemtype="https://schema.org/DiscussionForumPosting">` + menu + `<div>` +
 			post("1", prose("KEEP1", 20)) + post("2", prose("KEEP2", 1)) + post("3", "KEEP3 +1") + `</div>`,
 	} {

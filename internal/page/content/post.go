@@ -57,7 +57,7 @@ func (t *tree) dropAsides(root int) {
 	for i := range t.within(root) {
 		b := &t.boxes[i]
 		switch {
-		case b.role&roleSignature != 0 && b.size*4 < t.boxes[root].size*3 && b.size < 1000 && !t.holds(i, t.headline):
+		case b.role&roleSignature != 0 && b.size*4 < t.boxes[root].size*3 && b.size < 1000 && !t.holds(i, t.headline) && !t.namesAuthor(i):
 			b.dropped = true
 		case b.role&roleComments != 0 && t.holds(answer, i) && prose >= 20 && b.role&roleAnswer == 0:
 			b.dropped = true
@@ -68,6 +68,20 @@ func (t *tree) dropAsides(root int) {
 		}
 	}
 	t.sum()
+}
+
+// namesAuthor reports whether microdata in i says who wrote the post.
+func (t *tree) namesAuthor(i int) bool {
+	return slices.ContainsFunc(t.boxes[i:t.boxes[i].end], func(b box) bool { return dom.Attr(b.node, "itemprop") == "author" })
+}
+
+// markAccepted says in words which answer was accepted. Sites show it by an icon.
+func (t *tree) markAccepted(root int) {
+	for i := range t.within(root) {
+		if b := &t.boxes[i]; b.role&roleAnswer != 0 && b.size > 0 && strings.Contains(dom.Attr(b.node, "itemprop"), "acceptedAnswer") && t.thread {
+			b.node.InsertBefore(dom.NewElement(atom.P, "Accepted answer:"), b.node.FirstChild)
+		}
+	}
 }
 
 // shortenQuotes cuts to its opening words each long passage that a post quotes
@@ -132,6 +146,8 @@ func (t *tree) lines(post, message int) []int {
 	for i := post; i < t.boxes[post].end; i++ {
 		b := &t.boxes[i]
 		switch {
+		case b.role&roleData != 0 && b.size < 60 && b.end <= message: // a member's counters
+			b.dropped = true
 		case i == message, b.dropped, b.verbatim:
 		case t.holds(i, message), b.size > 0 && !t.isLine(i):
 			continue
@@ -146,7 +162,7 @@ func (t *tree) lines(post, message int) []int {
 // isName reports whether i is marked as a member's name.
 func (t *tree) isName(i int) bool {
 	n := t.boxes[i].node
-	return i > 0 && dom.ContainsAny(strings.ToLower(dom.Attr(n, "class")+dom.Attr(n.Parent, "class")+dom.Attr(n, "itemprop")), "name", "author")
+	return i > 0 && dom.ContainsAny(strings.ToLower(dom.Attr(n, "class")+dom.Attr(n.Parent, "class")+dom.Attr(n, "itemprop")+dom.Attr(n.Parent, "itemprop")), "name", "author")
 }
 
 // unlink takes the target from the link that i is or lies directly in. The
@@ -176,7 +192,7 @@ func (t *tree) isLine(i int) bool {
 // isVerdict reports whether i gives an answer's score, or says it was accepted.
 func (t *tree) isVerdict(i int) bool {
 	n := t.boxes[i].node
-	return t.boxes[i].size < 30 && dom.ContainsAny(strings.ToLower(dom.Attr(n, "class")+dom.Attr(n, "itemprop")),
+	return t.boxes[i].size < 30 && !strings.Contains(dom.Attr(n, "class"), "reputation") && dom.ContainsAny(strings.ToLower(dom.Attr(n, "class")+dom.Attr(n, "itemprop")),
 		"vote-count", "votecount", "score", "accepted", "solution", "votes")
 }
 

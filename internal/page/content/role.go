@@ -25,6 +25,7 @@ const (
 	roleQuestion                   // a question
 	roleSignature                  // of a post, or else of a function
 	roleData                       // an infobox or a table with headings
+	roleContents                   // a table of contents
 )
 
 func roleOf(n *html.Node) role {
@@ -35,7 +36,9 @@ func roleOf(n *html.Node) role {
 	for _, a := range n.Attr {
 		switch a.Key {
 		case "role":
-			r |= ariaRole(a.Val)
+			if a.Val != "banner" || !inSection(n) { // else it is a picture with a caption
+				r |= ariaRole(a.Val)
+			}
 		case "itemprop", "itemtype":
 			r |= microdataRole(a.Val)
 		case "class", "data-testid":
@@ -102,7 +105,7 @@ func tagRole(n *html.Node) role {
 	return 0
 }
 
-// inSection reports whether a <header> belongs to a part of the page, not the site.
+// inSection reports whether a header belongs to a part of the page, not the site.
 func inSection(n *html.Node) bool {
 	for p := n.Parent; p != nil; p = p.Parent {
 		switch p.DataAtom {
@@ -185,6 +188,10 @@ func nameRole(name string) role {
 			case "entry", "post", "article", "markdown", "story", "blog", "news", "rich":
 				r |= roleBody
 			}
+		case "footer":
+			if previous == "card" { // it has the author, the date or the price
+				continue
+			}
 		case "header":
 			switch previous {
 			case "site", "global", "top", "main":
@@ -228,7 +235,7 @@ func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
 func wordRole(word string) role {
 	switch word {
 	case "nav", "navbar", "navigation", "subnav", "topnav", "sidenav", "menu", "submenu", "megamenu", "menubar", "topbar",
-		"breadcrumb", "breadcrumbs", "crumb", "crumbs", "pagination", "pager", "paging", "pagenav", "toc", "skip", "masthead",
+		"breadcrumb", "breadcrumbs", "crumb", "crumbs", "pagination", "pager", "paging", "pagenav", "skip", "masthead",
 		"footer", "foot", "copyright", "sidebar", "aside", "sider", "toolbar", "dropdown", "tooltip",
 		"cookie", "cookies", "consent", "gdpr", "modal", "popup", "popover", "drawer", "offcanvas",
 		"share", "sharing", "social", "newsletter", "subscribe", "signup", "login", "signin", "feedback", "qrcode",
@@ -237,6 +244,8 @@ func wordRole(word string) role {
 		"filter", "filters", "facet", "facets", "tags", "actions", "reactions", "respond",
 		"noprint", "editsection", "navbox", "catlinks", "printfooter":
 		return roleFurniture
+	case "toc":
+		return roleFurniture | roleContents
 	case "comment", "comments", "commentlist", "disqus", "reviews":
 		return roleComments
 	case "post", "message", "msg", "floor":

@@ -1,6 +1,8 @@
 package content
 
 import (
+	"strings"
+
 	"golang.org/x/net/html/atom"
 
 	"pacfetch/internal/page/dom"
@@ -21,7 +23,7 @@ func (t *tree) teasers(root int) []int {
 				cards, size = cards+1, size+t.boxes[child].size
 			}
 		}
-		if cards >= 3 && size*10 >= b.size*8 {
+		if cards >= 3 && size*10 >= b.size*8 && !t.isSection(i) && !(t.boxes[b.parent].size == b.size && t.isSection(b.parent)) {
 			found = append(found, i)
 		}
 	}
@@ -30,12 +32,12 @@ func (t *tree) teasers(root int) []int {
 
 func (t *tree) isCard(i int) bool {
 	b := &t.boxes[i]
-	if b.links < 15 || b.size > 500 || b.node.DataAtom == atom.P || b.node.DataAtom == atom.Tr {
+	if kind := b.node.DataAtom; b.links < 15 || b.size > 500 || kind == atom.P || kind == atom.Tr || kind == atom.Details {
 		return false
 	}
 	for j := i; j < b.end; j++ {
 		c := &t.boxes[j]
-		if c.node.DataAtom == atom.Pre || c.node.DataAtom == atom.Code {
+		if c.node.DataAtom == atom.Pre || c.node.DataAtom == atom.Code || dom.HeadingLevel(c.node) > 0 && strings.Contains(dom.Attr(c.node, "class"), "code") {
 			return false
 		}
 		if c.node.DataAtom == atom.Img || dom.HeadingLevel(c.node) > 0 && c.links > 0 {

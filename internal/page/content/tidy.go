@@ -19,7 +19,7 @@ func (t *tree) tidy(root int) {
 		if i == root || b.verbatim || t.holds(i, t.headline) || b.size*2 > whole.size {
 			continue
 		}
-		b.dropped = t.isControl(i) || isProse && t.isLinkFarm(b)
+		b.dropped = t.isControl(i) || isProse && t.isLinkFarm(b) && !t.isSection(i)
 	}
 	t.sum()
 	if t.thread {
@@ -29,8 +29,10 @@ func (t *tree) tidy(root int) {
 	t.dropPromotions(root)
 	t.sum()
 	t.dropRepeats(root)
+	t.dropSecondLinks(root)
 	t.sum()
 	t.dropTrailingTeasers(root)
+	t.dropBareHeadings(root)
 	t.sum()
 }
 
@@ -39,10 +41,11 @@ func (t *tree) isControl(i int) bool {
 	b := &t.boxes[i]
 	switch b.node.DataAtom {
 	case atom.Button:
-		// A long one, or one in a heading, is the question of an accordion.
-		return b.size < 25 && dom.HeadingLevel(b.node.Parent) == 0
+		// A long one, or one that is a heading, is the question of an accordion.
+		return b.size < 25 && (dom.HeadingLevel(b.node.Parent) == 0 || t.boxes[b.parent].own.size > 0)
 	case atom.Form:
-		return b.prose < 200 && b.size < 400 && (dom.First(b.node, atom.Label) != nil || dom.First(b.node, atom.Button) != nil)
+		return b.prose < 200 && b.size < 400 && (dom.First(b.node, atom.Label) != nil || dom.First(b.node, atom.Button) != nil) &&
+			!hasPrice(dom.Text(b.node))
 	case atom.Div, atom.Section, atom.Li:
 		if b.size > 40 && b.size < 400 && b.end-i < 30 && isConsent(b.node) {
 			return true
@@ -82,6 +85,7 @@ func isCommand(text string) bool {
 		"log in", "login", "sign in", "sign up", "register", "subscribe", "advertisement", "skip to content", "skip to main content",
 		"add to cart", "quick view", "add to wishlist", "compare", "show more", "load more", "add a comment", "click to expand",
 		"edit this page", "select all", "code: select all", "more options", "sorted by", "ask question", "see all", "view all", "see more", "improve this answer", "improve this question",
+		"expand description", "jump to content", "jump to navigation", "jump to search", "打印本页", "关闭窗口",
 		"展开全部", "收起", "回复", "引用", "举报", "收藏", "分享", "点赞", "支持", "反对", "登录", "注册", "关注", "只看该作者", "只看楼主", "使用道具", "发消息", "返回顶部", "返回列表", "广告":
 		return true
 	}
@@ -97,6 +101,36 @@ func (t *tree) isLinkFarm(b *box) bool {
 			!dom.ContainsAny(dom.Attr(b.node, "class"), "toctree", "ref", "list", "section")
 	}
 	return false
+}
+
+// isSection reports whether i stands under a heading among an author's
+// paragraphs. Its links were then chosen for this page.
+func (t *tree) isSection(i int) bool {
+	n := previous(t.boxes[i].node)
+	if n == nil {
+		return false
+	}
+	heading := n
+	if c := n.FirstChild; n.DataAtom == atom.Div && c != nil { // a wrapper for its anchor
+		heading = c
+	}
+	if dom.HeadingLevel(heading) < 2 || isPromotion(strings.ToLower(dom.Text(heading))) {
+		return false
+	}
+	for range 10 {
+		if n = previous(n); n == nil || n.DataAtom == atom.P {
+			break
+		}
+	}
+	return n != nil && n.DataAtom == atom.P
+}
+
+// previous returns the element before n, or nil.
+func previous(n *html.Node) *html.Node {
+	for n = n.PrevSibling; n != nil && n.Type != html.ElementNode; {
+		n = n.PrevSibling
+	}
+	return n
 }
 
 func countLinks(root *html.Node) int {

@@ -198,3 +198,12 @@ func Clone(n *html.Node) *html.Node {
 	c.Parent = n.Parent
 	return c
 }
+
+// NewElement returns an element that holds text, or nothing if text is empty.
+func NewElement(kind atom.Atom, text string) *html.Node {
+	n := &html.Node{Type: html.ElementNode, DataAtom: kind, Data: kind.String()}
+	if text != "" {
+		n.AppendChild(&html.Node{Type: html.TextNode, Data: text})
+	}
+	return n
+}

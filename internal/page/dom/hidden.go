@@ -111,7 +111,7 @@ func (s *Stripper) unwrapNoscript(n *html.Node, visible int) bool {
 	if len(source) < max(2*visible, 300) || tangled([]byte(source)) {
 		return false
 	}
-	div := &html.Node{Type: html.ElementNode, Data: "div", DataAtom: atom.Div}
+	div := NewElement(atom.Div, "")
 	nodes, err := html.ParseFragmentWithOptions(strings.NewReader(source), div, html.ParseOptionEnableScripting(false))
 	if err != nil {
 		return false
@@ -161,11 +161,11 @@ func (s *Stripper) isHidden(n *html.Node) bool {
 			hidden = a.Val != "until-found" && !strings.HasPrefix(Attr(n, "id"), "S:")
 		case "aria-hidden":
 			// A card hides its visible summary from screen readers as a second link.
-			hidden = a.Val == "true" && (n.DataAtom != atom.A || Attr(n, "tabindex") != "-1" || TreeSize(n) < 60)
+			hidden = a.Val == "true" && (n.DataAtom != atom.A || Attr(n, "tabindex") != "-1" || TreeSize(n) < 60) && !isLabelled(n)
 		case "style":
 			hidden = hides(a.Val) && Attr(n, "data-w-id") == "" // Webflow fades such elements in
 		case "class":
-			hidden = s.hidesClass(a.Val)
+			hidden = s.hidesClass(a.Val) && !speaksForTwin(n)
 		case "id":
 			hidden = len(s.hiddenBy) > 0 && s.hiddenBy["#"+a.Val]
 		}
@@ -177,12 +177,43 @@ func (s *Stripper) isHidden(n *html.Node) bool {
 }
 
 // isOnlyFolded reports whether n, though hidden, is meant to be read: the panel
-// of a tab or an accordion, or the MathML behind a picture of a formula.
+// of a tab or an accordion, a WeChat article before its script shows it, or the
+// MathML behind a picture of a formula.
 func isOnlyFolded(n *html.Node) bool {
 	role := Attr(n, "role")
 	return role == "tabpanel" || role == "region" && Attr(n, "aria-labelledby") != "" ||
-		ContainsAny(strings.ToLower(Attr(n, "class")), "accordion", "faq", "tab-pane", "tab-content", "toggle-content", "spoiler") ||
+		ContainsAny(strings.ToLower(Attr(n, "class")), "accordion", "faq", "tab-pane", "tab-content", "toggle-content", "spoiler", "rich_media_content") ||
 		n.FirstChild != nil && n.FirstChild.DataAtom == atom.Math
+}
+
+// isLabelled reports whether n shows a figure, such as a rating, that its parent's
+// label gives to screen readers.
+func isLabelled(n *html.Node) bool {
+	label := Attr(n.Parent, "aria-label")
+	if !strings.ContainsAny(label, "0123456789") {
+		return false
+	}
+	text := Text(n)
+	return strings.ContainsAny(text, "0123456789") && strings.Contains(label, text)
+}
+
+// speaksForTwin reports whether n gives screen readers a figure, such as a price,
+// that its neighbour shows only to the eye. One of the two must stay.
+func speaksForTwin(n *html.Node) bool {
+	if t := n.FirstChild; t == nil || t != n.LastChild || t.Type != html.TextNode || len(t.Data) > 60 || !strings.ContainsAny(t.Data, "0123456789") {
+		return false
+	}
+	before, after := n.PrevSibling, n.NextSibling
+	if before != nil && before.Type == html.TextNode {
+		before = before.PrevSibling
+	}
+	if after != nil && after.Type == html.TextNode {
+		after = after.NextSibling
+	}
+	isTwin := func(twin *html.Node) bool {
+		return twin != nil && Attr(twin, "aria-hidden") == "true" && strings.ContainsAny(Text(twin), "0123456789")
+	}
+	return isTwin(before) || isTwin(after)
 }
 
 func (s *Stripper) hidesClass(classes string) bool {
@@ -190,7 +221,7 @@ func (s *Stripper) hidesClass(classes string) bool {
 	for c := range strings.FieldsSeq(classes) {
 		switch c {
 		case "hidden", "hide", "d-none", "is-hidden", "invisible", "sr-only", "visually-hidden", "visuallyhidden",
-			"screen-reader-text", "screen-reader-only", "show-for-sr", "element-invisible":
+			"screen-reader-text", "screen-reader-only", "show-for-sr", "element-invisible", "jammer":
 			hidden = true
 		case "active", "show", "open", "is-active", "current", "selected":
 			return false

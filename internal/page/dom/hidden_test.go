@@ -26,6 +26,8 @@ func TestStrip(t *testing.T) {
 
 		{`<p style="opacity:0.5;font-size:0.9em">word`, true},
 		{`<p style="opacity:0;transform:scale(2)">word`, true},
+		{`<span class=sr-only>word $9.50</span><span aria-hidden=true>$950</span>`, true},
+		{`<a aria-label="word 4 of 5, details"><i aria-hidden=true>word 4 of 5</i></a>`, true},
 		{`<p class="hidden md:block">word`, true},
 		{`<p hidden=until-found>word`, true},
 		{`<div role=tabpanel hidden>word</div>`, true},

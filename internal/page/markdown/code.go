@@ -98,7 +98,10 @@ func appendSource(buf []byte, parent *html.Node) []byte {
 			buf = append(buf, n.Data...)
 		case n.DataAtom == atom.Br:
 			buf = append(buf, '\n')
-		case n.DataAtom == atom.Button, isGutter(n):
+		case n.DataAtom == atom.Button, isGutter(n), n.DataAtom == atom.Em && dom.Attr(n, "onclick") != "":
+		case n.DataAtom == atom.Code && n.PrevSibling != nil && n.PrevSibling.DataAtom == atom.Code && dom.Attr(n, "class") != "":
+			endLine() // one sample in two dialects
+			buf = appendSource(buf, n)
 		case n.DataAtom != atom.Td && dom.IsBlock(n), dom.HasClass(n, "line", "code-line", "token-line"):
 			endLine()
 			buf = appendSource(buf, n)

@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"bytes"
 	"net/url"
 	"path"
 	"strconv"
@@ -49,9 +50,16 @@ func (c *converter) inline(n *html.Node) {
 		}
 	case atom.Input:
 		c.checkbox(n)
-	case atom.Button, atom.Label, atom.Time:
+	case atom.Button, atom.Label:
+		c.space = c.space || n.PrevSibling != nil && n.PrevSibling.DataAtom == n.DataAtom
 		c.apart(n)
 		c.children(n)
+	case atom.Time:
+		c.apart(n)
+		c.children(n)
+	case atom.Cite:
+		c.children(n)
+		c.space = c.space || bytes.HasSuffix(c.buf, []byte(":")) // "Ann wrote:"
 	default:
 		if dom.Attr(n, "class") != "" {
 			c.apart(n)
@@ -75,7 +83,9 @@ func (c *converter) apart(n *html.Node) {
 	for first.FirstChild != nil {
 		first = first.FirstChild
 	}
-	if last := c.buf[len(c.buf)-1]; first.Type == html.TextNode && first.Data != "" && last < utf8.RuneSelf && isWordByte(last) {
+	last := c.buf[len(c.buf)-1]
+	closesWord := last == '~' || last == ')' && prev.DataAtom == atom.A
+	if first.Type == html.TextNode && first.Data != "" && (closesWord || last < utf8.RuneSelf && isWordByte(last)) {
 		c.space = c.space || first.Data[0] == '$' || first.Data[0] < utf8.RuneSelf && isWordByte(first.Data[0])
 	}
 }
@@ -110,25 +120,6 @@ func (c *converter) checkbox(n *html.Node) {
 		c.markup("[ ]")
 	}
 	c.space = true
-}
-
-func (c *converter) formula(n *html.Node) {
-	if tex := dom.Attr(n, "alttext"); tex != "" {
-		c.tex(tex)
-	} else if a := dom.First(n, atom.Annotation); a != nil {
-		c.tex(dom.Text(a))
-	} else {
-		c.children(n)
-	}
-}
-
-func (c *converter) tex(s string) {
-	if inner, ok := strings.CutPrefix(s, `{\displaystyle `); ok {
-		s = strings.TrimSuffix(inner, "}")
-	}
-	if s = strings.Join(strings.Fields(s), " "); s != "" {
-		c.markup("$" + c.cellSafe(s) + "$")
-	}
 }
 
 func (c *converter) link(n *html.Node) {
@@ -306,7 +297,7 @@ func (c *converter) image(n *html.Node) {
 
 // imageSource prefers the attributes of lazy loaders, whose src is a stand-in.
 func (c *converter) imageSource(n *html.Node) string {
-	for _, key := range [...]string{"data-src", "data-original", "data-lazy-src", "data-actualsrc", "src"} {
+	for _, key := range [...]string{"data-src", "data-original", "data-lazy-src", "data-actualsrc", "zoomfile", "src"} {
 		if src := c.address(dom.Attr(n, key)); src != "" {
 			return src
 		}
@@ -327,7 +318,7 @@ func isSmall(n *html.Node) bool {
 }
 
 func (c *converter) cellSafe(s string) string {
-	if c.inCell && !c.plain {
+	if c.inGrid && !c.plain {
 		return strings.ReplaceAll(s, "|", `\|`)
 	}
 	return s

@@ -33,7 +33,8 @@ const maxAddresses = 32 << 20
 type converter struct {
 	writer
 	base          *url.URL
-	addressBudget *int // shared with the converters of table cells
+	addressBudget *int       // shared with sub
+	sub           *converter // for table cells, each in turn
 
 	inLink, linkHasText bool
 	inInfobox           bool
@@ -153,6 +154,12 @@ func (c *converter) headingBlock(n *html.Node, level int) {
 }
 
 func (c *converter) list(n *html.Node) {
+	if isScaffold(n) {
+		for child := n.FirstChild; child != nil; child = child.NextSibling {
+			c.block(child, 2)
+		}
+		return
+	}
 	breaks := 2
 	if c.listDepth > 0 {
 		breaks = 1
@@ -183,6 +190,36 @@ func (c *converter) list(n *html.Node) {
 		c.item(child, marker)
 	}
 	c.blockBreak(breaks)
+}
+
+// isScaffold reports whether list is a bulleted list of one item that only wraps
+// a section, a listing or another list.
+func isScaffold(list *html.Node) bool {
+	item := firstElement(list)
+	if list.DataAtom != atom.Ul || item == nil || item.DataAtom != atom.Li || !isLast(item) {
+		return false
+	}
+	first := firstElement(item)
+	for first != nil && first.FirstChild == nil { // an anchor or a rule
+		first = nextElement(first)
+	}
+	return first != nil && dom.Attr(item, "class") != "" &&
+		(dom.HeadingLevel(first) > 0 || first.DataAtom == atom.Pre || first.DataAtom == atom.Ul || first.DataAtom == atom.Section)
+}
+
+// isLast reports whether only white space follows n.
+func isLast(n *html.Node) bool {
+	for n = n.NextSibling; n != nil; n = n.NextSibling {
+		if n.Type != html.TextNode || strings.TrimSpace(n.Data) != "" {
+			return false
+		}
+	}
+	return true
+}
+
+// firstElement returns the element that opens n, or nil if text does.
+func firstElement(n *html.Node) *html.Node {
+	return nextElement(&html.Node{NextSibling: n.FirstChild})
 }
 
 func (c *converter) item(n *html.Node, marker string) {
@@ -221,8 +258,11 @@ func (c *converter) terms(parent *html.Node) {
 		case n.DataAtom == atom.Div:
 			c.terms(n)
 		case n.DataAtom == atom.Dt && def != nil && def.DataAtom == atom.Dd && !c.inCell && fitsLine(def):
-			c.pair(c.cell(n), c.value(def))
-			n = def
+			key, values := c.cell(n), []string(nil)
+			for ; def != nil && def.DataAtom == atom.Dd && fitsLine(def); n, def = def, nextElement(def) {
+				values = append(values, c.value(def))
+			}
+			c.pair(key, strings.Join(values, "; "))
 		default:
 			c.node(n)
 		}
@@ -257,7 +297,7 @@ func fitsLine(root *html.Node) bool {
 
 // pair writes a key and its value, both already Markdown, as a list item.
 func (c *converter) pair(key, value string) {
-	key = strings.TrimRight(key, ":： ")
+	key = strings.Replace(strings.TrimRight(key, ":： "), ":](", "](", 1)
 	if key != "" && value != "" {
 		key += ": "
 	}

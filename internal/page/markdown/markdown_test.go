@@ -16,6 +16,11 @@ func TestRender(t *testing.T) {
 		{"<b><p>a<p>b</b>", "**a**\n\n**b**"},
 		{"snake_case 2 * 3 a*b &lt;div> a[0] _x_<p># no<p>- no", "snake_case 2 * 3 a\\*b \\<div> a[0] \\_x_\n\n\\# no\n\n\\- no"},
 		{"10<sup>6</sup> <math alttext='x^2'><mi>x</mi></math>", "10^6 $x^2$"},
+		{"<math><mfrac><mi>a</mi><mrow><mi>b</mi><mo>+</mo><mn>1</mn></mrow></mfrac> <msup><mi>x</mi><mn>12</mn></msup></math>", `$\frac{a}{b+1}x^{12}$`},
+		{"<label>Linux</label><label>Windows</label> <s class=a>$2</s><span class=b>$1</span>", "Linux Windows ~~$2~~ $1"},
+		{"<dl><dt>Takes<dd>a<dd>b</dl>", "- Takes: a; b"},
+		{"<ul><li class=block><h4>f</h4><p>a</ul>", "#### f\n\na"},
+		{"<pre><code class=cjs>a;</code><code class=mjs>b;</code></pre>", "```\na;\nb;\n```"},
 		{"<span class=a>Size</span><span class=b>Large</span>", "Size Large"},
 
 		{`<a href="../x y">a]</a> <a href="#f">b</a> <a href="javascript:f()">c</a>`, `[a\]](https://s.test/x%20y) b c`},
@@ -45,6 +50,10 @@ func TestRender(t *testing.T) {
 		{"<table><tr><th>A<th>B<th>C<tr><td rowspan=2>a<td colspan=2>b<tr><td>c<td>d</table>", "| A | B | C |\n| --- | --- | --- |\n| a | b |  |\n| a | c | d |"},
 		{"<table class=infobox><tr><th colspan=2>Ada<tr><th>Born<td>1815<br>London<tr><td>Work<td><ul><li>a<li>b</ul></table>", "Ada\n\n- Born: 1815; London\n- Work: a; b"},
 		{"<table><tr><th>Key<td>value</table>", "- Key: value"},
+		{"<table><tr><th><a href=k>Key:</a><td><code>a|b</code></table>", "- [Key](https://s.test/d/k): `a|b`"},
+		{"<table><tr><th rowspan=2>A<th colspan=2>B<tr><th>x<th>y<tr><td>1<td>2<td>3</table>", "| A | B x | B y |\n| --- | --- | --- |\n| 1 | 2 | 3 |"},
+		{"<table><tr><th colspan=2>a.c<tr><td class=linenos><pre>1</pre><td><pre>x;</pre></table>", "a.c\n\n```\nx;\n```"},
+		{"<div class=note><table><tr><td rowspan=2><th>Note<tr><td>Mind.</table></div>", "Note\n\nMind."},
 		{"<aside class=portable-infobox><div><h3>Age</h3><div>9</div></div></aside>", "- Age: 9"},
 		{"<table><tr><td><h1>Title</h1><td><p>text</table>", "# Title\n\ntext"},
 	} {

@@ -21,6 +21,9 @@ func (c *converter) table(n *html.Node) {
 		c.block(n, 1)
 	case isListing(rows):
 		c.listing(n, rows)
+	case len(rows) == 2 && len(rows[0]) == 1 && isListing(rows[1:]): // under its file's name
+		c.block(rows[0][0], 2)
+		c.listing(rows[1][0].Parent, rows[1:])
 	case strings.Contains(dom.Attr(n, "class"), "infobox"), c.inInfobox && len(rows) > 0 && len(rows[0]) <= 2:
 		c.caption(n)
 		c.pairs(rows)
@@ -92,6 +95,10 @@ func (c *converter) listing(table *html.Node, rows []row) {
 // a line of a Markdown table cannot hold.
 func isLayout(table *html.Node, rows []row) bool {
 	if role := dom.Attr(table, "role"); role == "presentation" || role == "none" {
+		return true
+	}
+	// DocBook sets a note beside its icon.
+	if len(rows) == 2 && len(rows[1]) == 1 && table.Parent != nil && dom.HasClass(table.Parent, "note", "tip", "warning", "caution", "important") {
 		return true
 	}
 	if !slices.ContainsFunc(rows, func(r row) bool { return len(r) > 1 }) {
@@ -189,7 +196,11 @@ func (c *converter) cell(n *html.Node) string { return c.line(n, false) }
 func (c *converter) value(n *html.Node) string { return strings.TrimSuffix(c.line(n, true), ";") }
 
 func (c *converter) line(n *html.Node, isValue bool) string {
-	sub := converter{writer: writer{plain: c.plain, inCell: true}, isValue: isValue, base: c.base, addressBudget: c.addressBudget}
+	if c.sub == nil {
+		c.sub = new(converter)
+	}
+	sub := c.sub
+	*sub = converter{writer: writer{buf: sub.buf[:0], plain: c.plain, inCell: true, inGrid: c.inGrid}, isValue: isValue, base: c.base, addressBudget: c.addressBudget}
 	if n.DataAtom == atom.Th || n.DataAtom == atom.Dt {
 		sub.oneLine = 1 // a heading needs no emphasis
 	}
@@ -198,11 +209,16 @@ func (c *converter) line(n *html.Node, isValue bool) string {
 }
 
 func (c *converter) grid(rows []row) {
-	cells := dropEmpty(c.layOut(rows))
-	if len(cells) == 0 {
+	c.inGrid = true
+	cells := c.layOut(rows)
+	c.inGrid = false
+	if len(rows) > 2 && len(rows[0]) > 1 && len(rows[0]) < len(cells[1]) && rows[0].isHeader() && rows[1].isHeader() && !rows[2].isHeader() {
+		cells = joinHeaders(rows[0], cells)
+	}
+	if cells = dropEmpty(cells); len(cells) == 0 {
 		return
 	}
-	var lines []string
+	lines := make([]string, 0, len(cells)+1)
 	for i, r := range cells {
 		if c.plain {
 			lines = append(lines, strings.Join(r, "\t"))
@@ -216,6 +232,25 @@ func (c *converter) grid(rows []row) {
 	c.lines(strings.Join(lines, "\n"))
 }
 
+// joinHeaders makes one row of the first two, since Markdown has only one row of
+// headings. Each column gets the name of its group, from top, and its own.
+func joinHeaders(top row, grid [][]string) [][]string {
+	column := 0
+	for _, n := range top {
+		end := min(column+spanOf(n, "colspan"), len(grid[0]), len(grid[1]))
+		for i := column; i < end; i++ {
+			if group := grid[0][column]; group != grid[1][i] && (i == column || len(group) <= 80) {
+				grid[1][i] = strings.TrimSpace(group + " " + grid[1][i])
+			}
+		}
+		column = end
+	}
+	if column < len(grid[0]) {
+		grid[1] = append(grid[1], grid[0][column:]...)
+	}
+	return grid[1:]
+}
+
 // A carry is a cell that reaches down into later rows.
 type carry struct {
 	text string
@@ -226,13 +261,13 @@ type carry struct {
 // short cell that spans rows is repeated, so that each row can be read alone.
 func (c *converter) layOut(rows []row) [][]string {
 	var (
-		grid    [][]string
+		grid    = make([][]string, 0, len(rows))
 		carries []carry // by column
 		spare   = 256   // cells that spans may add; it keeps the work linear
 	)
 	for _, r := range rows {
 		spare += 8 * len(r)
-		var line []string
+		line := make([]string, 0, len(r))
 		fill := func() {
 			for i := len(line); i < len(carries) && carries[i].rows > 0 && spare > 0; i++ {
 				line = append(line, carries[i].text)
@@ -283,7 +318,7 @@ func dropEmpty(grid [][]string) [][]string {
 			used[i] = used[i] || text != ""
 		}
 	}
-	var kept [][]string
+	kept := grid[:0]
 	for _, r := range grid {
 		if !slices.ContainsFunc(r, func(text string) bool { return text != "" }) {
 			continue
@@ -291,7 +326,7 @@ func dropEmpty(grid [][]string) [][]string {
 		if len(kept) == 0 {
 			r = append(r, make([]string, len(used)-len(r))...)
 		}
-		var line []string
+		line := r[:0]
 		for i, text := range r {
 			if used[i] {
 				line = append(line, text)

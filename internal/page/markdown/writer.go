@@ -11,7 +11,8 @@ import (
 type writer struct {
 	buf    []byte
 	plain  bool // no inline markup and no escapes
-	inCell bool // one line, with pipes escaped
+	inCell bool // one line
+	inGrid bool // pipes are escaped
 
 	breaks  int    // newlines owed
 	space   bool   // a space is owed
@@ -237,7 +238,7 @@ func (w *writer) escape(word string, lineStart bool) {
 		case '\\':
 			escape = !isWordByte(after)
 		case '|':
-			escape = w.inCell
+			escape = w.inGrid
 		}
 		if escape {
 			w.buf = append(w.buf, '\\')

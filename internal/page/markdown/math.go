@@ -1,0 +1,92 @@
+package markdown
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"pacfetch/internal/page/dom"
+)
+
+func (c *converter) formula(n *html.Node) {
+	if tex := dom.Attr(n, "alttext"); tex != "" {
+		c.tex(tex)
+	} else if a := dom.First(n, atom.Annotation); a != nil {
+		c.tex(dom.Text(a))
+	} else {
+		c.tex(string(appendTeX(nil, n)))
+	}
+}
+
+func (c *converter) tex(s string) {
+	if inner, ok := strings.CutPrefix(s, `{\displaystyle `); ok {
+		s = strings.TrimSuffix(inner, "}")
+	}
+	if s = strings.Join(strings.Fields(s), " "); s != "" {
+		c.markup("$" + c.cellSafe(s) + "$")
+	}
+}
+
+// appendTeX writes MathML as TeX. Its text alone would say something else: a
+// fraction or a power would read as a product.
+func appendTeX(buf []byte, n *html.Node) []byte {
+	if n.Type == html.TextNode {
+		return append(buf, strings.TrimSpace(n.Data)...)
+	}
+	// Each mark precedes one child, which is then a group.
+	var marks []string
+	var open, between, end string
+	switch n.Data {
+	case "mfrac":
+		marks = []string{`\frac`, ""}
+	case "msup", "mover":
+		marks = []string{"", "^"}
+	case "msub", "munder":
+		marks = []string{"", "_"}
+	case "msubsup", "munderover":
+		marks = []string{"", "_", "^"}
+	case "mroot":
+		marks, end = []string{"", "^{1/"}, "}"
+	case "msqrt":
+		open, end = `\sqrt{`, "}"
+	case "mfenced":
+		open, between, end = "(", ",", ")"
+	case "mtable":
+		open, between, end = `\begin{matrix}`, `\\`, `\end{matrix}`
+	case "mtr":
+		between = "&"
+	case "mspace":
+		open = " "
+	case "mtext":
+		open, end = `\text{`, "}"
+	case "annotation-xml":
+		return buf
+	}
+	buf = append(buf, open...)
+	i := 0
+	for child := n.FirstChild; child != nil; child = child.NextSibling {
+		if child.Type == html.TextNode && strings.TrimSpace(child.Data) == "" {
+			continue
+		}
+		if i > 0 {
+			buf = append(buf, between...)
+		}
+		if i >= len(marks) {
+			buf = appendTeX(buf, child)
+		} else if buf = append(buf, marks[i]...); n.Data != "mfrac" && isSymbol(child) {
+			buf = appendTeX(buf, child)
+		} else {
+			buf = append(appendTeX(append(buf, '{'), child), '}')
+		}
+		i++
+	}
+	return append(buf, end...)
+}
+
+// isSymbol reports whether n holds one character, and so needs no braces.
+func isSymbol(n *html.Node) bool {
+	t := n.FirstChild
+	return t != nil && t == n.LastChild && t.Type == html.TextNode && utf8.RuneCountInString(t.Data) == 1
+}
