@@ -22,6 +22,7 @@ type proxyConn struct {
 	net.Conn
 	limit  io.LimitedReader // bounds a response's header
 	reader *bufio.Reader
+	writer *bufio.Writer // spares net/http making one for each request
 
 	reused   bool        // has served a request, so the proxy may have closed it since
 	loggedIn bool        // by NTLM or Negotiate
@@ -29,7 +30,7 @@ type proxyConn struct {
 }
 
 func newProxyConn(conn net.Conn) *proxyConn {
-	c := &proxyConn{Conn: conn, limit: io.LimitedReader{R: conn}}
+	c := &proxyConn{Conn: conn, limit: io.LimitedReader{R: conn}, writer: bufio.NewWriter(conn)}
 	c.reader = bufio.NewReader(&c.limit)
 	return c
 }
@@ -42,7 +43,10 @@ func (c *proxyConn) discard() {
 // roundTrip writes req and reads the header of its final response.
 func (c *proxyConn) roundTrip(req *http.Request) (*http.Response, error) {
 	// A proxy may answer and close before it has read the whole body.
-	writeErr := req.WriteProxy(c.Conn)
+	writeErr := req.WriteProxy(c.writer)
+	if writeErr == nil {
+		writeErr = c.writer.Flush()
+	}
 	if _, ok := errors.AsType[*net.OpError](writeErr); writeErr != nil && !ok {
 		return nil, writeErr
 	}
