@@ -18,8 +18,9 @@ import (
 const (
 	// MaxSchemaBytes bounds a schema's text.
 	MaxSchemaBytes = 64 << 10
-	// maxSubschemas bounds a schema once its references are written out.
+	// These bound a schema once its references are written out.
 	maxSubschemas = 2000
+	maxDataBytes  = 4 * MaxSchemaBytes
 	// maxRecursion is how often a definition is written out inside itself.
 	maxRecursion = 3
 )
@@ -111,13 +112,15 @@ func roleOf(keyword string) role {
 type inliner struct {
 	root  value
 	open  []string // the references being written out
-	count int
+	count int      // of subschemas
+	size  int      // of data
 	err   error
 }
 
 func (in *inliner) schema(v value) value {
-	if in.count++; in.count > maxSubschemas {
-		in.fail(fail.New(fail.Invalid, "the schema has more than %d parts", maxSubschemas).WithFix("ask for less at once"))
+	if in.count++; in.count > maxSubschemas || in.size > maxDataBytes {
+		in.fail(fail.New(fail.Invalid, "with its references written out, the schema has more than %d parts or %d bytes", maxSubschemas, maxDataBytes).
+			WithFix("ask for less at once"))
 	}
 	if v.kind != object && v.kind != boolean {
 		in.fail(fmt.Errorf("%.40s stands where a schema should", v))
@@ -129,11 +132,15 @@ func (in *inliner) schema(v value) value {
 	for _, m := range upgrade(v).members {
 		switch roleOf(m.name) {
 		case data:
+			in.size += len(m.String())
 			out.set(m.name, m.value)
 		case oneSchema:
 			out.set(m.name, in.schema(m.value))
 		case manySchemas:
 			out.set(m.name, m.each(in.schema))
+			for _, named := range m.members {
+				in.size += len(named.name)
+			}
 		}
 	}
 	in.fail(checkKeywords(out))

@@ -36,6 +36,8 @@ func TestBadSchemas(t *testing.T) {
 		`{"type":[]}`:                         "type lists nothing",
 		`{"anyOf":{}}`:                        "anyOf lists nothing",
 		`{"type":"array","maxItems":-1}`:      "maxItems is not a count",
+		"{\n\"type\":\"object\",\n// note\n}": "line 3: ",
+		`{"$defs":{"a":{"const":"` + strings.Repeat("a", 50000) + `"}},"anyOf":[` + strings.Repeat(`{"$ref":"#/$defs/a"},`, 99) + `{}]}`: "written out",
 		`{"type":"str"}`:                      `"str" is not one of the types`,
 		`{"type":"string","pattern":"("}`:     "missing closing",
 		`{"type":"object","required":true}`:   "required cannot be a JSON bool",

@@ -51,10 +51,13 @@ func parse(data []byte) (value, error) {
 	if errors.Is(err, io.EOF) {
 		return v, errors.New("it ends too soon")
 	}
-	if err == nil && len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0 {
+	if err != nil {
+		return v, fmt.Errorf("line %d: %w", 1+bytes.Count(data[:decoder.InputOffset()], []byte("\n")), err)
+	}
+	if len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0 {
 		return v, errors.New("there is more text after the value")
 	}
-	return v, err
+	return v, nil
 }
 
 func parseValue(decoder *json.Decoder, depth int) (value, error) {

@@ -190,10 +190,10 @@ func (e *Endpoint) Message(r Reply) string {
 
 // Unexpected describes a reply that the caller has no better words for.
 func (e *Endpoint) Unexpected(r Reply) *fail.Error {
-	switch {
-	case r.Status/100 == 2:
+	switch r.Status / 100 {
+	case 2:
 		return fail.New(fail.HTTP, "%v did not answer with the JSON expected", e).WithFix("check " + e.cfg.URLFlag)
-	case r.Status/100 == 3:
+	case 3:
 		target := "another address"
 		if u, err := route.ResolveURL(e.base, r.Header.Get("Location")); err == nil {
 			target = Brief(u.Scheme+"://"+u.Host+u.EscapedPath(), 200)
