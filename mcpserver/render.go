@@ -35,6 +35,8 @@ func pageResult(r fetch.Result) *mcp.CallToolResult {
 		var err error
 		if image, err = imageContent(picture); err != nil {
 			r.Notes = append(slices.Clip(r.Notes), "the picture cannot be shown: "+fetch.OneLine(err.Error()))
+		} else if note := page.ImageNote(picture); note != "" {
+			r.Notes = append(slices.Clip(r.Notes), note)
 		}
 	}
 	result := textResult(pageText(r))

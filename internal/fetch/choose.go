@@ -175,17 +175,22 @@ func (c *call) download(ctx context.Context, browser engines.Engine, reason erro
 }
 
 // escalate loads a page again in each browser until one gets past need. If
-// none does, it returns the plain page and says so.
+// none does, it returns the fullest page that it saw and says so.
 func (c *call) escalate(ctx context.Context, plain visit, need page.Need) visit {
 	browsers, err := c.browsers(need == page.NeedChallenge)
 	if err != nil {
 		return plain.noted("the page is %s and needs a browser, but %v", need, err)
 	}
 	var outcomes []string
+	best := plain
 	for _, e := range browsers {
 		v, err := c.awaitContent(ctx, e)
 		if err == nil && c.need(v, nil) == "" {
 			return v.noted("%s ran because http got %s", v.engine, need)
+		}
+		if err == nil && c.need(v, nil) == page.NeedScript && len(c.content(v)) > len(c.content(best)) {
+			best, outcomes = v, append(outcomes, v.engine+" rendered this much of it; try a longer settle")
+			continue
 		}
 		if err == nil {
 			outcomes = append(outcomes, v.engine+" got no further")
@@ -199,7 +204,7 @@ func (c *call) escalate(ctx context.Context, plain visit, need page.Need) visit 
 	if blocked := c.blockedPart(); blocked != nil {
 		outcomes = append(outcomes, "a part of the page did not load: "+blocked.Error())
 	}
-	return plain.noted("the page is %s; %s", need, strings.Join(outcomes, "; "))
+	return best.noted("the page is %s; %s", need, strings.Join(outcomes, "; "))
 }
 
 // awaitContent waits briefly for a page's scripts, and only if that was not enough, long.

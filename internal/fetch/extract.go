@@ -2,6 +2,9 @@ package fetch
 
 import (
 	"context"
+	"encoding/json"
+	"maps"
+	"slices"
 
 	"pacfetch/internal/page"
 )
@@ -17,7 +20,17 @@ func (f *Fetcher) Extract(ctx context.Context, req Request, selectors map[string
 			return nil
 		}
 		found, err := page.Extract(ctx, v.input(), selectors)
+		// Nulls from a page that was never rendered must not pass for its answer.
+		if err == nil && result.Unrendered != nil && allNull(found) {
+			return result.Unrendered
+		}
 		result.Content = string(found)
 		return err
 	})
+}
+
+func allNull(object json.RawMessage) bool {
+	var values map[string]*json.RawMessage
+	err := json.Unmarshal(object, &values)
+	return err == nil && !slices.ContainsFunc(slices.Collect(maps.Values(values)), func(v *json.RawMessage) bool { return v != nil })
 }

@@ -39,6 +39,9 @@ type Result struct {
 	// Body is the bytes that were received. Binary means that Content only describes them.
 	Body   []byte `json:"-"`
 	Binary bool   `json:"-"`
+	// Unrendered is set when the page is still a script shell or a challenge. It
+	// is the error for a caller whose answer has no room for Notes.
+	Unrendered error `json:"-"`
 }
 
 // A Failure is an error as results show it.
@@ -97,6 +100,9 @@ func (r *Result) describe(v visit) {
 	r.ContentType = OneLine(cmp.Or(doc.MediaType, v.Header.Get("Content-Type")))
 	r.Title, r.Body, r.Binary, r.Screenshot = OneLine(doc.Title), v.Body, doc.Binary, v.Screenshot
 	r.Notes = slices.Concat(r.Notes, v.Notes)
+	if doc.Needs != "" && len(v.Notes) > 0 {
+		r.Unrendered = fail.New(fail.Engine, "nothing could be read from %s: %s", v.URL.Host, v.Notes[len(v.Notes)-1])
+	}
 }
 
 // content returns the whole of what the caller asked for.
