@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -84,6 +85,9 @@ func (a *app) batch(ctx context.Context, f batchFlags, path string) error {
 		opts.Progress, opts.Output = bar.update, bar.around(os.Stdout)
 	}
 	surviveBrokenPipe()
+	// A batch keeps so little that the collector would run every hundred pages. This
+	// block, never touched, spaces that out by a fixed amount, where GOGC would multiply large pages.
+	defer runtime.KeepAlive(make([]byte, 8<<20))
 	summary, err := batch.Run(ctx, list, opts)
 	bar.clear()
 	if ctx.Err() != nil {
