@@ -46,7 +46,7 @@ type Options struct {
 
 	Store *Store
 	JUnit *JUnit
-	// Progress is told of each result, in the order in which they come about.
+	// Progress is called at the start and then ten times a second, never during a write to Output.
 	Progress func(*Summary)
 }
 

@@ -44,6 +44,11 @@ func newScheduler(opts Options) *scheduler {
 func (s *scheduler) run(ctx context.Context, entries <-chan Entry) error {
 	alarm := time.NewTimer(time.Hour)
 	defer alarm.Stop()
+	var ticks <-chan time.Time
+	if s.opts.Progress != nil {
+		s.opts.Progress(s.summary)
+		ticks = time.Tick(100 * time.Millisecond)
+	}
 	for ctx.Err() == nil {
 		if entries == nil && s.running == 0 && len(s.waiting) == 0 {
 			return nil
@@ -66,6 +71,8 @@ func (s *scheduler) run(ctx context.Context, entries <-chan Entry) error {
 			if err := s.finish(out); err != nil {
 				return err
 			}
+		case <-ticks:
+			s.opts.Progress(s.summary)
 		case <-alarm.C:
 		case <-ctx.Done():
 		}
@@ -147,8 +154,5 @@ func (s *scheduler) finish(out outcome) error {
 		delete(s.hosts, j.host)
 	}
 	s.summary.add(out.result)
-	if s.opts.Progress != nil {
-		s.opts.Progress(s.summary)
-	}
 	return s.order.put(j.seq, out.record)
 }

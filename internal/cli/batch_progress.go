@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"time"
 
 	"golang.org/x/term"
 
@@ -17,7 +16,6 @@ type progressBar struct {
 	total   int // 0 if unknown
 	summary *batch.Summary
 	shown   int // the width of what is on the screen
-	drawn   time.Time
 }
 
 // newProgressBar returns nil unless stderr is a terminal. It counts the list if that can be read twice.
@@ -33,16 +31,15 @@ func newProgressBar(in *os.File, column string, shard batch.Shard) *progressBar 
 }
 
 func (b *progressBar) update(s *batch.Summary) {
-	if b.summary = s; time.Since(b.drawn) >= 100*time.Millisecond {
-		b.draw()
-	}
+	b.summary = s
+	b.draw()
 }
 
 func (b *progressBar) draw() {
 	width, _, _ := term.GetSize(int(os.Stderr.Fd()))
 	text := b.summary.Bar(b.total, cmp.Or(width, 80))
 	fmt.Fprintf(os.Stderr, "\r%-*s", b.shown, text)
-	b.shown, b.drawn = max(b.shown, len(text)), time.Now()
+	b.shown = max(b.shown, len(text))
 }
 
 // clear uses no escape sequence, which older consoles of Windows would print.

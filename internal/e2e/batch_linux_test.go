@@ -56,6 +56,21 @@ func TestBatchRoutesEachURL(t *testing.T) {
 	}
 }
 
+func TestBatchWaitsOutsideTheTimeout(t *testing.T) {
+	t.Parallel()
+	var requests atomic.Int64
+	site := testnet.NewSite(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if requests.Add(1) == 1 {
+			w.Header().Set("Retry-After", "6")
+			w.WriteHeader(http.StatusTooManyRequests)
+		}
+	}))
+	out := testnet.NewUser(t).RunInput(site.URL("127.0.0.1", "/"), "batch", "-", "--format", "raw", "--timeout", "4")
+	if out.Code != 0 {
+		t.Errorf("want the page after a Retry-After that is longer than the timeout: %v", out)
+	}
+}
+
 func TestBatchRefusesBadUsage(t *testing.T) {
 	t.Parallel()
 	user := testnet.NewUser(t)
