@@ -26,8 +26,6 @@ type program struct {
 	helpers     string // source
 	script      []byte // bytecode
 	memoryLimit uintptr
-	// extraTime is allowed to the top-level code, which builds the tables of a huge script.
-	extraTime time.Duration
 	// stateless means that no call can affect a later one.
 	stateless bool
 	// ignoresURL means that the answer cannot depend on the first argument.
@@ -59,7 +57,6 @@ func decode(source []byte) (string, error) {
 func compile(text string) (*program, error) {
 	ts := tokenize(text)
 	prog := &program{helpers: helperSource(text), memoryLimit: uintptr(64<<20 + 32*len(text)), stateless: isStateless(ts)}
-	prog.extraTime = time.Duration(len(text)>>21) * time.Second
 	prog.ignoresURL = prog.stateless && ignoresURL(ts)
 	if prog.stateless {
 		if indexed := indexScans(text, ts); indexed != text {

@@ -41,7 +41,7 @@ func (v *vm) native(values []any) (any, error) {
 	switch name {
 	case "match":
 		if n, err := strconv.Atoi(padded[0]); err == nil && n >= 0 && n < len(v.prog.rules) {
-			return v.prog.rules[n].match(args[1:]), nil
+			return v.prog.rules[n].match(values[min(2, len(values)):]), nil
 		}
 	case "isInNetEx":
 		return isInNetEx(padded[0], padded[1]), nil

@@ -6,7 +6,7 @@
 // the function that Go calls for each URL.
 (function (global) {
   // A script may use these names for its own ends.
-  const { Map, WeakMap, RegExp, String, Array, Math } = global;
+  const { Map, WeakMap, RegExp, String, Array, Math, TypeError } = global;
   const { endsWith, startsWith, includes } = String.prototype;
   const native = global.__pacNative;
   delete global.__pacNative;
@@ -116,9 +116,13 @@
     console: { log: log, info: log, warn: log, error: log, debug: log },
   });
 
-  // What rules.go puts in place of a run of rules, which tests up to three variables.
-  function match(set, a, b, c) {
-    return match.result = native("match", String(set), String(a), String(b), String(c));
+  // What rules.go puts in place of a run of rules.
+  function match() {
+    const args = ["match"];
+    for (let i = 0; i < arguments.length; i++) args[i + 1] = arguments[i] == null ? arguments[i] : String(arguments[i]);
+    const result = native.apply(null, args);
+    if (typeof result === "string") throw new TypeError(result);
+    return match.result = result;
   }
   Object.defineProperty(global, "__pacMatch", { value: match });
 
@@ -146,6 +150,7 @@
   // match text, or else at the last, so that the loop's variables end up the same.
   function first(list, text) {
     if (!loaded || typeof text !== "string" || !Array.isArray(list) || list.length < 16) return 0;
+    if (text.endsWith !== endsWith) return 0; // the script's own may have quirks
     let index = endings.get(list);
     if (index === undefined) {
       endings.set(list, null); // a list that is used only once is not worth indexing
@@ -160,6 +165,21 @@
     return start;
   }
   Object.defineProperty(global, "__pacFirst", { value: first });
+
+  function rest(list, text) {
+    const start = first(list, text);
+    return start === 0 ? list : list.slice(start);
+  }
+  Object.defineProperty(global, "__pacRest", { value: rest });
+
+  // The constant lists that scans.go has found, kept so that each is built and
+  // indexed once. While loading, a script may yet change what it is given.
+  const lists = { __proto__: null };
+  function keep(n, list) {
+    if (list !== undefined && loaded) lists[n] = list;
+    return list ?? lists[n];
+  }
+  Object.defineProperty(global, "__pacList", { value: keep });
 
   // Without arguments, this only checks that there is an entry point.
   return function (url, host) {

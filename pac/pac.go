@@ -37,8 +37,7 @@ type Options struct {
 	// without control characters. If nil, it is discarded.
 	Alert func(message string)
 	// Timeout bounds the script's top-level code and each call, waits for
-	// Resolve included. Zero means 4 seconds. Top-level code gets a second more
-	// for each 2 MB of script.
+	// Resolve included. Zero means 4 seconds.
 	Timeout time.Duration
 }
 

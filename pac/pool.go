@@ -64,11 +64,7 @@ func (p *pool) run(ctx context.Context, f func(*vm) (answer, error)) (answer, er
 	yield := sync.OnceFunc(func() { <-p.turns })
 	impatient := time.AfterFunc(p.patience, yield)
 	v.yield = yield
-	limit := p.world.Timeout + grace
-	if v.js == nil {
-		limit += p.prog.extraTime
-	}
-	return await(ctx, limit, func() (answer, error) {
+	return await(ctx, p.world.Timeout+grace, func() (answer, error) {
 		returned := false
 		defer func() {
 			impatient.Stop()

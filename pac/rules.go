@@ -1,9 +1,7 @@
 package pac
 
 import (
-	"encoding/binary"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 )
@@ -15,53 +13,65 @@ import (
 // Compiling and interpreting thousands of those is slow, so indexRules replaces
 // each run with one lookup in a ruleSet. All other code runs as written.
 
-// minIndexed is the number of tests from which a lookup pays.
-const minIndexed = 8
+const (
+	// minIndexed is the number of tests from which a lookup pays.
+	minIndexed = 8
+	// maxNesting bounds the brackets around a test, each of which may be parsed again.
+	maxNesting = 3
+)
 
-// A test compares a variable with a pattern: parts, with any text between them.
-type test struct {
-	subject string
-	parts   []string
-	result  string // the source of what its rule returns
-}
-
-// indexRules returns src with its runs of rules replaced by calls of __pacMatch,
-// and the sets that those calls name. Every line keeps its number.
+// indexRules returns src with its runs of rules, and its long chains of tests
+// joined by ||, replaced by calls of __pacMatch, and the sets that those calls
+// name. Every line keeps its number.
 func indexRules(src string, ts tokens) (string, []*ruleSet) {
 	if mayRedefineHelpers(ts) {
 		return src, nil
 	}
+	p := ruleParser{ts: ts, plainStrings: !mentions(ts, "prototype", "__proto__", "getPrototypeOf")}
 	var out strings.Builder
 	var sets []*ruleSet
 	copied := 0
 	for i := 0; i < len(ts); i++ {
-		tests, end := parseRun(ts, i)
+		p.follow(i)
+		tests, end := p.run(i)
+		if ts.at(i-1).is("(", "||", "return") {
+			tests, end = p.chain(i)
+		}
 		if len(tests) < minIndexed {
 			continue
 		}
-		from, to := int(ts[i].pos), int(ts[end-1].pos)+len(ts[end-1].text)
+		from, to := int(ts[i].pos), ts[end-1].end()
 		set := newRuleSet(tests)
-		out.WriteString(src[copied:from])
-		fmt.Fprintf(&out, "if (__pacMatch(%d, %s)) switch (__pacMatch.result) {", len(sets), strings.Join(set.subjects, ", "))
-		for n, result := range set.results {
-			fmt.Fprintf(&out, "case %d: return %s;", n+1, result)
-		}
-		out.WriteString("}" + strings.Repeat("\n", strings.Count(src[from:to], "\n")))
+		out.WriteString(src[copied:from] + set.source(len(sets)) + strings.Repeat("\n", strings.Count(src[from:to], "\n")))
 		sets, copied, i = append(sets, set), to, end-1
 	}
 	return out.String() + src[copied:], sets
 }
 
+// source returns the code that stands for the set with the given number.
+func (set *ruleSet) source(number int) string {
+	call := fmt.Sprintf("__pacMatch(%d, %s)", number, strings.Join(set.subjects, ", "))
+	if set.results[0] == "" {
+		return "!!" + call
+	}
+	var b strings.Builder
+	fmt.Fprintf(&b, "if (%s) switch (__pacMatch.result) {", call)
+	for n, result := range set.results {
+		fmt.Fprintf(&b, "case %d: return %s;", n+1, result)
+	}
+	return b.String() + "}"
+}
+
 // mayRedefineHelpers reports whether the script does anything with the helpers but call them.
 func mayRedefineHelpers(ts tokens) bool {
 	for i, t := range ts {
-		switch strings.Trim(t.text, `"'`) {
-		case "shExpMatch", "dnsDomainIs", "isInNet":
+		switch t.unquoted() {
+		case "shExpMatch", "dnsDomainIs", "localHostOrDomainIs", "isInNet":
 			if !ts.at(i+1).is("(") || ts.at(i-1).is("function") {
 				return true
 			}
-		case "eval", "with", "RegExp": // the last may read what a rule's regular expression matched
-			if t.kind == wordToken && !ts.at(i-1).is("new") {
+		case "eval", "with", "Function", "RegExp": // the last may read what a rule's regular expression matched
+			if t.kind == wordToken && (!t.is("RegExp") || !ts.at(i+1).is("(")) {
 				return true
 			}
 		}
@@ -69,25 +79,62 @@ func mayRedefineHelpers(ts tokens) bool {
 	return false
 }
 
-// parseRun returns the tests of the rules that start at i, and the index after them.
-func parseRun(ts tokens, i int) (tests []test, end int) {
+// A ruleParser finds the rules and tests that can be indexed.
+type ruleParser struct {
+	ts tokens
+	// plainStrings means that the script leaves the methods of strings alone.
+	plainStrings bool
+	// params holds, for each open brace, the parameters that are surely in scope.
+	params []tokens
+}
+
+// follow keeps p.params up to date with the token at i.
+func (p *ruleParser) follow(i int) {
+	switch t := p.ts[i]; {
+	case t.is("}") && len(p.params) > 0:
+		p.params = p.params[:len(p.params)-1]
+	case t.is("{"):
+		params, start := p.inScope(), i-2
+		for p.ts.at(i-1).is(")") && (p.ts.at(start).kind == wordToken || p.ts.at(start).is(",")) {
+			start--
+		}
+		if p.ts.at(start).is("(") && (p.ts.at(start-1).is("function") || p.ts.at(start-2).is("function")) {
+			params = p.ts[start+1 : i-1]
+		}
+		p.params = append(p.params, params)
+	}
+}
+
+func (p *ruleParser) inScope() tokens {
+	if len(p.params) == 0 {
+		return nil
+	}
+	return p.params[len(p.params)-1]
+}
+
+// joins reports whether more may share a lookup with tests. A lookup reads all
+// its subjects at once, so only the first may be one that can fail or take time:
+// a misspelt variable must fail only the URLs that reach it.
+func (p *ruleParser) joins(tests, more []test) bool {
+	if len(tests) == 0 {
+		tests = more
+	}
+	return more != nil && !slices.ContainsFunc(more, func(t test) bool {
+		return t.subject != tests[0].subject && !mentions(p.inScope(), strings.TrimSuffix(t.subject, lowered))
+	})
+}
+
+// run returns the tests of the rules that start at i, and the index after them.
+func (p *ruleParser) run(i int) (tests []test, end int) {
 	// A rule that is the body of something else can be joined only by its own else.
-	inList := ts.at(i-1).is("{", "}", ";")
+	inList := p.ts.at(i-1).is("{", "}", ";") || p.ts.at(i).newline && p.ts.at(i-1).kind == stringToken
 	for {
-		rule, next := parseRule(ts, i)
-		// A lookup reads all its variables at once, so a misspelt one must stay
-		// in its own rule, and fail only the URLs that reach it.
-		if rule == nil || slices.ContainsFunc(rule, func(t test) bool {
-			first := rule[0]
-			if len(tests) > 0 {
-				first = tests[0]
-			}
-			return t.subject != first.subject && t.subject != "url" && t.subject != "host"
-		}) {
+		rule, next := p.rule(i)
+		if !p.joins(tests, rule) {
 			return tests, end
 		}
 		tests, end, i = append(tests, rule...), next, next
-		if ts.at(i).is("else") {
+		if p.ts.at(i).is("else") {
 			i++
 		} else if !inList {
 			return tests, end
@@ -95,123 +142,74 @@ func parseRun(ts tokens, i int) (tests []test, end int) {
 	}
 }
 
-// parseRule parses "if (test || ...) return result", with or without braces.
-func parseRule(ts tokens, i int) (tests []test, end int) {
-	if !ts.at(i).is("if") || !ts.at(i+1).is("(") {
+// rule parses "if (test || ...) return result", with or without braces.
+func (p *ruleParser) rule(i int) (tests []test, end int) {
+	c := cursor{p.ts, i}
+	if !c.peek(0).is("if") || !c.accept("if", "(") {
 		return nil, 0
 	}
-	for i++; tests == nil || ts.at(i).is("||"); {
-		more, next := parseTest(ts, i+1)
-		if more == nil {
-			return nil, 0
-		}
-		tests, i = append(tests, more...), next
-	}
-	if !ts.at(i).is(")") {
+	if tests = p.group(&c, maxNesting); tests == nil {
 		return nil, 0
 	}
-	braced := ts.at(i + 1).is("{")
-	if braced {
-		i++
-	}
-	result := ts.at(i + 2)
-	if !ts.at(i+1).is("return") || result.newline || result.kind == punctToken || strings.Contains(result.text, "\n") {
+	braced := c.accept("{")
+	result := c.returned()
+	ended := c.accept(";") || c.peek(0).is("}") || c.peek(0).newline && c.peek(0).is("if", "else", "return")
+	if result == "" || !ended || braced && !c.accept("}") {
 		return nil, 0
-	}
-	switch i += 3; {
-	case ts.at(i).is(";"):
-		i++
-	case !ts.at(i).is("}") && (!ts.at(i).newline || !ts.at(i).is("if", "else", "return")):
-		return nil, 0
-	}
-	if braced {
-		if !ts.at(i).is("}") {
-			return nil, 0
-		}
-		i++
 	}
 	for n := range tests {
-		tests[n].result = result.text
+		tests[n].result = result
 	}
-	return tests, i
+	return tests, c.i
 }
 
-// parseTest parses one comparison of a variable with a literal. It may take two tests to express.
-func parseTest(ts tokens, i int) (tests []test, end int) {
-	t := func(n int) token { return ts.at(i + n) }
-	switch {
-	case t(0).kind == wordToken && t(1).is("==", "==="):
-		// Only these are known to be strings, which == does not convert.
-		if text, ok := t(2).literal(); ok && t(0).is("url", "host") {
-			return []test{{subject: t(0).text, parts: []string{text}}}, i + 3
-		}
-	case t(0).is("dnsDomainIs", "shExpMatch") && t(1).is("(") && t(2).kind == wordToken && t(3).is(",") && t(5).is(")"):
-		text, ok := t(4).literal()
-		if ok && t(0).is("dnsDomainIs") {
-			return []test{{subject: t(2).text, parts: []string{"", text}}}, i + 6
-		}
-		if ok && !strings.ContainsAny(text, `?^$+|()[]{}`) {
-			return []test{{subject: t(2).text, parts: strings.Split(text, "*")}}, i + 6
-		}
-	case t(0).is("isInNet"):
-		return parseNetTest(cursor{ts, i})
-	case t(0).kind == regexpToken && t(1).is(".") && t(2).is("test") && t(3).is("(") && t(4).kind == wordToken && t(5).is(")"):
-		return regexpTests(t(4).text, t(0).text), i + 6
-	}
-	return nil, 0
-}
-
-// parseNetTest parses isInNet with a literal network, as a test of the address's
-// leading bits. Its subject is an expression, which parseRun lets only open a run,
-// so a name is looked up no sooner than the script would.
-func parseNetTest(c cursor) (tests []test, end int) {
-	c.accept("isInNet", "(")
-	resolves, subject := c.accept("dnsResolve", "("), c.peek(0)
-	if subject.kind != wordToken || !c.accept(subject.text) || resolves && !c.accept(")") {
-		return nil, 0
-	}
-	network, mask := addressBits(c.peek(1)), strings.TrimRight(addressBits(c.peek(3)), "0")
-	if !c.accept(",", c.peek(1).doubleQuoted(), ",", c.peek(3).doubleQuoted(), ")") || network == "" || mask == "" || strings.Contains(mask, "0") {
-		return nil, 0
-	}
-	if resolves {
-		subject.text = "dnsResolve(" + subject.text + ")"
-	}
-	return []test{{subject: "__pacBits(" + subject.text + ")", parts: []string{network[:len(mask)], ""}}}, c.i
-}
-
-// addressBits returns "b" and the bits of an IPv4 literal, or "" if t is none.
-func addressBits(t token) string {
-	text, _ := t.literal()
-	ip, err := netip.ParseAddr(text)
-	if err != nil || !ip.Is4() {
+// returned parses "return a + b + ...", and returns the source of the sum or "".
+func (c *cursor) returned() string {
+	if !c.accept("return") || c.peek(0).newline {
 		return ""
 	}
-	return fmt.Sprintf("b%032b", binary.BigEndian.Uint32(ip.AsSlice()))
+	var terms []string
+	for terms == nil || c.accept("+") {
+		t := c.peek(0)
+		if t.kind == punctToken || strings.Contains(t.text, "\n") {
+			return ""
+		}
+		terms, c.i = append(terms, t.text), c.i+1
+	}
+	return strings.Join(terms, "+")
 }
 
-// regexpTests translates the expressions that SwitchyOmega makes of wildcards, and no others.
-func regexpTests(subject, re string) []test {
-	re, noFlags := strings.CutSuffix(re[1:], "/")
-	re, domain := strings.CutPrefix(re, `(?:^|\.)`)
-	re, atStart := strings.CutPrefix(re, "^")
-	re, atEnd := strings.CutSuffix(re, "$")
-	parts := strings.Split(re, ".*")
-	for i, part := range parts {
-		bare := strings.ReplaceAll(strings.ReplaceAll(part, `\.`, ""), `\/`, "")
-		if !noFlags || domain && atStart || !isASCII(bare) || strings.ContainsAny(bare, `\.*?^$+|()[]{}`) {
+// chain returns the tests joined by || that start at i, and the index after them.
+func (p *ruleParser) chain(i int) (tests []test, end int) {
+	for c := (cursor{p.ts, i}); tests == nil || c.accept("||"); end = c.i {
+		more := p.operand(&c, maxNesting)
+		if !p.joins(tests, more) || !c.peek(0).is("||", ")", ";") {
+			break
+		}
+		tests = append(tests, more...)
+	}
+	return tests, end
+}
+
+// group parses "test || ...)".
+func (p *ruleParser) group(c *cursor, nesting int) (tests []test) {
+	for tests == nil || c.accept("||") {
+		more := p.operand(c, nesting)
+		if more == nil {
 			return nil
 		}
-		parts[i] = strings.ReplaceAll(part, `\`, "")
+		tests = append(tests, more...)
 	}
-	if !atEnd {
-		parts = append(parts, "")
+	if !c.accept(")") {
+		return nil
 	}
-	switch {
-	case domain:
-		return []test{{subject: subject, parts: parts}, {subject: subject, parts: append([]string{"", "." + parts[0]}, parts[1:]...)}}
-	case !atStart:
-		parts = append([]string{""}, parts...)
+	return tests
+}
+
+// operand parses a test, or a group of them in brackets.
+func (p *ruleParser) operand(c *cursor, nesting int) []test {
+	if nesting > 0 && c.accept("(") {
+		return p.group(c, nesting-1)
 	}
-	return []test{{subject: subject, parts: parts}}
+	return c.test(p.plainStrings)
 }

@@ -10,7 +10,12 @@ import (
 	"pacfetch/internal/testnet"
 )
 
-type generator struct{ *rand.Rand }
+type generator struct {
+	*rand.Rand
+	modern bool // pactester runs only ES3
+}
+
+func newGenerator(seed uint64) generator { return generator{Rand: rand.New(rand.NewPCG(seed, seed))} }
 
 func (g generator) pick(choices ...string) string { return choices[g.IntN(len(choices))] }
 
@@ -24,14 +29,21 @@ func (g generator) url() string {
 
 func (g generator) condition() string {
 	d := g.domain()
+	if g.modern && g.IntN(4) == 0 {
+		return fmt.Sprintf(g.pick(`host.endsWith(%q)`, `host.startsWith(%q)`, `url.includes(%q)`), d)
+	}
+	if g.IntN(12) == 0 {
+		return "(" + g.condition() + g.pick(" || ", " || ", " && ") + g.condition() + ")"
+	}
 	re := strings.ReplaceAll(d, ".", `\.`)
 	if g.IntN(15) == 0 { // not indexed
 		return g.pick(`isPlainHostName(host)`, `dnsDomainLevels(host) > 3`, `isInNet(host, "10.1.9.9", "255.255.0.0")`,
-			`localHostOrDomainIs(host, "`+d+`")`, `shExpMatch(host, "?.`+d+`")`, `shExpMatch(host, "[ab].`+d+`")`,
+			`host == "`+d+`" + ""`, `url.indexOf("`+d+`") > 7`, `shExpMatch(host, "?.`+d+`")`, `shExpMatch(host, "[ab].`+d+`")`,
 			`host == "`+d+`" && url.length > 20`, `/`+d+`/i.test(host)`)
 	}
 	return g.pick(`host == "`+d+`"`, `dnsDomainIs(host, '.`+d+`')`, `dnsDomainIs(lower, "`+d+`")`, `shExpMatch(host, "*.`+d+`")`,
 		`shExpMatch(url, "*://`+d+`/*")`, `shExpMatch(url, "http:*`+d+`*b")`, `shExpMatch(host, "`+d+`")`,
+		`localHostOrDomainIs(host, "`+d+`.z")`, `url.indexOf("/`+d+`") != -1`, `dnsDomainIs(host.toLowerCase(), "`+d+`")`,
 		`/(?:^|\.)`+re+`$/.test(host)`, `/^http:\/\/.*`+re+`/.test(url)`, `/`+re+`\/a/.test(url)`)
 }
 
@@ -50,7 +62,13 @@ func (g generator) script() string {
 		for g.IntN(4) == 0 {
 			condition += " ||\n" + g.condition()
 		}
-		result := g.pick("proxy", fmt.Sprintf(`"PROXY p%d:1"`, i), fmt.Sprintf(`'SOCKS s%d:1'`, i))
+		if g.IntN(25) == 0 { // a chain of its own
+			for range minIndexed {
+				condition += " || " + g.condition()
+			}
+			condition = g.pick("", "!") + "(" + condition + ") && url.length % 3 == 0"
+		}
+		result := g.pick("proxy", `proxy + 1e+1`, fmt.Sprintf(`"PROXY p%d:1"`, i), fmt.Sprintf(`'SOCKS s%d:1'`, i))
 		fmt.Fprintf(&b, "if (%s) "+g.pick("return %s;\n", "{ return %s }\n", "return %s // }\n", "{\nreturn %s;\n}"), condition, result)
 	}
 	// pactester would otherwise ask the real DNS.
@@ -58,7 +76,8 @@ func (g generator) script() string {
 }
 
 func TestIndexedRulesAnswerAsWritten(t *testing.T) {
-	g, indexed := generator{rand.New(rand.NewPCG(1, 1))}, 0
+	g, indexed := newGenerator(1), 0
+	g.modern = true
 	for range 25 {
 		source := g.script()
 		fast, plain := load(t, source, Options{}), load(t, source+"\neval;", Options{})
@@ -77,7 +96,7 @@ func TestIndexedRulesAnswerAsWritten(t *testing.T) {
 }
 
 func TestIndexedScansAnswerAsWritten(t *testing.T) {
-	g := generator{rand.New(rand.NewPCG(3, 3))}
+	g := newGenerator(3)
 	for loop, indexed := range map[string]bool{
 		`{ e = list[i]; if (host == e || host.endsWith('.' + e)) return i % 2 ? e : "x"; }`:     true,
 		`if (dnsDomainIs(host, list[i])) { return "" + i }`:                                     true,
@@ -106,8 +125,37 @@ func TestIndexedScansAnswerAsWritten(t *testing.T) {
 	}
 }
 
+func TestOtherScansAnswerAsWritten(t *testing.T) {
+	g := newGenerator(5)
+	for code, want := range map[string]string{
+		`for (const e of list) if (dnsDomainIs(host, e)) return e;`:                                 "__pacRest",
+		`for (var e of list) { if (host === e || host.endsWith("." + e)) { return e } } return e;`:  "__pacRest",
+		`if (list.some(e => shExpMatch(host, "*" + e))) return "some";`:                             "__pacRest",
+		`var own = [LIST]; for (var i = 0; i < own.length; i++) if (host == own[i]) return "" + i;`: "__pacList",
+		`var own = new Array(LIST).slice(host.length); return own[0];`:                              "__pacList",
+		`return list.some(e => host == e || e < host) + ""`:                                         "",
+		`return list.some((e, i) => host == e) + ""`:                                                "",
+		`var n = 0; for (const e of list) { n++; if (host == e) return "" + n; }`:                   "",
+	} {
+		var list strings.Builder
+		for range 30 {
+			fmt.Fprintf(&list, "%q,", g.domain())
+		}
+		source := strings.ReplaceAll("var list = [LIST];"+entry(code+"\nreturn 'none'"), "LIST", list.String())
+		if got := indexScans(source, tokenize(source)); !strings.Contains(got, want) || want == "" && got != source {
+			t.Fatalf("%s became\n%s\nwant %q in it", code, got, want)
+		}
+		fast, plain := load(t, source, Options{}), load(t, source+"\neval;", Options{})
+		for range 20 {
+			if u := g.url(); find(fast, u) != find(plain, u) {
+				t.Fatalf("%s: got %q, want %q, from\n%s", u, find(fast, u), find(plain, u), source)
+			}
+		}
+	}
+}
+
 func TestIndexedNetworksAnswerAsWritten(t *testing.T) {
-	g := generator{rand.New(rand.NewPCG(4, 4))}
+	g := newGenerator(4)
 	ip := func() string {
 		return g.pick("10.", "200.") + g.pick("1.", "129.") + g.pick("2.", "3.") + g.pick("0", "3")
 	}
@@ -141,16 +189,46 @@ func TestRulesThatMustNotBeIndexed(t *testing.T) {
 		`this["dnsDomainIs"] = function () { return true };` + entry(rules),
 		entry(rules + "if (host == 'a.test') return 'ok';\nif (dnsDomainIs(hots, 'x')) return 'no';"),
 		entry(rules + "if (host == 'a.test') return 'o'\n+ 'k';"),
+		entry(rules + "if (host == 'a.test') return 'ko'\n.split('').reverse().join('');"),
+		`Function("dnsDomainIs = () => true")();` + entry(rules),
+		"function FindProxyForURL(URL, host) {" + rules + "if (host == 'a.test') return 'ok'; if (url == 'x') return 'no'; }",
+		entry("host = 7;" + strings.Repeat("if (host == '07') return 'ok';", 20)),
+		entry("host = null; try {" + rules + "} catch (e) { return e instanceof TypeError && 'ok' }"),
+		entry("var host = undefined; if (shExpMatch(host, 'undef*')) return 'ok';" + rules),
+		entry("var list = ['xa']; return " + strings.Repeat("list.includes('a') || ", 20) + "'ok';"),
+		`String.prototype.endsWith = () => true;` + entry(strings.Repeat("if (host.endsWith('x')) return 'ok';", 20)),
+		`String.prototype.endsWith = () => true; var list = Array(20).join("x,").split(",");` +
+			entry("for (var i = 0; i < list.length; i++) if (host.endsWith(list[i])) return i ? 'no' : 'ok';"),
+		`function make() { var a = [` + strings.Repeat("'ok',", 20) + `]; return a } make()[0] = 'no';` + entry("return make()[0]"),
 	} {
-		if got := find(load(t, source, Options{}), "http://a.test/"); got != "ok" {
+		s := load(t, source, Options{})
+		for _, u := range []string{"http://b.test/", "http://c.test/"} {
+			find(s, u) // a list is indexed once it has been used twice
+		}
+		if got := find(s, "http://a.test/"); got != "ok" {
 			t.Errorf("got %q from\n%s", got, source)
+		}
+	}
+}
+
+func TestCommonFormsAreIndexed(t *testing.T) {
+	rules := strings.Repeat("if (dnsDomainIs(host, 'x')) return 'PROXY ' + p;\n", 20)
+	for _, source := range []string{
+		entry("var half = Math.floor(host.length) / 2; if (half) /[/']/.test(url);" + rules),
+		entry("var p = `a${ {b: `${host}'`}.b }:1`;" + rules),
+		entry("\u00a0\u3000" + rules),
+		entry("if (isPlainHostName(host)" + strings.Repeat(" || (localHostOrDomainIs(host, 'a.b'))", 20) + ") alert(1)"),
+		"function FindProxyForURL(u, h) {" + strings.Repeat("if (h == 'x' || shExpMatch(u, '*y')) return '';", 20) + "}",
+	} {
+		if got, sets := indexRules(source, tokenize(source)); len(sets) != 1 || len(sets[0].outcomes) < 20 {
+			t.Errorf("%s\nbecame\n%s\nwant one lookup", source, got)
 		}
 	}
 }
 
 func TestAgreesWithPactester(t *testing.T) {
 	pactester := testnet.Program(t, "pactester")
-	g, dir := generator{rand.New(rand.NewPCG(2, 2))}, t.TempDir()
+	g, dir := newGenerator(2), t.TempDir()
 	for range 15 {
 		source := g.script()
 		s := load(t, source, Options{})

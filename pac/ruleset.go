@@ -1,6 +1,7 @@
 package pac
 
 import (
+	"math"
 	"slices"
 	"strings"
 )
@@ -18,6 +19,7 @@ type index struct {
 	exact, suffix map[string]int
 	longestSuffix int
 	others        []pattern
+	needsValue    int // the first test that throws on null, or math.MaxInt
 }
 
 type pattern struct {
@@ -50,19 +52,23 @@ func newRuleSet(tests []test) *ruleSet {
 	for number, t := range tests {
 		if !slices.Contains(set.subjects, t.subject) {
 			set.subjects = append(set.subjects, t.subject)
-			set.indexes = append(set.indexes, index{exact: map[string]int{}, suffix: map[string]int{}})
+			set.indexes = append(set.indexes, index{exact: map[string]int{}, suffix: map[string]int{}, needsValue: math.MaxInt})
 		}
 		if outcomes[t.result] == 0 {
 			set.results = append(set.results, t.result)
 			outcomes[t.result] = len(set.results)
 		}
 		set.outcomes = append(set.outcomes, outcomes[t.result])
-		set.indexes[slices.Index(set.subjects, t.subject)].add(number, t.parts)
+		set.indexes[slices.Index(set.subjects, t.subject)].add(number, t)
 	}
 	return set
 }
 
-func (x *index) add(number int, parts []string) {
+func (x *index) add(number int, t test) {
+	if t.needsValue {
+		x.needsValue = min(x.needsValue, number)
+	}
+	parts := t.parts
 	table, key := x.exact, parts[len(parts)-1]
 	switch {
 	case len(parts) == 2 && parts[0] == "":
@@ -77,12 +83,27 @@ func (x *index) add(number int, parts []string) {
 }
 
 // match returns the outcome of the first test that the subjects' values pass, or 0.
-func (set *ruleSet) match(values []string) int {
-	first := len(set.outcomes)
+// A value is a string, null or undefined. If a test would throw on it first,
+// the outcome is instead the text of the error.
+func (set *ruleSet) match(values []any) any {
+	first, throws, culprit := len(set.outcomes), math.MaxInt, ""
 	for i := range min(len(values), len(set.indexes)) {
-		first = set.indexes[i].first(values[i], first)
+		x := &set.indexes[i]
+		text, ok := values[i].(string)
+		if !ok {
+			if text = "undefined"; values[i] == nil {
+				text = "null"
+			}
+			if x.needsValue < throws {
+				throws, culprit = x.needsValue, set.subjects[i]+" is "+text
+			}
+		}
+		first = x.first(text, first)
 	}
-	if first == len(set.outcomes) {
+	switch {
+	case throws <= first:
+		return culprit
+	case first == len(set.outcomes):
 		return 0
 	}
 	return set.outcomes[first]

@@ -16,22 +16,37 @@ import (
 // Each of these tests passes only if the host ends with the entry, so the loop
 // may start at the first such entry, which helpers.js finds in an index.
 
-// indexScans returns src with such loops starting at __pacFirst(list, subject).
+// indexScans returns src with such loops starting at __pacFirst(list, subject),
+// and with the lists that functions write out built only once.
 // The script must be stateless, so that its lists cannot change under the index.
 func indexScans(src string, ts tokens) string {
 	if mayRedefineHelpers(ts) {
 		return src
 	}
 	var out strings.Builder
-	copied := 0
+	copied, depth := 0, 0
+	replace := func(first, last token, with string) {
+		out.WriteString(src[copied:first.pos] + with)
+		copied = last.end()
+	}
 	for i, t := range ts {
-		if !t.is("for") {
-			continue
-		}
-		c := cursor{ts, i}
-		if zero, list, subject, ok := c.scan(); ok {
-			fmt.Fprintf(&out, "%s__pacFirst(%s, %s)", src[copied:zero.pos], strings.Join(list, ""), subject)
-			copied = int(zero.pos) + 1
+		switch c := (cursor{ts, i}); t.text {
+		case "{":
+			depth++
+		case "}":
+			depth--
+		case "=":
+			if depth > 0 && c.constantList() {
+				replace(ts[i+1], c.peek(-1), fmt.Sprintf(`(__pacList(%d) || __pacList(%[1]d, %s))`, i, src[ts[i+1].pos:c.peek(-1).end()]))
+			}
+		case "for":
+			if zero, list, subject, ok := c.scan(); ok {
+				replace(zero, zero, "__pacFirst("+strings.Join(list, "")+", "+subject+")")
+			}
+		case "of", "some":
+			if list, subject, ok := c.iteration(); ok && int(list.pos) >= copied {
+				replace(list, list, "__pacRest("+list.text+", "+subject+")")
+			}
 		}
 	}
 	return out.String() + src[copied:]
@@ -63,6 +78,23 @@ func (c *cursor) acceptVar() (name string, ok bool) {
 	return name, c.peek(0).kind == wordToken && c.accept(name, "=")
 }
 
+// constantList parses "= [string, ...]" or "= new Array(string, ...)", and reports whether the list is long.
+func (c *cursor) constantList() bool {
+	closer := "]"
+	if c.accept("=", "new", "Array", "(") {
+		closer = ")"
+	} else if !c.accept("=", "[") {
+		return false
+	}
+	n := 0
+	for c.peek(0).kind == stringToken {
+		if c.i, n = c.i+1, n+1; !c.accept(",") {
+			break
+		}
+	}
+	return c.accept(closer) && n >= 2*minIndexed
+}
+
 // scan parses a loop, and returns its initial 0, the tokens of its list, and the variable that it tests.
 func (c *cursor) scan() (zero token, list []string, subject string, ok bool) {
 	c.accept("for", "(")
@@ -88,15 +120,38 @@ func (c *cursor) scan() (zero token, list []string, subject string, ok bool) {
 		c.accept(";")
 		entry = []string{name}
 	}
-	subject, ok = c.suffixTests(entry)
-	return zero, list, subject, ok && c.onlyReturns() && !c.peek(0).is("else") && (!braced || c.accept("}"))
+	subject, ok = c.loopBody(entry, braced)
+	return zero, list, subject, ok
 }
 
-// suffixTests parses "if (test || ...)", where each test needs one variable to end with entry.
-func (c *cursor) suffixTests(entry []string) (subject string, ok bool) {
+// iteration parses, from its second word, "for (const entry of list) body" or
+// "list.some(entry => tests)", and returns the list and the variable that it tests.
+func (c *cursor) iteration() (list token, subject string, ok bool) {
+	if c.peek(0).is("of") {
+		entry, inFor := c.peek(-1), c.peek(-2).is("var", "let", "const") && c.peek(-4).is("for")
+		if list = c.peek(1); inFor && list.kind == wordToken && c.accept("of", list.text, ")") {
+			subject, ok = c.loopBody([]string{entry.text}, c.accept("{"))
+		}
+		return list, subject, ok
+	}
+	list, entry := c.peek(-2), c.peek(2)
+	if list.kind == wordToken && c.peek(-1).is(".") && !c.peek(-3).is(".", "new") && c.accept("some", "(", entry.text, "=>") {
+		subject, ok = c.suffixTests([]string{entry.text})
+	}
+	return list, subject, ok
+}
+
+// loopBody parses the rest of a loop that only returns, and only if a variable ends with entry.
+func (c *cursor) loopBody(entry []string, braced bool) (subject string, ok bool) {
 	if !c.accept("if", "(") {
 		return "", false
 	}
+	subject, ok = c.suffixTests(entry)
+	return subject, ok && c.onlyReturns() && !c.peek(0).is("else") && (!braced || c.accept("}"))
+}
+
+// suffixTests parses "test || ...)", where each test needs one variable to end with entry.
+func (c *cursor) suffixTests(entry []string) (subject string, ok bool) {
 	name := c.peek(0)
 	if name.is("dnsDomainIs", "shExpMatch") {
 		name = c.peek(2)

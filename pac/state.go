@@ -12,7 +12,9 @@ import (
 // as scratch space, as generated scripts do, if every function that reads the
 // variable has surely assigned it first.
 func isStateless(ts tokens) bool {
-	a := analysis{ts: ts, written: map[string]bool{}, read: map[string]bool{}}
+	// These are read from outside the script: by the caller, and by other helpers.
+	read := map[string]bool{"FindProxyForURL": true, "FindProxyForURLEx": true, "dnsResolve": true, "dnsResolveEx": true}
+	a := analysis{ts: ts, written: map[string]bool{}, read: read}
 	a.enter()
 	for i := range ts {
 		if a.hasHiddenState(i) || !a.step(i) {
@@ -20,11 +22,11 @@ func isStateless(ts tokens) bool {
 		}
 	}
 	top := a.functions[0]
-	if len(ts) == 0 || top.arrow && top.assigns || a.globalRegexp && a.runsRegexp {
+	if len(ts) == 0 || top.arrow && top.assigns || a.globalRegexp && a.runsRegexp || top.isShadowed() {
 		return false
 	}
 	for name := range a.written {
-		if a.read[name] || top.arrow {
+		if a.read[name] || top.arrow || a.readsAny {
 			return false
 		}
 	}
@@ -33,10 +35,7 @@ func isStateless(ts tokens) bool {
 
 // ignoresURL reports whether the script's answer cannot depend on its first argument.
 func ignoresURL(ts tokens) bool {
-	mentions := func(ts tokens, names ...string) bool {
-		return slices.ContainsFunc(ts, func(t token) bool { return slices.Contains(names, strings.Trim(t.text, `"'`)) })
-	}
-	i := slices.IndexFunc(ts, func(t token) bool { return t.is("FindProxyForURL") })
+	i := slices.IndexFunc(ts, func(t token) bool { return t.unquoted() == "FindProxyForURL" })
 	return ts.at(i-1).is("function") && ts.at(i+2).kind == wordToken && ts.at(i+3).is(",") &&
 		!mentions(ts, "arguments", "FindProxyForURLEx") && !mentions(ts[i+3:], "FindProxyForURL", ts[i+2].text)
 }
@@ -50,15 +49,19 @@ type analysis struct {
 	written, read map[string]bool
 	// Together these two make lastIndex carry over.
 	globalRegexp, runsRegexp bool
+	readsAny                 bool // the global object is passed around, so any global may be read
 }
 
 type function struct {
 	depth                int // len(open) within its body
 	local, written, read map[string]bool
+	// The names that it, and that the functions within it, declare for one block only.
+	scoped, scopedWithin []string
 	assigned             map[string]int // surely assigned, until the block at this depth ends
 	assigning            string         // will be, once the statement at assigningDepth ends
 	assigningDepth       int
 	declaring            int  // the depth of an unfinished var statement, or -1
+	declaringScoped      bool // it is a let or const in a block
 	arrow, assigns       bool // arrow functions are not followed, so these must not both hold
 }
 
@@ -83,7 +86,15 @@ func (a *analysis) leave(f *function) bool {
 			a.read[name] = true
 		}
 	}
-	return !f.arrow || !f.assigns
+	outer := a.functions[len(a.functions)-1]
+	outer.scopedWithin = append(append(outer.scopedWithin, f.scoped...), f.scopedWithin...)
+	return (!f.arrow || !f.assigns) && !f.isShadowed()
+}
+
+// isShadowed reports whether a function within f declares one of f's variables
+// anew for a block. Outside that block, what looks local there is f's.
+func (f *function) isShadowed() bool {
+	return slices.ContainsFunc(f.scopedWithin, func(name string) bool { return f.local[name] || f.written[name] })
 }
 
 // hasHiddenState reports whether token i names something that keeps state without an assignment.
@@ -103,8 +114,10 @@ func (a *analysis) hasHiddenState(i int) bool {
 	}
 	switch name {
 	case "Date", "random", "performance", "eval", "Function", "constructor", "with", "class", "yield", "async",
-		"Promise", "Reflect", "Atomics", "WeakRef", "next", "delete":
+		"Promise", "Reflect", "Atomics", "WeakRef", "next", "delete", "matchAll":
 		return true
+	case "keys", "values", "entries": // an iterator that outlives a call keeps its place
+		return next.is("(") && a.ts.at(i+2).is(")")
 	case "RegExp":
 		a.globalRegexp = true
 		return !next.is("(")
@@ -144,7 +157,7 @@ func (a *analysis) step(i int) bool {
 	case t.is("=>"):
 		f.arrow = true
 	case t.is("var", "let", "const"):
-		f.declaring = depth
+		f.declaring, f.declaringScoped = depth, depth > f.depth && !t.is("var")
 	case t.is("case", "default"):
 		clear(f.assigned)
 		f.assigning = ""
@@ -152,6 +165,8 @@ func (a *analysis) step(i int) bool {
 		return a.assign(i, f)
 	case t.is("this", "globalThis") && a.ts.at(i+1).is("."):
 		a.read[a.ts.at(i+2).text] = true
+	case t.is("this", "globalThis"):
+		a.readsAny = true
 	case t.kind == wordToken && !prev.is("."):
 		a.mention(i, f)
 	}
@@ -209,7 +224,9 @@ func (a *analysis) mention(i int, f *function) {
 	_, assigned := f.assigned[name]
 	switch depth := len(a.open); {
 	case a.declares(i, f):
-		f.local[name] = true
+		if f.local[name] = true; f.declaringScoped {
+			f.scoped = append(f.scoped, name)
+		}
 	case assigned:
 	case !next.is("="):
 		f.read[name] = true

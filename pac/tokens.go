@@ -3,6 +3,8 @@ package pac
 import (
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 type tokenKind uint8
@@ -40,7 +42,7 @@ func tokenize(src string) tokens {
 	if strings.ContainsAny(src, "\u2028\u2029") {
 		return nil
 	}
-	ts := make(tokens, 0, len(src)/5)
+	l := lexer{ts: make(tokens, 0, len(src)/5)}
 	newline := true
 	for pos := 0; pos < len(src); {
 		rest := src[pos:]
@@ -49,14 +51,35 @@ func tokenize(src string) tokens {
 			pos += n
 			continue
 		}
-		kind, n := nextToken(rest, ts)
+		kind, n := l.next(rest)
 		if n == 0 {
 			return nil
 		}
-		ts = append(ts, token{rest[:n], int32(pos), kind, newline})
+		l.add(token{rest[:n], int32(pos), kind, newline})
 		pos, newline = pos+n, false
 	}
-	return ts
+	return l.ts
+}
+
+// A lexer holds what the meaning of the next token depends on.
+type lexer struct {
+	ts     tokens
+	open   []int // the indexes of the brackets, and of the pieces of templates, that are open
+	closed int   // the index of the one that was closed last
+}
+
+func (l *lexer) add(t token) {
+	if last := len(l.open) - 1; last >= 0 && (t.text[0] == ')' || t.text[0] == '}') {
+		l.open, l.closed = l.open[:last], l.open[last]
+	}
+	if t.kind == punctToken && (t.text == "(" || strings.HasSuffix(t.text, "{")) {
+		l.open = append(l.open, len(l.ts))
+	}
+	l.ts = append(l.ts, t)
+}
+
+func (l *lexer) inTemplate() bool {
+	return len(l.open) > 0 && strings.HasSuffix(l.ts[l.open[len(l.open)-1]].text, "${")
 }
 
 // blankLen returns the length of the space or comment that starts s.
@@ -71,23 +94,33 @@ func blankLen(s string, lineStart bool) int {
 		if end := strings.Index(s[2:], "*/"); end >= 0 {
 			return end + 4
 		}
+	case s[0] >= utf8.RuneSelf: // pasted from a document
+		if r, n := utf8.DecodeRuneInString(s); unicode.Is(unicode.Zs, r) || r == '\ufeff' {
+			return n
+		}
 	}
 	return 0
 }
 
-// nextToken returns the kind and length of the token that starts s. The length is 0 if unsure.
-func nextToken(s string, before tokens) (tokenKind, int) {
+// next returns the kind and length of the token that starts s. The length is 0 if unsure.
+// A piece of a template that ends in "${" counts as punctuation.
+func (l *lexer) next(s string) (tokenKind, int) {
 	switch c := s[0]; {
 	case wordLen(s) > 0:
 		return wordToken, wordLen(s)
-	case c == '"' || c == '\'' || c == '`':
-		return stringToken, quotedLen(s)
+	case c == '"' || c == '\'' || c == '`' || c == '}' && l.inTemplate():
+		n := quotedLen(s)
+		if n > 0 && s[n-1] == '{' {
+			return punctToken, n
+		}
+		return stringToken, n
 	case c == '/':
-		prev := before.at(len(before) - 1)
-		if prev.is(")", "}", "++", "--") {
+		prev := l.ts.at(len(l.ts) - 1)
+		if prev.is("}", "++", "--") {
 			return 0, 0 // only a parser can tell a division from a regular expression here
 		}
-		if prev.kind == punctToken && !prev.is("]") || prev.is("return", "typeof", "case", "else", "do", "in", "of", "void", "throw") {
+		if prev.is(")") && l.ts.at(l.closed-1).is("if", "for", "while", "with") ||
+			prev.kind == punctToken && !prev.is("]", ")") || prev.is("return", "typeof", "case", "else", "do", "in", "of", "void", "throw") {
 			n := quotedLen(s)
 			return regexpToken, n + wordLen(s[n:])
 		}
@@ -115,16 +148,21 @@ func wordLen(s string) int {
 	return len(s)
 }
 
-// quotedLen returns the length of the string or regular expression that starts s,
-// or 0 if it is unfinished or is a template with code in it.
+// quotedLen returns the length of the string, piece of a template or regular
+// expression that starts s, or 0 if it is unfinished.
 func quotedLen(s string) int {
 	quote, inClass := s[0], false
+	if quote == '}' {
+		quote = '`'
+	}
 	for i := 1; i < len(s); i++ {
 		switch c := s[i]; {
 		case c == '\\':
 			i++
-		case c == '\n' && quote != '`', c == '{' && quote == '`' && s[i-1] == '$':
+		case c == '\n' && quote != '`':
 			return 0
+		case quote == '`' && strings.HasPrefix(s[i:], "${"):
+			return i + 2
 		case quote == '/' && (c == '[' || c == ']'):
 			inClass = c == '['
 		case c == quote && !inClass:
@@ -136,7 +174,7 @@ func quotedLen(s string) int {
 
 // literal returns the value of a string token that is ASCII and has no escapes.
 func (t token) literal() (string, bool) {
-	if t.kind != stringToken || !isASCII(t.text) || strings.Contains(t.text, `\`) {
+	if t.kind != stringToken || t.text[0] == '}' || !isASCII(t.text) || strings.Contains(t.text, `\`) {
 		return "", false
 	}
 	return t.text[1 : len(t.text)-1], true
@@ -144,3 +182,18 @@ func (t token) literal() (string, bool) {
 
 // doubleQuoted returns t's text with single quotes made double, for comparing.
 func (t token) doubleQuoted() string { return strings.ReplaceAll(t.text, "'", `"`) }
+
+// unquoted returns t's text without quotes, since a string can name what a word can.
+func (t token) unquoted() string {
+	if t.kind != stringToken {
+		return t.text
+	}
+	return t.text[1 : len(t.text)-1]
+}
+
+func (t token) end() int { return int(t.pos) + len(t.text) }
+
+// mentions reports whether any of names is among ts, as a word or a string.
+func mentions(ts tokens, names ...string) bool {
+	return slices.ContainsFunc(ts, func(t token) bool { return slices.Contains(names, t.unquoted()) })
+}

@@ -63,7 +63,7 @@ func (v *vm) start() (err error) {
 	if v.entry, err = v.js.CallValue("eval", v.prog.helpers); err != nil {
 		return scriptError(err)
 	}
-	v.begin(v.world.Timeout + v.prog.extraTime)
+	v.begin(v.world.Timeout)
 	last, err := v.js.EvalBytecodeValue(v.prog.script)
 	if err != nil {
 		return v.failure(err)
