@@ -1,0 +1,245 @@
+package browser
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"pacfetch/internal/fail"
+)
+
+const (
+	// workGrace is how long the requests and timers that an action sets off may take.
+	workGrace = 3 * time.Second
+	// startGrace is how long a navigation or a tab may take to show, once it is known to be coming.
+	startGrace = 3 * time.Second
+	// maxInput is the most text or script that a call takes. camofox takes bodies of 100 KB.
+	maxInput = 64 << 10
+)
+
+// Click clicks the element that target names. With accept, a dialog that asks for confirmation gets it.
+func (m *Manager) Click(ctx context.Context, name, target string, accept bool) (Page, error) {
+	t, err := parseTarget(target, false)
+	if err != nil {
+		return Page{}, err
+	}
+	return m.do(ctx, call{session: name, step: func(ctx context.Context, s *session, page *Page) error {
+		return s.actOn(ctx, t, accept, func(e element) error {
+			if err := s.click(ctx, e); err != nil {
+				return err
+			}
+			page.Content = fmt.Sprint("clicked ", e)
+			return nil
+		})
+	}})
+}
+
+// click is never repeated once it may have landed. It waits only for what agent-browser says covers the element.
+func (s *session) click(ctx context.Context, e element) error {
+	limit := grace(ctx, startGrace)
+	before := s.here.Document
+	var refusal error
+	err := poll(ctx, func() (bool, error) {
+		refusal = s.view.perform(ctx, click, e.Selector, "")
+		covered := refusal != nil && s.view.name == AgentBrowser && strings.Contains(refusal.Error(), "is covered by")
+		return !covered || time.Now().After(limit), fatal(ctx, refusal)
+	})
+	if err != nil || refusal == nil {
+		return err
+	}
+	// camofox reports a failure when the page that a click leads to is slow.
+	if now, err := s.view.state(ctx, object{}); err != nil || now.Landed || now.Document != before {
+		return err
+	}
+	return fail.New(fail.Invalid, "cannot click %v: %w", e, refusal).WithFix("take a browser_snapshot to see how the page stands")
+}
+
+// Fill puts text in a field, picks it from a list, or ticks a box as it says. With submit it then presses Enter there.
+func (m *Manager) Fill(ctx context.Context, name, target, text string, submit bool) (Page, error) {
+	t, err := parseTarget(target, true)
+	if err != nil {
+		return Page{}, err
+	}
+	if len(text) > maxInput {
+		return Page{}, fail.New(fail.Invalid, "text is longer than %d bytes", maxInput).WithFix("shorten it")
+	}
+	return m.do(ctx, call{session: name, step: func(ctx context.Context, s *session, page *Page) error {
+		return s.actOn(ctx, t, false, func(e element) error {
+			err := s.fill(ctx, e, text)
+			if err == nil && submit {
+				err = s.view.perform(ctx, enter, e.Selector, "")
+			}
+			if err != nil && fatal(ctx, err) == nil {
+				reason := err.Error()
+				if text != "" {
+					reason = strings.ReplaceAll(reason, text, "…")
+				}
+				return fail.New(fail.Invalid, "cannot fill %v: %s", e, reason).WithFix("take a browser_snapshot to see how the page stands")
+			}
+			if err == nil {
+				page.Content = fmt.Sprint("filled ", e)
+			}
+			return err
+		})
+	}})
+}
+
+func (s *session) fill(ctx context.Context, e element, text string) error {
+	switch {
+	case e.Options != nil:
+		label, err := pick(e, text)
+		if err != nil {
+			return err
+		}
+		return s.view.perform(ctx, choose, e.Selector, label)
+	case isToggle(e.Role):
+		on := slices.Contains([]string{"true", "on", "yes", "1", "checked"}, fold(text))
+		if !on && (e.Role == "radio" || !slices.Contains([]string{"false", "off", "no", "0", "unchecked", ""}, fold(text))) {
+			return fail.New(fail.Invalid, "%v takes no text", e).WithFix("give true, or for a checkbox false")
+		}
+		if on == e.Checked {
+			return nil
+		}
+		return s.click(ctx, e)
+	case e.Role == "file":
+		return fail.New(fail.Unsupported, "files cannot be uploaded")
+	case !isField(e.Role): // agent-browser would report success
+		return fail.New(fail.Invalid, "%v is not a field", e).WithFix("name a text field, a list or a checkbox, or use browser_click")
+	}
+	return s.view.perform(ctx, fill, e.Selector, text)
+}
+
+// pick returns the label of the option that text means.
+func pick(e element, text string) (string, error) {
+	for _, same := range []func(option) bool{
+		func(o option) bool { return o.Label == text },
+		func(o option) bool { return fold(o.Label) == fold(text) },
+		func(o option) bool { return o.Value == text && text != "" },
+	} {
+		if i := slices.IndexFunc(e.Options, same); i >= 0 {
+			return e.Options[i].Label, nil
+		}
+	}
+	const maxListed = 20
+	var labels []string
+	for _, o := range e.Options[:min(len(e.Options), maxListed)] {
+		labels = append(labels, fmt.Sprintf("%.40q", o.Label))
+	}
+	return "", fail.New(fail.Invalid, "%v has no such option among its %d", e, len(e.Options)).WithFix("give a label such as " + strings.Join(labels, ", "))
+}
+
+// Evaluate runs a script in the page, once.
+func (m *Manager) Evaluate(ctx context.Context, name, js string) (Page, error) {
+	if strings.TrimSpace(js) == "" || len(js) > maxInput {
+		return Page{}, fail.New(fail.Invalid, "js is empty, or longer than %d bytes", maxInput).WithFix("give an expression such as document.title")
+	}
+	return m.do(ctx, call{session: name, step: func(ctx context.Context, s *session, page *Page) error {
+		if _, err := s.lookAtPage(ctx); err != nil {
+			return err
+		}
+		return s.act(ctx, false, func() error {
+			value, err := s.view.runScript(ctx, js)
+			if value != nil {
+				page.Content = *value
+			} else if err == nil {
+				page.Content = "undefined"
+			}
+			return err
+		})
+	}})
+}
+
+func (s *session) actOn(ctx context.Context, t target, accept bool, action func(element) error) error {
+	if _, err := s.lookAtPage(ctx); err != nil {
+		return err
+	}
+	e, err := s.locate(ctx, t)
+	if err != nil {
+		return err
+	}
+	return s.act(ctx, accept, func() error { return action(e) })
+}
+
+// settled is what an action was seen to set off.
+type settled struct {
+	Opening bool // a new tab
+	Dialogs []struct {
+		Kind, Message string
+		Accepted      bool
+	}
+}
+
+// act does action, once, and waits for what it sets off.
+func (s *session) act(ctx context.Context, accept bool, action func() error) error {
+	s.view.resetTrace()
+	before := s.here.Document
+	err := retry(ctx, func() error {
+		_, err := callScript[struct{}](ctx, s.view, "watch", object{"accept": accept})
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	failure := action()
+	if ctx.Err() != nil {
+		return failure
+	}
+	moved, err := s.follow(ctx)
+	if err != nil {
+		return err
+	}
+	if moved && errors.Is(failure, errLost) {
+		failure = nil // the action closed its own tab
+	}
+	state, err := s.awaitOutcome(ctx, before, moved)
+	if err != nil {
+		return err
+	}
+	if state.Document == before {
+		_ = s.settleAt(ctx, state)
+		return failure
+	}
+	if err := s.land(ctx); failure == nil {
+		return err
+	}
+	return failure
+}
+
+// follow waits for the work that an action began, and reports whether it led to another tab.
+func (s *session) follow(ctx context.Context) (moved bool, err error) {
+	// This fails if the page is replaced or closed meanwhile, which is an outcome too.
+	seen, err := callScript[settled](ctx, s.view, "settle", object{"limit": time.Until(grace(ctx, workGrace)).Milliseconds()})
+	if err != nil && ctx.Err() != nil {
+		return false, err
+	}
+	for _, d := range seen.Dialogs {
+		note := dialogNote(d.Kind, d.Message, d.Accepted)
+		if !d.Accepted {
+			note += "; to say yes, click again with accept"
+		}
+		s.pending = append(s.pending, note)
+	}
+	limit := grace(ctx, startGrace)
+	err = poll(ctx, func() (_ bool, err error) {
+		moved, err = s.syncTabs(ctx)
+		return moved || !seen.Opening || time.Now().After(limit), err
+	})
+	return moved, err
+}
+
+// awaitOutcome waits until the tab shows the page that is on its way, if one is.
+func (s *session) awaitOutcome(ctx context.Context, before string, moved bool) (state pageState, err error) {
+	limit := grace(ctx, startGrace)
+	err = poll(ctx, func() (bool, error) {
+		state, err = s.view.state(ctx, s.view.want)
+		coming := moved && state.isBlank() || state.Leaving && state.Document == before
+		return !coming || time.Now().After(limit), err
+	})
+	if err == nil && state.Leaving && state.Document == before {
+		s.pending = append(s.pending, "a navigation began but no page came; it may be a download, which is not kept")
+	}
+	return state, err
+}

@@ -1,0 +1,376 @@
+package browser
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"pacfetch/engines"
+	"pacfetch/internal/child"
+	"pacfetch/internal/fail"
+	"pacfetch/internal/relay"
+	"pacfetch/internal/route"
+)
+
+// An agent drives one agent-browser daemon.
+type agent struct {
+	runner
+	path     string
+	gate     *gate
+	process  *process
+	devtools *devtools
+	target   string // the active tab, when last seen
+	pending  []string
+}
+
+// A command is one of agent-browser's. Commands go by standard input, since it
+// takes a global flag from anywhere in its arguments, typed text included.
+type command []string
+
+// An agentResult has the fields that are read from any command's result.
+type agentResult struct {
+	Result   json.RawMessage
+	Snapshot string
+	Tabs     []struct {
+		TargetID, URL, Title string
+		Active               bool
+	}
+
+	Type, Message string
+	Lifecycle     struct{ Launched bool }
+}
+
+const maxScreenshot = 64 << 20
+
+var errDialog = errors.New("a dialog is blocking the page")
+
+// run runs commands up to the first that fails, which a dialog does not make them do.
+func (a *agent) run(ctx context.Context, commands ...command) ([]agentResult, error) {
+	const maxDialogs = 5
+	var results []agentResult
+	for range maxDialogs {
+		more, err := a.batch(ctx, commands[len(results):]...)
+		results = append(results, more...)
+		if !errors.Is(err, errDialog) {
+			return results, err
+		}
+		// The command was refused before it began, so it is safe to repeat.
+		if dialog, err := a.batch(ctx, command{"dialog", "status"}, command{"dialog", "dismiss"}); err == nil {
+			a.pending = append(a.pending, dialogNote(dialog[0].Type, dialog[0].Message, false))
+		}
+	}
+	return nil, fmt.Errorf("%w (the page keeps opening dialogs)", errLost)
+}
+
+func (a *agent) batch(ctx context.Context, commands ...command) ([]agentResult, error) {
+	// A command would start a new browser in silence, and succeed on its blank page.
+	if a.devtools.isGone() {
+		return nil, errLost
+	}
+	input, _ := json.Marshal(commands) // strings always encode
+	cmd := a.command(ctx, a.path, "--json", "batch", "--bail", "--omit-command")
+	cmd.Stdin = bytes.NewReader(input)
+	// A page's text is escaped twice on its way here.
+	out, err := child.Run(cmd, 4*a.opts.MaxBytes+1<<20)
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case errors.Is(err, child.ErrTooMuchOutput):
+		return nil, errTooLarge(a.opts.MaxBytes)
+	case err != nil:
+		return nil, fail.New(fail.Engine, "cannot run %s: %w", a.path, err).WithFix(installAgent)
+	}
+	var rows []struct {
+		Success bool
+		Error   string
+		Result  agentResult
+	}
+	if json.Unmarshal(out.Stdout, &rows) != nil || a.devtools.isGone() {
+		return nil, errLost
+	}
+	var results []agentResult
+	for _, row := range rows {
+		if row.Result.Lifecycle.Launched {
+			return nil, errLost
+		}
+		if !row.Success {
+			return results, agentError(row.Error)
+		}
+		results = append(results, row.Result)
+	}
+	if len(results) != len(commands) {
+		return nil, errLost
+	}
+	return results, nil
+}
+
+func agentError(text string) error {
+	switch {
+	case strings.Contains(text, "dialog is blocking the page"):
+		return errDialog
+	case strings.HasPrefix(text, "Evaluation error"):
+	case containsAny(strings.ToLower(text), "crashed", "wedged", "failed to connect", "connection closed", "channel closed"):
+		return errLost
+	}
+	return errors.New(firstLine(text))
+}
+
+// logIn has Chromium learn the relay's credential from the shut gate. It sends it unasked from then on.
+func (a *agent) logIn(ctx context.Context) error {
+	session, detach, err := a.devtools.attach(ctx, a.target, &filter{proxyUser: a.gate.user})
+	if err != nil {
+		return err
+	}
+	defer detach()
+	_, err = a.devtools.call(ctx, session, "Page.navigate", object{"url": "http://pacfetch.invalid/"})
+	return err
+}
+
+func (a *agent) begin(ctx context.Context, saved *login) error {
+	if err := a.logIn(ctx); err != nil {
+		return err
+	}
+	if saved != nil {
+		if err := a.restore(ctx, saved); err != nil {
+			return err
+		}
+	}
+	// A new tab has none of that in its history.
+	used := a.target
+	if err := a.newTab(ctx); err != nil {
+		return err
+	}
+	if err := a.closeTab(ctx, used); err != nil {
+		return err
+	}
+	return a.gate.open(a.gate.client, relay.Options{})
+}
+
+// restore loads a login. agent-browser visits each origin to fill its storage,
+// which must not depend on the network, nor show the site a half-restored user.
+func (a *agent) restore(ctx context.Context, saved *login) error {
+	path := filepath.Join(a.dir, "login.json")
+	defer os.Remove(path)
+	if err := saved.writeState(path); err != nil {
+		return err
+	}
+	_, detach, err := a.devtools.attach(ctx, a.target, &filter{blank: true})
+	if err != nil {
+		return err
+	}
+	defer detach()
+	_, err = a.run(ctx, command{"state", "load", path})
+	return err
+}
+
+func (a *agent) export(ctx context.Context) (*login, error) {
+	path := filepath.Join(a.dir, "login.json")
+	defer os.Remove(path)
+	if _, err := a.run(ctx, command{"state", "save", path}); err != nil {
+		return nil, err
+	}
+	return readState(path)
+}
+
+// borrow opens a tab in a context of its own, whose proxy is a relay over client.
+func (a *agent) borrow(ctx context.Context, client *route.Client, req engines.Request) (func(context.Context) error, error) {
+	proxy, err := relay.Start(client, relay.Options{})
+	if err != nil {
+		return nil, err
+	}
+	private, err := a.devtools.call(ctx, "", "Target.createBrowserContext",
+		object{"proxyServer": "http://" + proxy.URL().Host, "proxyBypassList": "<-loopback>"})
+	detach := func() {}
+	end := func(ctx context.Context) error {
+		defer proxy.Close()
+		defer detach()
+		_, err := a.devtools.call(ctx, "", "Target.disposeBrowserContext", object{"browserContextId": private.BrowserContextID})
+		return err
+	}
+	if err == nil {
+		f := filter{proxyUser: proxy.URL().User, origin: route.Origin(req.URL), header: req.Header}
+		detach, err = a.privateTab(ctx, private.BrowserContextID, f, req.UserAgent)
+	}
+	if err != nil {
+		proxy.Close()
+		return nil, err
+	}
+	return end, nil
+}
+
+func (a *agent) privateTab(ctx context.Context, browserContext string, f filter, userAgent string) (detach func(), err error) {
+	if _, err := a.devtools.call(ctx, "", "Browser.setDownloadBehavior", object{"behavior": "deny", "browserContextId": browserContext}); err != nil {
+		return nil, err
+	}
+	tab, err := a.devtools.call(ctx, "", "Target.createTarget", object{"url": "about:blank", "browserContextId": browserContext})
+	if err != nil {
+		return nil, err
+	}
+	session, detach, err := a.devtools.attach(ctx, tab.TargetID, &f)
+	if err != nil {
+		return nil, err
+	}
+	if userAgent != "" {
+		if _, err := a.devtools.call(ctx, session, "Emulation.setUserAgentOverride", object{"userAgent": userAgent}); err != nil {
+			return nil, err
+		}
+	}
+	// The daemon learns of the tab in its own time.
+	return detach, poll(ctx, func() (bool, error) {
+		if err := a.showTab(ctx, tab.TargetID); err != nil {
+			return false, fatal(ctx, err)
+		}
+		return true, nil
+	})
+}
+
+// onTab sends a command to the active tab, past the daemon.
+func (a *agent) onTab(ctx context.Context, method string, params object) (devtoolsResult, error) {
+	session, detach, err := a.devtools.attach(ctx, a.target, nil)
+	if err != nil {
+		return devtoolsResult{}, err
+	}
+	defer detach()
+	return a.devtools.call(ctx, session, method, params)
+}
+
+func (a *agent) open(ctx context.Context, u *url.URL) error {
+	result, err := a.onTab(ctx, "Page.navigate", object{"url": u.String()})
+	if err == nil && result.ErrorText != "" {
+		return &loadError{result.ErrorText}
+	}
+	return err
+}
+
+func (a *agent) move(ctx context.Context, where Move) error {
+	if where == Reload {
+		_, err := a.onTab(ctx, "Page.reload", nil)
+		return err
+	}
+	_, err := a.eval(ctx, `history.back(), ""`)
+	return err
+}
+
+func (a *agent) abort() {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_, _ = a.onTab(ctx, "Page.stopLoading", nil)
+}
+
+func evalCommand(script string) command {
+	return command{"eval", "-b", base64.StdEncoding.EncodeToString([]byte(script))}
+}
+
+func (a *agent) eval(ctx context.Context, script string) (value string, err error) {
+	results, err := a.run(ctx, evalCommand(script))
+	if err != nil {
+		return "", err
+	}
+	return value, json.Unmarshal(results[0].Result, &value)
+}
+
+func (a *agent) snapshot(ctx context.Context, script string) (tree, value string, err error) {
+	results, err := a.run(ctx, command{"snapshot"}, evalCommand(script))
+	if err != nil {
+		return "", "", err
+	}
+	err = json.Unmarshal(results[1].Result, &value)
+	return results[0].Snapshot, value, err
+}
+
+func (a *agent) perform(ctx context.Context, v verb, element, text string) (err error) {
+	if isRef(element) {
+		element = "@" + element
+	}
+	switch v {
+	case click:
+		_, err = a.run(ctx, command{"click", element})
+	case enter:
+		_, err = a.run(ctx, command{"focus", element}, command{"press", "Enter"})
+	default:
+		_, err = a.run(ctx, command{string(v), element, text})
+	}
+	return err
+}
+
+func (a *agent) screenshot(ctx context.Context, fullPage bool) ([]byte, error) {
+	path := filepath.Join(a.dir, "screenshot.png")
+	defer os.Remove(path)
+	c := command{"screenshot", path}
+	if fullPage {
+		c = command{"screenshot", "--full", path}
+	}
+	if _, err := a.run(ctx, c); err != nil {
+		return nil, err
+	}
+	return readOwn(path, maxScreenshot)
+}
+
+// readOwn reads a file that a browser wrote. A link is not followed, since it could lead out of a sandbox.
+func readOwn(path string, limit int64) ([]byte, error) {
+	f, err := os.OpenInRoot(filepath.Dir(path), filepath.Base(path))
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return readAll(f, limit)
+}
+
+func (a *agent) tabs(ctx context.Context) ([]Tab, error) {
+	results, err := a.run(ctx, command{"tab"})
+	if err != nil {
+		return nil, err
+	}
+	var tabs []Tab
+	for _, t := range results[0].Tabs {
+		tabs = append(tabs, Tab{id: t.TargetID, URL: t.URL, Title: t.Title, Active: t.Active})
+		if t.Active {
+			a.target = t.TargetID
+		}
+	}
+	return tabs, nil
+}
+
+func (a *agent) newTab(ctx context.Context) error {
+	if _, err := a.run(ctx, command{"tab", "new", "about:blank"}); err != nil {
+		return err
+	}
+	_, err := a.tabs(ctx)
+	return err
+}
+
+func (a *agent) showTab(ctx context.Context, id string) error {
+	_, err := a.run(ctx, command{"tab", id})
+	if err == nil {
+		a.target = id
+	}
+	return err
+}
+
+func (a *agent) closeTab(ctx context.Context, id string) error {
+	_, err := a.run(ctx, command{"tab", "close", id})
+	return err
+}
+
+func (a *agent) notes() []string {
+	notes := a.pending
+	a.pending = nil
+	return notes
+}
+
+func (a *agent) close() {
+	if a.process != nil {
+		a.process.kill()
+	}
+	if a.devtools != nil {
+		a.devtools.close()
+	}
+}

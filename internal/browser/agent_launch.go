@@ -1,0 +1,217 @@
+package browser
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"pacfetch/engines"
+	"pacfetch/internal/child"
+	"pacfetch/internal/fail"
+	"pacfetch/proxyenv"
+)
+
+// An agentProgram is agent-browser, over the installed Chrome or Chromium.
+type agentProgram struct{ opts *Options }
+
+const (
+	installAgent    = "install it with `npm install -g agent-browser`, or give its path with --agent-browser-bin"
+	installChromium = "install Chrome or Chromium, or give its path with --chromium-bin"
+	// nowhere is on a port that Chromium refuses to connect to.
+	nowhere = "http://pacfetch.invalid:1/"
+)
+
+func (agentProgram) Traits() engines.Traits {
+	return engines.Traits{Name: AgentBrowser, Browser: true, Snapshot: true}
+}
+
+func (p agentProgram) Installed() error {
+	_, _, err := p.paths()
+	return err
+}
+
+func (p agentProgram) paths() (agent, chromium string, err error) {
+	if agent, err = child.Find(p.opts.AgentBrowserBin, AgentBrowser); err != nil {
+		return "", "", fail.New(fail.Engine, "agent-browser %w", err).WithFix(installAgent)
+	}
+	if chromium, err = findChromium(p.opts.ChromiumBin, p.opts.Environ); err != nil {
+		return "", "", fail.New(fail.Engine, "agent-browser needs Chrome or Chromium, which %w", err).WithFix(installChromium)
+	}
+	return native(agent), chromium, nil
+}
+
+// native returns the program that npm's launcher at path would run, which
+// spares a start of Node for every command. Failing that it returns path.
+func native(path string) string {
+	target, _ := filepath.EvalSymlinks(path)
+	name := AgentBrowser + "-" + strings.NewReplacer("windows", "win32", "amd64", "x64").Replace(runtime.GOOS+"-"+runtime.GOARCH)
+	candidate := filepath.Join(filepath.Dir(target), name)
+	switch filepath.Ext(target) {
+	case ".js":
+		if _, err := os.Stat("/etc/alpine-release"); err == nil {
+			return path // it needs the musl build
+		}
+	case ".cmd":
+		candidate = filepath.Join(filepath.Dir(target), "node_modules", AgentBrowser, "bin", name)
+	default:
+		return path
+	}
+	if found, err := child.Find(candidate); err == nil {
+		return found
+	}
+	return path
+}
+
+func findChromium(configured string, environ []string) (string, error) {
+	path, err := child.Find(configured, "google-chrome", "google-chrome-stable", "chromium", "chromium-browser", "chrome", "microsoft-edge")
+	if !errors.Is(err, child.ErrNotFound) {
+		return path, err
+	}
+	home, _ := os.UserHomeDir()
+	var places []string
+	for _, app := range []string{"Google Chrome", "Chromium", "Microsoft Edge"} {
+		bundle := "/Applications/" + app + ".app/Contents/MacOS/" + app
+		places = append(places, bundle, home+bundle)
+	}
+	for _, exe := range []string{`\Google\Chrome\Application\chrome.exe`, `\Microsoft\Edge\Application\msedge.exe`} {
+		for _, folder := range []string{"ProgramFiles", "ProgramFiles(x86)", "LocalAppData"} {
+			places = append(places, getenv(environ, folder)+exe)
+		}
+	}
+	for _, pattern := range []string{"*/chrome", "*/chrome.exe", "*/*/chrome", "*/*.app/Contents/MacOS/*"} {
+		downloaded, _ := filepath.Glob(filepath.Join(home, ".agent-browser", "browsers", pattern))
+		slices.Reverse(downloaded)
+		places = append(places, downloaded...)
+	}
+	for _, place := range places {
+		if path, err := child.Find(place); err == nil && filepath.IsAbs(place) {
+			return path, nil
+		}
+	}
+	return "", err
+}
+
+func (p agentProgram) Version(ctx context.Context) (string, error) {
+	agent, chromium, err := p.paths()
+	if err != nil {
+		return "", err
+	}
+	out, err := child.Run(child.Command(ctx, proxyenv.Child(p.opts.Environ, nil), agent, "--version"), 64<<10)
+	if err != nil {
+		return "", fail.New(fail.Engine, "%s does not run: %w", agent, err).WithFix(installAgent)
+	}
+	words := strings.Fields(string(out.Stdout))
+	if out.Code != 0 || len(words) < 2 {
+		return "", fail.New(fail.Engine, "%s does not run: %s", agent, out.Complaint()).WithFix(installAgent)
+	}
+	return words[1] + ", " + agent + ", over " + chromium, nil
+}
+
+// chromiumArgs keep Chromium from calling home, and from any connection that is not to the relay.
+func chromiumArgs(relayAddr string) []string {
+	return []string{
+		"about:blank", // in place of a start page
+		// agent-browser passes these two as well, except when it relaunches a browser that has died.
+		"--proxy-server=http://" + relayAddr,
+		"--proxy-bypass-list=<-loopback>",
+		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+		"--webrtc-ip-handling-policy=disable_non_proxied_udp",
+		"--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+		"--disable-quic",
+		"--disable-features=Translate,AutofillServerCommunication,OptimizationHints,NetworkTimeServiceQuerying,MediaRouter," +
+			"HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,PasswordLeakDetection",
+		"--disable-auto-reload",
+		"--gaia-url=" + nowhere,
+		"--gcm-checkin-url=" + nowhere,
+		"--component-updater=url-source=" + nowhere,
+	}
+}
+
+// runner writes agent-browser's files in dir. Every command must get the same
+// settings: one that differs relaunches the browser.
+func (p agentProgram) runner(agent, chromium, dir string, g *gate) (runner, error) {
+	env := []string{
+		"AGENT_BROWSER_EXECUTABLE_PATH=" + chromium,
+		"AGENT_BROWSER_PROXY=http://" + g.addr,
+		"AGENT_BROWSER_PROXY_BYPASS=<-loopback>",
+		"AGENT_BROWSER_ARGS=" + strings.Join(chromiumArgs(g.addr), "\n"),
+		"AGENT_BROWSER_SOCKET_DIR=" + dir,
+		"AGENT_BROWSER_SESSION=" + filepath.Base(dir), // on Windows it picks the daemon's port
+		"AGENT_BROWSER_DOWNLOAD_PATH=" + dir,
+		"AGENT_BROWSER_NO_VERSION_CHECK=1",
+		// Ours comes first. This one is for when both pacfetch and the keeper have been killed.
+		"AGENT_BROWSER_IDLE_TIMEOUT_MS=" + strconv.FormatInt((p.opts.IdleTimeout+time.Minute).Milliseconds(), 10),
+		"XDG_CACHE_HOME=" + dir,
+	}
+	if p.opts.Sandbox != nil {
+		env = append(env, "HOME="+dir)
+	}
+	var err error
+	write := func(variable, name string, content []byte) {
+		path := filepath.Join(dir, name)
+		env, err = append(env, variable+"="+path), errors.Join(err, os.WriteFile(path, content, 0o600))
+	}
+	write("AGENT_BROWSER_CONFIG", "config.json", []byte("{}"))
+	if roots := p.opts.Router.ExtraRoots(); roots != nil && runtime.GOOS == "linux" {
+		write("AGENT_BROWSER_CA_CERT", "roots.pem", roots)
+	}
+	return newRunner(p.opts, dir, agent, env...), err
+}
+
+func (p agentProgram) launch(ctx context.Context, dir string, g *gate) (driver, error) {
+	path, chromium, err := p.paths()
+	if err != nil {
+		return nil, err
+	}
+	a := &agent{path: path, gate: g}
+	if a.runner, err = p.runner(path, chromium, dir, g); err == nil {
+		err = a.start(ctx)
+	}
+	if err != nil {
+		a.close()
+		return nil, fail.New(fail.Engine, "agent-browser could not start %s: %.400s", chromium, err).
+			WithFix("check that it runs, or name another browser with --chromium-bin")
+	}
+	return a, nil
+}
+
+// start runs the first command, which leaves the daemon and its browser running.
+func (a *agent) start(ctx context.Context) error {
+	output, input, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer output.Close()
+	a.process, err = a.keep(daemonKeeper, []string{a.path, "--json", "get", "cdp-url"}, input)
+	if _ = input.Close(); err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, func() { _ = output.Close() })()
+	var reply struct {
+		Data  struct{ CDPURL string }
+		Error string
+	}
+	if err := json.NewDecoder(io.LimitReader(output, 1<<20)).Decode(&reply); err != nil {
+		return errors.New(a.process.complaint())
+	}
+	if reply.Error != "" {
+		return errors.New(reply.Error)
+	}
+	if a.devtools, err = dialDevtools(ctx, reply.Data.CDPURL); err != nil {
+		return err
+	}
+	if _, err := a.devtools.call(ctx, "", "Browser.setDownloadBehavior", object{"behavior": "deny"}); err != nil {
+		return err
+	}
+	_, _ = a.run(ctx, command{"stream", "disable"}) // a port that nothing here uses
+	_, err = a.tabs(ctx)
+	return err
+}

@@ -1,0 +1,328 @@
+package browser
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	"unicode/utf16"
+
+	"pacfetch/engines"
+	"pacfetch/internal/fail"
+	"pacfetch/internal/relay"
+	"pacfetch/internal/route"
+)
+
+// A camofox drives one user of a camofox server.
+type camofox struct {
+	opts           *Options
+	base           *url.URL
+	key, cookieKey string
+	transport      http.RoundTripper
+
+	// These are zero for an attached server.
+	process *process
+	gate    *gate
+	dir     string
+
+	user, tab string
+	failures  int // of navigation, in a row
+}
+
+func (c *camofox) attached() bool { return c.gate == nil }
+
+// statePath is where the server keeps the user's cookies and storage.
+func (c *camofox) statePath() string {
+	sum := sha256.Sum256([]byte(c.user))
+	return filepath.Join(c.dir, "profile", hex.EncodeToString(sum[:16]), "storage-state.json")
+}
+
+func (c *camofox) begin(ctx context.Context, saved *login) error {
+	c.user = newUser()
+	if saved != nil {
+		if err := c.restore(ctx, saved); err != nil {
+			return err
+		}
+	}
+	if err := c.newTab(ctx); err != nil || c.attached() {
+		return err
+	}
+	return c.gate.open(c.gate.client, relay.Options{})
+}
+
+func (c *camofox) restore(ctx context.Context, saved *login) error {
+	if !c.attached() {
+		// Only storage goes by file, where one bad cookie would spoil the rest.
+		path := c.statePath()
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), (&login{Origins: saved.Origins}).writeState(path)); err != nil {
+			return err
+		}
+	}
+	const cookiesPerRequest = 20 // of up to 4 KB, in a body of up to 100 KB
+	for cookies := range slices.Chunk(saved.liveCookies(), cookiesPerRequest) {
+		if err := c.addCookies(ctx, cookies); err == nil {
+			continue
+		} else if _, refused := errors.AsType[*camofoxError](err); !refused {
+			return err
+		}
+		for i := range cookies {
+			_ = c.addCookies(ctx, cookies[i:i+1]) // a browser is free to refuse a cookie
+		}
+	}
+	return nil
+}
+
+func (c *camofox) addCookies(ctx context.Context, cookies []cookie) error {
+	_, err := c.send(ctx, http.MethodPost, "/sessions/"+c.user+"/cookies", object{"cookies": cookies})
+	return err
+}
+
+// export imports no cookies, since no route exports them and an import makes the server write its file.
+func (c *camofox) export(ctx context.Context) (saved *login, err error) {
+	if c.attached() {
+		return nil, fail.New(fail.Unsupported, "an attached camofox does not give out its cookies").
+			WithFix("start it with --camofox-cmd, or import a login with `pacfetch cookies import`")
+	}
+	// It would answer for a session that it has lost, with a new and empty one.
+	if _, err := c.tabs(ctx); err != nil {
+		return nil, err
+	}
+	_ = os.Remove(c.statePath())
+	if err := c.addCookies(ctx, []cookie{}); err != nil {
+		return nil, err
+	}
+	err = poll(ctx, func() (bool, error) {
+		if saved, err = readState(c.statePath()); errors.Is(err, fs.ErrNotExist) {
+			return false, nil
+		}
+		return true, err
+	})
+	return saved, err
+}
+
+func (c *camofox) borrow(ctx context.Context, client *route.Client, req engines.Request) (func(context.Context) error, error) {
+	if req.UserAgent != "" || len(req.Header) > 0 && (c.attached() || req.URL.Scheme != "http") {
+		return nil, fail.New(fail.Unsupported, "camofox cannot send a caller's headers or user agent").WithFix("use the agent-browser engine")
+	}
+	c.user, c.failures = newUser(), 0
+	if err := c.newTab(ctx); err != nil {
+		return nil, err
+	}
+	if c.attached() {
+		return c.forget, nil
+	}
+	return func(ctx context.Context) error { return errors.Join(c.gate.shut(), c.forget(ctx)) },
+		c.gate.open(client, relay.Options{Origin: route.Origin(req.URL), Header: req.Header})
+}
+
+// forget ends the user's session. Deleting the session alone would leave its cookies on disk.
+func (c *camofox) forget(ctx context.Context) error {
+	_, err := c.send(ctx, http.MethodDelete, "/sessions/"+c.user+"/storage_state", nil)
+	if err != nil { // the route is a plugin's
+		_, err = c.send(ctx, http.MethodDelete, "/sessions/"+c.user, nil)
+	}
+	return err
+}
+
+func (c *camofox) open(ctx context.Context, u *url.URL) error {
+	if err := c.clearFailures(ctx); err != nil {
+		return err
+	}
+	c.failures++
+	_, err := c.onTab(ctx, "/navigate", object{"url": u.String()})
+	refusal, refused := errors.AsType[*camofoxError](err)
+	switch {
+	case err == nil:
+		c.failures = 0
+	case refused && refusal.Code == "destination_unavailable":
+		return nil // a page with a status of 500 or more
+	case refused && !errors.Is(err, errLost):
+		return &loadError{refusal.Error()}
+	}
+	return err
+}
+
+// clearFailures heads off the third failed navigation in a row, at which the
+// server destroys the session. Any answer to any tab's request resets its count.
+func (c *camofox) clearFailures(ctx context.Context) error {
+	if c.failures < 2 {
+		return nil
+	}
+	if !c.attached() {
+		// The shut gate gives that answer, so nothing is sent anywhere.
+		if err := c.gate.shut(); err != nil {
+			return err
+		}
+	}
+	reply, err := c.call(ctx, http.MethodPost, "/tabs", object{"sessionKey": "pacfetch", "url": c.base.String() + "/health"})
+	if err == nil {
+		c.failures, err = 0, c.closeTab(ctx, reply.TabID)
+	}
+	if !c.attached() {
+		err = errors.Join(err, c.gate.open(c.gate.client, relay.Options{}))
+	}
+	return err
+}
+
+func (c *camofox) move(ctx context.Context, where Move) error {
+	route := "/back"
+	if where == Reload {
+		route = "/refresh"
+	}
+	_, err := c.onTab(ctx, route, object{})
+	return fatal(ctx, err) // what became of the page shows in the page
+}
+
+func (c *camofox) abort() {
+	if !c.attached() {
+		_ = c.gate.shut()
+	}
+}
+
+func (c *camofox) eval(ctx context.Context, script string) (string, error) {
+	reply, err := c.onTab(ctx, "/evaluate", object{"expression": script})
+	return reply.Result, err
+}
+
+var camofoxRef = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^(\s*- \w+(?: "[^"\n]*")? \[)(e\d+\])`)
+})
+
+func (c *camofox) snapshot(ctx context.Context, script string) (tree, value string, err error) {
+	if tree, err = c.tree(ctx); err != nil {
+		return "", "", err
+	}
+	var secrets []string
+	listed, err := c.eval(ctx, `JSON.stringify([...document.querySelectorAll("input[type=password]")].map(e => e.value))`)
+	if err != nil {
+		return "", "", err
+	}
+	_ = json.Unmarshal([]byte(listed), &secrets)
+	value, err = c.eval(ctx, script)
+	return maskValues(camofoxRef().ReplaceAllString(tree, "${1}ref=$2"), secrets), value, err
+}
+
+// maskValues hides the text of the fields that hold one of secrets. camofox shows passwords as typed.
+func maskValues(tree string, secrets []string) string {
+	for _, secret := range secrets {
+		if secret = strings.Join(strings.Fields(secret), " "); secret != "" {
+			const mask = ": •••\n"
+			tree = strings.NewReplacer(": "+secret+"\n", mask, ": "+strconv.Quote(secret)+"\n", mask).Replace(tree + "\n")
+			tree = strings.TrimSuffix(tree, "\n")
+		}
+	}
+	return tree
+}
+
+// tree joins the parts in which the server gives a long snapshot. Each has a
+// stretch of the whole, a notice, and the whole's end. Offsets count UTF-16 units.
+func (c *camofox) tree(ctx context.Context) (string, error) {
+	const tailLength = 5000
+	var whole []uint16
+	for int64(len(whole)) <= c.opts.MaxBytes {
+		reply, err := c.call(ctx, http.MethodGet, "/tabs/"+url.PathEscape(c.tab)+"/snapshot?offset="+strconv.Itoa(len(whole)), nil)
+		if err != nil {
+			return "", err
+		}
+		part := utf16.Encode([]rune(reply.Snapshot))
+		if stretch := reply.NextOffset - len(whole); stretch > 0 && stretch <= len(part) {
+			whole = append(whole, part[:stretch]...)
+			continue
+		}
+		if rest := reply.TotalChars - len(whole) - tailLength; rest >= 0 && rest+tailLength < len(part) {
+			part = append(part[:rest], part[len(part)-tailLength:]...)
+		}
+		return string(utf16.Decode(append(whole, part...))), nil
+	}
+	return "", errTooLarge(c.opts.MaxBytes)
+}
+
+func (c *camofox) perform(ctx context.Context, v verb, element, text string) (err error) {
+	body := object{"selector": element}
+	if isRef(element) {
+		body = object{"ref": element}
+	}
+	switch v {
+	case click:
+		_, err = c.onTab(ctx, "/click", body)
+	case fill:
+		body["text"] = text
+		_, err = c.onTab(ctx, "/type", body)
+	case choose:
+		body["option"] = text
+		_, err = c.onTab(ctx, "/select", body)
+	case enter:
+		body["text"], body["mode"], body["pressEnter"] = "", "keyboard", true
+		_, err = c.onTab(ctx, "/type", body)
+	}
+	return err
+}
+
+func (c *camofox) screenshot(ctx context.Context, fullPage bool) ([]byte, error) {
+	return c.send(ctx, http.MethodGet, "/tabs/"+url.PathEscape(c.tab)+"/screenshot?fullPage="+strconv.FormatBool(fullPage), nil)
+}
+
+func (c *camofox) tabs(ctx context.Context) ([]Tab, error) {
+	reply, err := c.call(ctx, http.MethodGet, "/tabs", nil)
+	if err != nil {
+		return nil, err
+	}
+	if len(reply.Tabs) == 0 {
+		return nil, errLost
+	}
+	var tabs []Tab
+	for _, t := range reply.Tabs {
+		tabs = append(tabs, Tab{id: t.TabID, URL: t.URL, Title: t.Title, Active: t.TabID == c.tab})
+	}
+	return tabs, nil
+}
+
+// newTab opens a blank one. Given an address that fails, the server would leave a tab and not name it.
+func (c *camofox) newTab(ctx context.Context) error {
+	reply, err := c.call(ctx, http.MethodPost, "/tabs", object{"sessionKey": "pacfetch"})
+	if err == nil {
+		c.tab = reply.TabID
+	}
+	return err
+}
+
+func (c *camofox) showTab(_ context.Context, id string) error {
+	c.tab = id
+	return nil
+}
+
+func (c *camofox) closeTab(ctx context.Context, id string) error {
+	_, err := c.send(ctx, http.MethodDelete, "/tabs/"+url.PathEscape(id), nil)
+	return err
+}
+
+func (c *camofox) notes() []string {
+	if c.attached() {
+		return []string{notRouted}
+	}
+	return nil
+}
+
+func (c *camofox) close() {
+	if !c.attached() {
+		c.process.kill()
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+	defer cancel()
+	if c.user != "" {
+		_ = c.forget(ctx)
+	}
+}

@@ -1,0 +1,115 @@
+package browser
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"pacfetch/internal/fail"
+)
+
+// A camofoxReply has the fields that are read from any route's reply.
+type camofoxReply struct {
+	TabID      string
+	Result     string
+	Snapshot   string
+	TotalChars int
+	NextOffset int
+	Tabs       []struct{ TabID, URL, Title string }
+}
+
+// A camofoxError is a refusal by the server.
+type camofoxError struct {
+	status int
+	Text   string `json:"error"`
+	Code   string `json:"code"`
+}
+
+// Error gives the first line alone. The rest is a log of the call, typed text included.
+func (e *camofoxError) Error() string {
+	return cmp.Or(firstLine(e.Text), http.StatusText(e.status))
+}
+
+func (e *camofoxError) Is(target error) bool {
+	gone := e.status == http.StatusNotFound || e.status == http.StatusGone || e.status == http.StatusServiceUnavailable
+	return target == errLost && (gone || containsAny(e.Error(), "crashed", "has been closed"))
+}
+
+// onTab calls one of the active tab's routes.
+func (c *camofox) onTab(ctx context.Context, route string, body object) (camofoxReply, error) {
+	return c.call(ctx, http.MethodPost, "/tabs/"+url.PathEscape(c.tab)+route, body)
+}
+
+func (c *camofox) call(ctx context.Context, method, path string, body object) (reply camofoxReply, err error) {
+	data, err := c.send(ctx, method, path, body)
+	if err == nil && json.Unmarshal(data, &reply) != nil {
+		err = fail.New(fail.Engine, "%s does not answer as camofox does", c.base.Host).WithFix("check its address and version")
+	}
+	return reply, err
+}
+
+// send makes a request as c's user. path may have a query.
+func (c *camofox) send(ctx context.Context, method, path string, body object) ([]byte, error) {
+	req, err := c.request(ctx, method, path, body)
+	if err != nil {
+		return nil, err
+	}
+	resp, err := c.transport.RoundTrip(req)
+	var data []byte
+	if err == nil {
+		defer resp.Body.Close()
+		data, err = readAll(resp.Body, max(4*c.opts.MaxBytes, maxScreenshot))
+	}
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case fail.Is(err, fail.TooLarge):
+		return nil, err
+	case err != nil && c.attached():
+		return nil, fail.New(fail.Engine, "cannot reach camofox at %s: %s", c.base.Host, fail.From(err, fail.Connect).Cause).
+			WithFix("start it, or correct --camofox-url")
+	case err != nil:
+		return nil, errLost
+	case resp.StatusCode == http.StatusUnauthorized, resp.StatusCode == http.StatusForbidden:
+		return nil, fail.New(fail.Engine, "camofox at %s refused the request (status %d)", c.base.Host, resp.StatusCode).
+			WithFix("give pacfetch its CAMOFOX_ACCESS_KEY, and for cookies its CAMOFOX_API_KEY, in variables of those names")
+	case resp.StatusCode != http.StatusOK:
+		refusal := &camofoxError{status: resp.StatusCode}
+		_ = json.Unmarshal(data, refusal) // some refusals are HTML
+		return nil, refusal
+	}
+	return data, nil
+}
+
+func (c *camofox) request(ctx context.Context, method, path string, body object) (*http.Request, error) {
+	var content io.Reader
+	if body != nil {
+		body["userId"] = c.user
+		data, err := json.Marshal(body)
+		if err != nil {
+			return nil, err
+		}
+		content = bytes.NewReader(data)
+	}
+	req, err := http.NewRequestWithContext(ctx, method, c.base.String()+path, content)
+	if err != nil {
+		return nil, err
+	}
+	query := req.URL.Query()
+	query.Set("userId", c.user)
+	req.URL.RawQuery = query.Encode()
+	req.Header.Set("Content-Type", "application/json")
+	key := c.key
+	if strings.HasSuffix(path, "/cookies") {
+		key = c.cookieKey
+	}
+	if key != "" {
+		req.Header.Set("Authorization", "Bearer "+key)
+	}
+	return req, nil
+}

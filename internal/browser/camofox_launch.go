@@ -1,0 +1,200 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"pacfetch/engines"
+	"pacfetch/internal/child"
+	"pacfetch/internal/fail"
+	"pacfetch/internal/route"
+)
+
+// A camofoxProgram is the camofox server: one that we start, or one that is already running.
+type camofoxProgram struct{ opts *Options }
+
+const (
+	installCamofox = "install it with `npm install -g @askjo/camofox-browser`, or give its command with --camofox-cmd"
+	notRouted      = "this camofox is attached with --camofox-url: pacfetch does not route or police its traffic, " +
+		"unless its proxy is set to `pacfetch proxy`"
+)
+
+func (camofoxProgram) Traits() engines.Traits {
+	return engines.Traits{Name: Camofox, Browser: true, Snapshot: true, Stealth: true}
+}
+
+func (p camofoxProgram) Installed() (err error) {
+	if p.opts.CamofoxURL != "" {
+		_, err = p.attach()
+	} else {
+		_, err = p.argv()
+	}
+	return err
+}
+
+func (p camofoxProgram) argv() ([]string, error) {
+	argv := []string{p.opts.CamofoxCmd}
+	if _, err := os.Stat(p.opts.CamofoxCmd); err != nil && strings.TrimSpace(p.opts.CamofoxCmd) != "" {
+		var ok bool
+		if argv, ok = splitCommand(p.opts.CamofoxCmd); !ok {
+			return nil, fail.New(fail.Invalid, "--camofox-cmd has a quote that is not closed").WithFix("close it")
+		}
+	}
+	for i, word := range argv {
+		if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(word, "~/") {
+			argv[i] = home + word[1:]
+		}
+	}
+	var err error
+	if argv[0], err = child.Find(argv[0], "camofox-browser"); err != nil {
+		return nil, fail.New(fail.Engine, "camofox %w", err).WithFix(installCamofox)
+	}
+	return argv, nil
+}
+
+// splitCommand splits at spaces outside quotes. A backslash is itself, as in Windows paths.
+func splitCommand(s string) (words []string, ok bool) {
+	var word strings.Builder
+	var quote rune
+	inWord := false
+	for _, r := range s + " " {
+		switch {
+		case quote != 0 && r == quote:
+			quote = 0
+		case quote == 0 && (r == '"' || r == '\''):
+			quote, inWord = r, true
+		case quote != 0 || !unicode.IsSpace(r):
+			word.WriteRune(r)
+			inWord = true
+		case inWord:
+			words, inWord = append(words, word.String()), false
+			word.Reset()
+		}
+	}
+	return words, quote == 0
+}
+
+// attach returns a driver for the server at --camofox-url.
+func (p camofoxProgram) attach() (*camofox, error) {
+	address := p.opts.CamofoxURL
+	if !strings.Contains(address, "://") {
+		address = "http://" + address
+	}
+	u, err := route.ParseURL(address)
+	if err != nil {
+		return nil, fail.New(fail.Invalid, "--camofox-url: %w", err)
+	}
+	password, _ := u.User.Password()
+	key := cmp.Or(password, getenv(p.opts.Environ, "CAMOFOX_ACCESS_KEY"))
+	u.User, u.Path, u.RawQuery = nil, strings.TrimRight(u.Path, "/"), ""
+	return &camofox{
+		opts: p.opts, base: u, key: key, cookieKey: cmp.Or(getenv(p.opts.Environ, "CAMOFOX_API_KEY"), key),
+		transport: p.opts.Router.Client(route.Access{Service: true}),
+	}, nil
+}
+
+func (p camofoxProgram) Version(ctx context.Context) (string, error) {
+	if p.opts.CamofoxURL == "" {
+		argv, err := p.argv()
+		if err != nil {
+			return "", err
+		}
+		return argv[0] + ", started on first use", nil
+	}
+	c, err := p.attach()
+	if err != nil {
+		return "", err
+	}
+	// Its /health says ok with no browser, and to anyone.
+	if err := c.begin(ctx, nil); err != nil {
+		return "", fail.From(err, fail.Engine)
+	}
+	c.close()
+	return c.base.String() + "; " + notRouted, nil
+}
+
+func (p camofoxProgram) launch(ctx context.Context, dir string, g *gate) (driver, error) {
+	if p.opts.CamofoxURL != "" {
+		return p.attach()
+	}
+	argv, err := p.argv()
+	if err != nil {
+		return nil, err
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, fail.New(fail.Engine, "cannot find a port for camofox: %w", err)
+	}
+	_ = listener.Close()
+	c := &camofox{
+		opts: p.opts, base: &url.URL{Scheme: "http", Host: listener.Addr().String()}, key: rand.Text(),
+		transport: &http.Transport{DisableKeepAlives: true}, gate: g, dir: dir,
+	}
+	c.cookieKey = c.key
+	if c.process, err = newRunner(p.opts, dir, argv[0], c.environ()...).keep(serverKeeper, argv, nil); err != nil {
+		return nil, fail.New(fail.Engine, "cannot run %s: %w", argv[0], err).WithFix(installCamofox)
+	}
+	if err := c.awaitBrowser(ctx); err != nil {
+		c.close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// awaitBrowser waits for the server, and then for a tab. The gate is still
+// shut, so the lookups of its public address that it makes on the way go nowhere.
+func (c *camofox) awaitBrowser(ctx context.Context) error {
+	err := poll(ctx, func() (bool, error) {
+		if c.process.hasExited() {
+			return false, fail.New(fail.Engine, "camofox ended as it started: %.300q", c.process.complaint()).
+				WithFix("check --camofox-cmd; camofox needs Node 22 or newer")
+		}
+		_, err := c.send(ctx, http.MethodGet, "/health", nil)
+		return err == nil, nil
+	})
+	if err != nil {
+		return err
+	}
+	c.user = newUser()
+	if err := c.newTab(ctx); err != nil {
+		return fail.New(fail.Engine, "camofox could not start its browser: %.300s", err).WithFix("download the browser with `npx camoufox-js fetch`")
+	}
+	return c.forget(ctx)
+}
+
+func (c *camofox) environ() []string {
+	host, port, _ := net.SplitHostPort(c.gate.addr)
+	password, _ := c.gate.user.Password()
+	// Its own limits lie beyond ours, since it meets them by closing tabs in silence.
+	const long, manyTabs = 24 * time.Hour, "200"
+	millis := func(d time.Duration) string { return strconv.FormatInt(d.Milliseconds(), 10) }
+	env := []string{
+		"CAMOFOX_BIND_HOST=" + c.base.Hostname(), "CAMOFOX_PORT=" + c.base.Port(), "CAMOFOX_ACCESS_KEY=" + c.key,
+		"PROXY_HOST=" + host, "PROXY_PORT=" + port, "PROXY_USERNAME=" + c.gate.user.Username(), "PROXY_PASSWORD=" + password,
+		"CAMOFOX_CRASH_REPORT_ENABLED=false",
+		// These stop downloads that it would make outside the proxy.
+		"PLAYWRIGHT_SKIP_BROWSER_DOWNLOAD=1", "CAMOFOX_DISABLE_DEFAULT_ADDONS=1",
+		"SESSION_TIMEOUT_MS=0", "BROWSER_IDLE_TIMEOUT_MS=0", "TAB_INACTIVITY_MS=" + millis(long),
+		"HANDLER_TIMEOUT_MS=" + millis(time.Hour), "NAVIGATE_TIMEOUT_MS=" + millis(time.Hour),
+		"MAX_TABS_PER_SESSION=" + manyTabs, "MAX_TABS_GLOBAL=" + manyTabs,
+	}
+	for _, name := range []string{"PROFILE", "COOKIES", "UPLOADS", "TRACES"} {
+		env = append(env, "CAMOFOX_"+name+"_DIR="+filepath.Join(c.dir, strings.ToLower(name)))
+	}
+	if path := getenv(c.opts.Environ, "CAMOUFOX_EXECUTABLE"); path != "" {
+		env = append(env, "CAMOUFOX_EXECUTABLE="+path)
+	}
+	return env
+}
+
+func newUser() string { return "pacfetch-" + rand.Text() }

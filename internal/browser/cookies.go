@@ -1,0 +1,151 @@
+package browser
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"pacfetch/internal/fail"
+	"pacfetch/internal/route"
+)
+
+// An Import is the outcome of ImportCookies.
+type Import struct {
+	Session        string
+	Added, Expired int
+}
+
+// ImportCookies adds the cookies in text, a cookies.txt, to a session's saved
+// login. If a line is bad nothing is changed.
+func (m *Manager) ImportCookies(name, text string) (Import, error) {
+	name, err := sessionName(name)
+	if err != nil {
+		return Import{}, err
+	}
+	cookies, err := parseCookies(text)
+	if err != nil {
+		return Import{}, err
+	}
+	saved, _, err := loadLogin(m.opts.Store, name)
+	if err != nil {
+		return Import{}, err
+	}
+	if saved == nil {
+		saved = new(login)
+	}
+	live := slices.DeleteFunc(slices.Clone(cookies), cookie.expired)
+	if len(live) == 0 {
+		return Import{}, fail.New(fail.Invalid, "every cookie in it has expired").WithFix("log in again, and export them anew")
+	}
+	saved.Cookies = latest(append(saved.Cookies, live...))
+	_, err = saveLogin(m.opts.Store, name, saved)
+	return Import{Session: name, Added: len(live), Expired: len(cookies) - len(live)}, err
+}
+
+// latest keeps the last of the cookies that a browser would take for the same one.
+func latest(cookies []cookie) (kept []cookie) {
+	index := make(map[[3]string]int)
+	for _, c := range cookies {
+		key := [3]string{c.Domain, c.Path, c.Name}
+		if i, ok := index[key]; ok {
+			kept[i] = c
+			continue
+		}
+		index[key], kept = len(kept), append(kept, c)
+	}
+	return kept
+}
+
+const cookiesFix = "export them in the Netscape cookies.txt format, as `curl -c` writes it"
+
+func parseCookies(text string) (cookies []cookie, err error) {
+	if start := strings.TrimSpace(text); strings.HasPrefix(start, "[") || strings.HasPrefix(start, "{") {
+		return nil, fail.New(fail.Invalid, "the cookies are in JSON").WithFix(cookiesFix)
+	}
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n")
+	for i, line := range lines {
+		line, httpOnly := strings.CutPrefix(strings.TrimSpace(line), "#HttpOnly_")
+		if line == "" || line[0] == '#' {
+			continue
+		}
+		c, problem := parseCookie(line)
+		if problem != "" { // the line itself is secret
+			return nil, fail.New(fail.Invalid, "line %d is not a cookie: %s", i+1, problem).WithFix(cookiesFix)
+		}
+		if c.HTTPOnly = httpOnly; c.Name != "" { // browsers export nameless cookies, and refuse them back
+			cookies = append(cookies, c)
+		}
+	}
+	if len(cookies) == 0 {
+		return nil, fail.New(fail.Invalid, "it holds no cookies").WithFix(cookiesFix)
+	}
+	return cookies, nil
+}
+
+// parseCookie reads: domain, whether subdomains get it, path, secure, expiry, name, value.
+func parseCookie(line string) (c cookie, problem string) {
+	fields := cookieFields(line)
+	if len(fields) < 7 {
+		return c, "it does not have the 7 fields"
+	}
+	subdomains, err1 := strconv.ParseBool(strings.ToLower(fields[1]))
+	secure, err2 := strconv.ParseBool(strings.ToLower(fields[3]))
+	if err1 != nil || err2 != nil {
+		return c, "its second and fourth fields must be TRUE or FALSE"
+	}
+	c = cookie{Path: fields[2], Secure: secure, Name: fields[5], Value: fields[6]}
+	domain := strings.TrimPrefix(fields[0], ".")
+	u, err := route.ParseURL("http://" + domain)
+	switch {
+	case err != nil || strings.ContainsAny(domain, "/@?#"):
+		return c, "its domain is not a host name"
+	case !strings.HasPrefix(c.Path, "/"):
+		return c, "its path does not begin with /"
+	case len(c.Name)+len(c.Value) > 4096 || strings.Contains(c.Name, "=") ||
+		strings.ContainsFunc(c.Name+c.Value, func(r rune) bool { return r == ';' || unicode.IsControl(r) }):
+		return c, "its name or value is too long, or has a character that cookies cannot"
+	}
+	if c.Domain = u.Hostname(); subdomains {
+		c.Domain = "." + c.Domain
+	}
+	var ok bool
+	if c.Expires, ok = parseExpiry(fields[4]); !ok {
+		return c, "its expiry is not a number"
+	}
+	return c, ""
+}
+
+// cookieFields splits at tabs or, where an editor has replaced them, at spaces.
+func cookieFields(line string) []string {
+	fields := strings.SplitN(line, "\t", 7)
+	if len(fields) < 6 {
+		if fields = strings.Fields(line); len(fields) > 7 {
+			fields = append(fields[:6], strings.Join(fields[6:], " "))
+		}
+	}
+	if len(fields) == 6 { // the value is empty
+		fields = append(fields, "")
+	}
+	for i := range fields {
+		fields[i] = strings.TrimSpace(fields[i])
+	}
+	return fields
+}
+
+// parseExpiry returns Unix seconds, or -1 for a session cookie. Some exporters
+// write milliseconds, and some Chromium's microseconds since 1601.
+func parseExpiry(s string) (seconds float64, ok bool) {
+	const year9999, from1601To1970 = 253402300799, 11644473600
+	whole, _, _ := strings.Cut(s, ".")
+	n, err := strconv.ParseInt(whole, 10, 64)
+	switch {
+	case n <= 0:
+		return -1, err == nil || s == ""
+	case n > 1e16:
+		n = n/1e6 - from1601To1970
+	case n > 1e12:
+		n /= 1e3
+	}
+	return float64(min(max(n, 1), year9999)), err == nil
+}

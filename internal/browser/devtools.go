@@ -1,0 +1,260 @@
+package browser
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"sync"
+	"time"
+
+	"golang.org/x/net/websocket"
+
+	"pacfetch/engines"
+	"pacfetch/internal/route"
+)
+
+// A devtools is a side channel to agent-browser's Chromium, for the few things
+// that agent-browser 0.41 gets wrong or lacks:
+//
+//   - Given a proxy's credential, it offers it to any site that answers 401,
+//     and hangs on a link that opens a new tab. So it is given none.
+//   - Its open waits for the load event, and while one image is stuck behind
+//     a firewall no other command is served.
+//   - It has no disposable context with a proxy of its own, for one fetch.
+type devtools struct {
+	conn *websocket.Conn
+	gone chan struct{} // closed when the browser has hung up
+
+	mu      sync.Mutex
+	lastID  int
+	waiting map[int]chan devtoolsMessage
+	filters map[string]filter // by DevTools session
+}
+
+type devtoolsMessage struct {
+	ID        int                       `json:"id,omitempty"`
+	SessionID string                    `json:"sessionId,omitempty"`
+	Method    string                    `json:"method,omitempty"`
+	Params    json.RawMessage           `json:"params,omitempty"`
+	Result    json.RawMessage           `json:"result,omitempty"`
+	Error     *struct{ Message string } `json:"error,omitempty"`
+}
+
+// An object is a JSON object to send.
+type object = map[string]any
+
+// A devtoolsResult has the fields that are read from any command's result.
+type devtoolsResult struct {
+	TargetID, SessionID, BrowserContextID, ErrorText string
+}
+
+// A filter says what to do with a tab's requests.
+type filter struct {
+	proxyUser *url.Userinfo // for a proxy that asks
+	origin    string        // gets header
+	header    http.Header
+	blank     bool // answer every request with an empty page
+}
+
+// maxDevtoolsMessage has room for a request with a large body.
+const maxDevtoolsMessage = 64 << 20
+
+func dialDevtools(ctx context.Context, address string) (*devtools, error) {
+	u, err := url.Parse(address)
+	if err != nil || u.Hostname() != "127.0.0.1" {
+		return nil, fmt.Errorf("its DevTools address %.80q is not on loopback", address)
+	}
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", u.Host)
+	if err != nil {
+		return nil, err
+	}
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	config := &websocket.Config{Location: u, Origin: u, Version: websocket.ProtocolVersionHybi13}
+	ws, err := websocket.NewClient(config, &originless{Conn: conn})
+	if err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	ws.MaxPayloadBytes = maxDevtoolsMessage
+	d := &devtools{conn: ws, gone: make(chan struct{}), waiting: make(map[int]chan devtoolsMessage), filters: make(map[string]filter)}
+	go d.read()
+	return d, nil
+}
+
+// An originless connection drops the Origin field from the handshake. The
+// websocket package insists on one, and Chromium refuses any, to keep pages out.
+type originless struct {
+	net.Conn
+	shaken bool
+}
+
+func (c *originless) Write(p []byte) (int, error) {
+	if c.shaken {
+		return c.Conn.Write(p)
+	}
+	c.shaken = true
+	req, err := http.ReadRequest(bufio.NewReader(bytes.NewReader(p)))
+	if err != nil {
+		return 0, err
+	}
+	req.Header.Del("Origin")
+	return len(p), req.Write(c.Conn)
+}
+
+func (d *devtools) close() {
+	_ = d.conn.SetDeadline(time.Now())
+	_ = d.conn.Close()
+	<-d.gone
+}
+
+func (d *devtools) isGone() bool {
+	select {
+	case <-d.gone:
+		return true
+	default:
+		return false
+	}
+}
+
+func (d *devtools) read() {
+	defer close(d.gone)
+	for {
+		var msg devtoolsMessage
+		if err := websocket.JSON.Receive(d.conn, &msg); err != nil {
+			return
+		}
+		d.mu.Lock()
+		reply, f := d.waiting[msg.ID], d.filters[msg.SessionID]
+		d.mu.Unlock()
+		if reply != nil {
+			reply <- msg
+		} else if method, params := f.answer(msg); method != "" {
+			_, _ = d.send(msg.SessionID, method, params, nil)
+		}
+	}
+}
+
+// answer returns the command that lets a held request go on.
+func (f filter) answer(event devtoolsMessage) (method string, params object) {
+	var held struct {
+		RequestID string
+		Request   struct {
+			URL     string
+			Headers map[string]string
+		}
+		AuthChallenge struct{ Source string }
+	}
+	if json.Unmarshal(event.Params, &held) != nil {
+		return "", nil
+	}
+	params = object{"requestId": held.RequestID}
+	switch {
+	case event.Method == "Fetch.authRequired":
+		response := object{"response": "CancelAuth"}
+		if password, _ := f.proxyUser.Password(); held.AuthChallenge.Source == "Proxy" {
+			response = object{"response": "ProvideCredentials", "username": f.proxyUser.Username(), "password": password}
+		}
+		params["authChallengeResponse"] = response
+		return "Fetch.continueWithAuth", params
+	case event.Method != "Fetch.requestPaused":
+		return "", nil
+	case f.blank:
+		params["responseCode"], params["body"] = http.StatusOK, []byte("<!doctype html>")
+		params["responseHeaders"] = []object{{"name": "Content-Type", "value": "text/html"}}
+		return "Fetch.fulfillRequest", params
+	}
+	if u, err := route.ParseURL(held.Request.URL); err == nil && len(f.header) > 0 {
+		params["headers"] = f.headersFor(u, held.Request.Headers)
+	}
+	return "Fetch.continueRequest", params
+}
+
+// headersFor returns a request's own fields, with those of f that may go to u.
+func (f filter) headersFor(u *url.URL, own map[string]string) (fields []object) {
+	added := f.header
+	if route.Origin(u) != f.origin {
+		added = engines.Portable(added)
+	}
+	for name, value := range own {
+		if added.Get(name) == "" {
+			fields = append(fields, object{"name": name, "value": value})
+		}
+	}
+	for name := range added {
+		fields = append(fields, object{"name": name, "value": added.Get(name)})
+	}
+	return fields
+}
+
+func (d *devtools) send(session, method string, params object, reply chan devtoolsMessage) (id int, err error) {
+	msg := devtoolsMessage{SessionID: session, Method: method}
+	if params != nil {
+		if msg.Params, err = json.Marshal(params); err != nil {
+			return 0, err
+		}
+	}
+	d.mu.Lock()
+	d.lastID++
+	if msg.ID = d.lastID; reply != nil {
+		d.waiting[msg.ID] = reply
+	}
+	d.mu.Unlock()
+	_ = d.conn.SetWriteDeadline(time.Now().Add(10 * time.Second))
+	return msg.ID, websocket.JSON.Send(d.conn, msg)
+}
+
+// call sends a command to a session, or with none to the browser, and waits for its result.
+func (d *devtools) call(ctx context.Context, session, method string, params object) (result devtoolsResult, err error) {
+	reply := make(chan devtoolsMessage, 1)
+	id, err := d.send(session, method, params, reply)
+	defer func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		delete(d.waiting, id)
+	}()
+	if err != nil {
+		return result, errLost
+	}
+	select {
+	case msg := <-reply:
+		if msg.Error != nil {
+			return result, fmt.Errorf("%w (%s: %.200s)", errLost, method, msg.Error.Message)
+		}
+		return result, json.Unmarshal(msg.Result, &result)
+	case <-d.gone:
+		return result, errLost
+	case <-ctx.Done():
+		return result, ctx.Err()
+	}
+}
+
+// attach opens a session on a tab. If f is not nil it filters the tab's requests until detach is called.
+func (d *devtools) attach(ctx context.Context, target string, f *filter) (session string, detach func(), err error) {
+	result, err := d.call(ctx, "", "Target.attachToTarget", object{"targetId": target, "flatten": true})
+	if err != nil {
+		return "", nil, err
+	}
+	session = result.SessionID
+	detach = func() {
+		_, _ = d.send("", "Target.detachFromTarget", object{"sessionId": session}, nil)
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		delete(d.filters, session)
+	}
+	if f == nil {
+		return session, detach, nil
+	}
+	d.mu.Lock()
+	d.filters[session] = *f
+	d.mu.Unlock()
+	if _, err := d.call(ctx, session, "Fetch.enable", object{"handleAuthRequests": true}); err != nil {
+		detach()
+		return "", nil, err
+	}
+	return session, detach, nil
+}

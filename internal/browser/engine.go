@@ -1,0 +1,230 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"pacfetch/engines"
+	"pacfetch/internal/fail"
+	"pacfetch/internal/page"
+	"pacfetch/internal/route"
+)
+
+// An engine makes one-shot fetches, in browsers that it keeps warm for them alone.
+type engine struct {
+	program
+	m     *Manager
+	turns chan struct{} // holds a token for each browser that is in use or being stopped
+
+	mu   sync.Mutex
+	warm []*spare
+}
+
+// A spare is a browser between fetches.
+type spare struct {
+	*instance
+	expiry *time.Timer
+}
+
+const (
+	// maxFetchers is how many browsers an engine runs. Each makes one fetch at a time.
+	maxFetchers = 2
+	tidyTimeout = 5 * time.Second
+)
+
+func newEngine(m *Manager, p program) *engine {
+	return &engine{program: p, m: m, turns: make(chan struct{}, maxFetchers)}
+}
+
+func (e *engine) Fetch(ctx context.Context, client *route.Client, req engines.Request) (*engines.Response, error) {
+	if err := client.Check(req.URL); err != nil {
+		return nil, err
+	}
+	ctx, cancel := e.m.bind(ctx)
+	defer cancel()
+	select {
+	case e.turns <- struct{}{}:
+		defer func() { <-e.turns }()
+	case <-ctx.Done():
+		return nil, fail.New(fail.Timeout, "timed out waiting for a turn to use %s for %s", e.Traits().Name, req.URL.Host).WithFix("make fewer calls at once")
+	}
+	resp, ranScript, err := e.attempt(ctx, client, req)
+	if errors.Is(err, errLost) && !ranScript {
+		resp, _, err = e.attempt(ctx, client, req)
+	}
+	if _, ours := errors.AsType[*fail.Error](err); err != nil && !ours {
+		if ctx.Err() != nil {
+			return nil, route.Describe(ctx.Err(), req.URL.Host, "")
+		}
+		return nil, fail.New(fail.Engine, "%s failed on %s: %w", e.Traits().Name, req.URL.Host, err).WithFix("try again, or try another engine")
+	}
+	return resp, err
+}
+
+func (e *engine) attempt(ctx context.Context, client *route.Client, req engines.Request) (resp *engines.Response, ranScript bool, err error) {
+	b, err := e.take(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	end, err := b.borrow(ctx, client, req)
+	if fail.Is(err, fail.Unsupported) {
+		e.put(b)
+		return nil, false, err
+	}
+	if err != nil {
+		b.stop()
+		return nil, false, err
+	}
+	f := &oneShot{view: newView(b, client, object{"parts": true}), req: req}
+	resp, err = f.fetch(ctx)
+	tidy, cancel := context.WithTimeout(e.m.ctx, tidyTimeout)
+	defer cancel()
+	// After a timeout the program may still be busy with what was asked.
+	if end(tidy) != nil || ctx.Err() != nil || errors.Is(err, errLost) {
+		b.stop()
+	} else {
+		e.put(b)
+	}
+	return resp, f.ranScript, err
+}
+
+// take returns a warm browser or a new one. The caller has a turn.
+func (e *engine) take(ctx context.Context) (*instance, error) {
+	if e.m.ctx.Err() != nil {
+		return nil, errClosing()
+	}
+	e.mu.Lock()
+	if n := len(e.warm); n > 0 {
+		defer e.mu.Unlock()
+		s := e.warm[n-1]
+		e.warm = e.warm[:n-1]
+		s.expiry.Stop()
+		return s.instance, nil
+	}
+	e.mu.Unlock()
+	return e.m.start(ctx, e.program, nil)
+}
+
+func (e *engine) put(b *instance) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	s := &spare{instance: b}
+	s.expiry = time.AfterFunc(e.m.opts.IdleTimeout, func() { e.expire(s) })
+	e.warm = append(e.warm, s)
+}
+
+// expire holds the lock while s stops, so that close waits for it.
+func (e *engine) expire(s *spare) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if i := slices.Index(e.warm, s); i >= 0 {
+		e.warm = slices.Delete(e.warm, i, i+1)
+		s.stop()
+	}
+}
+
+// close waits for the fetches in progress, which have been cancelled, and stops the browsers.
+func (e *engine) close() {
+	for range maxFetchers {
+		e.turns <- struct{}{}
+		defer func() { <-e.turns }()
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, s := range e.warm {
+		s.expiry.Stop()
+		s.stop()
+	}
+	e.warm = nil
+}
+
+// A oneShot is a fetch in a borrowed tab.
+type oneShot struct {
+	*view
+	req       engines.Request
+	ranScript bool
+}
+
+func (f *oneShot) fetch(ctx context.Context) (*engines.Response, error) {
+	a, err := f.load(ctx, f.req.URL)
+	if err != nil {
+		return nil, err
+	}
+	resp := &engines.Response{Rendered: true}
+	if a.failure == nil && !a.Broken {
+		if a, err = f.read(ctx, a, resp); err != nil {
+			return nil, err
+		}
+	} else if !a.Broken { // a proxy's notice
+		state, _ := f.state(ctx, object{"html": true})
+		a.HTML = state.HTML
+	}
+	if a.url == nil || a.failure != nil && a.Broken {
+		return nil, cmp.Or[error](a.failure, fail.New(fail.Engine, "%s left the page at %s for a blank one", f.name, f.req.URL.Host))
+	}
+	if int64(len(a.HTML)) > f.req.MaxBytes {
+		return nil, errTooLarge(f.req.MaxBytes)
+	}
+	if !a.Broken {
+		resp.Body = []byte(a.HTML)
+	}
+	resp.URL, resp.Status, resp.Route = a.url, a.Status, cmp.Or(a.hop, "the attached camofox's own")
+	resp.Header = http.Header{"Content-Type": {"text/html"}}
+	resp.Notes = append(f.remarks(a), f.notes()...)
+	return resp, a.failure
+}
+
+// read waits as the request asks, puts what it wants of a loaded page in resp, and returns the page as it ended up.
+func (f *oneShot) read(ctx context.Context, a arrival, resp *engines.Response) (_ arrival, err error) {
+	if a.Type != "text/html" && a.Type != "application/xhtml+xml" && a.Status < http.StatusBadRequest && f.req.JS == "" && !f.req.Screenshot {
+		return a, fail.New(fail.Unsupported, "%.50s from %s %w", a.Type, f.req.URL.Host, engines.ErrNotPage)
+	}
+	select {
+	case <-time.After(f.req.Settle):
+	case <-ctx.Done():
+		return a, ctx.Err()
+	}
+	state, err := f.awaitContent(ctx)
+	if err == nil && f.req.JS != "" && !state.Broken {
+		f.ranScript = true
+		if resp.Value, err = f.runScript(ctx, f.req.JS); err == nil {
+			state, err = f.state(ctx, object{"html": true, "parts": true})
+		}
+	}
+	if err != nil {
+		return a, err
+	}
+	if a = f.judge(ctx, state); a.failure != nil {
+		return a, nil
+	}
+	if f.req.Snapshot {
+		resp.Snapshot, _, err = f.tree(ctx)
+	}
+	if err == nil && f.req.Screenshot {
+		resp.Screenshot, err = f.screenshot(ctx, f.req.FullPage)
+	}
+	return a, err
+}
+
+// awaitContent returns the page at once if it has content. An empty shell or
+// a challenge is given time to fill, and then to stop changing.
+func (f *oneShot) awaitContent(ctx context.Context) (state pageState, err error) {
+	limit := grace(ctx, max(f.req.Await, time.Second))
+	first, lastSize := true, 0
+	err = poll(ctx, func() (bool, error) {
+		if state, err = f.state(ctx, object{"html": true, "parts": true}); err != nil || state.Broken || time.Now().After(limit) {
+			return true, err
+		}
+		doc, _ := page.Read(ctx, page.Input{Body: []byte(state.HTML), ContentType: "text/html", Status: state.Status, Rendered: true},
+			page.Options{Format: page.Text})
+		steady := first || state.Ready == "complete" && len(state.HTML) == lastSize
+		first, lastSize = false, len(state.HTML)
+		return doc.Needs == "" && steady, nil
+	})
+	return state, err
+}

@@ -1,0 +1,17 @@
+// Reports whether the page shows some text, or an element. The fields are those of presence.
+({ text, selector }) => {
+	const roots = [document];
+	for (const root of roots) {
+		for (const e of root.querySelectorAll("*")) {
+			const inner = e.shadowRoot ?? e.contentDocument;
+			if (inner) roots.push(inner);
+		}
+	}
+	const textOf = (root) => root.body?.innerText ?? [...root.children].filter((e) => e.getClientRects().length).map((e) => e.innerText).join(" ");
+	if (text && !roots.some((root) => textOf(root).replace(/\s+/g, " ").toLowerCase().includes(text))) return {};
+	try {
+		return { present: !selector || roots.some((root) => [...root.querySelectorAll(selector)].some((e) => e.getClientRects().length)) };
+	} catch {
+		return { invalid: true };
+	}
+}

@@ -1,0 +1,30 @@
+// Describes the page. The fields are those of pageState.
+(want) => {
+	const entry = performance.getEntriesByType("navigation")[0] ?? {};
+	const broken = /^(chrome-error:|about:\w*(error|blocked))/.test(document.documentURI);
+	const watch = window[Symbol.for("pacfetch.watch")];
+	const state = {
+		url: broken && location.protocol === "chrome-error:" ? entry.name : location.href,
+		title: broken ? "" : document.title.slice(0, 1000),
+		document: String(performance.timeOrigin),
+		ready: document.readyState,
+		status: entry.responseStatus || 0,
+		type: document.contentType,
+		broken,
+		code: broken ? (document.querySelector(".error-code")?.textContent || document.documentURI.match(/[?&]e=(\w+)/)?.[1] || "") : "",
+		leaving: !!watch?.leaving,
+		landed: !!watch?.landed,
+	};
+	if (want.parts) {
+		const origins = performance.getEntriesByType("resource").filter((e) => /^http/.test(e.name)).map((e) => new URL(e.name).origin);
+		state.parts = [...new Set(origins)];
+	}
+	if (want.storage && !broken) {
+		try {
+			const items = Object.keys(localStorage).map((name) => ({ name, value: localStorage.getItem(name) }));
+			if (items.reduce((n, item) => n + item.value.length, 0) < 256 << 10) state.storage = { origin: location.origin, localStorage: items };
+		} catch {} // the page may have none
+	}
+	if (want.html) state.html = document.documentElement?.outerHTML ?? "";
+	return state;
+}

@@ -1,0 +1,272 @@
+// Package browser drives a real browser, agent-browser's or camofox's, whose
+// every request goes through a relay. It offers named sessions for an agent
+// to act in, and the same two programs as engines for one-shot fetches.
+package browser
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"pacfetch/engines"
+	"pacfetch/internal/fail"
+	"pacfetch/internal/route"
+)
+
+// The engines.
+const (
+	AgentBrowser = "agent-browser"
+	Camofox      = "camofox"
+)
+
+// Options configure a Manager. Only Router is needed.
+type Options struct {
+	Router *route.Router
+	// Environ is pacfetch's environment. Browsers get an allow-listed part of it.
+	Environ []string
+
+	// These are the settings of the same names.
+	AgentBrowserBin, ChromiumBin string
+	CamofoxCmd, CamofoxURL       string
+	Engine                       string        // sessions use it if it names a browser of this package
+	Timeout                      time.Duration // of one call, not counting a browser's start; 30s if 0
+	MaxBytes                     int64         // of a page; 50 MB if 0
+	StateDir                     string        // holds saved logins, unless there is a Store
+
+	// RunDir is where each browser gets a private folder, removed when it
+	// stops. The temporary folder is used if RunDir is empty, or too long a
+	// path to hold Unix sockets.
+	RunDir string
+	// MaxSessions bounds the sessions that are open at once. It is 4 if 0.
+	MaxSessions int
+	// IdleTimeout is how long an unused browser keeps running. It is 10m if 0.
+	IdleTimeout time.Duration
+	// Store keeps saved logins. If it is nil they go in files under StateDir.
+	Store Store
+	// Sandbox, if not nil, returns the command that runs argv confined, able
+	// to write only to the given folders. Every process is started through it.
+	// The command must pass on its environment and standard streams, and share
+	// loopback. The one that starts a browser runs as long as the browser
+	// does, so a sandbox may end all that is in it when its command ends.
+	Sandbox func(argv []string, writable []string) []string
+	Log     *slog.Logger
+}
+
+// A Manager runs the browsers of one user. It starts nothing until one is
+// needed, and is safe for concurrent use.
+type Manager struct {
+	opts    Options
+	engines []*engine
+	ctx     context.Context // ends every call
+	cancel  context.CancelFunc
+
+	mu       sync.Mutex
+	sessions map[string]*session
+}
+
+// NewManager returns a Manager, which the caller must close.
+func NewManager(opts Options) *Manager {
+	opts.Timeout = cmp.Or(opts.Timeout, 30*time.Second)
+	opts.MaxBytes = cmp.Or(opts.MaxBytes, 50<<20)
+	opts.MaxSessions = cmp.Or(opts.MaxSessions, 4)
+	opts.IdleTimeout = cmp.Or(opts.IdleTimeout, 10*time.Minute)
+	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
+	if opts.Store == nil {
+		opts.Store = FileStore("")
+		if opts.StateDir != "" {
+			opts.Store = FileStore(filepath.Join(opts.StateDir, "logins"))
+		}
+	}
+	m := &Manager{opts: opts, sessions: make(map[string]*session)}
+	m.ctx, m.cancel = context.WithCancel(context.Background())
+	m.engines = []*engine{newEngine(m, agentProgram{&m.opts}), newEngine(m, camofoxProgram{&m.opts})}
+	return m
+}
+
+// Engines returns the fetch engines, in the order to try them.
+func (m *Manager) Engines() []engines.Engine {
+	list := make([]engines.Engine, len(m.engines))
+	for i, e := range m.engines {
+		list[i] = e
+	}
+	return list
+}
+
+// Installed returns nil if sessions have an engine to use, and else says how to get one.
+func (m *Manager) Installed() error {
+	_, err := m.choose("")
+	return err
+}
+
+// choose returns the named program or, with no name, the one that sessions use by default.
+func (m *Manager) choose(name string) (program, error) {
+	wanted := cmp.Or(name, m.opts.Engine)
+	for _, e := range m.engines {
+		if e.Traits().Name == wanted {
+			return e.program, e.Installed()
+		}
+	}
+	if name != "" {
+		return nil, fail.New(fail.Invalid, "there is no browser %.40q", name).WithFix("use " + AgentBrowser + " or " + Camofox)
+	}
+	for _, e := range m.engines {
+		if e.Installed() == nil {
+			return e.program, nil
+		}
+	}
+	return nil, m.engines[0].Installed()
+}
+
+// Close ends the calls in progress and stops every browser. Sessions that
+// have been saved are saved once more.
+func (m *Manager) Close() {
+	m.cancel()
+	var wg sync.WaitGroup
+	for _, s := range m.all() {
+		wg.Go(func() {
+			s.turn <- struct{}{}
+			defer s.release()
+			s.end("")
+		})
+	}
+	for _, e := range m.engines {
+		wg.Go(e.close)
+	}
+	wg.Wait()
+}
+
+// bind returns a context that also ends when m closes.
+func (m *Manager) bind(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	stop := context.AfterFunc(m.ctx, cancel)
+	return ctx, func() {
+		stop()
+		cancel()
+	}
+}
+
+func (m *Manager) all() []*session {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.SortedFunc(maps.Values(m.sessions), func(a, b *session) int { return strings.Compare(a.name, b.name) })
+}
+
+// maxEnded bounds how many sessions are remembered without a browser, to tell their agent why.
+const maxEnded = 32
+
+// enter returns the session called name, once no other call is using it. The caller must release it.
+func (m *Manager) enter(ctx context.Context, name string) (*session, error) {
+	name, err := sessionName(name)
+	if err != nil {
+		return nil, err
+	}
+	m.mu.Lock()
+	s := m.sessions[name]
+	if s == nil {
+		m.prune()
+		s = &session{m: m, name: name, turn: make(chan struct{}, 1)}
+		m.sessions[name] = s
+	}
+	s.callers++
+	m.mu.Unlock()
+	select {
+	case s.turn <- struct{}{}:
+	case <-ctx.Done():
+		err = fail.New(fail.Timeout, "session %s is busy with another call", name).WithFix("wait for it, or use another session")
+	}
+	m.mu.Lock()
+	s.callers--
+	m.mu.Unlock()
+	return s, err
+}
+
+// prune forgets the session that has been unused the longest, if too many have no browser. m.mu is held.
+func (m *Manager) prune() {
+	var ended []*session
+	for _, s := range m.sessions {
+		if !s.status.State.live() && s.callers == 0 && len(s.turn) == 0 {
+			ended = append(ended, s)
+		}
+	}
+	if len(ended) >= maxEnded {
+		delete(m.sessions, slices.MinFunc(ended, func(a, b *session) int { return a.used.Compare(b.used) }).name)
+	}
+}
+
+// reserve counts s among the open sessions, if there is room.
+func (m *Manager) reserve(s *session, engine string) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.ctx.Err() != nil {
+		return errClosing()
+	}
+	var open []string
+	for _, other := range m.sessions {
+		if other.status.State.live() {
+			open = append(open, other.name)
+		}
+	}
+	if len(open) >= m.opts.MaxSessions {
+		slices.Sort(open)
+		return fail.New(fail.Policy, "the limit of %d open browser sessions is reached (%s)", m.opts.MaxSessions, strings.Join(open, ", ")).
+			WithFix("use one of them, or close one with browser_session")
+	}
+	s.status = Status{State: Starting, Engine: engine}
+	return nil
+}
+
+func errClosing() error { return fail.New(fail.Engine, "the browsers are shutting down") }
+
+// A State is how a session stands.
+type State string
+
+// The states.
+const (
+	Starting State = "starting"
+	Ready    State = "ready"
+	Busy     State = "busy"    // a call is in progress
+	Expired  State = "expired" // it was idle too long; navigating starts it again
+	Broken   State = "broken"  // its browser crashed or hung; navigating starts it again
+)
+
+func (s State) live() bool { return s == Starting || s == Ready }
+
+// A Status describes a session.
+type Status struct {
+	Name   string
+	State  State
+	Engine string
+	URL    string
+	// Lease is how long the session stays open unless it is used.
+	Lease time.Duration
+	// Saved means that it has a saved login.
+	Saved bool
+}
+
+// Sessions describes the open sessions, and those that ended without being closed.
+func (m *Manager) Sessions() []Status {
+	sessions := m.all()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var list []Status
+	for _, s := range sessions {
+		status := s.status
+		status.Name = s.name
+		switch {
+		case status.State == "":
+			continue
+		case status.State == Ready && len(s.turn) > 0:
+			status.State, status.Lease = Busy, m.opts.IdleTimeout
+		case status.State == Ready:
+			status.Lease = max(m.opts.IdleTimeout-time.Since(s.used), 0)
+		}
+		list = append(list, status)
+	}
+	return list
+}

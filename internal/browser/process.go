@@ -1,0 +1,125 @@
+package browser
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"pacfetch/internal/child"
+	"pacfetch/internal/textfile"
+	"pacfetch/proxyenv"
+)
+
+// dirVariable names a browser's folder in the environment of its processes, and so marks them as ours.
+const dirVariable = "PACFETCH_BROWSER_DIR"
+
+// A runner starts the processes of one browser.
+type runner struct {
+	opts *Options
+	dir  string
+	env  []string
+}
+
+// newRunner builds the environment from an allow-list, since both programs
+// would obey the user's proxy variables and their own settings over ours.
+func newRunner(opts *Options, dir, program string, env ...string) runner {
+	// A script's interpreter is often beside it, and MCP clients often give no useful PATH.
+	path := strings.Trim(getenv(opts.Environ, "PATH")+string(os.PathListSeparator)+filepath.Dir(program), string(os.PathListSeparator))
+	base := append(proxyenv.Child(opts.Environ, nil),
+		"PATH="+path, dirVariable+"="+dir, "TMPDIR="+dir, "TMP="+dir, "TEMP="+dir, "XDG_CONFIG_HOME="+dir)
+	return runner{opts: opts, dir: dir, env: append(base, env...)}
+}
+
+func getenv(environ []string, name string) (value string) {
+	for _, entry := range environ {
+		if n, v, _ := strings.Cut(entry, "="); strings.EqualFold(n, name) {
+			value = v
+		}
+	}
+	return value
+}
+
+func (r runner) command(ctx context.Context, argv ...string) *exec.Cmd {
+	if r.opts.Sandbox != nil {
+		argv = r.opts.Sandbox(argv, []string{r.dir})
+	}
+	return child.Command(ctx, r.env, argv[0], argv[1:]...)
+}
+
+// A process is the command that lives as long as a browser does.
+type process struct {
+	dir    string
+	cancel context.CancelFunc
+	exited chan struct{}
+}
+
+const (
+	logName    = "start.log"
+	maxLogTail = 64 << 10
+)
+
+// keep starts argv under keeper, which ends it if pacfetch dies. With stdout
+// nil, what it prints there is dropped: camofox logs the addresses it visits.
+func (r runner) keep(keeper string, argv []string, stdout io.Writer) (*process, error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	cmd := r.command(ctx, kept(keeper, argv)...)
+	outliveParent(cmd)
+	log, err := os.Create(filepath.Join(r.dir, logName))
+	if err != nil {
+		cancel()
+		return nil, err
+	}
+	defer log.Close()
+	cmd.Stdout, cmd.Stderr = stdout, log
+	var wait func() error
+	if _, err = cmd.StdinPipe(); err == nil { // the keeper's lifeline, held open by cmd
+		wait, err = child.Start(cmd)
+	}
+	if err != nil {
+		cancel()
+		return nil, err
+	}
+	p := &process{dir: r.dir, cancel: cancel, exited: make(chan struct{})}
+	go func() {
+		defer close(p.exited)
+		holdUntil(ctx, keeper)
+		_ = wait()
+	}()
+	return p, nil
+}
+
+func (p *process) hasExited() bool {
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
+	}
+}
+
+// complaint returns the most telling line of what the process wrote to its standard error.
+func (p *process) complaint() string {
+	text, _ := textfile.ReadRaw(filepath.Join(p.dir, logName), maxLogTail)
+	last := "it gave no reason"
+	for line := range strings.Lines(string(text)) {
+		if line = strings.TrimSpace(line); strings.Contains(strings.ToLower(line), "error:") {
+			return line
+		} else if line != "" {
+			last = line
+		}
+	}
+	return last
+}
+
+// kill ends the process and all that it started, in whatever process group.
+func (p *process) kill() {
+	p.cancel()
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	_ = poll(ctx, func() (bool, error) { return killStrays(p.dir) == 0, nil })
+	<-p.exited
+}

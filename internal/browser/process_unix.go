@@ -1,0 +1,36 @@
+//go:build unix
+
+package browser
+
+import (
+	"context"
+	"syscall"
+)
+
+// A keeper is a fixed script that runs its arguments, never reading them as
+// script, and waits for its standard input to end, as it does however pacfetch
+// ends. Nothing else on macOS tells a child that its parent is gone.
+const (
+	// daemonKeeper is for a command that leaves a daemon. It also holds a sandbox open.
+	daemonKeeper = `"$@" </dev/null; exec >/dev/null; read -r _; "$1" close; rm -rf "$` + dirVariable + `"`
+	// serverKeeper is for a command that keeps running.
+	serverKeeper = `exec 3<&0 </dev/null
+(read -r _ <&3; trap "" TERM; kill 0; sleep 5; rm -rf "$` + dirVariable + `"; kill -KILL 0) &
+exec "$@" 3<&-`
+)
+
+func kept(keeper string, argv []string) []string {
+	return append([]string{"/bin/sh", "-c", keeper, "pacfetch-keeper"}, argv...)
+}
+
+func holdUntil(context.Context, string) {}
+
+// killStrays kills the processes that were started for the browser in dir, and counts them.
+func killStrays(dir string) int {
+	// Chromium overwrites its environment, but names its profile in its arguments.
+	pids := processesWith(dirVariable+"="+dir, "--user-data-dir="+dir+"/")
+	for _, pid := range pids {
+		_ = syscall.Kill(pid, syscall.SIGKILL)
+	}
+	return len(pids)
+}

@@ -1,0 +1,108 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"pacfetch/internal/fail"
+	"pacfetch/internal/page"
+)
+
+// A Part asks for some of the page's text. The fields are as in fetch.Request,
+// but the default format is the snapshot.
+type Part struct {
+	Format, Find          string
+	StartIndex, MaxLength int
+}
+
+// A reading is the page as it was last read, kept so that its later parts match its first.
+type reading struct {
+	document string
+	format   page.Format
+	content  string
+}
+
+// Read returns the page's accessibility tree, or its content in another format.
+func (m *Manager) Read(ctx context.Context, name string, part Part) (Page, error) {
+	format, err := page.ParseFormat(cmp.Or(part.Format, string(page.Snapshot)))
+	if err != nil {
+		return Page{}, err
+	}
+	if part.StartIndex < 0 || part.MaxLength < 0 {
+		return Page{}, fail.New(fail.Invalid, "startIndex or maxLength is negative").WithFix("give a number of bytes")
+	}
+	return m.do(ctx, call{session: name, step: func(ctx context.Context, s *session, p *Page) (err error) {
+		if part.StartIndex == 0 || s.reading.format != format || s.reading.document != s.here.Document {
+			if err := s.read(ctx, format); err != nil {
+				return err
+			}
+		}
+		content := s.reading.content
+		if part.Find != "" {
+			p.Content = page.Find(content, part.Find, part.MaxLength)
+			return nil
+		}
+		p.Content, p.NextIndex, err = page.Cut(content, part.StartIndex, part.MaxLength)
+		p.TotalLength = len(content)
+		return err
+	}})
+}
+
+func (s *session) read(ctx context.Context, format page.Format) error {
+	content, state, err := s.capture(ctx, format)
+	// The tabs are checked only when something is amiss, which keeps the usual read to one command.
+	if errors.Is(err, errLost) || err == nil && state.Document != s.here.Document {
+		var moved bool
+		if moved, err = s.syncTabs(ctx); err == nil && (moved || state.Document == "") {
+			content, state, err = s.capture(ctx, format)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	state.HTML = ""
+	_ = s.settleAt(ctx, state)
+	if err := s.usable(); err != nil {
+		return err
+	}
+	if format == page.Snapshot {
+		s.shown = shown{document: state.Document, tree: content}
+	} else {
+		in := page.Input{Body: []byte(content), ContentType: "text/html", URL: s.here.url, Status: s.here.Status, Rendered: true}
+		doc, err := page.Read(ctx, in, page.Options{Format: format})
+		if err != nil {
+			return err
+		}
+		content = doc.Content
+	}
+	s.reading = reading{document: state.Document, format: format, content: page.Clean(content)}
+	return nil
+}
+
+// capture returns the page's tree or, for another format, its HTML.
+func (s *session) capture(ctx context.Context, format page.Format) (content string, state pageState, err error) {
+	if format == page.Snapshot {
+		content, state, err = s.view.tree(ctx)
+	} else {
+		state, err = s.view.state(ctx, object{"html": true})
+		content = state.HTML
+	}
+	if int64(len(content)) > s.m.opts.MaxBytes {
+		err = errTooLarge(s.m.opts.MaxBytes)
+	}
+	return content, state, err
+}
+
+// Screenshot takes a picture of the window, or of the whole page.
+func (m *Manager) Screenshot(ctx context.Context, name string, fullPage bool) (Page, error) {
+	return m.do(ctx, call{session: name, step: func(ctx context.Context, s *session, p *Page) error {
+		if _, err := s.lookAtPage(ctx); err != nil {
+			return err
+		}
+		return retry(ctx, func() (err error) {
+			p.Screenshot, err = s.view.screenshot(ctx, fullPage)
+			return err
+		})
+	}})
+}

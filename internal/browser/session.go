@@ -1,0 +1,379 @@
+package browser
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"pacfetch/internal/fail"
+	"pacfetch/internal/relay"
+	"pacfetch/internal/route"
+)
+
+// A session is a named browser with cookies of its own.
+type session struct {
+	m    *Manager
+	name string
+	turn chan struct{} // holds a token while a call has the session
+
+	// These are guarded by m.mu.
+	status  Status
+	used    time.Time
+	callers int // waiting for a turn
+
+	// The rest belongs to the call whose turn it is.
+	program program
+	expiry  *time.Timer
+	lost    string // why the page that the agent knows is gone, until it navigates
+	running
+}
+
+// running is the part of a session that ends with its browser.
+type running struct {
+	view    *view // nil if there is no browser
+	suspect bool  // a call was given up on, and may have left the browser stuck
+	here    arrival
+	tabs    tabList
+	shown   shown
+	reading reading
+	visited login  // the storage of the origins seen, which agent-browser exports only while they are open
+	stored  []byte // the saved login as last read or written, or nil
+	pending []string
+}
+
+// A Page says where a session is after a call.
+type Page struct {
+	Status                    int
+	URL, Title, Engine, Route string
+	Notes                     []string
+	// Content is what the call has to say beyond that.
+	Content string
+	// NextIndex and TotalLength are as in fetch.Result.
+	NextIndex, TotalLength int
+	Screenshot             []byte // PNG
+}
+
+// A step is the work of one call. It runs in a live browser.
+type step func(context.Context, *session, *Page) error
+
+// A call is a step with the rules for running it.
+type call struct {
+	session, engine string
+	// starts marks a step that needs no earlier page, and is safe to repeat in a new browser.
+	starts  bool
+	timeout time.Duration // the Manager's if 0
+	step    step
+}
+
+// do runs a call. The Page is filled as far as is known, even with an error.
+func (m *Manager) do(ctx context.Context, c call) (page Page, err error) {
+	ctx, cancel := m.bind(ctx)
+	defer cancel()
+	if c.timeout == 0 {
+		c.timeout = m.opts.Timeout
+	}
+	waiting, cancel := context.WithTimeout(ctx, c.timeout+launchTimeout)
+	defer cancel()
+	s, err := m.enter(waiting, c.session)
+	if err != nil {
+		return page, err
+	}
+	defer s.release()
+	defer s.renew()
+	if err = s.attempt(ctx, c, &page); errors.Is(err, errLost) && c.starts && s.lost != "" {
+		err = s.attempt(ctx, c, &page)
+	}
+	s.describe(&page)
+	return page, s.explain(ctx, err)
+}
+
+func (s *session) release() { <-s.turn }
+
+func (s *session) attempt(ctx context.Context, c call, page *Page) error {
+	if err := s.ensure(ctx, c); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	err := c.step(ctx, s, page)
+	switch {
+	case errors.Is(err, errLost):
+		s.discard(Broken, "its browser crashed or stopped answering")
+	case err != nil && ctx.Err() != nil:
+		s.view.abort()
+		s.suspect = true
+	}
+	return err
+}
+
+// ensure gives s a browser that answers, or says why the call cannot go on.
+func (s *session) ensure(ctx context.Context, c call) error {
+	if s.view != nil && s.suspect && !s.revive(ctx) {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		s.discard(Broken, "its browser stopped answering")
+	}
+	switch {
+	case s.view != nil && c.engine != "" && c.engine != s.view.name:
+		return fail.New(fail.Invalid, "session %s is open in %s", s.name, s.view.name).WithFix("close it first, or name another session")
+	case s.view == nil && c.starts:
+		return s.start(ctx, c.engine)
+	case s.lost != "" && !c.starts:
+		return errLost
+	case s.view == nil:
+		return s.errNoPage()
+	}
+	return nil
+}
+
+func (s *session) errNoPage() error {
+	return fail.New(fail.Invalid, "session %s has no page open", s.name).WithFix("call browser_navigate first")
+}
+
+// revive reports whether a suspect browser answers.
+func (s *session) revive(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, 8*time.Second)
+	defer cancel()
+	if _, err := s.view.state(ctx, object{}); err != nil {
+		return false
+	}
+	s.suspect = false
+	return s.view.gate.isOpen || s.view.gate.open(s.view.client, relay.Options{}) == nil
+}
+
+func (s *session) start(ctx context.Context, engine string) (err error) {
+	if engine != "" || s.program == nil {
+		p, err := s.m.choose(engine)
+		if err != nil {
+			return err
+		}
+		s.program = p
+	}
+	saved, stored, err := loadLogin(s.m.opts.Store, s.name)
+	if err != nil {
+		return err
+	}
+	if err := s.m.reserve(s, s.program.Traits().Name); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, launchTimeout)
+	defer cancel()
+	client := s.m.opts.Router.Client(route.Access{})
+	b, err := s.m.start(ctx, s.program, client)
+	if err == nil {
+		s.view, s.stored = newView(b, client, object{"parts": true, "storage": b.name == AgentBrowser}), stored
+		err = b.begin(ctx, saved)
+	}
+	if err == nil {
+		_, err = s.syncTabs(ctx)
+	}
+	if err != nil {
+		s.discard("", s.lost)
+		s.program = nil
+		if _, ours := errors.AsType[*fail.Error](err); ours {
+			return err
+		}
+		return fail.New(fail.Engine, "cannot open session %s: %v", s.name, err).WithFix("try again, or run health")
+	}
+	if saved != nil {
+		s.pending = append(s.pending, "the saved login was restored")
+		if b.name == AgentBrowser {
+			s.visited.Origins = saved.Origins
+		}
+	}
+	return nil
+}
+
+// discard stops the browser. why is what to tell the agent, if it had a page to lose.
+func (s *session) discard(state State, why string) {
+	if s.expiry != nil {
+		s.expiry.Stop()
+	}
+	if s.view != nil {
+		s.view.stop()
+	}
+	s.running, s.lost = running{}, why
+	s.m.mu.Lock()
+	defer s.m.mu.Unlock()
+	s.status = Status{State: state, Engine: s.status.Engine, Saved: s.status.Saved}
+}
+
+// end stops a browser in good order, first bringing its saved login up to date if it has one.
+func (s *session) end(state State) {
+	if s.view != nil && s.stored != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+		defer cancel()
+		// What was imported or deleted since is the user's later word.
+		if current, _ := s.m.opts.Store.Load(s.name); bytes.Equal(current, s.stored) {
+			if _, err := s.save(ctx); err != nil && !fail.Is(err, fail.Unsupported) {
+				s.m.opts.Log.Warn("the saved login was not brought up to date", "session", s.name, "error", err)
+			}
+		}
+	}
+	var why string
+	if state == Expired {
+		why = fmt.Sprintf("it was closed after %v without use", s.m.opts.IdleTimeout)
+	}
+	s.discard(state, why)
+}
+
+func (s *session) save(ctx context.Context) (*login, error) {
+	l, err := s.view.export(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if s.view.name == AgentBrowser {
+		state, err := s.view.state(ctx, s.view.want)
+		if err != nil {
+			return nil, err
+		}
+		s.remember(state)
+		for _, origin := range l.Origins {
+			s.visited.setStorage(origin)
+		}
+		l.Origins = s.visited.Origins
+	}
+	stored, err := saveLogin(s.m.opts.Store, s.name, l)
+	if err == nil {
+		s.stored = stored
+	}
+	return l, err
+}
+
+func (s *session) remember(state pageState) {
+	const maxOrigins = 50
+	if state.Storage != nil {
+		s.visited.setStorage(*state.Storage)
+		s.visited.Origins = s.visited.Origins[max(len(s.visited.Origins)-maxOrigins, 0):]
+	}
+}
+
+// renew starts the lease anew.
+func (s *session) renew() {
+	s.m.mu.Lock()
+	defer s.m.mu.Unlock()
+	s.used = time.Now()
+	if s.view == nil {
+		return
+	}
+	s.status = Status{State: Ready, Engine: s.view.name, URL: route.Redact(s.here.URL), Saved: s.stored != nil}
+	if s.expiry == nil {
+		s.expiry = time.AfterFunc(s.m.opts.IdleTimeout, s.expire)
+	} else {
+		s.expiry.Reset(s.m.opts.IdleTimeout)
+	}
+}
+
+func (s *session) expire() {
+	s.turn <- struct{}{}
+	defer s.release()
+	if s.view != nil && time.Since(s.used) >= s.m.opts.IdleTimeout {
+		s.end(Expired)
+	}
+}
+
+// settleAt records where the tab is, and returns an error if that is no page of the site's.
+func (s *session) settleAt(ctx context.Context, state pageState) error {
+	if state.Document != s.here.Document || s.here.failure == nil {
+		hop, status, same := s.here.hop, s.here.Status, state.Document == s.here.Document
+		if s.here = s.view.judge(ctx, state); same && s.here.hop == "" {
+			s.here.hop, s.here.Status = hop, status
+		}
+	}
+	s.remember(state)
+	return s.here.failure
+}
+
+// arrived is for a page that the call has just loaded, where a bad status is an error too.
+func (s *session) arrived() error {
+	a := s.here
+	if a.failure != nil {
+		return a.failure
+	}
+	s.pending = append(s.pending, s.view.remarks(a)...)
+	if a.url == nil || a.Status < http.StatusBadRequest {
+		return nil
+	}
+	via := ""
+	if a.hop != "" {
+		via = " via " + a.hop
+	}
+	return fail.New(fail.HTTP, "%s answered %d %s%s", a.url.Host, a.Status, http.StatusText(a.Status), via).
+		WithFix("the page is open; browser_snapshot shows what it says")
+}
+
+func (s *session) describe(page *Page) {
+	if s.view == nil {
+		return
+	}
+	page.Status, page.URL, page.Title, page.Route = s.here.Status, route.Redact(s.here.URL), s.here.Title, s.here.hop
+	page.Engine, page.Notes, s.pending = s.view.name, slices.Compact(append(s.pending, s.view.notes()...)), nil
+}
+
+// explain turns any error into one fit to show.
+func (s *session) explain(ctx context.Context, err error) error {
+	if _, ours := errors.AsType[*fail.Error](err); ours || err == nil {
+		return err
+	}
+	switch {
+	case errors.Is(err, errLost):
+		return fail.New(fail.Engine, "session %s lost its page, and any login that was not saved: %s", s.name, s.lost).
+			WithFix("call browser_navigate to start again; if an action was under way, check whether it took effect before repeating it")
+	case ctx.Err() != nil:
+		return fail.New(fail.Timeout, "the call was cancelled")
+	case errors.Is(err, context.DeadlineExceeded):
+		return fail.New(fail.Timeout, "timed out waiting for the page in session %s", s.name).
+			WithFix("an action may have taken effect, so take a browser_snapshot before repeating it")
+	}
+	return fail.New(fail.Engine, "%s: %w", s.program.Traits().Name, err).WithFix("take a browser_snapshot to see how the page stands")
+}
+
+// Prepare starts a session's browser ahead of its first page. engine may be empty.
+func (m *Manager) Prepare(ctx context.Context, name, engine string) (Page, error) {
+	return m.do(ctx, call{session: name, engine: engine, starts: true, step: func(ctx context.Context, s *session, page *Page) error {
+		page.Content = "session " + s.name + " is ready"
+		_, err := s.syncTabs(ctx)
+		return err
+	}})
+}
+
+// Save stores a session's cookies and local storage. From then on they are
+// restored whenever it starts, and saved again whenever it ends.
+func (m *Manager) Save(ctx context.Context, name string) (Page, error) {
+	return m.do(ctx, call{session: name, step: func(ctx context.Context, s *session, page *Page) error {
+		l, err := s.save(ctx)
+		if err == nil {
+			page.Content = fmt.Sprintf("saved session %s (cookies: %d, sites with storage: %d)", s.name, len(l.Cookies), len(l.Origins))
+		}
+		return err
+	}})
+}
+
+// End closes a session, and with forget deletes its saved login.
+func (m *Manager) End(ctx context.Context, name string, forget bool) (Page, error) {
+	ctx, cancel := context.WithTimeout(ctx, m.opts.Timeout)
+	defer cancel()
+	s, err := m.enter(ctx, name)
+	if err != nil {
+		return Page{}, err
+	}
+	defer s.release()
+	outcome := "session " + s.name + " is closed"
+	if s.view == nil {
+		outcome = "session " + s.name + " was not open"
+	}
+	if forget {
+		if err := m.opts.Store.Delete(s.name); err != nil {
+			return Page{}, fail.New(fail.Engine, "cannot delete the saved login of session %s: %w", s.name, err).WithFix("check --state-dir")
+		}
+		s.stored, outcome = nil, outcome+", and has no saved login now"
+	}
+	s.end("")
+	s.program = nil
+	return Page{Content: outcome}, nil
+}

@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"pacfetch/internal/browser"
+	"pacfetch/internal/fail"
+	"pacfetch/internal/textfile"
+)
+
+const maxCookiesFile = 16 << 20
+
+func (a *app) cookiesCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "cookies",
+		Short: "Import or delete a browser session's saved login",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	session := cmd.PersistentFlags().String("session", browser.DefaultSession, "the browser session's `name`")
+	cmd.AddCommand(&cobra.Command{
+		Use:     "import FILE",
+		Short:   "Add the cookies of a cookies.txt to a session; - reads stdin",
+		Example: "  pacfetch cookies import cookies.txt --session work",
+		Args:    oneArg("file"),
+		RunE:    func(_ *cobra.Command, args []string) error { return a.importCookies(*session, args[0]) },
+	}, &cobra.Command{
+		Use:   "clear",
+		Short: "Delete a session's saved login",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			m := browser.NewManager(browser.Options{StateDir: a.settings.StateDir})
+			defer m.Close()
+			if _, err := m.End(cmd.Context(), *session, true); err != nil {
+				return err
+			}
+			_, err := fmt.Printf("session %s has no saved login now\n", *session)
+			return err
+		},
+	})
+	return cmd
+}
+
+func (a *app) importCookies(session, path string) error {
+	text, err := readCookiesFile(path)
+	if err != nil {
+		return fail.New(fail.Invalid, "cannot read the cookies: %w", err).WithFix("name a cookies.txt file")
+	}
+	m := browser.NewManager(browser.Options{StateDir: a.settings.StateDir})
+	defer m.Close()
+	done, err := m.ImportCookies(session, string(text))
+	if err != nil {
+		e := fail.From(err, fail.Invalid)
+		return fail.New(e.Kind, "cannot import %s: %s", path, e.Cause).WithFix(e.Fix)
+	}
+	if done.Expired > 0 {
+		note(fmt.Sprintf("expired cookies left out: %d", done.Expired))
+	}
+	_, err = fmt.Printf("cookies imported into session %s: %d; they apply when it next starts\n", done.Session, done.Added)
+	return err
+}
+
+func readCookiesFile(path string) ([]byte, error) {
+	if path != "-" {
+		return textfile.Read(path, maxCookiesFile)
+	}
+	data, err := io.ReadAll(io.LimitReader(os.Stdin, maxCookiesFile+1))
+	if len(data) > maxCookiesFile {
+		err = fmt.Errorf("they are larger than the limit of %d bytes", maxCookiesFile)
+	}
+	return textfile.Decode(data), err
+}

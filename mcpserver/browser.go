@@ -1,0 +1,236 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"pacfetch/internal/browser"
+	"pacfetch/internal/fail"
+	"pacfetch/internal/fetch"
+	"pacfetch/internal/page"
+)
+
+type browserTools struct {
+	fetcher *fetch.Fetcher
+	manager *browser.Manager
+}
+
+func addBrowserTools(server *mcp.Server, fetcher *fetch.Fetcher, manager *browser.Manager) {
+	b := browserTools{fetcher, manager}
+	engines := []string{browser.AgentBrowser, browser.Camofox}
+	addTool(server, tool{
+		name: "browser_navigate", acts: true,
+		description: "Open a URL in a real browser that keeps its page and cookies between calls. For logins and clicking; to read a page, prefer fetch.",
+		enums:       map[string][]string{"action": {string(browser.Back), string(browser.Reload)}, "engine": engines},
+	}, b.navigate)
+	addTool(server, tool{
+		name:        "browser_snapshot",
+		description: "Read the browser's page: by default its accessibility tree, with refs to use as targets.",
+		enums:       map[string][]string{"format": {"snapshot", "markdown", "text", "html", "links"}},
+	}, b.snapshot)
+	addTool(server, tool{name: "browser_click", acts: true, description: "Click an element, and wait for the page or tab that follows."}, b.click)
+	addTool(server, tool{
+		name: "browser_fill", acts: true,
+		description: "Replace a field's text, choose a list's option by its label, or set a checkbox to true or false.",
+	}, b.fill)
+	addTool(server, tool{name: "browser_wait", description: "Wait until the page shows a text or an element; with neither, until it has loaded."}, b.wait)
+	addTool(server, tool{name: "browser_evaluate", acts: true, description: "Run JavaScript in the page and return its value. A promise is awaited."}, b.evaluate)
+	addTool(server, tool{name: "browser_screenshot", description: "Take a picture of the browser's page."}, b.screenshot)
+	addTool(server, tool{
+		name: "browser_tabs", acts: true, description: "List the browser's tabs, or open, select or close one.",
+		enums: map[string][]string{"action": {string(browser.ListTabs), string(browser.NewTab), string(browser.SelectTab), string(browser.CloseTab)}},
+	}, b.tabs)
+	addTool(server, tool{
+		name: "browser_session", acts: true,
+		description: "Manage browser sessions. status lists them, prepare starts one early, save keeps its login across restarts, " +
+			"close ends it, forget also deletes its saved login.",
+		enums: map[string][]string{"action": {"status", "prepare", "save", "close", "forget"}, "engine": engines},
+	}, b.session)
+}
+
+type navigateArgs struct {
+	URL     string `json:"url,omitempty"`
+	Action  string `json:"action,omitempty"  jsonschema:"In place of url"`
+	Engine  string `json:"engine,omitempty"  jsonschema:"For a new session. camofox is the stealth browser"`
+	Session string `json:"session,omitempty" jsonschema:"Each name has its own cookies and tabs"`
+}
+
+func (b browserTools) navigate(ctx context.Context, _ *mcp.CallToolRequest, args navigateArgs) *mcp.CallToolResult {
+	if move := browser.Move(args.URL); args.Action == "" && (move == browser.Back || move == browser.Reload) {
+		args.Action, args.URL = args.URL, ""
+	}
+	switch {
+	case (args.URL == "") == (args.Action == ""):
+		return errorResult(fail.New(fail.Invalid, "browser_navigate takes a url or an action").WithFix("give one of the two"))
+	case args.Action != "":
+		return browserResult(b.manager.Go(ctx, args.Session, browser.Move(args.Action)))
+	}
+	return browserResult(b.open(ctx, args.URL, func() (browser.Page, error) {
+		return b.manager.Navigate(ctx, args.Session, args.Engine, args.URL)
+	}))
+}
+
+// open calls navigate once the policy, robots.txt and pacing admit url.
+func (b browserTools) open(ctx context.Context, url string, navigate func() (browser.Page, error)) (browser.Page, error) {
+	admitting, cancel := context.WithTimeout(ctx, b.fetcher.Options().Timeout)
+	defer cancel()
+	done, err := b.fetcher.Admit(admitting, fetch.Request{URL: url})
+	if err != nil {
+		return browser.Page{}, err
+	}
+	defer done()
+	return navigate()
+}
+
+type snapshotArgs struct {
+	Format     string `json:"format,omitempty"`
+	Find       string `json:"find,omitempty"       jsonschema:"Return only the passages with these words"`
+	StartIndex int    `json:"startIndex,omitempty"`
+	MaxLength  int    `json:"maxLength,omitempty"`
+	Session    string `json:"session,omitempty"`
+}
+
+func (b browserTools) snapshot(ctx context.Context, _ *mcp.CallToolRequest, args snapshotArgs) *mcp.CallToolResult {
+	return browserResult(b.manager.Read(ctx, args.Session, browser.Part{
+		Format: args.Format, Find: args.Find, StartIndex: args.StartIndex, MaxLength: cmp.Or(args.MaxLength, defaultMaxLength),
+	}))
+}
+
+type clickArgs struct {
+	Target  string `json:"target"            jsonschema:"A ref (e3), role and name (button \"Go\"), label, visible text or CSS"`
+	Accept  bool   `json:"accept,omitempty"  jsonschema:"Say yes to a confirm dialog"`
+	Session string `json:"session,omitempty"`
+}
+
+func (b browserTools) click(ctx context.Context, _ *mcp.CallToolRequest, args clickArgs) *mcp.CallToolResult {
+	return browserResult(b.manager.Click(ctx, args.Session, args.Target, args.Accept))
+}
+
+type fillArgs struct {
+	Target  string `json:"target"           jsonschema:"As in browser_click"`
+	Text    string `json:"text"`
+	Submit  bool   `json:"submit,omitempty" jsonschema:"Then press Enter"`
+	Session string `json:"session,omitempty"`
+}
+
+func (b browserTools) fill(ctx context.Context, _ *mcp.CallToolRequest, args fillArgs) *mcp.CallToolResult {
+	return browserResult(b.manager.Fill(ctx, args.Session, args.Target, args.Text, args.Submit))
+}
+
+type waitArgs struct {
+	Text     string  `json:"text,omitempty"`
+	Selector string  `json:"selector,omitempty" jsonschema:"CSS"`
+	Timeout  float64 `json:"timeout,omitempty"  jsonschema:"Seconds"`
+	Session  string  `json:"session,omitempty"`
+}
+
+func (b browserTools) wait(ctx context.Context, _ *mcp.CallToolRequest, args waitArgs) *mcp.CallToolResult {
+	return browserResult(b.manager.Wait(ctx, args.Session, browser.Condition{
+		Text: args.Text, Selector: args.Selector, Timeout: duration(args.Timeout, time.Second),
+	}))
+}
+
+type evaluateArgs struct {
+	JS      string `json:"js"`
+	Session string `json:"session,omitempty"`
+}
+
+func (b browserTools) evaluate(ctx context.Context, _ *mcp.CallToolRequest, args evaluateArgs) *mcp.CallToolResult {
+	p, err := b.manager.Evaluate(ctx, args.Session, args.JS)
+	if size := len(p.Content); size > defaultMaxLength {
+		p.Content = strings.ToValidUTF8(p.Content[:defaultMaxLength], "")
+		p.Notes = append(p.Notes, fmt.Sprintf("the value is cut to %d of its %d bytes; have the script return a slice", len(p.Content), size))
+	}
+	return browserResult(p, err)
+}
+
+type screenshotArgs struct {
+	FullPage bool   `json:"fullPage,omitempty"`
+	Session  string `json:"session,omitempty"`
+}
+
+func (b browserTools) screenshot(ctx context.Context, _ *mcp.CallToolRequest, args screenshotArgs) *mcp.CallToolResult {
+	return browserResult(b.manager.Screenshot(ctx, args.Session, args.FullPage))
+}
+
+type tabsArgs struct {
+	Action  string `json:"action,omitempty"`
+	Tab     string `json:"tab,omitempty"    jsonschema:"Such as t2"`
+	URL     string `json:"url,omitempty"    jsonschema:"For new"`
+	Session string `json:"session,omitempty"`
+}
+
+func (b browserTools) tabs(ctx context.Context, _ *mcp.CallToolRequest, args tabsArgs) *mcp.CallToolResult {
+	action := browser.TabAction(args.Action)
+	switch {
+	case args.URL != "" && action != "" && action != browser.NewTab:
+		return errorResult(fail.New(fail.Invalid, "url goes only with the action new").WithFix("use browser_navigate for the active tab"))
+	case args.URL != "":
+		return browserResult(b.open(ctx, args.URL, func() (browser.Page, error) {
+			opened, err := b.manager.Tabs(ctx, args.Session, browser.NewTab, "")
+			if err != nil {
+				return opened, err
+			}
+			p, err := b.manager.Navigate(ctx, args.Session, "", args.URL)
+			p.Notes = slices.Compact(append(opened.Notes, p.Notes...))
+			return p, err
+		}))
+	case action == "" && args.Tab != "":
+		action = browser.SelectTab
+	}
+	return browserResult(b.manager.Tabs(ctx, args.Session, cmp.Or(action, browser.ListTabs), args.Tab))
+}
+
+type sessionArgs struct {
+	Action  string `json:"action,omitempty"`
+	Engine  string `json:"engine,omitempty"`
+	Session string `json:"session,omitempty"`
+}
+
+func (b browserTools) session(ctx context.Context, _ *mcp.CallToolRequest, args sessionArgs) *mcp.CallToolResult {
+	switch args.Action {
+	case "prepare":
+		return browserResult(b.manager.Prepare(ctx, args.Session, args.Engine))
+	case "save":
+		return browserResult(b.manager.Save(ctx, args.Session))
+	case "close", "forget":
+		return browserResult(b.manager.End(ctx, args.Session, args.Action == "forget"))
+	}
+	var lines []string
+	for _, s := range b.manager.Sessions() {
+		line := fmt.Sprintf("%s: %s, %s, lease %v", s.Name, s.State, s.Engine, s.Lease.Round(time.Second))
+		if s.Saved {
+			line += ", saved"
+		}
+		if s.URL != "" {
+			line += fmt.Sprintf(", at %.200s", fetch.OneLine(s.URL))
+		}
+		lines = append(lines, line)
+	}
+	return textResult(cmp.Or(strings.Join(lines, "\n"), "no session is open"))
+}
+
+// browserResult gives the same header as a fetched page has.
+func browserResult(p browser.Page, err error) *mcp.CallToolResult {
+	r := fetch.Result{
+		OK: err == nil, Status: p.Status, URL: fmt.Sprintf("%.2000s", p.URL), Title: fetch.OneLine(p.Title), Engine: p.Engine, Route: p.Route,
+		Content: page.Clean(p.Content), Screenshot: p.Screenshot,
+	}
+	if err != nil {
+		r.Error = fetch.NewFailure(err)
+	}
+	for _, note := range p.Notes {
+		r.Notes = append(r.Notes, fetch.OneLine(note))
+	}
+	if p.NextIndex > 0 {
+		r.Notes = append(r.Notes, fmt.Sprintf("%d of %d bytes remain; call browser_snapshot again with startIndex=%d",
+			p.TotalLength-p.NextIndex, p.TotalLength, p.NextIndex))
+	}
+	return pageResult(r)
+}
