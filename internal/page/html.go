@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 
 	"pacfetch/internal/page/content"
 	"pacfetch/internal/page/dom"
@@ -122,6 +123,13 @@ func (p *htmlPage) main() []*html.Node {
 		nodes = []*html.Node{p.root, {Type: html.TextNode, Data: p.meta.description}}
 	} else {
 		nodes = content.Main(p.root, content.Hints{Title: p.meta.title, Thread: p.meta.thread, URL: p.in.URL})
+	}
+	if p.size <= 2*maxStandIn { // the content is likely in a frame
+		for _, src := range p.meta.frames {
+			frame := dom.NewElement(atom.Frame, "")
+			frame.Attr = []html.Attribute{{Key: "src", Val: src}}
+			nodes = append(nodes, frame)
+		}
 	}
 	if more := p.supplement(nodes); more != nil {
 		nodes = append(nodes, more)

@@ -29,6 +29,7 @@ type meta struct {
 	scripts   []*html.Node // those that a browser would run
 	noscripts []string
 	data      []string // JSON-LD
+	frames    []string // the addresses of inline frames that are large enough to read
 }
 
 func readMeta(root *html.Node, in Input) meta {
@@ -53,6 +54,10 @@ func readMeta(root *html.Node, in Input) meta {
 			base = cmp.Or(base, dom.Attr(n, "href"))
 		case atom.Script:
 			m.addScript(n)
+		case atom.Iframe:
+			if src := dom.Attr(n, "src"); src != "" && !isConcealed(n) {
+				m.frames = append(m.frames, src)
+			}
 		case atom.Noscript:
 			m.noscripts = append(m.noscripts, dom.Text(n))
 		case atom.Meta:
@@ -71,6 +76,13 @@ func readMeta(root *html.Node, in Input) meta {
 	m.base = cmp.Or(webURL(in.URL, base), in.URL)
 	m.setRefresh(refresh, in.URL)
 	return m
+}
+
+// isConcealed reports whether frame is there to count visits, not to be seen.
+func isConcealed(frame *html.Node) bool {
+	_, hidden := dom.Lookup(frame, "hidden")
+	return hidden || len(dom.Attr(frame, "width")) == 1 || len(dom.Attr(frame, "height")) == 1 ||
+		dom.ContainsAny(strings.ReplaceAll(dom.Attr(frame, "style"), " ", ""), "display:none", "visibility:hidden")
 }
 
 func (m *meta) addScript(n *html.Node) {

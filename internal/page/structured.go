@@ -70,6 +70,9 @@ func (p *htmlPage) supplement(content []*html.Node) *html.Node {
 	for _, n := range content {
 		s.shown += dom.Text(n) + " "
 	}
+	if len(s.shown) > 10*maxThin { // it is searched for every item
+		return nil
+	}
 	budget := maxStructured
 	for _, source := range p.meta.data {
 		if budget -= len(source); budget >= 0 && nesting(source) <= 12 {

@@ -130,7 +130,7 @@ func (t *tree) dropFurniture() {
 // drawer, or the tags that give a job's pay.
 func (t *tree) isMisnamed(i int) bool {
 	b := &t.boxes[i]
-	if b.links == 0 && b.size < 200 && strings.Contains(dom.Attr(b.node, "class"), "tags") && hasPrice(dom.Text(b.node)) {
+	if b.size < 200 && strings.Contains(dom.Attr(b.node, "class"), "tags") && hasPrice(dom.Text(b.node)) {
 		return true
 	}
 	if b.links*10 > b.size || b.prose < 300 && (b.prose == 0 || dom.First(b.node, atom.Pre) == nil && dom.First(b.node, atom.Th) == nil) {
@@ -228,12 +228,22 @@ func (t *tree) widen(best int) int {
 			}
 			isPost := t.thread || s.role&rolePost != 0 && s.links*2 < s.size
 			if s.size > s.links && (isPost && alike(b.node, s.node) || s.role&roleAnswer != 0 || t.thread && s.role&roleReplies != 0) ||
-				i == start && sibling > i && b.role&roleBody == 0 && isAuthored(s.node) {
+				i == start && sibling > i && b.role&roleBody == 0 && (isAuthored(s.node) || t.isNextSection(sibling)) {
 				best = b.parent
 			}
 		}
 	}
 	return best
+}
+
+// isNextSection reports whether i opens with a heading and goes on in prose.
+func (t *tree) isNextSection(i int) bool {
+	b := &t.boxes[i]
+	if b.prose == 0 || b.links*3 > b.size || b.end == i+1 || !strings.Contains(b.node.Data+dom.Attr(b.node, "class"), "section") {
+		return false
+	}
+	first := &t.boxes[i+1]
+	return dom.HeadingLevel(first.node) > 1 && !isPromotion(strings.ToLower(dom.Text(first.node)))
 }
 
 // isAuthored reports whether n is the plain markup of a writer, not a designer.

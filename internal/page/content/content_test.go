@@ -47,6 +47,9 @@ func TestMainContent(t *testing.T) {
 		"undeclared thread":   menu + `<div><article class=post><h1>KEEP1</h1>` + prose("KEEP2", 25) + `</article><article class=post>KEEP3 Yes.</article><article class=post>KEEP4</article></div>`,
 		"answers as comments": `<main><h1>KEEP1</h1><div class=question>` + prose("KEEP2", 12) + `</div><div class="answer comment">` + prose("KEEP3", 1) + `</div></main>`,
 		"table of contents":   `<div><h1>KEEP1</h1>` + prose("KEEP2", 1) + `</div><div class=toc><dl>` + strings.Repeat(`<dt><a href=1>KEEP3 A chapter of the book</a>`, 60) + `</dl></div>`,
+		"short contents":      `<div><h1>KEEP1</h1><div class=toc><a href=1>KEEP2</a></div></div>` + strings.Repeat(`<nav>DROP menu</nav>`, 3),
+		"next section": `<div><div><h1>KEEP1</h1>` + prose("KEEP2", 12) + `</div><div class=directive-section><h2>KEEP3</h2>` + prose("KEEP4", 1) +
+			strings.Repeat(`<div>Context: server config</div>`, 30) + `</div></div>`,
 		"dated index": `<div><ul>` + strings.Repeat(`<li><a href=1>KEEP1 关于开展项目申报工作的通知</a> <span>2020-01-02</span>`, 6) +
 			`</ul></div><div><p>DROP 版权所有：某某市人民政府办公室，地址：某某市某某区某某路一号，建议使用新版浏览器。</p></div>`,
 		"see also":                `<div>` + prose("KEEP1", 9) + `<div class=mw-heading><h2>KEEP2</h2></div><div class=columns>` + strings.Repeat(`<a href=1>KEEP3</a> `, 3) + `</div></div>`,

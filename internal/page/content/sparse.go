@@ -50,10 +50,11 @@ func (t *tree) isEntry(i int) bool {
 	return (b.node.DataAtom == atom.Li || b.node.DataAtom == atom.Tr) && b.links >= 20 && b.size <= 300 && b.end-i <= 12 && isDate(dom.Text(b.node))
 }
 
-// isContentsPage reports whether i is a table of contents that fills the page.
+// isContentsPage reports whether i is a table of contents that fills the page, or is all it offers.
 func (t *tree) isContentsPage(i int) bool {
 	b := &t.boxes[i]
-	return b.role&(roleContents|roleLandmark) == roleContents && t.boxes[0].prose < 3*littleProse && b.size*2 > t.boxes[0].size
+	return b.role&(roleContents|roleLandmark) == roleContents &&
+		(t.boxes[0].prose == 0 || t.boxes[0].prose < 3*littleProse && b.size*2 > t.boxes[0].size)
 }
 
 // enlarge moves up from a choice that has little prose and is a small part of

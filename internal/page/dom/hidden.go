@@ -137,8 +137,11 @@ func isMachinery(n *html.Node) bool {
 		return Attr(n, "shadowrootmode") == ""
 	case atom.Input:
 		return Attr(n, "type") != "checkbox" // it may mark an item of a task list
+	case atom.Textarea:
+		_, shown := Lookup(n, "readonly")
+		return !shown || n.FirstChild == nil || !strings.Contains(n.FirstChild.Data, "\n") // else it is a paste or a log
 	case atom.Head, atom.Title, atom.Style, atom.Link, atom.Meta, atom.Svg, atom.Canvas, atom.Iframe,
-		atom.Object, atom.Embed, atom.Video, atom.Audio, atom.Select, atom.Datalist, atom.Textarea,
+		atom.Object, atom.Embed, atom.Video, atom.Audio, atom.Select, atom.Datalist,
 		atom.Noembed, atom.Noframes, atom.Map, atom.Rp, atom.Rt:
 		return true
 	}

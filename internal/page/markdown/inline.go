@@ -129,7 +129,7 @@ func (c *converter) link(n *html.Node) {
 	}
 	c.apart(n)
 	// A link within the page leads to nothing that the reader lacks.
-	if c.plain || c.inLink || isFragment(href) {
+	if c.plain || c.inLink || isFragment(href) || c.isSelf(href) {
 		c.children(n)
 		return
 	}
@@ -189,6 +189,13 @@ func isPicture(href string) bool {
 // route of a single-page application.
 func isFragment(href string) bool {
 	return strings.HasPrefix(href, "#") && !strings.HasPrefix(href, "#/") && !strings.HasPrefix(href, "#!/")
+}
+
+// isSelf reports whether href names a place in this page by the page's file name.
+func (c *converter) isSelf(href string) bool {
+	i := strings.IndexByte(href, '#')
+	return i > 0 && c.base != nil && c.base.RawQuery == "" && isFragment(href[i:]) &&
+		!strings.HasSuffix(c.base.Path, "/") && href[:i] == path.Base(c.base.Path)
 }
 
 // isPermalink reports whether n is the sign that generators hang on headings.

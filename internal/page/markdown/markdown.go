@@ -73,7 +73,7 @@ func (c *converter) node(n *html.Node) {
 		c.definitions(n)
 	case atom.Blockquote:
 		c.quotation(n)
-	case atom.Pre, atom.Xmp, atom.Listing, atom.Plaintext:
+	case atom.Pre, atom.Xmp, atom.Listing, atom.Plaintext, atom.Textarea:
 		c.codeBlock(n)
 	case atom.Table:
 		c.table(n)
