@@ -15,6 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"pacfetch/internal/browser"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch"
 	"pacfetch/internal/health"
@@ -36,6 +37,8 @@ type Options struct {
 	// Searcher and Model may be nil. Then search, and extract's schema, are not listed.
 	Searcher *search.Client
 	Model    *llm.Client
+	// Browser may be nil. Its tools are listed if it has an engine, or Groups names them.
+	Browser *browser.Manager
 	// Probes are the health checks of the optional services.
 	Probes []health.Probe
 	// Groups are the groups of tools to list. If it is empty, all that are set up are listed.
@@ -64,6 +67,9 @@ func New(opts Options) (*mcp.Server, error) {
 	}
 	if opts.lists(groupSearch) && opts.Searcher != nil {
 		addSearchTool(server, opts.Searcher)
+	}
+	if opts.lists(groupBrowser) && opts.Browser != nil && (len(opts.Groups) > 0 || opts.Browser.Installed() == nil) {
+		addBrowserTools(server, opts.Fetcher, opts.Browser)
 	}
 	return server, nil
 }

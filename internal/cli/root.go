@@ -99,6 +99,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.batchCommand(),
 		a.configCommand(),
 		a.demoCommand(),
+		a.cookiesCommand(),
 		a.execCommand(),
 		a.extractCommand(),
 		a.fetchCommand(),

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"pacfetch/engines"
+	"pacfetch/internal/browser"
 	"pacfetch/internal/child"
 	"pacfetch/internal/config"
 	"pacfetch/internal/fetch"
@@ -29,6 +30,7 @@ const pageCacheBytes = 32 << 20
 type toolkit struct {
 	router  *route.Router
 	fetcher *fetch.Fetcher
+	browser *browser.Manager
 	probes  []health.Probe
 
 	searcher *search.Client // may be nil
@@ -66,6 +68,8 @@ func (a *app) open(life lifetime) (*toolkit, error) {
 		Engine:  s.Engine, Timeout: s.Timeout, MaxBytes: s.MaxBytes, PerHost: s.PerHost, Rate: s.Rate,
 		EnforceRobots: s.Robots == "enforce", CacheDir: s.CacheDir, Log: a.log,
 	}
+	k.browser = browser.NewManager(a.browserOptions(router))
+	opts.Engines = append(opts.Engines, k.browser.Engines()...)
 	if life == longLived {
 		opts.CacheBytes = pageCacheBytes
 	}
@@ -73,11 +77,22 @@ func (a *app) open(life lifetime) (*toolkit, error) {
 	return k, nil
 }
 
+func (a *app) browserOptions(router *route.Router) browser.Options {
+	s := a.settings
+	return browser.Options{
+		Router: router, Environ: os.Environ(), Log: a.log,
+		AgentBrowserBin: s.AgentBrowserBin, ChromiumBin: s.ChromiumBin, CamofoxCmd: s.CamofoxCmd, CamofoxURL: s.CamofoxURL,
+		Engine: s.Engine, Timeout: s.Timeout, MaxBytes: s.MaxBytes, StateDir: s.StateDir,
+		MaxSessions: s.MaxSessions, IdleTimeout: s.BrowserIdle,
+	}
+}
+
 func (k *toolkit) close() {
+	k.browser.Close()
 	k.router.Close()
 }
 
 // serverOptions returns the options of an MCP server over k.
 func (a *app) serverOptions(k *toolkit) mcpserver.Options {
-	return mcpserver.Options{Fetcher: k.fetcher, Searcher: k.searcher, Model: k.model, Probes: k.probes, Groups: a.settings.Tools, Log: a.log}
+	return mcpserver.Options{Fetcher: k.fetcher, Searcher: k.searcher, Model: k.model, Browser: k.browser, Probes: k.probes, Groups: a.settings.Tools, Log: a.log}
 }

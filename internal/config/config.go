@@ -29,7 +29,8 @@ type Settings struct {
 	Engine                                          string
 	ServoBin, CurlBin, AgentBrowserBin, ChromiumBin string
 	CamofoxCmd, CamofoxURL                          string
-	MaxChildren                                     int
+	BrowserIdle                                     time.Duration
+	MaxChildren, MaxSessions                        int
 
 	Timeout  time.Duration
 	MaxBytes int64
@@ -62,6 +63,7 @@ func Define(flags *pflag.FlagSet) *Settings {
 	s := &Settings{
 		PACMaxAge: 30 * time.Minute, Engine: "auto", Timeout: 30 * time.Second, MaxBytes: 50 << 20,
 		Robots: "advise", PerHost: 8, MaxChildren: min(max(2*runtime.NumCPU(), 4), 8), LogLevel: "warn", LLMTimeout: 5 * time.Minute,
+		MaxSessions: 4, BrowserIdle: 10 * time.Minute,
 		CacheDir: userFolder(os.UserCacheDir), StateDir: userFolder(os.UserConfigDir, "state"),
 		File:  userFolder(os.UserConfigDir, "config.toml"),
 		flags: pflag.NewFlagSet("settings", pflag.ContinueOnError), sources: make(map[string]string),
@@ -86,6 +88,8 @@ func Define(flags *pflag.FlagSet) *Settings {
 	f.Var(path{&s.ChromiumBin, "path"}, "chromium-bin", "where Chrome or Chromium is")
 	f.Var(text{&s.CamofoxCmd, "command"}, "camofox-cmd", "the command that starts camofox")
 	f.Var(text{&s.CamofoxURL, "url"}, "camofox-url", "a running camofox to attach to")
+	f.Var(count{&s.MaxSessions}, "max-sessions", "most browser sessions open at once, for each user")
+	f.Var(duration{&s.BrowserIdle}, "browser-idle", "stop a browser that has been unused this long")
 	f.Var(count{&s.MaxChildren}, "max-children", "most curl and servo-fetch processes at once")
 	f.Var(duration{&s.Timeout}, "timeout", "limit for a whole call; a bare number is seconds")
 	f.Var(size{&s.MaxBytes}, "max-bytes", "largest body after decompression")
