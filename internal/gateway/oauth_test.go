@@ -136,7 +136,7 @@ func TestConsentIsBoundToOneBrowserAndOneUse(t *testing.T) {
 	page := p.open("GET", link, 200, "Gateway user</dt><dd>alice")
 	contains(t, "the page's policy", page.Header.Get("Content-Security-Policy"), "frame-ancestors 'none'")
 	p.open("GET", link+"x", 404)
-	if resp, _ := f.r.send("POST", match(t, `/connect/\w+`, link), "", "Origin", "https://other.test"); resp.StatusCode != 403 {
+	if resp, _ := f.r.send("POST", match(t, `/connect/\w+`, link), "", "Origin", "https://other.test"); resp.StatusCode != http.StatusForbidden {
 		t.Errorf("another site's form got %d", resp.StatusCode)
 	}
 
@@ -162,7 +162,7 @@ func TestConsentIsBoundToOneBrowserAndOneUse(t *testing.T) {
 	f.r.token("revoke", "alice")
 	testnet.Eventually(t, "a revoked user's link to die", func() bool {
 		resp, _ := f.r.send("GET", match(t, `/connect/\w+`, link), "")
-		return resp.StatusCode == 404
+		return resp.StatusCode == http.StatusNotFound
 	})
 }
 

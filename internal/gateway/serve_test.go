@@ -146,7 +146,7 @@ func TestRevoking(t *testing.T) {
 	good, err := os.ReadFile(path)
 	check(t, err)
 	check(t, os.WriteFile(path, good[:len(good)/2], 0o600))
-	if resp, _ := r.send("GET", "/healthz", ""); status(renewed) != 503 || resp.StatusCode != 503 {
+	if resp, _ := r.send("GET", "/healthz", ""); status(renewed) != 503 || resp.StatusCode != http.StatusServiceUnavailable {
 		t.Error("a damaged token file did not stop the gateway from serving")
 	}
 	check(t, os.WriteFile(path, good, 0o600))

@@ -198,7 +198,7 @@ func (a *Account) unconnected(p *provider, c connection) error {
 	if c.Issuer != "" {
 		return a.reconnect(p, c, c.Ended)
 	}
-	return fail.New(NeedsConnection, "%s needs a login with %s (connection id %s)", p.hosts(), p.Name, c.ID).WithFix(a.advice(p))
+	return fail.New(NeedsConnection, "this site needs a login with %s (connection id %s)", p.Name, c.ID).WithFix(a.advice(p))
 }
 
 func (a *Account) reconnect(p *provider, c connection, why string) error {
