@@ -22,6 +22,8 @@ type program struct {
 	name       string // of the executable
 	configured string // its path, if the user gave one
 	install    string // how to get it
+
+	sandbox func(argv, writable []string) []string // may be nil
 }
 
 func (p program) Installed() error {
@@ -85,7 +87,8 @@ func (p program) run(ctx context.Context, client *route.Client, in invocation) (
 	if err != nil {
 		return child.Output{}, err
 	}
-	cmd := child.Command(ctx, append(proxyenv.Child(p.Environ, proxy.URL()), env...), path, in.args...)
+	argv := p.confine(append([]string{path}, in.args...), env)
+	cmd := child.Command(ctx, append(proxyenv.Child(p.Environ, proxy.URL()), env...), argv[0], argv[1:]...)
 	cmd.Stdin = in.stdin
 	out, err := child.Run(cmd, in.maxOutput)
 	proxy.Close()
