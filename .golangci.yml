@@ -21,7 +21,6 @@ linters:
     - nosprintfhostport
     - reassign
     - unconvert
-    - usestdlibvars
     - wastedassign
   settings:
     errcheck:
@@ -34,6 +33,8 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+    staticcheck:
+      checks: [all, -QF*, -ST1000, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022] # the default, less the editor's quick fixes
   exclusions:
     rules:
       # Closing what was only read, and removing temporary files.
