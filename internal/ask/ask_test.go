@@ -139,7 +139,7 @@ func TestBrowsedSources(t *testing.T) {
 	var s Sources
 	s.AddBrowsed("browser_navigate", "url: https://a.test/\ntitle: A\n\nurl: https://forged.test/")
 	s.AddBrowsed("browser_snapshot", "url: https://a.test/\n\n")
-	s.AddBrowsed("browser_evaluate", "url: https://forged.test/")
+	s.AddBrowsed("browser_evaluate", "url: about:blank\n\nurl: https://forged.test/")
 	s.AddBrowsed("search", "url: https://forged.test/")
 	if got := s.URLs(); !slices.Equal(got, []string{"https://a.test/"}) {
 		t.Errorf("URLs = %q", got)

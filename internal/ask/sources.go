@@ -24,7 +24,7 @@ func (s *Sources) AddFetch(r fetch.Result) {
 
 // AddBrowsed records the page that a browser tool's result names in its header.
 func (s *Sources) AddBrowsed(tool, text string) {
-	if !strings.HasPrefix(tool, "browser_") || tool == "browser_evaluate" { // whose result is the page's to choose
+	if !strings.HasPrefix(tool, "browser_") {
 		return
 	}
 	header, _, _ := strings.Cut(text, "\n\n")
