@@ -91,7 +91,7 @@ func TestChallenges(t *testing.T) {
 		status int
 		body   string
 	}{
-		"Cloudflare": {403, `<title>Un momento…</title><noscript>Habilite JavaScript</noscript><script>window._cf_chl_opt={}</script>`},
+		"Cloudflare": {403, `<title>Einen Augenblick…</title><noscript>JavaScript aktivieren</noscript><script>window._cf_chl_opt={}</script>`},
 		"Turnstile":  {403, `<title>site.test</title><p>One more step<div class=cf-turnstile></div><script src=/turnstile/v0/api.js></script>`},
 		"Akamai":     {200, `<meta http-equiv=refresh content="5; URL='/?bm-verify=AAQ'"><script>xhr.open("POST", "/_sec/verify?provider=interstitial")</script>`},
 		"Imperva":    {200, `<script src="/_Incapsula_Resource?SWJIYLWA=1"></script><iframe src="/_Incapsula_Resource?SWUDNSAI=31">Request unsuccessful.</iframe>`},

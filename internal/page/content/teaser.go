@@ -23,7 +23,7 @@ func (t *tree) teasers(root int) []int {
 				cards, size = cards+1, size+t.boxes[child].size
 			}
 		}
-		if cards >= 3 && size*10 >= b.size*8 && !t.isSection(i) && !(t.boxes[b.parent].size == b.size && t.isSection(b.parent)) {
+		if cards >= 3 && size*10 >= b.size*8 && !t.isSection(i) && (t.boxes[b.parent].size > b.size || !t.isSection(b.parent)) {
 			found = append(found, i)
 		}
 	}
