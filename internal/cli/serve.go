@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -48,6 +51,8 @@ func (a *app) serve(cmd *cobra.Command, _ []string) error {
 	defer k.close()
 	g, err := gateway.Listen(gateway.Options{
 		Gateway: s.Gateway, Tools: a.serverOptions(k), Providers: providers,
+		Browser: a.browserOptions(k.router), Programs: programPaths(s),
+		Secrets:  []string{s.File, strings.TrimPrefix(os.Getenv("KRB5CCNAME"), "FILE:")},
 		StateDir: dir, StateKey: os.Getenv(vault.KeyVariable), Log: a.log,
 	})
 	if err != nil {
@@ -56,4 +61,11 @@ func (a *app) serve(cmd *cobra.Command, _ []string) error {
 	surviveBrokenPipe()
 	fmt.Println(g.URL())
 	return g.Serve(cmd.Context())
+}
+
+// programPaths returns the places where the browsers and their files may be.
+func programPaths(s *config.Settings) []string {
+	paths := []string{s.ServoBin, s.AgentBrowserBin, s.ChromiumBin, s.CamofoxCmd, os.Getenv("CAMOUFOX_EXECUTABLE"), os.Getenv("HOME")}
+	words := strings.FieldsFunc(s.CamofoxCmd, func(r rune) bool { return strings.ContainsRune(` "'=`, r) })
+	return slices.Concat(paths, words, filepath.SplitList(os.Getenv("PATH")))
 }

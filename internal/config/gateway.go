@@ -1,8 +1,6 @@
 package config
 
 import (
-	"time"
-
 	"github.com/spf13/pflag"
 )
 
@@ -12,11 +10,10 @@ type Gateway struct {
 	TLSCert, TLSKey   string
 	StateKeyFile      string
 
-	UserRate                float64
-	UserCalls, UserSessions int
-	UserCache               int64
-	SessionIdle             time.Duration
-	Sandbox                 string
+	UserRate  float64
+	UserCalls int
+	UserCache int64
+	Sandbox   string
 
 	flags *pflag.FlagSet
 }
@@ -27,8 +24,7 @@ func (g *Gateway) Flags() *pflag.FlagSet { return g.flags }
 func (g *Gateway) define() *pflag.FlagSet {
 	f := pflag.NewFlagSet("gateway", pflag.ContinueOnError)
 	*g = Gateway{
-		Listen: "127.0.0.1:8080", UserRate: 20, UserCalls: 32, UserSessions: 2, UserCache: 8 << 20,
-		SessionIdle: 10 * time.Minute, Sandbox: "auto", flags: f,
+		Listen: "127.0.0.1:8080", UserRate: 20, UserCalls: 32, UserCache: 8 << 20, Sandbox: "auto", flags: f,
 	}
 	f.SortFlags = false
 	f.Var(text{&g.Listen, "address"}, "listen", "the address or port to listen on")
@@ -38,9 +34,7 @@ func (g *Gateway) define() *pflag.FlagSet {
 	f.Var(path{&g.StateKeyFile, "path"}, "state-key-file", "the key that encrypts the state (default gateway.key in the state folder)")
 	f.Var(rate{&g.UserRate}, "user-rate", "most calls a second for each user, averaged over 10 seconds")
 	f.Var(count{&g.UserCalls}, "user-calls", "most calls at once for each user")
-	f.Var(count{&g.UserSessions}, "user-sessions", "most browser sessions for each user")
 	f.Var(size{&g.UserCache}, "user-cache", "size of each user's page cache")
-	f.Var(duration{&g.SessionIdle}, "session-idle", "close a user's browser session after this long unused")
 	f.Var(choice{&g.Sandbox, []string{"auto", "require", "off"}}, "sandbox", "run browsers inside bubblewrap: auto, require or off")
 	return f
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"pacfetch/internal/browser"
 	"pacfetch/internal/config"
 	"pacfetch/internal/gateway/oauth"
 	"pacfetch/internal/gateway/roster"
@@ -32,7 +33,12 @@ type Options struct {
 	// Tools are what each user's server is made from.
 	Tools     mcpserver.Options
 	Providers []config.Provider
-	StateDir  string
+	// Browser is what each user's browsers are made from.
+	Browser browser.Options
+	// Secrets are further files to hide from browsers, and Programs the paths that browsers may need in order to run.
+	Secrets, Programs []string
+
+	StateDir string
 	// StateKey is the secret that encrypts the state. If it is empty, a key file is used.
 	StateKey string
 	Log      *slog.Logger
@@ -47,6 +53,7 @@ type Gateway struct {
 	roster   *roster.Live
 	vault    *vault.Vault
 	broker   *oauth.Broker
+	browsers *browsers
 	mcp      http.Handler
 
 	// draining ends when shutdown begins.
@@ -76,6 +83,9 @@ func Listen(opts Options) (_ *Gateway, err error) {
 	if g.vault, err = vault.Open(opts.StateDir, vault.Key{Text: opts.StateKey, File: opts.StateKeyFile}); err != nil {
 		g.listener.Close()
 		return nil, err
+	}
+	if g.browsers, err = newBrowsers(opts); err != nil {
+		return nil, errors.Join(err, g.listener.Close(), g.vault.Close())
 	}
 	if view.Len() == 0 {
 		opts.Log.Warn("nobody has a token yet; run `pacfetch token add NAME`", "state-dir", opts.StateDir)
@@ -119,6 +129,7 @@ func (g *Gateway) Serve(ctx context.Context) error {
 	g.followRoster(ctx)
 	g.shutDown(server)
 	background.Wait()
+	g.browsers.close()
 	return errors.Join(err, g.vault.Close())
 }
 

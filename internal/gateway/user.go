@@ -9,6 +9,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/time/rate"
 
+	"pacfetch/engines"
+	"pacfetch/internal/browser"
 	"pacfetch/internal/gateway/oauth"
 	"pacfetch/internal/gateway/roster"
 	"pacfetch/internal/health"
@@ -18,6 +20,7 @@ import (
 // The shelves of a user's part of the vault.
 const (
 	connectionsShelf = "connections"
+	loginsShelf      = "logins"
 )
 
 // A user is all that the gateway holds for one token. Users are kept apart by
@@ -27,6 +30,7 @@ type user struct {
 	roster.User
 	server  *mcp.Server
 	account *oauth.Account
+	browser *browser.Manager
 
 	rate        *rate.Limiter
 	calls, open slots // tool calls, and HTTP requests of any kind
@@ -53,7 +57,9 @@ func (g *Gateway) newUser(entry roster.User) (u *user, err error) {
 	}
 	tools := g.opts.Tools
 	tools.Log = g.opts.Log.With("user", u.Name)
-	tools.Fetcher = tools.Fetcher.ForUser(int(g.opts.UserCache), u.account.Engines(tools.Fetcher.Options().Engines))
+	var own []engines.Engine
+	u.browser, own = g.browsers.equip(g.vault.Shelf(u.ID, loginsShelf), tools.Fetcher.Options().Engines)
+	tools.Browser, tools.Fetcher = u.browser, tools.Fetcher.ForUser(int(g.opts.UserCache), u.account.Engines(own))
 	tools.Probes = append(slices.Clip(tools.Probes), g.probe(u))
 	u.forget = tools.Fetcher.Forget
 	if u.server, err = mcpserver.New(tools); err != nil {
@@ -71,6 +77,7 @@ func (g *Gateway) newUser(entry roster.User) (u *user, err error) {
 func (u *user) close() {
 	u.requests.Wait()
 	u.account.Close()
+	u.browser.Close()
 	u.forget()
 }
 
@@ -81,8 +88,7 @@ func (g *Gateway) probe(u *user) health.Probe {
 		if g.opts.UserRate > 0 {
 			pace = fmt.Sprintf("%g a second", g.opts.UserRate)
 		}
-		return []health.Check{
-			health.Passed("gateway", fmt.Sprintf("you are %s; limits: %d calls at once, %s, %d browser sessions", u.Name, g.opts.UserCalls, pace, g.opts.UserSessions)),
-		}
+		limits := fmt.Sprintf("you are %s; limits: %d calls at once, %s, %d browser sessions", u.Name, g.opts.UserCalls, pace, g.opts.Browser.MaxSessions)
+		return append([]health.Check{health.Passed("gateway", limits)}, g.browsers.report...)
 	}
 }
