@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"net/netip"
 	"strconv"
 	"strings"
 	"time"
@@ -61,6 +62,7 @@ type invocation struct {
 	args      []string
 	stdin     io.Reader
 	relay     relay.Options
+	confined  bool  // keep it from connecting past the relay
 	maxBytes  int64 // the limit that the user knows
 	maxOutput int64 // that, with room for the program's framing
 }
@@ -90,7 +92,11 @@ func (p program) run(ctx context.Context, client *route.Client, in invocation) (
 	argv := p.confine(append([]string{path}, in.args...), env)
 	cmd := child.Command(ctx, append(proxyenv.Child(p.Environ, proxy.URL()), env...), argv[0], argv[1:]...)
 	cmd.Stdin = in.stdin
-	out, err := child.Run(cmd, in.maxOutput)
+	var onlyPort uint16
+	if in.confined {
+		onlyPort = netip.MustParseAddrPort(proxy.URL().Host).Port()
+	}
+	out, err := child.RunConfined(cmd, in.maxOutput, onlyPort)
 	proxy.Close()
 	switch {
 	case ctx.Err() != nil:

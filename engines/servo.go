@@ -104,6 +104,7 @@ func (s servo) load(ctx context.Context, client *route.Client, req Request, maxO
 		host:      req.URL.Host,
 		args:      append(args, "--", req.URL.String()),
 		relay:     relay.Options{Sniff: true, Origin: route.Origin(req.URL), Header: req.Header},
+		confined:  true, // its WebSockets ignore the proxy
 		maxBytes:  req.MaxBytes,
 		maxOutput: maxOutput,
 	})

@@ -8,7 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"runtime"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -30,12 +32,30 @@ func Command(ctx context.Context, env []string, path string, args ...string) *ex
 
 // Start starts a Command, and returns a function that waits for it and then
 // kills whatever it left running.
-func Start(cmd *exec.Cmd) (wait func() error, err error) {
-	if err := cmd.Start(); err != nil {
+func Start(cmd *exec.Cmd) (wait func() error, err error) { return start(cmd, 0) }
+
+// start confines cmd to onlyPort, unless that is 0. Linux kills a child when the
+// thread that started it ends, so each has a thread to itself while it lives.
+func start(cmd *exec.Cmd, onlyPort uint16) (wait func() error, err error) {
+	started, ended := make(chan error), make(chan struct{})
+	release := sync.OnceFunc(func() { close(ended) })
+	go func() {
+		runtime.LockOSThread()
+		if onlyPort == 0 {
+			defer runtime.UnlockOSThread()
+		} else {
+			confineThread(onlyPort) // for good, so the thread stays locked and ends here
+		}
+		started <- cmd.Start()
+		<-ended
+	}()
+	if err := <-started; err != nil {
+		release()
 		return nil, err
 	}
 	sweep := adopt(cmd.Process)
 	return func() error {
+		defer release()
 		defer sweep()
 		if err := cmd.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
 			return err
@@ -56,11 +76,15 @@ var ErrTooMuchOutput = errors.New("too much output")
 
 // Run runs a Command to its end, keeping at most limit bytes of its output. A
 // non-zero exit is not an error.
-func Run(cmd *exec.Cmd, limit int64) (Output, error) {
+func Run(cmd *exec.Cmd, limit int64) (Output, error) { return RunConfined(cmd, limit, 0) }
+
+// RunConfined is Run for a program that may connect to no TCP port but
+// onlyPort, if CanConfine. Port 0 confines nothing.
+func RunConfined(cmd *exec.Cmd, limit int64, onlyPort uint16) (Output, error) {
 	stdout := &capped{limit: limit, full: cmd.Cancel}
 	stderr := &capped{limit: maxStderr}
 	cmd.Stdout, cmd.Stderr = stdout, stderr
-	wait, err := Start(cmd)
+	wait, err := start(cmd, onlyPort)
 	if err != nil {
 		return Output{}, err
 	}

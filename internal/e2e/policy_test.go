@@ -2,10 +2,13 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
+	"pacfetch/internal/child"
 	"pacfetch/internal/testnet"
+	"pacfetch/internal/toyproxy"
 )
 
 // Every spelling here is of the loopback address, where the test's own site listens.
@@ -52,6 +55,37 @@ func TestRedirectCannotReachPrivateHosts(t *testing.T) {
 			wantFailure(t, tr.fetch(u, "a.test", redirectTo(private.URL(host, "/"))), "policy", "--allow-private")
 		}
 		wantUnvisited(t, private)
+	})
+}
+
+func TestServosWebSocketsCannotPassTheRelay(t *testing.T) {
+	t.Parallel()
+	testnet.Program(t, "servo-fetch")
+	if !child.CanConfine() {
+		t.Skip("this system cannot confine a program to one port")
+	}
+	w := newWeb(t)
+	private := testnet.NewSite(t, w)
+	w.Handle("/nosy", testnet.HTML(testnet.Article("Nosy", `<p id="out"></p><script>
+		new WebSocket("ws://`+private.Addr+`/"); out.textContent = "Script " + "ran"</script>`)))
+	u := w.user(t, testnet.Routes{"*": openProxy(t).Hop})
+	wantWords(t, u.Fetch(w.plain.URL("a.test", "/nosy"), "--engine", "servo", "--settle", "2000").Content, "Script ran")
+	wantUnvisited(t, private)
+}
+
+// The proxy denies the host, so that nothing dials a port that the test does not own.
+func TestURLWithoutAPortGoesToItsSchemesPort(t *testing.T) {
+	eachEngine(t, func(t *testing.T, engine string) {
+		for url, want := range map[string]string{"http://a.test/": "a.test:80", "https://a.test/": "a.test:443"} {
+			proxy := testnet.NewProxy(t, testnet.ProxyOptions{Deny: []string{"a.test"}})
+			u := testnet.NewUser(t)
+			u.UsePAC(testnet.Routes{"*": proxy.Hop}.PAC())
+			u.Fetch(url, "--engine", engine)
+			asked := proxy.Requests()
+			if len(asked) == 0 || slices.ContainsFunc(asked, func(r toyproxy.Request) bool { return r.Target != want }) {
+				t.Errorf("for %s the proxy was asked %v, want only %s", url, asked, want)
+			}
+		}
 	})
 }
 

@@ -160,6 +160,10 @@ func parseTarget(req *http.Request, tunnel string) (*url.URL, error) {
 		if !strings.HasPrefix(req.URL.RequestURI(), "/") {
 			return nil, fail.New(fail.Invalid, "the request names no path")
 		}
+		// servo asks for port 443 whenever a URL names none, even an http one.
+		if host, ok := strings.CutSuffix(tunnel, ":443"); ok && strings.EqualFold(req.Host, host) {
+			tunnel = host
+		}
 		return route.ResolveURL(&url.URL{}, "http://"+tunnel+req.URL.RequestURI())
 	case !req.URL.IsAbs():
 		return nil, fail.New(fail.Invalid, "this is a proxy, not a site").WithFix("name it in a program's proxy setting")

@@ -1,0 +1,8 @@
+//go:build !linux
+
+package child
+
+// CanConfine reports whether RunConfined confines.
+func CanConfine() bool { return false }
+
+func confineThread(uint16) {}
