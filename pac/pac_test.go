@@ -70,8 +70,10 @@ func find(s *Script, rawURL string) string {
 func entry(body string) string { return "function FindProxyForURL(url, host) {\n" + body + "\n}" }
 
 func TestHelpers(t *testing.T) {
+	t.Parallel()
 	// A Friday, and still Thursday in GMT.
 	now := time.Date(2027, 1, 1, 2, 30, 15, 0, time.FixedZone("", 8*3600))
+	s := load(t, entry(`return String((0, eval)("host => " + unescape(url.split("?")[1]))(host))`), Options{Now: func() time.Time { return now }})
 	for want, exprs := range map[string][]string{
 		"true": {`shExpMatch("a.b.test", "*.test")`, `shExpMatch("ab", "a?")`, `shExpMatch("b.test", "(a|b).test")`,
 			`shExpMatch("10.7", "10.[0-9]")`, `shExpMatch("", "*")`, `shExpMatch(null, "n*")`, `dnsDomainIs("notwiki.test", "wiki.test")`,
@@ -99,8 +101,7 @@ func TestHelpers(t *testing.T) {
 		"1.0":                       {`getClientVersion()`},
 	} {
 		for _, expr := range exprs {
-			s := load(t, entry("return String("+expr+")"), Options{Now: func() time.Time { return now }})
-			if got := find(s, "http://wiki.test/"); got != want {
+			if got := find(s, "http://wiki.test/?"+url.PathEscape(expr)); got != want {
 				t.Errorf("%s = %q, want %q", expr, got, want)
 			}
 		}
@@ -119,6 +120,7 @@ func inUTF16(s string, bigEndian bool) string {
 }
 
 func TestScriptsThatBrowsersRun(t *testing.T) {
+	t.Parallel()
 	ok := entry(`return "ok"`)
 	for name, source := range map[string]string{
 		"modern":          entry("const o = {a: ['ok']}; for (const x of o?.a ?? []) if (/^(?=w)(?<n>w)(?<!x)/.test(host)) return `${x}`"),
@@ -157,6 +159,7 @@ func TestScriptsThatBrowsersRun(t *testing.T) {
 }
 
 func TestErrors(t *testing.T) {
+	t.Parallel()
 	rules := strings.Repeat("if (host == 'x') return 'no';\n", 20)
 	for _, tt := range []struct{ source, want string }{
 		{" \n", "empty"},
@@ -189,6 +192,7 @@ func TestErrors(t *testing.T) {
 }
 
 func TestArgumentsAndNull(t *testing.T) {
+	t.Parallel()
 	s := load(t, entry(`return host == "null.test" ? null : url + " " + host`), Options{})
 	for in, want := range map[string]string{
 		"https://u:p@Wiki.TEST:443/a?q=1#f": "https://wiki.test/ wiki.test",
@@ -206,6 +210,7 @@ func TestArgumentsAndNull(t *testing.T) {
 }
 
 func TestAlert(t *testing.T) {
+	t.Parallel()
 	var got []string
 	s := load(t, entry(`alert("a\nb"); for (var i = 0; i < 1000; i++) console.log(i, host); return ""`),
 		Options{Alert: func(m string) { got = append(got, m) }})

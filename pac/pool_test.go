@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -15,6 +16,7 @@ import (
 )
 
 func TestRunaways(t *testing.T) {
+	t.Parallel()
 	for _, tt := range []struct {
 		code, want string
 		timeout    time.Duration
@@ -44,7 +46,16 @@ func TestRunaways(t *testing.T) {
 	}
 }
 
+func TestHugeRunawayGetsNoMoreTime(t *testing.T) {
+	t.Parallel()
+	source := "for (;;) {} //" + strings.Repeat(" ", 4<<20)
+	if _, err := Load(t.Context(), []byte(source), offline(Options{Timeout: 100 * time.Millisecond})); !regexp.MustCompile(`running for \d00ms`).MatchString(fmt.Sprint(err)) {
+		t.Errorf("got %v, want it stopped within a second", err)
+	}
+}
+
 func TestSlowLookupBlocksNoOtherCall(t *testing.T) {
+	t.Parallel()
 	var lookups atomic.Int32
 	release := make(chan struct{})
 	s := load(t, entry(`return host == "slow.test" ? dnsResolve(host) : "ok"`), Options{

@@ -76,6 +76,7 @@ func (g generator) script() string {
 }
 
 func TestIndexedRulesAnswerAsWritten(t *testing.T) {
+	t.Parallel()
 	g, indexed := newGenerator(1), 0
 	g.modern = true
 	for range 25 {
@@ -96,6 +97,7 @@ func TestIndexedRulesAnswerAsWritten(t *testing.T) {
 }
 
 func TestIndexedScansAnswerAsWritten(t *testing.T) {
+	t.Parallel()
 	g := newGenerator(3)
 	for loop, indexed := range map[string]bool{
 		`{ e = list[i]; if (host == e || host.endsWith('.' + e)) return i % 2 ? e : "x"; }`:     true,
@@ -126,6 +128,7 @@ func TestIndexedScansAnswerAsWritten(t *testing.T) {
 }
 
 func TestOtherScansAnswerAsWritten(t *testing.T) {
+	t.Parallel()
 	g := newGenerator(5)
 	for code, want := range map[string]string{
 		`for (const e of list) if (dnsDomainIs(host, e)) return e;`:                                 "__pacRest",
@@ -155,6 +158,7 @@ func TestOtherScansAnswerAsWritten(t *testing.T) {
 }
 
 func TestIndexedNetworksAnswerAsWritten(t *testing.T) {
+	t.Parallel()
 	g := newGenerator(4)
 	ip := func() string {
 		return g.pick("10.", "200.") + g.pick("1.", "129.") + g.pick("2.", "3.") + g.pick("0", "3")
@@ -183,6 +187,7 @@ func TestIndexedNetworksAnswerAsWritten(t *testing.T) {
 }
 
 func TestRulesThatMustNotBeIndexed(t *testing.T) {
+	t.Parallel()
 	rules := strings.Repeat("if (dnsDomainIs(host, 'x')) return 'ok';\n", 20)
 	for _, source := range []string{
 		`function dnsDomainIs() { return true }` + entry(rules),
@@ -212,6 +217,7 @@ func TestRulesThatMustNotBeIndexed(t *testing.T) {
 }
 
 func TestCommonFormsAreIndexed(t *testing.T) {
+	t.Parallel()
 	rules := strings.Repeat("if (dnsDomainIs(host, 'x')) return 'PROXY ' + p;\n", 20)
 	for _, source := range []string{
 		entry("var half = Math.floor(host.length) / 2; if (half) /[/']/.test(url);" + rules),
@@ -227,6 +233,7 @@ func TestCommonFormsAreIndexed(t *testing.T) {
 }
 
 func TestAgreesWithPactester(t *testing.T) {
+	t.Parallel()
 	pactester := testnet.Program(t, "pactester")
 	g, dir := newGenerator(2), t.TempDir()
 	for range 15 {

@@ -6,6 +6,7 @@ import (
 )
 
 func TestChangingAnswersAreNotRemembered(t *testing.T) {
+	t.Parallel()
 	for _, tt := range []struct{ top, body string }{
 		{`var n = 0`, `return "" + n++`},
 		{`var n = 0`, `return ++n + ""`},
@@ -58,6 +59,7 @@ func TestChangingAnswersAreNotRemembered(t *testing.T) {
 }
 
 func TestWhatIsRemembered(t *testing.T) {
+	t.Parallel()
 	for source, want := range map[string]string{
 		tableScript(10): "a.test",
 		entry(`for (i = 0; i < 2; i++) { host = host.toLowerCase() } return host`): "a.test",
