@@ -3,6 +3,7 @@ package pacsource
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -110,6 +111,11 @@ func (o origin) get(ctx context.Context, client *http.Client, old document) (doc
 		return document{Fetched: time.Now(), body: body}, nil
 	}
 	doc, err := download(ctx, client, o.url, old)
+	if failed, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		chain := failed.UnverifiedCertificates
+		return document{}, fail.New(fail.PAC, "cannot download the PAC at %s: its certificate from %.200q is not trusted (%w)", o.name, chain[len(chain)-1].Issuer, failed.Err).
+			WithFix("if that is your network's own issuer, pass its root certificate with --ca-file")
+	}
 	if err != nil {
 		return document{}, fail.New(fail.PAC, "cannot download the PAC at %s: %w", o.name, err).
 			WithFix("check the address and the network or VPN, or name a route with --pac-fallback")

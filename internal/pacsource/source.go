@@ -9,7 +9,9 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"pacfetch/internal/fail"
@@ -59,6 +61,7 @@ type Source struct {
 	start  func() // starts keep, once
 	stop   context.CancelFunc
 	wg     sync.WaitGroup
+	warned atomic.Bool // of an invalid entry
 
 	reload chan struct{} // the network changed
 	poke   chan struct{} // the file changed, or a caller wants another attempt
@@ -110,6 +113,7 @@ func (s *Source) FindProxy(ctx context.Context, u *url.URL) (raw string, err err
 		raw, err := current.script.FindProxy(ctx, u)
 		switch {
 		case err == nil:
+			s.warnOfDropped(raw)
 			return raw, nil
 		case errors.Is(err, pac.ErrClosed):
 			continue // it was replaced just now
@@ -118,6 +122,22 @@ func (s *Source) FindProxy(ctx context.Context, u *url.URL) (raw string, err err
 		}
 		return "", fail.New(fail.PAC, "the PAC at %s failed for %s: %w", s.origin.name, u.Hostname(), err).
 			WithFix("correct the script, or name a route for such failures with --pac-fallback")
+	}
+}
+
+// warnOfDropped logs, once, an invalid entry beside valid ones. A template such
+// as "PROXY ${GATEWAY}:80; DIRECT" would otherwise go direct without a word.
+func (s *Source) warnOfDropped(raw string) {
+	if s.warned.Load() || !strings.Contains(raw, ";") {
+		return
+	}
+	for entry := range strings.SplitSeq(raw, ";") {
+		if _, err := pac.ParseResult(entry); err != nil && !s.warned.Swap(true) {
+			if strings.Contains(raw, "@") { // a password may hold a semicolon
+				err = errors.New("an entry cannot hold credentials")
+			}
+			s.opts.Log.Warn("skipping an entry in the PAC's answer", "error", err)
+		}
 	}
 }
 

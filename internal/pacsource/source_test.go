@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
@@ -248,6 +249,35 @@ func TestCharsetHeader(t *testing.T) {
 		body = strings.Replace(body, `"x"`, "'\xd6\xd0'", 1)
 		srv := newServer(t, testnet.Content("text/plain; charset="+label, body).ServeHTTP)
 		check(t, open(t, Options{Location: srv.url}), "中")
+	}
+}
+
+func TestUnknownIssuerIsNamed(t *testing.T) {
+	server := httptest.NewUnstartedServer(send(script("DIRECT")))
+	server.Config.ErrorLog = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
+	server.StartTLS()
+	defer server.Close()
+	got, issuer := ask(open(t, Options{Location: server.URL})), server.Certificate().Issuer.String()
+	if !strings.Contains(got, issuer) || !strings.Contains(got, "--ca-file") {
+		t.Errorf("got %q, want the issuer %s and --ca-file", got, issuer)
+	}
+}
+
+func TestSkippedEntryIsLoggedOnce(t *testing.T) {
+	for answer, want := range map[string]string{
+		"PROXY ${GATEWAY}:80; PROXY ${SPARE}:80; DIRECT": "GATEWAY",
+		"PROXY li:hunter;2@p.test:1; DIRECT":             "credentials",
+		"PROXY p.test:1; DIRECT; ":                       "",
+	} {
+		var log strings.Builder
+		path := testnet.WriteFile(t, t.TempDir(), "a.pac", script(answer))
+		s := open(t, Options{Location: path, Log: slog.New(slog.NewTextHandler(&log, nil))})
+		check(t, s, answer)
+		check(t, s, answer)
+		s.Close()
+		if got := log.String(); strings.Count(got, "skipping") != min(len(want), 1) || !strings.Contains(got, want) || strings.Contains(got, "hunter") {
+			t.Errorf("%q logged %q, want %q once", answer, got, want)
+		}
 	}
 }
 
