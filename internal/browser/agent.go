@@ -39,6 +39,7 @@ type command []string
 type agentResult struct {
 	Result   json.RawMessage
 	Snapshot string
+	CDPURL   string
 	Tabs     []struct {
 		TargetID, URL, Title string
 		Active               bool

@@ -190,22 +190,23 @@ func (a *agent) start(ctx context.Context) error {
 		return err
 	}
 	defer output.Close()
-	a.process, err = a.keep(daemonKeeper, []string{a.path, "--json", "get", "cdp-url"}, input)
+	a.process, err = a.keep(daemonKeeper, []string{a.path, "--json", "open", "about:blank"}, input)
 	if _ = input.Close(); err != nil {
 		return err
 	}
 	defer context.AfterFunc(ctx, func() { _ = output.Close() })()
-	var reply struct {
-		Data  struct{ CDPURL string }
-		Error string
-	}
+	var reply struct{ Error string }
 	if err := json.NewDecoder(io.LimitReader(output, 1<<20)).Decode(&reply); err != nil {
 		return errors.New(a.process.complaint())
 	}
 	if reply.Error != "" {
 		return errors.New(reply.Error)
 	}
-	if a.devtools, err = dialDevtools(ctx, reply.Data.CDPURL); err != nil {
+	results, err := a.run(ctx, command{"get", "cdp-url"})
+	if err != nil {
+		return err
+	}
+	if a.devtools, err = dialDevtools(ctx, results[0].CDPURL); err != nil {
 		return err
 	}
 	if _, err := a.devtools.call(ctx, "", "Browser.setDownloadBehavior", object{"behavior": "deny"}); err != nil {

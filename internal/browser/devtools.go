@@ -113,6 +113,9 @@ func (d *devtools) close() {
 }
 
 func (d *devtools) isGone() bool {
+	if d == nil { // not yet connected
+		return false
+	}
 	select {
 	case <-d.gone:
 		return true
