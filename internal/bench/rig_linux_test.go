@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -24,7 +25,7 @@ const (
 
 // A site serves one page at every path.
 type site struct {
-	port  int
+	port  string
 	count int
 }
 
@@ -34,16 +35,15 @@ func newSite(b *testing.B, h http.Handler) *site {
 	server := &http.Server{Handler: h, ReadHeaderTimeout: testnet.Patience}
 	go server.Serve(ln) //nolint:errcheck // returns only once closed
 	b.Cleanup(func() { server.Close() })
-	s := new(site)
-	_, err := fmt.Sscanf(ln.Addr().String(), "127.0.0.1:%d", &s.port)
+	_, port, err := net.SplitHostPort(ln.Addr().String())
 	check(b, err)
-	return s
+	return &site{port: port}
 }
 
 // next returns a URL that has not been fetched, so that no cache can answer.
 func (s *site) next() string {
 	s.count++
-	return fmt.Sprintf("http://%s:%d/page/%d", siteName, s.port, s.count)
+	return fmt.Sprintf("http://%s/page/%d", net.JoinHostPort(siteName, s.port), s.count)
 }
 
 // page returns an article of about size bytes, with a menu, headings, links, lists, code and tables.

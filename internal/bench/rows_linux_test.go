@@ -163,7 +163,7 @@ func batchPeak(b *testing.B, urls int) float64 {
 	}))
 	u := testnet.NewUser(b)
 	// The site is as good a proxy as any for its own pages, and the quickest.
-	u.UsePAC(testnet.Routes{"*": fmt.Sprint("PROXY 127.0.0.1:", s.port)}.PAC())
+	u.UsePAC(testnet.Routes{"*": "PROXY 127.0.0.1:" + s.port}.PAC())
 	p, stdin, stdout := startPiped(b, u.Command("batch", "-", "--format", "raw", "--timeout", "4m"))
 	defer stdin.Close() // only then, so that the process is there to be measured
 	var list bytes.Buffer
