@@ -178,6 +178,24 @@ func TestAskCommand(t *testing.T) {
 	}
 }
 
+func TestAskWithBrowser(t *testing.T) {
+	testnet.Program(t, "agent-browser")
+	testnet.Program(t, "chromium")
+	n := newServiceNet(t, func(c llmtest.Chat) llmtest.Turn {
+		if len(c.Messages) == 2 {
+			return llmtest.Turn{Calls: []string{fmt.Sprintf(`browser_navigate {"url":%q}`, c.Last())}}
+		}
+		return llmtest.Turn{Content: "Done."}
+	})
+	old := n.shop.URL("shop.test", "/old")
+	if out := n.Run("ask", old); out.Stdout != "Done.\n\nNo page was fetched.\n" || !strings.Contains(out.Stderr, "there is no tool") {
+		t.Errorf("without --browser: %v", out)
+	}
+	if out := n.Run("ask", old, "--browser", "--timeout", "100"); out.Stdout != "Done.\n\nFetched:\n- "+n.shop.URL("shop.test", "/tea")+"\n" {
+		t.Error(out)
+	}
+}
+
 func TestServicesWithRealOllama(t *testing.T) {
 	n := newServiceNet(t, saying(""))
 	n.Setenv("PACFETCH_LLM_URL", llmtest.StartOllama(t))
