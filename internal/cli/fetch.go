@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -18,22 +19,29 @@ import (
 
 // requestFlags are the flags that shape how a page is loaded.
 type requestFlags struct {
-	req      fetch.Request
-	headers  []string
-	settleMs int
+	req     fetch.Request
+	headers []string
+	settle  string
 }
 
 func (r *requestFlags) define(flags *pflag.FlagSet) {
 	flags.StringArrayVarP(&r.headers, "header", "H", nil, `a request header, as "Name: value"; may be repeated`)
 	flags.StringVar(&r.req.UserAgent, "user-agent", "", "the User-Agent to send")
-	flags.IntVar(&r.settleMs, "settle", 0, "milliseconds for a browser to wait after the page has loaded")
+	flags.StringVar(&r.settle, "settle", "", "`milliseconds` for a browser to wait after the page has loaded")
 }
 
 // request returns the Request for a URL that the person typed.
 func (r *requestFlags) request(url string) (fetch.Request, error) {
 	req := r.req
 	req.URL, req.Typed = url, true
-	req.Settle = time.Duration(min(r.settleMs, 1e9)) * time.Millisecond
+	settle := strings.TrimSpace(cmp.Or(r.settle, "0"))
+	if strings.Trim(settle, "-0123456789.") == "" {
+		settle += "ms"
+	}
+	var err error
+	if req.Settle, err = time.ParseDuration(settle); err != nil {
+		return req, fail.New(fail.Invalid, "--settle %.40q is not a time", r.settle).WithFix("give milliseconds, or a duration such as 2s")
+	}
 	req.Headers = make(map[string]string)
 	for _, header := range r.headers {
 		name, value, ok := strings.Cut(header, ":")
