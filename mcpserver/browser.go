@@ -115,7 +115,7 @@ func (b browserTools) click(ctx context.Context, _ *mcp.CallToolRequest, args cl
 type fillArgs struct {
 	Target  string `json:"target"           jsonschema:"As in browser_click"`
 	Text    string `json:"text"`
-	Submit  bool   `json:"submit,omitempty" jsonschema:"Then press Enter"`
+	Submit  bool   `json:"submit,omitempty" jsonschema:"Then submit, as with Enter"`
 	Session string `json:"session,omitempty"`
 }
 

@@ -57,7 +57,7 @@ func (s *session) click(ctx context.Context, e element) error {
 	return fail.New(fail.Invalid, "cannot click %v: %w", e, refusal).WithFix("take a browser_snapshot to see how the page stands")
 }
 
-// Fill puts text in a field, picks it from a list, or ticks a box as it says. With submit it then presses Enter there.
+// Fill puts text in a field, picks it from a list, or ticks a box as it says. With submit it then submits it.
 func (m *Manager) Fill(ctx context.Context, name, target, text string, submit bool) (Page, error) {
 	t, err := parseTarget(target, true)
 	if err != nil {
@@ -70,7 +70,7 @@ func (m *Manager) Fill(ctx context.Context, name, target, text string, submit bo
 		return s.actOn(ctx, t, false, func(e element) error {
 			err := s.fill(ctx, e, text)
 			if err == nil && submit {
-				err = s.view.perform(ctx, enter, e.Selector, "")
+				err = s.submit(ctx, e)
 			}
 			if err != nil && fatal(ctx, err) == nil {
 				reason := err.Error()
@@ -110,6 +110,16 @@ func (s *session) fill(ctx context.Context, e element, text string) error {
 		return fail.New(fail.Invalid, "%v is not a field", e).WithFix("name a text field, a list or a checkbox, or use browser_click")
 	}
 	return s.view.perform(ctx, fill, e.Selector, text)
+}
+
+// submit presses Enter in a field that has just been filled, unless its form is one that ignores Enter.
+func (s *session) submit(ctx context.Context, e element) error {
+	if e.Options == nil && !isToggle(e.Role) { // only then is it sure to have the focus
+		if done, err := callScript[bool](ctx, s.view, "submit", nil); done || err != nil {
+			return fatal(ctx, err) // the page may go before it has answered
+		}
+	}
+	return s.view.perform(ctx, enter, e.Selector, "")
 }
 
 // pick returns the label of the option that text means.

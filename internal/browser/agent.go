@@ -28,7 +28,6 @@ type agent struct {
 	process  *process
 	devtools *devtools
 	target   string // the active tab, when last seen
-	pending  []string
 }
 
 // A command is one of agent-browser's. Commands go by standard input, since it
@@ -65,7 +64,7 @@ func (a *agent) run(ctx context.Context, commands ...command) ([]agentResult, er
 		}
 		// The command was refused before it began, so it is safe to repeat.
 		if dialog, err := a.batch(ctx, command{"dialog", "status"}, command{"dialog", "dismiss"}); err == nil {
-			a.pending = append(a.pending, dialogNote(dialog[0].Type, dialog[0].Message, false))
+			a.devtools.note(dialogNote(dialog[0].Type, dialog[0].Message, false))
 		}
 	}
 	return nil, fmt.Errorf("%w (the page keeps opening dialogs)", errLost)
@@ -193,6 +192,7 @@ func (a *agent) borrow(ctx context.Context, client *route.Client, req engines.Re
 	end := func(ctx context.Context) error {
 		defer proxy.Close()
 		defer detach()
+		a.notes() // they are not the next fetch's
 		_, err := a.devtools.call(ctx, "", "Target.disposeBrowserContext", object{"browserContextId": private.BrowserContextID})
 		return err
 	}
@@ -361,11 +361,7 @@ func (a *agent) closeTab(ctx context.Context, id string) error {
 	return err
 }
 
-func (a *agent) notes() []string {
-	notes := a.pending
-	a.pending = nil
-	return notes
-}
+func (a *agent) notes() []string { return a.devtools.takeNotes() }
 
 func (a *agent) close() {
 	if a.process != nil {

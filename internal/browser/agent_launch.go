@@ -212,6 +212,10 @@ func (a *agent) start(ctx context.Context) error {
 	if _, err := a.devtools.call(ctx, "", "Browser.setDownloadBehavior", object{"behavior": "deny"}); err != nil {
 		return err
 	}
+	everyTab := object{"autoAttach": true, "waitForDebuggerOnStart": false, "flatten": true, "filter": []object{{"type": "page"}}}
+	if _, err := a.devtools.call(ctx, "", "Target.setAutoAttach", everyTab); err != nil {
+		return err
+	}
 	_, _ = a.run(ctx, command{"stream", "disable"}) // a port that nothing here uses
 	_, err = a.tabs(ctx)
 	return err

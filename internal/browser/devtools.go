@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"sync"
 	"time"
 
@@ -25,6 +26,7 @@ import (
 //     and hangs on a link that opens a new tab. So it is given none.
 //   - Its open waits for the load event, and while one image is stuck behind
 //     a firewall no other command is served.
+//   - A dialog that opens during one of its commands holds it for 30 seconds.
 //   - It has no disposable context with a proxy of its own, for one fetch.
 type devtools struct {
 	conn *websocket.Conn
@@ -34,6 +36,7 @@ type devtools struct {
 	lastID  int
 	waiting map[int]chan devtoolsMessage
 	filters map[string]filter // by DevTools session
+	notes   []string
 }
 
 type devtoolsMessage struct {
@@ -138,8 +141,41 @@ func (d *devtools) read() {
 			reply <- msg
 		} else if method, params := f.answer(msg); method != "" {
 			_, _ = d.send(msg.SessionID, method, params, nil)
+		} else {
+			d.mindDialogs(msg)
 		}
 	}
+}
+
+// mindDialogs listens to each new tab, and closes each dialog as it opens.
+func (d *devtools) mindDialogs(event devtoolsMessage) {
+	var params struct{ SessionID, Type, Message string }
+	_ = json.Unmarshal(event.Params, &params) // a reply has none
+	switch event.Method {
+	case "Target.attachedToTarget":
+		_, _ = d.send(params.SessionID, "Page.enable", nil, nil)
+	case "Page.javascriptDialogOpening":
+		accept := params.Type == "alert" || params.Type == "beforeunload"
+		d.note(dialogNote(params.Type, params.Message, accept))
+		_, _ = d.send(event.SessionID, "Page.handleJavaScriptDialog", object{"accept": accept}, nil)
+	}
+}
+
+func (d *devtools) note(text string) {
+	const maxNotes = 3
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if len(d.notes) < maxNotes && !slices.Contains(d.notes, text) {
+		d.notes = append(d.notes, text)
+	}
+}
+
+func (d *devtools) takeNotes() []string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	notes := d.notes
+	d.notes = nil
+	return notes
 }
 
 // answer returns the command that lets a held request go on.

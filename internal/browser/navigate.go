@@ -68,10 +68,13 @@ func (m *Manager) Go(ctx context.Context, name string, where Move) (Page, error)
 		if err != nil {
 			return err
 		}
-		if !moved && where == Back {
+		if err := s.land(ctx); err != nil {
+			return err
+		}
+		if where == Back && (!moved || s.here.isBlank()) {
 			return fail.New(fail.Invalid, "this tab has no earlier page").WithFix("navigate to a URL, or change tabs with browser_tabs")
 		}
-		return s.land(ctx)
+		return nil
 	}})
 }
 
