@@ -49,10 +49,11 @@ func (a *app) serve(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	defer k.close()
+	tickets := os.Getenv("KRB5CCNAME") // a path, perhaps after FILE: or DIR:
 	g, err := gateway.Listen(gateway.Options{
 		Gateway: s.Gateway, Tools: a.serverOptions(k), Providers: providers,
 		Browser: a.browserOptions(k.router), Programs: programPaths(s),
-		Secrets:  []string{s.File, strings.TrimPrefix(os.Getenv("KRB5CCNAME"), "FILE:")},
+		Secrets:  []string{s.File, tickets[strings.LastIndex(tickets, ":")+1:]},
 		StateDir: dir, StateKey: os.Getenv(vault.KeyVariable), Log: a.log,
 	})
 	if err != nil {
