@@ -4,6 +4,7 @@ package batch
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -95,7 +96,8 @@ func Run(ctx context.Context, list *List, opts Options) (*Summary, error) {
 			}
 		})
 	}
-	return s.summary, s.run(ctx, entries)
+	err := s.run(ctx, entries)
+	return s.summary, cmp.Or(err, s.output.flush())
 }
 
 func feed(ctx context.Context, list *List, shard Shard, entries chan<- Entry) error {

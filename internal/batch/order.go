@@ -16,13 +16,6 @@ type record struct{ line, testCase []byte }
 
 func (r record) size() int { return len(r.line) + len(r.testCase) }
 
-func (o *Options) emit(r record) error {
-	if _, err := o.Output.Write(r.line); err != nil {
-		return fmt.Errorf("cannot write the results: %w", err)
-	}
-	return o.JUnit.add(r.testCase)
-}
-
 // An order emits records by their sequence numbers. Those behind a slow one
 // wait in a temporary file, so that the work goes on and memory stays flat.
 type order struct {

@@ -20,6 +20,7 @@ type scheduler struct {
 	jobs     chan *job
 	outcomes chan outcome
 	order    *order
+	output   *output
 	summary  *Summary
 
 	waiting []*job // by seq
@@ -35,9 +36,10 @@ type host struct {
 }
 
 func newScheduler(opts Options) *scheduler {
+	output := newOutput(opts.Output, opts.JUnit)
 	return &scheduler{
 		opts: opts, jobs: make(chan *job, opts.Concurrency), outcomes: make(chan outcome, opts.Concurrency),
-		order: newOrder(opts.emit), summary: newSummary(), hosts: make(map[string]*host),
+		order: newOrder(output.add), output: output, summary: newSummary(), hosts: make(map[string]*host),
 	}
 }
 
@@ -69,6 +71,10 @@ func (s *scheduler) run(ctx context.Context, entries <-chan Entry) error {
 			}
 		case out := <-s.outcomes:
 			if err := s.finish(out); err != nil {
+				return err
+			}
+		case <-s.output.due.C:
+			if err := s.output.flush(); err != nil {
 				return err
 			}
 		case <-ticks:
