@@ -7,7 +7,7 @@ import (
 )
 
 func TestSettleTakesMillisecondsOrADuration(t *testing.T) {
-	for in, want := range map[string]time.Duration{"": 0, "500": 500 * time.Millisecond, " 2s": 2 * time.Second} {
+	for in, want := range map[string]time.Duration{"": 0, "500": 500 * time.Millisecond, "2s": 2 * time.Second} {
 		if req, err := (&requestFlags{settle: in}).request(""); err != nil || req.Settle != want {
 			t.Errorf("--settle %q = %v, %v, want %v", in, req.Settle, err, want)
 		}

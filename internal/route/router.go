@@ -79,7 +79,7 @@ func New(cfg Config) (*Router, error) {
 	r.stop = stop
 	if cfg.Background {
 		r.watchers.Go(func() {
-			r.script(ctx) // starts loading, so that the first call finds it ready
+			_, _ = r.script(ctx) // starts loading, so that the first call finds it ready
 			netwatch.Watch(ctx, r.networkChanged)
 		})
 	}
