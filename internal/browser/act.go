@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -204,18 +205,18 @@ func (s *session) act(ctx context.Context, accept bool, action func() error) err
 	if moved && errors.Is(failure, errLost) {
 		failure = nil // the action closed its own tab
 	}
-	state, err := s.awaitOutcome(ctx, before, moved)
-	if err != nil {
-		return err
-	}
-	if state.Document == before {
-		_ = s.settleAt(ctx, state)
-		return failure
-	}
-	if err := s.land(ctx); failure == nil {
-		return err
-	}
-	return failure
+	err = s.inLiveTab(ctx, func() error {
+		state, err := s.awaitOutcome(ctx, before, moved)
+		if err != nil {
+			return err
+		}
+		if state.Document != before {
+			return s.land(ctx)
+		}
+		s.settleAt(ctx, state)
+		return nil
+	})
+	return cmp.Or(failure, err)
 }
 
 // follow waits for the work that an action began, and reports whether it led to another tab.

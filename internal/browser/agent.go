@@ -71,29 +71,43 @@ func (a *agent) run(ctx context.Context, commands ...command) ([]agentResult, er
 }
 
 func (a *agent) batch(ctx context.Context, commands ...command) ([]agentResult, error) {
-	// A command would start a new browser in silence, and succeed on its blank page.
-	if a.devtools.isGone() {
-		return nil, errLost
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	if a.devtools != nil {
+		// A command would start a new browser in silence, and succeed on its blank page.
+		if a.devtools.alive.Err() != nil {
+			return nil, errLost
+		}
+		defer context.AfterFunc(a.devtools.alive, stop)()
 	}
 	input, _ := json.Marshal(commands) // strings always encode
-	cmd := a.command(ctx, a.path, "--json", "batch", "--bail", "--omit-command")
+	cmd := a.command(running, a.path, "--json", "batch", "--bail", "--omit-command")
 	cmd.Stdin = bytes.NewReader(input)
 	// A page's text is escaped twice on its way here.
+	start := time.Now()
 	out, err := child.Run(cmd, 4*a.opts.MaxBytes+1<<20)
+	a.opts.Log.DebugContext(ctx, "agent-browser", "command", commands[0][0], "exit", out.Code, "elapsed", time.Since(start))
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
+	case running.Err() != nil:
+		return nil, errLost
 	case errors.Is(err, child.ErrTooMuchOutput):
 		return nil, errTooLarge(a.opts.MaxBytes)
 	case err != nil:
 		return nil, fail.New(fail.Engine, "cannot run %s: %w", a.path, err).WithFix(installAgent)
 	}
+	return parseRows(out.Stdout, len(commands))
+}
+
+// parseRows returns the results of a batch of n commands, and the error of the first that failed.
+func parseRows(output []byte, n int) ([]agentResult, error) {
 	var rows []struct {
 		Success bool
 		Error   string
 		Result  agentResult
 	}
-	if json.Unmarshal(out.Stdout, &rows) != nil || a.devtools.isGone() {
+	if json.Unmarshal(output, &rows) != nil {
 		return nil, errLost
 	}
 	var results []agentResult
@@ -106,7 +120,7 @@ func (a *agent) batch(ctx context.Context, commands ...command) ([]agentResult, 
 		}
 		results = append(results, row.Result)
 	}
-	if len(results) != len(commands) {
+	if len(results) != n {
 		return nil, errLost
 	}
 	return results, nil
@@ -187,7 +201,7 @@ func (a *agent) borrow(ctx context.Context, client *route.Client, req engines.Re
 		return nil, err
 	}
 	private, err := a.devtools.call(ctx, "", "Target.createBrowserContext",
-		object{"proxyServer": "http://" + proxy.URL().Host, "proxyBypassList": "<-loopback>"})
+		object{"proxyServer": "http://" + proxy.URL().Host, "proxyBypassList": bypass})
 	detach := func() {}
 	end := func(ctx context.Context) error {
 		defer proxy.Close()

@@ -27,6 +27,9 @@ const (
 	installChromium = "install Chrome or Chromium, or give its path with --chromium-bin"
 	// nowhere is on a port that Chromium refuses to connect to.
 	nowhere = "http://pacfetch.invalid:1/"
+	// bypass sends loopback through the proxy, as Chromium by itself does not. The
+	// check for a captive portal has no switch, so it goes direct, where no name resolves.
+	bypass = "<-loopback>;connectivitycheck.gstatic.com"
 )
 
 func (agentProgram) Traits() engines.Traits {
@@ -121,7 +124,7 @@ func chromiumArgs(relayAddr string) []string {
 		"about:blank", // in place of a start page
 		// agent-browser passes these two as well, except when it relaunches a browser that has died.
 		"--proxy-server=http://" + relayAddr,
-		"--proxy-bypass-list=<-loopback>",
+		"--proxy-bypass-list=" + bypass,
 		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 		"--webrtc-ip-handling-policy=disable_non_proxied_udp",
 		"--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
@@ -129,6 +132,7 @@ func chromiumArgs(relayAddr string) []string {
 		"--disable-features=Translate,AutofillServerCommunication,OptimizationHints,NetworkTimeServiceQuerying,MediaRouter," +
 			"HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,PasswordLeakDetection",
 		"--disable-auto-reload",
+		"--autofill-server-url=" + nowhere,
 		"--gaia-url=" + nowhere,
 		"--gcm-checkin-url=" + nowhere,
 		"--component-updater=url-source=" + nowhere,
@@ -141,7 +145,7 @@ func (p agentProgram) runner(agent, chromium, dir string, g *gate) (runner, erro
 	env := []string{
 		"AGENT_BROWSER_EXECUTABLE_PATH=" + chromium,
 		"AGENT_BROWSER_PROXY=http://" + g.addr,
-		"AGENT_BROWSER_PROXY_BYPASS=<-loopback>",
+		"AGENT_BROWSER_PROXY_BYPASS=" + bypass,
 		"AGENT_BROWSER_ARGS=" + strings.Join(chromiumArgs(g.addr), "\n"),
 		"AGENT_BROWSER_SOCKET_DIR=" + dir,
 		"AGENT_BROWSER_SESSION=" + filepath.Base(dir), // on Windows it picks the daemon's port
@@ -212,8 +216,8 @@ func (a *agent) start(ctx context.Context) error {
 	if _, err := a.devtools.call(ctx, "", "Browser.setDownloadBehavior", object{"behavior": "deny"}); err != nil {
 		return err
 	}
-	everyTab := object{"autoAttach": true, "waitForDebuggerOnStart": false, "flatten": true, "filter": []object{{"type": "page"}}}
-	if _, err := a.devtools.call(ctx, "", "Target.setAutoAttach", everyTab); err != nil {
+	everyTab := object{"discover": true, "filter": []object{{"type": "page"}}}
+	if _, err := a.devtools.call(ctx, "", "Target.setDiscoverTargets", everyTab); err != nil {
 		return err
 	}
 	_, _ = a.run(ctx, command{"stream", "disable"}) // a port that nothing here uses

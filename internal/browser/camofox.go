@@ -39,6 +39,11 @@ type camofox struct {
 
 	user, tab string
 	failures  int // of navigation, in a row
+	pending   []string
+
+	own    []string  // the tabs that no page opened
+	opener Tab       // the last of them to be active
+	listed time.Time // when the session was last seen to have tabs
 }
 
 func (c *camofox) attached() bool { return c.gate == nil }
@@ -50,7 +55,7 @@ func (c *camofox) statePath() string {
 }
 
 func (c *camofox) begin(ctx context.Context, saved *login) error {
-	c.user = newUser()
+	c.user, c.failures, c.own = newUser(), 0, nil
 	if saved != nil {
 		if err := c.restore(ctx, saved); err != nil {
 			return err
@@ -116,7 +121,7 @@ func (c *camofox) borrow(ctx context.Context, client *route.Client, req engines.
 	if req.UserAgent != "" || len(req.Header) > 0 && (c.attached() || req.URL.Scheme != "http") {
 		return nil, fail.New(fail.Unsupported, "camofox cannot send a caller's headers or user agent").WithFix("use the agent-browser engine")
 	}
-	c.user, c.failures = newUser(), 0
+	c.user, c.failures, c.own = newUser(), 0, nil
 	if err := c.newTab(ctx); err != nil {
 		return nil, err
 	}
@@ -272,47 +277,6 @@ func (c *camofox) perform(ctx context.Context, v verb, element, text string) (er
 
 func (c *camofox) screenshot(ctx context.Context, fullPage bool) ([]byte, error) {
 	return c.send(ctx, http.MethodGet, "/tabs/"+url.PathEscape(c.tab)+"/screenshot?fullPage="+strconv.FormatBool(fullPage), nil)
-}
-
-func (c *camofox) tabs(ctx context.Context) ([]Tab, error) {
-	reply, err := c.call(ctx, http.MethodGet, "/tabs", nil)
-	if err != nil {
-		return nil, err
-	}
-	if len(reply.Tabs) == 0 {
-		return nil, errLost
-	}
-	var tabs []Tab
-	for _, t := range reply.Tabs {
-		tabs = append(tabs, Tab{id: t.TabID, URL: t.URL, Title: t.Title, Active: t.TabID == c.tab})
-	}
-	return tabs, nil
-}
-
-// newTab opens a blank one. Given an address that fails, the server would leave a tab and not name it.
-func (c *camofox) newTab(ctx context.Context) error {
-	reply, err := c.call(ctx, http.MethodPost, "/tabs", object{"sessionKey": "pacfetch"})
-	if err == nil {
-		c.tab = reply.TabID
-	}
-	return err
-}
-
-func (c *camofox) showTab(_ context.Context, id string) error {
-	c.tab = id
-	return nil
-}
-
-func (c *camofox) closeTab(ctx context.Context, id string) error {
-	_, err := c.send(ctx, http.MethodDelete, "/tabs/"+url.PathEscape(id), nil)
-	return err
-}
-
-func (c *camofox) notes() []string {
-	if c.attached() {
-		return []string{notRouted}
-	}
-	return nil
 }
 
 func (c *camofox) close() {

@@ -26,11 +26,11 @@ import (
 //     and hangs on a link that opens a new tab. So it is given none.
 //   - Its open waits for the load event, and while one image is stuck behind
 //     a firewall no other command is served.
-//   - A dialog that opens during one of its commands holds it for 30 seconds.
+//   - A dialog that opens during one of its commands, or a tab that crashes, holds it for 30 seconds.
 //   - It has no disposable context with a proxy of its own, for one fetch.
 type devtools struct {
-	conn *websocket.Conn
-	gone chan struct{} // closed when the browser has hung up
+	conn  *websocket.Conn
+	alive context.Context // ends when the browser has hung up
 
 	mu      sync.Mutex
 	lastID  int
@@ -84,8 +84,12 @@ func dialDevtools(ctx context.Context, address string) (*devtools, error) {
 		return nil, err
 	}
 	ws.MaxPayloadBytes = maxDevtoolsMessage
-	d := &devtools{conn: ws, gone: make(chan struct{}), waiting: make(map[int]chan devtoolsMessage), filters: make(map[string]filter)}
-	go d.read()
+	alive, hungUp := context.WithCancel(context.Background())
+	d := &devtools{conn: ws, alive: alive, waiting: make(map[int]chan devtoolsMessage), filters: make(map[string]filter)}
+	go func() {
+		defer hungUp()
+		d.read()
+	}()
 	return d, nil
 }
 
@@ -112,23 +116,10 @@ func (c *originless) Write(p []byte) (int, error) {
 func (d *devtools) close() {
 	_ = d.conn.SetDeadline(time.Now())
 	_ = d.conn.Close()
-	<-d.gone
-}
-
-func (d *devtools) isGone() bool {
-	if d == nil { // not yet connected
-		return false
-	}
-	select {
-	case <-d.gone:
-		return true
-	default:
-		return false
-	}
+	<-d.alive.Done()
 }
 
 func (d *devtools) read() {
-	defer close(d.gone)
 	for {
 		var msg devtoolsMessage
 		if err := websocket.JSON.Receive(d.conn, &msg); err != nil {
@@ -142,18 +133,25 @@ func (d *devtools) read() {
 		} else if method, params := f.answer(msg); method != "" {
 			_, _ = d.send(msg.SessionID, method, params, nil)
 		} else {
-			d.mindDialogs(msg)
+			d.mindTabs(msg)
 		}
 	}
 }
 
-// mindDialogs listens to each new tab, and closes each dialog as it opens.
-func (d *devtools) mindDialogs(event devtoolsMessage) {
-	var params struct{ SessionID, Type, Message string }
+// mindTabs listens to each new tab, closes each dialog as it opens, and hangs up if a tab crashes.
+func (d *devtools) mindTabs(event devtoolsMessage) {
+	var params struct {
+		SessionID, Type, Message string
+		TargetInfo               struct{ TargetID string }
+	}
 	_ = json.Unmarshal(event.Params, &params) // a reply has none
 	switch event.Method {
+	case "Target.targetCreated":
+		_, _ = d.send("", "Target.attachToTarget", object{"targetId": params.TargetInfo.TargetID, "flatten": true}, nil)
 	case "Target.attachedToTarget":
 		_, _ = d.send(params.SessionID, "Page.enable", nil, nil)
+	case "Target.targetCrashed":
+		_ = d.conn.Close()
 	case "Page.javascriptDialogOpening":
 		accept := params.Type == "alert" || params.Type == "beforeunload"
 		d.note(dialogNote(params.Type, params.Message, accept))
@@ -265,7 +263,7 @@ func (d *devtools) call(ctx context.Context, session, method string, params obje
 			return result, fmt.Errorf("%w (%s: %.200s)", errLost, method, msg.Error.Message)
 		}
 		return result, json.Unmarshal(msg.Result, &result)
-	case <-d.gone:
+	case <-d.alive.Done():
 		return result, errLost
 	case <-ctx.Done():
 		return result, ctx.Err()

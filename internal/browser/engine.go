@@ -173,7 +173,7 @@ func (f *oneShot) fetch(ctx context.Context) (*engines.Response, error) {
 	if !a.Broken {
 		resp.Body = []byte(a.HTML)
 	}
-	resp.URL, resp.Status, resp.Route = a.url, a.Status, cmp.Or(a.hop, "the attached camofox's own")
+	resp.URL, resp.Status, resp.Route = a.url, a.Status, cmp.Or(a.hop, "an unknown route")
 	resp.Header = http.Header{"Content-Type": {"text/html"}}
 	resp.Notes = append(f.remarks(a), f.notes()...)
 	return resp, a.failure

@@ -79,13 +79,16 @@ func (m *Manager) Go(ctx context.Context, name string, where Move) (Page, error)
 }
 
 // look catches up with the tabs, and returns the state of the active one.
-func (s *session) look(ctx context.Context) (pageState, error) {
+func (s *session) look(ctx context.Context) (state pageState, err error) {
 	if _, err := s.syncTabs(ctx); err != nil {
-		return pageState{}, err
+		return state, err
 	}
-	state, err := s.view.state(ctx, object{})
+	err = s.inLiveTab(ctx, func() (err error) {
+		state, err = s.view.state(ctx, object{})
+		return err
+	})
 	if err == nil {
-		_ = s.settleAt(ctx, state)
+		s.settleAt(ctx, state)
 	}
 	return state, err
 }
@@ -115,7 +118,7 @@ func (s *session) land(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	_ = s.settleAt(ctx, state)
+	s.settleAt(ctx, state)
 	return s.arrived()
 }
 
@@ -157,7 +160,10 @@ func (m *Manager) Wait(ctx context.Context, name string, c Condition) (Page, err
 		}
 		var met bool
 		err = poll(ctx, func() (_ bool, err error) {
-			met, err = s.holds(ctx, c)
+			err = s.inLiveTab(ctx, func() (err error) {
+				met, err = s.holds(ctx, c)
+				return err
+			})
 			return met || time.Now().After(limit), fatal(ctx, err)
 		})
 		if err != nil {

@@ -62,7 +62,7 @@ func (s *session) read(ctx context.Context, format page.Format) error {
 		return err
 	}
 	state.HTML = ""
-	_ = s.settleAt(ctx, state)
+	s.settleAt(ctx, state)
 	if err := s.usable(); err != nil {
 		return err
 	}

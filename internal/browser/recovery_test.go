@@ -92,6 +92,16 @@ func TestWedgedBrowser(t *testing.T) {
 	r := newRig(t, browser.AgentBrowser)
 	m := r.manager(t, browser.Options{})
 	wantPage(t, "An article")(m.Navigate(t.Context(), "", "", r.url("/article")))
+	for pid, cmdline := range r.processes() {
+		if strings.Contains(cmdline, "--type=renderer") {
+			_ = syscall.Kill(pid, syscall.SIGKILL)
+		}
+	}
+	if page, err := m.Read(t.Context(), "", browser.Part{}); err == nil || !strings.Contains(err.Error(), "lost its page") {
+		t.Errorf("a crashed tab gave %+v, %v", page, err)
+	}
+	wantPage(t, "An article")(m.Navigate(t.Context(), "", "", r.url("/article")))
+
 	r.signalChromium(t, syscall.SIGSTOP)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 	defer cancel()

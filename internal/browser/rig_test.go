@@ -184,7 +184,7 @@ func newSite(t testing.TB) http.Handler {
 	}
 	fixed("/controls", 200, string(controls))
 	fixed("/article", 200, testnet.Article("An article", ""))
-	fixed("/closer", 200, `<title>Closer</title><button onclick="window.close()">Done</button>`)
+	fixed("/closer", 200, `<title>Closer</title><button onclick="document.cookie = 'popup=seen'; window.close()">Done</button>`)
 	fixed("/asks", 200, `<script>document.title = "asked " + confirm("Stay?")</script><p>Asked.`)
 	fixed("/stuck-image", 200, `<title>Stuck</title><p>Readable.<img src="/silent">`)
 	fixed("/blocked-part", 200, `<title>Part</title><p>Words.<script src="http://denied.test/a.js"></script>`)

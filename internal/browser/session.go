@@ -1,10 +1,8 @@
 package browser
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"slices"
 	"time"
@@ -203,82 +201,8 @@ func (s *session) discard(state State, why string) {
 	s.status = Status{State: state, Engine: s.status.Engine, Saved: s.status.Saved}
 }
 
-// end stops a browser in good order, first bringing its saved login up to date if it has one.
-func (s *session) end(state State) {
-	if s.view != nil && s.stored != nil {
-		ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
-		defer cancel()
-		// What was imported or deleted since is the user's later word.
-		if current, _ := s.m.opts.Store.Load(s.name); bytes.Equal(current, s.stored) {
-			if _, err := s.save(ctx); err != nil && !fail.Is(err, fail.Unsupported) {
-				s.m.opts.Log.Warn("the saved login was not brought up to date", "session", s.name, "error", err)
-			}
-		}
-	}
-	var why string
-	if state == Expired {
-		why = fmt.Sprintf("it was closed after %v without use", s.m.opts.IdleTimeout)
-	}
-	s.discard(state, why)
-}
-
-func (s *session) save(ctx context.Context) (*login, error) {
-	l, err := s.view.export(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if s.view.name == AgentBrowser {
-		state, err := s.view.state(ctx, s.view.want)
-		if err != nil {
-			return nil, err
-		}
-		s.remember(state)
-		for _, origin := range l.Origins {
-			s.visited.setStorage(origin)
-		}
-		l.Origins = s.visited.Origins
-	}
-	stored, err := saveLogin(s.m.opts.Store, s.name, l)
-	if err == nil {
-		s.stored = stored
-	}
-	return l, err
-}
-
-func (s *session) remember(state pageState) {
-	const maxOrigins = 50
-	if state.Storage != nil {
-		s.visited.setStorage(*state.Storage)
-		s.visited.Origins = s.visited.Origins[max(len(s.visited.Origins)-maxOrigins, 0):]
-	}
-}
-
-// renew starts the lease anew.
-func (s *session) renew() {
-	s.m.mu.Lock()
-	defer s.m.mu.Unlock()
-	s.used = time.Now()
-	if s.view == nil {
-		return
-	}
-	s.status = Status{State: Ready, Engine: s.view.name, URL: route.Redact(s.here.URL), Saved: s.stored != nil}
-	if s.expiry == nil {
-		s.expiry = time.AfterFunc(s.m.opts.IdleTimeout, s.expire)
-	} else {
-		s.expiry.Reset(s.m.opts.IdleTimeout)
-	}
-}
-
-func (s *session) expire() {
-	s.turn <- struct{}{}
-	defer s.release()
-	if s.view != nil && time.Since(s.used) >= s.m.opts.IdleTimeout {
-		s.end(Expired)
-	}
-}
-
-// settleAt records where the tab is, and returns an error if that is no page of the site's.
-func (s *session) settleAt(ctx context.Context, state pageState) error {
+// settleAt records where the tab is.
+func (s *session) settleAt(ctx context.Context, state pageState) {
 	if state.Document != s.here.Document || s.here.failure == nil {
 		hop, status, same := s.here.hop, s.here.Status, state.Document == s.here.Document
 		if s.here = s.view.judge(ctx, state); same && s.here.hop == "" {
@@ -286,7 +210,6 @@ func (s *session) settleAt(ctx context.Context, state pageState) error {
 		}
 	}
 	s.remember(state)
-	return s.here.failure
 }
 
 // arrived is for a page that the call has just loaded, where a bad status is an error too.
@@ -331,49 +254,4 @@ func (s *session) explain(ctx context.Context, err error) error {
 			WithFix("an action may have taken effect, so take a browser_snapshot before repeating it")
 	}
 	return fail.New(fail.Engine, "%s: %w", s.program.Traits().Name, err).WithFix("take a browser_snapshot to see how the page stands")
-}
-
-// Prepare starts a session's browser ahead of its first page. engine may be empty.
-func (m *Manager) Prepare(ctx context.Context, name, engine string) (Page, error) {
-	return m.do(ctx, call{session: name, engine: engine, starts: true, step: func(ctx context.Context, s *session, page *Page) error {
-		page.Content = "session " + s.name + " is ready"
-		_, err := s.syncTabs(ctx)
-		return err
-	}})
-}
-
-// Save stores a session's cookies and local storage. From then on they are
-// restored whenever it starts, and saved again whenever it ends.
-func (m *Manager) Save(ctx context.Context, name string) (Page, error) {
-	return m.do(ctx, call{session: name, step: func(ctx context.Context, s *session, page *Page) error {
-		l, err := s.save(ctx)
-		if err == nil {
-			page.Content = fmt.Sprintf("saved session %s (cookies: %d, sites with storage: %d)", s.name, len(l.Cookies), len(l.Origins))
-		}
-		return err
-	}})
-}
-
-// End closes a session, and with forget deletes its saved login.
-func (m *Manager) End(ctx context.Context, name string, forget bool) (Page, error) {
-	ctx, cancel := context.WithTimeout(ctx, m.opts.Timeout)
-	defer cancel()
-	s, err := m.enter(ctx, name)
-	if err != nil {
-		return Page{}, err
-	}
-	defer s.release()
-	outcome := "session " + s.name + " is closed"
-	if s.view == nil {
-		outcome = "session " + s.name + " was not open"
-	}
-	if forget {
-		if err := m.opts.Store.Delete(s.name); err != nil {
-			return Page{}, fail.New(fail.Engine, "cannot delete the saved login of session %s: %w", s.name, err).WithFix("check --state-dir")
-		}
-		s.stored, outcome = nil, outcome+", and has no saved login now"
-	}
-	s.end("")
-	s.program = nil
-	return Page{Content: outcome}, nil
 }

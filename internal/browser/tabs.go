@@ -2,6 +2,7 @@ package browser
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -61,6 +62,17 @@ func (s *session) syncTabs(ctx context.Context) (moved bool, err error) {
 	return was != s.tabs.active, err
 }
 
+// inLiveTab runs read, and again in another tab if it failed because its own closed.
+func (s *session) inLiveTab(ctx context.Context, read func() error) error {
+	err := read()
+	if errors.Is(err, errLost) {
+		if moved, _ := s.syncTabs(ctx); moved {
+			return read()
+		}
+	}
+	return err
+}
+
 // A TabAction is something to do with a session's tabs.
 type TabAction string
 
@@ -83,11 +95,9 @@ func (m *Manager) Tabs(ctx context.Context, name string, action TabAction, label
 				return err
 			}
 		}
-		state, err := s.view.state(ctx, s.view.want)
-		if err != nil {
+		if _, err := s.look(ctx); err != nil {
 			return err
 		}
-		_ = s.settleAt(ctx, state) // a tab is listed whatever it shows
 		page.Content = s.listTabs()
 		return nil
 	}})

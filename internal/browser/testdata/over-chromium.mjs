@@ -5,7 +5,8 @@ import module from "node:module";
 
 const [, server, executablePath] = process.argv;
 const { firefox, chromium } = module.createRequire(server)("playwright-core");
-firefox.launch = ({ proxy }) => chromium.launch({ proxy, executablePath, args: ["--gaia-url=http://pacfetch.invalid:1/"] });
+const args = ["gaia-url", "autofill-server-url"].map((name) => `--${name}=http://pacfetch.invalid:1/`); // no calling home
+firefox.launch = ({ proxy }) => chromium.launch({ proxy, executablePath, args });
 
 const source = "export const launchOptions = async ({ proxy }) => ({ proxy: proxy || undefined }), Camoufox = undefined;";
 module.registerHooks({

@@ -1,0 +1,98 @@
+package browser
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"time"
+
+	"pacfetch/internal/route"
+)
+
+func (c *camofox) tabs(ctx context.Context) ([]Tab, error) {
+	reply, err := c.call(ctx, http.MethodGet, "/tabs", nil)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(reply.Tabs) == 0 && !c.attached() && !slices.Contains(c.own, c.tab):
+		if err := c.reopen(ctx); err != nil {
+			return nil, err
+		}
+		return c.tabs(ctx)
+	case len(reply.Tabs) == 0:
+		return nil, errLost
+	}
+	var tabs []Tab
+	for _, t := range reply.Tabs {
+		tabs = append(tabs, Tab{id: t.TabID, URL: t.URL, Title: t.Title, Active: t.TabID == c.tab})
+		if t.TabID == c.opener.id {
+			c.opener.URL = t.URL
+		}
+	}
+	c.listed = time.Now()
+	return tabs, nil
+}
+
+// reopen recovers from a popup that closed itself, as one does after a login.
+// The server goes on listing it, and at the next command for it destroys the
+// session, first writing out its cookies.
+func (c *camofox) reopen(ctx context.Context) error {
+	limit := grace(ctx, startGrace)
+	err := poll(ctx, func() (bool, error) {
+		const clockSlack = 20 * time.Millisecond // files are stamped by a coarser clock
+		if info, err := os.Stat(c.statePath()); err == nil && info.ModTime().After(c.listed.Add(-clockSlack)) {
+			return true, nil
+		}
+		if time.Now().After(limit) {
+			return false, errLost
+		}
+		return false, nil
+	})
+	if err != nil {
+		return err
+	}
+	saved, unread := readState(c.statePath())
+	u, badURL := route.ParseURL(c.opener.URL)
+	if unread != nil || badURL != nil {
+		return errLost
+	}
+	// The old user's name is not free until some time that the server does not tell.
+	if err := c.begin(ctx, saved); err != nil {
+		return err
+	}
+	c.pending = append(c.pending, "the popup closed, and camofox dropped every tab with it; the page that opened it was loaded anew")
+	return fatal(ctx, c.open(ctx, u))
+}
+
+// newTab opens a blank one. Given an address that fails, the server would leave a tab and not name it.
+func (c *camofox) newTab(ctx context.Context) error {
+	reply, err := c.call(ctx, http.MethodPost, "/tabs", object{"sessionKey": "pacfetch"})
+	if err != nil {
+		return err
+	}
+	c.own = append(c.own, reply.TabID)
+	return c.showTab(ctx, reply.TabID)
+}
+
+func (c *camofox) showTab(_ context.Context, id string) error {
+	if c.tab = id; slices.Contains(c.own, id) {
+		c.opener = Tab{id: id}
+	}
+	return nil
+}
+
+func (c *camofox) closeTab(ctx context.Context, id string) error {
+	c.own = slices.DeleteFunc(c.own, func(own string) bool { return own == id })
+	_, err := c.send(ctx, http.MethodDelete, "/tabs/"+url.PathEscape(id), nil)
+	return err
+}
+
+func (c *camofox) notes() []string {
+	notes := c.pending
+	if c.pending = nil; c.attached() {
+		notes = append(notes, notRouted)
+	}
+	return notes
+}

@@ -1,0 +1,149 @@
+package browser
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func TestParseTarget(t *testing.T) {
+	for _, tt := range []struct{ in, ref, role, name string }{
+		{in: " e12 ", ref: "e12"},
+		{in: "@e3", ref: "e3"},
+		{in: "ref=e3", ref: "e3"},
+		{in: `- checkbox "Gift" [checked=false, ref=e4]`, ref: "e4"},
+		{in: `Button "Sign  In"`, role: "button", name: "sign in"},
+		{in: `button Sign in`, role: "button", name: "sign in"},
+		{in: `link: 首页`, role: "link", name: "首页"},
+		{in: `role=link[name="Say \"hi\""]`, role: "link", name: `say "hi"`},
+		{in: "email"},
+		{in: "button.primary"},
+		{in: "input[name=e1]"},
+	} {
+		if got, err := parseTarget(tt.in, false); err != nil || got.ref != tt.ref || got.role != tt.role || got.name != tt.name {
+			t.Errorf("parseTarget(%q) = %+v, %v; want %+v", tt.in, got, err, tt)
+		}
+	}
+}
+
+func TestCompact(t *testing.T) {
+	const in = `- LabelText
+  - StaticText "Name "
+  - textbox "Name" [ref=e1]: ada
+    - StaticText "ada"
+- combobox "Size" [expanded=false, ref=e2]: S
+  - MenuListPopup
+    - option "S" [selected, ref=e3]
+- generic [ref=e4] clickable [onclick]
+  - StaticText "Go"`
+	const want = `- text "Name "
+- textbox "Name" [ref=e1]: ada
+- combobox "Size" [expanded=false, ref=e2]: S
+  - option "S" [selected, ref=e3]
+- generic [ref=e4] clickable [onclick]
+  - text "Go"
+`
+	if got := compact(in); got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
+// A page chooses its elements' names, and must not be able to forge a ref with one.
+func TestNamesStayNames(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		name := strings.Join(rapid.SliceOf(rapid.SampledFrom([]string{`"`, `\`, " [ref=e9]", "\n", "- ", ": ", "字", "a"})).Draw(t, "name"), "")
+		nodes := parseTree(compact(fmt.Sprintf("- button %q [ref=e1]\n", name)))
+		if len(nodes) != 1 || nodes[0].name != name || nodes[0].ref != "e1" {
+			t.Fatalf("got %+v", nodes)
+		}
+	})
+}
+
+func TestSplitCommand(t *testing.T) {
+	got, ok := splitCommand(` "C:\Program Files\node.exe"  --x='a b' "" server.js`)
+	if want := []string{`C:\Program Files\node.exe`, "--x=a b", "", "server.js"}; !ok || !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if _, ok := splitCommand(`node "server.js`); ok {
+		t.Error("an open quote was accepted")
+	}
+}
+
+func TestParseCookies(t *testing.T) {
+	const clean = "# Netscape HTTP Cookie File\n\n#HttpOnly_.app.test\tTRUE\t/\tTRUE\t4102444800\tid\ta b\n例子.test\tFALSE\t/x\tFALSE\t0\tempty\t\n"
+	want := []cookie{
+		{Name: "id", Value: "a b", Domain: ".app.test", Path: "/", Expires: 4102444800, HTTPOnly: true, Secure: true},
+		{Name: "empty", Domain: "xn--fsqu00a.test", Path: "/x", Expires: -1},
+	}
+	for _, change := range [][2]string{
+		{"\n", "\n"}, {"\n", "\r\n"}, {"\n", "\r"}, {"\n", " \n  "}, {"\t", "    "}, {"\t", " \t "}, {"TRUE", "true"},
+		{"4102444800", "4102444800000"}, {"4102444800", "4102444800.25"}, {"4102444800", "15746918400000000"},
+	} {
+		if got, err := parseCookies(strings.ReplaceAll(clean, change[0], change[1])); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("with %q as %q: got %+v, %v", change[0], change[1], got, err)
+		}
+	}
+}
+
+func TestImportCookies(t *testing.T) {
+	m := NewManager(Options{StateDir: t.TempDir()})
+	defer m.Close()
+	line := func(expiry, name, value string) string {
+		return "app.test\tFALSE\t/\tFALSE\t" + expiry + "\t" + name + "\t" + value + "\n"
+	}
+	for _, text := range []string{line("0", "a", "old") + line("0", "b", "kept"), line("0", "a", "new") + line("1", "c", "expired")} {
+		if _, err := m.ImportCookies("Work", text); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for text, want := range map[string]string{
+		"":                                    "no cookies",
+		`[{"name":"a","value":"secret"}]`:     "JSON",
+		line("0", "d", "x") + "a=secret; b=c": "line 2",
+		line("soon", "a", "secret"):           "expiry",
+		line("1", "a", "secret"):              "expired",
+		line("0", "a", "secret\x1b[0m"):       "character",
+		"http://" + line("0", "a", "secret"):  "host name",
+	} {
+		if _, err := m.ImportCookies("work", text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
+			t.Errorf("importing %q: %v; want an error about %q", text, err, want)
+		}
+	}
+	saved, _, err := loadLogin(m.opts.Store, "work")
+	if err != nil || len(saved.Cookies) != 2 || saved.Cookies[0].Value != "new" || saved.Cookies[1].Value != "kept" {
+		t.Errorf("the login is %+v, %v", saved, err)
+	}
+}
+
+func TestLoginFormat(t *testing.T) {
+	fixture, err := os.ReadFile("testdata/login-v1.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	store := FileStore(t.TempDir())
+	load := func(data []byte) (*login, error) {
+		if err := store.Save("a", data); err != nil {
+			t.Fatal(err)
+		}
+		l, _, err := loadLogin(store, "a")
+		return l, err
+	}
+	l, err := load(fixture)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if again, err := saveLogin(store, "a", l); err != nil || !bytes.Equal(again, bytes.TrimSpace(fixture)) {
+		t.Errorf("saved again, it is %s, %v", again, err)
+	}
+	for data, want := range map[string]string{`{"version":2,"cookies":"other"}`: "newer pacfetch", `{"vers`: "damaged"} {
+		if _, err := load([]byte(data)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("loading %s: %v; want %q", data, err, want)
+		}
+	}
+}
