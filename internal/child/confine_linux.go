@@ -14,7 +14,7 @@ func CanConfine() bool {
 
 // confineThread lets this thread, and what it starts, connect to no TCP port but one.
 func confineThread(port uint16) {
-	const netPortRule = 2 // LANDLOCK_RULE_NET_PORT
+	const netPortRule = 2                                      // LANDLOCK_RULE_NET_PORT
 	attr := [2]uint64{0, unix.LANDLOCK_ACCESS_NET_CONNECT_TCP} // what is restricted: no files, and connecting
 	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
 	if errno != 0 {
