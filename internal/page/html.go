@@ -122,7 +122,9 @@ func (p *htmlPage) main() []*html.Node {
 		// Of a shell, only what it says about itself can be read.
 		nodes = []*html.Node{p.root, {Type: html.TextNode, Data: p.meta.description}}
 	} else {
-		nodes = content.Main(p.root, content.Hints{Title: p.meta.title, Thread: p.meta.thread, URL: p.in.URL})
+		nodes = content.Main(p.root, content.Hints{
+			Title: p.meta.title, Thread: p.meta.thread, URLs: []*url.URL{p.in.URL, webURL(p.meta.base, p.meta.canonical)},
+		})
 	}
 	if p.size <= 2*maxStandIn { // the content is likely in a frame
 		for _, src := range p.meta.frames {

@@ -22,6 +22,7 @@ type meta struct {
 	title, description, author, site, published, lang string
 
 	base         *url.URL // for relative links; may be nil
+	canonical    string   // its own address, which a mirror or a short link hides
 	refresh      *url.URL
 	refreshDelay float64 // seconds
 	thread       bool    // it declares itself a discussion
@@ -52,6 +53,10 @@ func readMeta(root *html.Node, in Input) meta {
 			}
 		case atom.Base:
 			base = cmp.Or(base, dom.Attr(n, "href"))
+		case atom.Link:
+			if strings.EqualFold(dom.Attr(n, "rel"), "canonical") {
+				m.canonical = dom.Attr(n, "href")
+			}
 		case atom.Script:
 			m.addScript(n)
 		case atom.Iframe:
@@ -101,6 +106,8 @@ func (m *meta) addProperty(name, value string) {
 		m.description = cmp.Or(m.description, oneLine(value, maxExcerpt))
 	case "author":
 		m.author = oneLine(value, maxTitle)
+	case "og:url":
+		m.canonical = cmp.Or(m.canonical, value)
 	case "og:site_name":
 		m.site = oneLine(value, maxTitle)
 	case "article:published_time":

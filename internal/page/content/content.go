@@ -7,6 +7,7 @@ package content
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -18,8 +19,8 @@ import (
 // Hints are what is known of a page besides its visible elements.
 type Hints struct {
 	Title  string
-	Thread bool     // its metadata calls it a discussion
-	URL    *url.URL // may be nil
+	Thread bool       // its metadata calls it a discussion
+	URLs   []*url.URL // where it was found and where it says it lives; any may be nil
 }
 
 // Main returns the elements that hold root's main content, in reading order.
@@ -27,7 +28,7 @@ type Hints struct {
 func Main(root *html.Node, hints Hints) []*html.Node {
 	t := newTree(root)
 	t.findHeadline(hints.Title)
-	t.thread = hints.Thread || t.looksLikeThread(hints.URL)
+	t.thread = hints.Thread || slices.ContainsFunc(hints.URLs, isThreadAddress) || t.looksLikeThread()
 	t.dropFurniture()
 	t.dropComments()
 	t.weighTeasers()

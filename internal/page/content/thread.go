@@ -10,13 +10,14 @@ import (
 	"pacfetch/internal/page/dom"
 )
 
-// looksLikeThread reports whether the address or the markup is a discussion's.
-func (t *tree) looksLikeThread(u *url.URL) bool {
-	if u != nil && (dom.ContainsAny(u.Host, "forum", "bbs", "discuss", "community.") || dom.ContainsAny(strings.ToLower(u.Path),
+func isThreadAddress(u *url.URL) bool {
+	return u != nil && (dom.ContainsAny(u.Host, "forum", "bbs", "discuss", "community.") || dom.ContainsAny(strings.ToLower(u.Path),
 		"forum", "/bbs", "/thread-", "/thread/", "/threads/", "showthread", "viewtopic", "showtopic",
-		"/question", "/discussion", "/comments/", "/issues/", "/t/", "/topic/")) {
-		return true
-	}
+		"/question", "/discussion", "/comments/", "/issues/", "/t/", "/topic/"))
+}
+
+// looksLikeThread reports whether the markup is a discussion's.
+func (t *tree) looksLikeThread() bool {
 	for i := range t.boxes {
 		if t.boxes[i].role&roleThread != 0 || t.boxes[i].role&roleQuestion != 0 && t.holds(i, t.headline) {
 			return true
