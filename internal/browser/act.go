@@ -51,11 +51,15 @@ func (s *session) click(ctx context.Context, e element) error {
 	if err != nil || refusal == nil {
 		return err
 	}
+	refused := fail.New(fail.Invalid, "cannot click %v: %w", e, refusal).WithFix("take a browser_snapshot to see how the page stands")
+	if errors.Is(refusal, errReplaced) {
+		return refused
+	}
 	// camofox reports a failure when the page that a click leads to is slow.
 	if now, err := s.view.state(ctx, object{}); err != nil || now.Landed || now.Document != before {
 		return err
 	}
-	return fail.New(fail.Invalid, "cannot click %v: %w", e, refusal).WithFix("take a browser_snapshot to see how the page stands")
+	return refused
 }
 
 // Fill puts text in a field, picks it from a list, or ticks a box as it says. With submit it then submits it.
@@ -74,11 +78,10 @@ func (m *Manager) Fill(ctx context.Context, name, target, text string, submit bo
 				err = s.submit(ctx, e)
 			}
 			if err != nil && fatal(ctx, err) == nil {
-				reason := err.Error()
-				if text != "" {
-					reason = strings.ReplaceAll(reason, text, "…")
+				if text != "" && !errors.Is(err, errReplaced) && strings.Contains(err.Error(), text) {
+					err = errors.New(strings.ReplaceAll(err.Error(), text, "…"))
 				}
-				return fail.New(fail.Invalid, "cannot fill %v: %s", e, reason).WithFix("take a browser_snapshot to see how the page stands")
+				return fail.New(fail.Invalid, "cannot fill %v: %w", e, err).WithFix("take a browser_snapshot to see how the page stands")
 			}
 			if err == nil {
 				page.Content = fmt.Sprint("filled ", e)
@@ -167,11 +170,17 @@ func (s *session) actOn(ctx context.Context, t target, accept bool, action func(
 	if _, err := s.lookAtPage(ctx); err != nil {
 		return err
 	}
-	e, err := s.locate(ctx, t)
-	if err != nil {
-		return err
+	const maxTries = 3
+	for tries := 1; ; tries++ {
+		e, err := s.locate(ctx, t)
+		if err != nil {
+			return err
+		}
+		// A page may redraw the element before the action reaches it, and then nothing was done.
+		if err := s.act(ctx, accept, func() error { return action(e) }); !errors.Is(err, errReplaced) || tries == maxTries {
+			return err
+		}
 	}
-	return s.act(ctx, accept, func() error { return action(e) })
 }
 
 // settled is what an action was seen to set off.

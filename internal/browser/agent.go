@@ -130,7 +130,9 @@ func agentError(text string) error {
 	switch {
 	case strings.Contains(text, "dialog is blocking the page"):
 		return errDialog
-	case strings.HasPrefix(text, "Evaluation error"):
+	case strings.HasPrefix(text, "Evaluation error"): // the rest is the page's words
+	case strings.HasPrefix(text, "Element not found"), strings.HasPrefix(text, "Unknown ref"):
+		return errReplaced
 	case containsAny(strings.ToLower(text), "crashed", "wedged", "failed to connect", "connection closed", "channel closed"):
 		return errLost
 	}

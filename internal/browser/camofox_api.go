@@ -37,7 +37,8 @@ func (e *camofoxError) Error() string {
 
 func (e *camofoxError) Is(target error) bool {
 	gone := e.status == http.StatusNotFound || e.status == http.StatusGone || e.status == http.StatusServiceUnavailable
-	return target == errLost && (gone || containsAny(e.Error(), "crashed", "has been closed"))
+	return target == errReplaced && e.Code == "stale_refs" ||
+		target == errLost && (gone || containsAny(e.Error(), "crashed", "has been closed"))
 }
 
 // onTab calls one of the active tab's routes.

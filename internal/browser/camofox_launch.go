@@ -109,7 +109,7 @@ func (p camofoxProgram) Version(ctx context.Context) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		return argv[0] + ", started on first use", nil
+		return "started with " + argv[0], nil
 	}
 	c, err := p.attach()
 	if err != nil {

@@ -71,6 +71,9 @@ const (
 // errLost means that the browser, or its page, is gone or will not answer.
 var errLost = errors.New("the browser crashed or stopped answering")
 
+// errReplaced means that an element was gone when an action reached for it.
+var errReplaced = errors.New("the page has replaced it")
+
 // A loadError is a browser's own account of a page that did not load.
 type loadError struct{ text string }
 

@@ -41,18 +41,45 @@ func newEngine(m *Manager, p program) *engine {
 	return &engine{program: p, m: m, turns: make(chan struct{}, maxFetchers)}
 }
 
+// Version starts a camofox of our own, since that runs and says it is well without a browser.
+func (e *engine) Version(ctx context.Context) (string, error) {
+	version, err := e.program.Version(ctx)
+	if err != nil || e.Traits().Name != Camofox || e.m.opts.CamofoxURL != "" {
+		return version, err
+	}
+	ctx, done, err := e.takeTurn(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer done()
+	b, err := e.take(ctx)
+	if err == nil {
+		e.put(b)
+	}
+	return version, err
+}
+
+// takeTurn waits for the right to use a browser, and returns a context that ends if the Manager closes.
+func (e *engine) takeTurn(ctx context.Context) (_ context.Context, done func(), err error) {
+	ctx, cancel := e.m.bind(ctx)
+	select {
+	case e.turns <- struct{}{}:
+		return ctx, func() { cancel(); <-e.turns }, nil
+	case <-ctx.Done():
+		cancel()
+		return nil, nil, fail.New(fail.Timeout, "timed out waiting for a turn to use %s", e.Traits().Name).WithFix("make fewer calls at once")
+	}
+}
+
 func (e *engine) Fetch(ctx context.Context, client *route.Client, req engines.Request) (*engines.Response, error) {
 	if err := client.Check(req.URL); err != nil {
 		return nil, err
 	}
-	ctx, cancel := e.m.bind(ctx)
-	defer cancel()
-	select {
-	case e.turns <- struct{}{}:
-		defer func() { <-e.turns }()
-	case <-ctx.Done():
-		return nil, fail.New(fail.Timeout, "timed out waiting for a turn to use %s for %s", e.Traits().Name, req.URL.Host).WithFix("make fewer calls at once")
+	ctx, done, err := e.takeTurn(ctx)
+	if err != nil {
+		return nil, err
 	}
+	defer done()
 	resp, ranScript, err := e.attempt(ctx, client, req)
 	if errors.Is(err, errLost) && !ranScript {
 		resp, _, err = e.attempt(ctx, client, req)

@@ -43,6 +43,7 @@ func TestFetch(t *testing.T) {
 		}
 		if r.engine == browser.Camofox {
 			c.fails(t, "fetch", args{"url": r.secure.URL("app.test", "/"), "headers": headers}, "unsupported", "agent-browser")
+			fetch(r.url("/guarded"), args{"engine": "auto"}, "camofox ran because", "status: 200", "Past the guard")
 			return
 		}
 		fetch(r.secure.URL("app.test", "/article?tls"), args{"headers": headers, "userAgent": "Tester/1"}, "status: 200", "route: "+r.pages.Hop)
@@ -112,6 +113,13 @@ func TestStartFailures(t *testing.T) {
 		if got.Error.Kind != "engine" || !strings.Contains(got.Error.Message, tt.want) {
 			t.Errorf("%s %s: want %q in %v", tt.flag, tt.value, tt.want, got)
 		}
+	}
+	// This server runs, and says that it is well.
+	argv := camofoxArgv(t)
+	browserless := `"` + strings.Join(append(argv[:len(argv)-1], broken), `" "`) + `"`
+	if out := r.Run("health", "--engine", browser.Camofox, "--camofox-cmd", browserless, "--timeout", "50s"); out.Code != 1 ||
+		!strings.Contains(out.Stdout, "could not start its browser") {
+		t.Errorf("health without camofox's browser: %v", out)
 	}
 	if left := r.leftovers(); len(left) > 0 {
 		t.Errorf("the failures left %q", left)

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"pacfetch/engines"
 	"pacfetch/internal/browser"
 	"pacfetch/internal/route"
 	"pacfetch/internal/testnet"
@@ -72,6 +73,7 @@ func (r *rig) manager(t testing.TB, opts browser.Options) *browser.Manager {
 		t.Fatal(err)
 	}
 	t.Cleanup(router.Close)
+	r.router = router
 	opts.Router, opts.Environ, opts.RunDir, opts.StateDir = router, r.Env, filepath.Join(r.Home, "tmp"), r.Home
 	opts.AgentBrowserBin, opts.Timeout = testnet.Program(t, "agent-browser"), testnet.Patience
 	m := browser.NewManager(opts)
@@ -135,6 +137,10 @@ func TestSandboxAndExpiry(t *testing.T) {
 	}})
 	wantPage(t, "Hello fixture, dark")(m.Navigate(t.Context(), "old", "", r.url("/home")))
 	wantPage(t, "Hello stranger, undefined")(m.Navigate(t.Context(), "new", "", r.url("/home")))
+	article, _ := route.ParseURL(r.url("/article"))
+	if _, err := m.Engines()[0].Fetch(t.Context(), r.router.Client(route.Access{}), engines.Request{URL: article, MaxBytes: 1 << 20}); err != nil {
+		t.Error(err)
+	}
 	if wrapped.Load() == 0 {
 		t.Error("nothing ran in the sandbox")
 	}
@@ -142,9 +148,7 @@ func TestSandboxAndExpiry(t *testing.T) {
 		list := m.Sessions()
 		return list[0].State == browser.Expired && list[1].State == browser.Expired
 	})
-	if left := r.leftovers(); len(left) > 0 {
-		t.Errorf("expiry left %q", left)
-	}
+	testnet.Eventually(t, "the end of every idle browser", func() bool { return len(r.leftovers()) == 0 })
 	if _, err := m.Read(t.Context(), "new", browser.Part{}); err == nil || !strings.Contains(err.Error(), "without use") {
 		t.Errorf("reading an expired session: %v", err)
 	}

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"pacfetch/internal/browser"
+	"pacfetch/internal/route"
 	"pacfetch/internal/testnet"
 )
 
@@ -29,6 +30,7 @@ type rig struct {
 	pages, parts *testnet.Proxy
 	ca           *testnet.CA
 	flags        []string
+	router       *route.Router // once there is a manager
 }
 
 // eachEngine runs test over the real agent-browser and the real camofox server, both with Chromium.
@@ -185,6 +187,7 @@ func newSite(t testing.TB) http.Handler {
 	fixed("/controls", 200, string(controls))
 	fixed("/article", 200, testnet.Article("An article", ""))
 	fixed("/closer", 200, `<title>Closer</title><button onclick="document.cookie = 'popup=seen'; window.close()">Done</button>`)
+	fixed("/frame", 200, `<button onclick="parent.document.title = 'framed'">Framed</button>`)
 	fixed("/asks", 200, `<script>document.title = "asked " + confirm("Stay?")</script><p>Asked.`)
 	fixed("/stuck-image", 200, `<title>Stuck</title><p>Readable.<img src="/silent">`)
 	fixed("/blocked-part", 200, `<title>Part</title><p>Words.<script src="http://denied.test/a.js"></script>`)
@@ -213,6 +216,17 @@ func newSite(t testing.TB) http.Handler {
 			http.SetCookie(w, &http.Cookie{Name: "user", Value: req.FormValue("name"), HttpOnly: true})
 		}
 		http.Redirect(w, req, "/home", http.StatusSeeOther)
+	})
+	mux.HandleFunc("/guarded", func(w http.ResponseWriter, req *http.Request) {
+		w.Header().Set("Content-Type", "text/html")
+		if _, err := req.Cookie("cleared"); err == nil {
+			fmt.Fprint(w, testnet.Article("Past the guard", ""))
+			return
+		}
+		w.Header().Set("Cf-Mitigated", "challenge")
+		w.WriteHeader(http.StatusForbidden)
+		fmt.Fprint(w, `<title>Just a moment...</title>Checking your browser before accessing the site.`+
+			`<script>setTimeout(() => { document.cookie = "cleared=1"; location.reload() }, 300)</script>`)
 	})
 	mux.HandleFunc("/away", func(w http.ResponseWriter, req *http.Request) {
 		http.Redirect(w, req, req.FormValue("to"), http.StatusFound)

@@ -95,6 +95,7 @@ func testTargets(t *testing.T, r *rig, c client) {
 		{`button "Note: read"`, "colon"},
 		{"Shaded", "shadow"},
 		{"draft", "draft"},
+		{"Framed", "framed"},
 	} {
 		c.ok(t, "browser_click", args{"target": tt.target}, "title: "+tt.title+"\n")
 	}
@@ -105,6 +106,12 @@ func testTargets(t *testing.T, r *rig, c client) {
 	c.fails(t, "browser_click", args{"target": "form"}, "invalid", "ambiguous", "body>form:nth-of-type(2)")
 	c.ok(t, "browser_click", args{"target": "Summon"})
 	c.ok(t, "browser_click", args{"target": "Latecomer"}, "title: late")
+	c.ok(t, "browser_click", args{"target": "Veil"})
+	c.ok(t, "browser_click", args{"target": "Save"}, "title: saved")
+	if r.engine == browser.AgentBrowser { // these wait in vain, whichever the engine
+		c.fails(t, "browser_click", args{"target": "Locked"}, "invalid", "disabled")
+		c.fails(t, "browser_click", args{"target": "Unseen"}, "invalid", "hidden")
+	}
 
 	c.ok(t, "browser_click", args{"target": "Greet"}, "title: alerted", `alert dialog was accepted: "Hello"`)
 	c.ok(t, "browser_click", args{"target": "Delete"}, "title: confirm false", `dismissed: "Really?"`)

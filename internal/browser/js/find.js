@@ -27,7 +27,12 @@
 	const fields = "input,select,textarea,[contenteditable]";
 	const all = () => select(field ? fields : "body *");
 	const byLabel = () => all().filter((e) => labelsOf(e).some(is));
-	const byText = () => preferControls(innermost(all().filter((e) => is(textOf(e)) && visible(e)).slice(0, 500)));
+	const byText = () => {
+		const worded = all().filter((e) => is(textOf(e)));
+		// textContent is quick, but holds the words of scripts and of hidden children too.
+		const shown = worded.filter(visible).slice(0, 500).filter((e) => !partial || is(e.innerText || e.value));
+		return shown.length ? preferControls(innermost(shown)) : worded.filter((e) => e.matches(controls));
+	};
 	const ways = role ? [() => innermost(all().filter((e) => roleOf(e) === role && (is(textOf(e)) || labelsOf(e).some(is))))] :
 		partial ? [byLabel, byText] :
 		[byLabel, byText, () => select(target), () => field ? select(fields).filter((e) => e.name === target || e.id === target) : []];
