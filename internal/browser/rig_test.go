@@ -36,7 +36,10 @@ type rig struct {
 // eachEngine runs test over the real agent-browser and the real camofox server, both with Chromium.
 func eachEngine(t *testing.T, test func(*testing.T, *rig)) {
 	for _, engine := range []string{browser.AgentBrowser, browser.Camofox} {
-		t.Run(engine, func(t *testing.T) { test(t, newRig(t, engine)) })
+		t.Run(engine, func(t *testing.T) {
+			t.Parallel()
+			test(t, newRig(t, engine))
+		})
 	}
 }
 

@@ -49,7 +49,8 @@ func testLogin(t *testing.T, r *rig, c client) {
 		t.Error("the script did not take its own route")
 	}
 	c.ok(t, "browser_click", args{"target": "Report"}, "url: "+r.url("/article"), "now in the new tab")
-	c.ok(t, "browser_tabs", nil, "t1 "+r.url("/home"), "(active) "+r.url("/article"))
+	_, tabs, _ := strings.Cut(c.ok(t, "browser_tabs", nil, r.url("/home"), "(active) "+r.url("/article")).Text, "\n\n")
+	first, _, _ := strings.Cut(tabs, " ")
 	if shot := c.ok(t, "browser_screenshot", nil); len(shot.Images) != 1 {
 		t.Errorf("the screenshot has %d images", len(shot.Images))
 	} else if _, err := png.Decode(bytes.NewReader(shot.Images[0].Data)); err != nil {
@@ -60,7 +61,7 @@ func testLogin(t *testing.T, r *rig, c client) {
 	c.ok(t, "browser_tabs", args{"action": "new", "url": r.site.URL("other.test", "/home")}, "Hello stranger")
 	c.ok(t, "browser_session", args{"action": "save"}, "storage: 1")
 	c.ok(t, "browser_session", nil, "default: ready, "+r.engine+", lease ", "saved")
-	c.ok(t, "browser_tabs", args{"action": "select", "tab": "t1"}, "Hello ada")
+	c.ok(t, "browser_tabs", args{"action": "select", "tab": first}, "Hello ada")
 	c.ok(t, "browser_evaluate", args{"js": `localStorage.theme = "changed since"`})
 
 	c.quit(t)

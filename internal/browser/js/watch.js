@@ -41,6 +41,7 @@
 
 	wrap(window, "open", (call, args) => { if (elsewhere(args[1] || "_blank")) watch.opener = {}; return call(); });
 	wrap(window, "fetch", (call) => call().finally(begin()));
+	for (const read of ["json", "text"]) wrap(Response.prototype, read, (call) => call().finally(begin()));
 	wrap(XMLHttpRequest.prototype, "send", (call, _, request) => (request.addEventListener("loadend", begin()), call()));
 	// A short timer counts if the action, or the answer to one of its requests, set it.
 	wrap(window, "setTimeout", (call, args) => {
