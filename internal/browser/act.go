@@ -110,8 +110,28 @@ func (s *session) fill(ctx context.Context, e element, text string) error {
 		return s.click(ctx, e)
 	case e.Role == "file":
 		return fail.New(fail.Unsupported, "files cannot be uploaded")
-	case !isField(e.Role): // agent-browser would report success
+	case !isField(e.Role) && !e.Editable: // agent-browser would report success
 		return fail.New(fail.Invalid, "%v is not a field", e).WithFix("name a text field, a list or a checkbox, or use browser_click")
+	}
+	return s.write(ctx, e, text)
+}
+
+// write first deals with the fields for which the programs report a success
+// that is none: they leave a date unset, or add to an editable region.
+func (s *session) write(ctx context.Context, e element, text string) error {
+	if err := s.view.perform(ctx, focus, e.Selector, ""); err != nil {
+		return err
+	}
+	put, err := callScript[struct {
+		Done    bool
+		Refused string // the input's type
+	}](ctx, s.view, "put", object{"text": text})
+	switch {
+	case err != nil || put.Done:
+		return err
+	case put.Refused != "":
+		return fail.New(fail.Invalid, "this %.20s field does not take that value", put.Refused).
+			WithFix("write it as HTML does, such as 2030-12-31 or 23:59")
 	}
 	return s.view.perform(ctx, fill, e.Selector, text)
 }

@@ -1,21 +1,15 @@
 package browser
 
 import (
-	"bytes"
 	"context"
 	"encoding/base64"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"pacfetch/engines"
-	"pacfetch/internal/child"
-	"pacfetch/internal/fail"
 	"pacfetch/internal/relay"
 	"pacfetch/internal/route"
 )
@@ -27,116 +21,8 @@ type agent struct {
 	gate     *gate
 	process  *process
 	devtools *devtools
+	address  string // of its DevTools, which differs for every launch
 	target   string // the active tab, when last seen
-}
-
-// A command is one of agent-browser's. Commands go by standard input, since it
-// takes a global flag from anywhere in its arguments, typed text included.
-type command []string
-
-// An agentResult has the fields that are read from any command's result.
-type agentResult struct {
-	Result   json.RawMessage
-	Snapshot string
-	CDPURL   string
-	Tabs     []struct {
-		TargetID, URL, Title string
-		Active               bool
-	}
-
-	Type, Message string
-	Lifecycle     struct{ Launched bool }
-}
-
-const maxScreenshot = 64 << 20
-
-var errDialog = errors.New("a dialog is blocking the page")
-
-// run runs commands up to the first that fails, which a dialog does not make them do.
-func (a *agent) run(ctx context.Context, commands ...command) ([]agentResult, error) {
-	const maxDialogs = 5
-	var results []agentResult
-	for range maxDialogs {
-		more, err := a.batch(ctx, commands[len(results):]...)
-		results = append(results, more...)
-		if !errors.Is(err, errDialog) {
-			return results, err
-		}
-		// The command was refused before it began, so it is safe to repeat.
-		if dialog, err := a.batch(ctx, command{"dialog", "status"}, command{"dialog", "dismiss"}); err == nil {
-			a.devtools.note(dialogNote(dialog[0].Type, dialog[0].Message, false))
-		}
-	}
-	return nil, fmt.Errorf("%w (the page keeps opening dialogs)", errLost)
-}
-
-func (a *agent) batch(ctx context.Context, commands ...command) ([]agentResult, error) {
-	running, stop := context.WithCancel(ctx)
-	defer stop()
-	if a.devtools != nil {
-		// A command would start a new browser in silence, and succeed on its blank page.
-		if a.devtools.alive.Err() != nil {
-			return nil, errLost
-		}
-		defer context.AfterFunc(a.devtools.alive, stop)()
-	}
-	input, _ := json.Marshal(commands) // strings always encode
-	cmd := a.command(running, a.path, "--json", "batch", "--bail", "--omit-command")
-	cmd.Stdin = bytes.NewReader(input)
-	// A page's text is escaped twice on its way here.
-	start := time.Now()
-	out, err := child.Run(cmd, 4*a.opts.MaxBytes+1<<20)
-	a.opts.Log.DebugContext(ctx, "agent-browser", "command", commands[0][0], "exit", out.Code, "elapsed", time.Since(start))
-	switch {
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
-	case running.Err() != nil:
-		return nil, errLost
-	case errors.Is(err, child.ErrTooMuchOutput):
-		return nil, errTooLarge(a.opts.MaxBytes)
-	case err != nil:
-		return nil, fail.New(fail.Engine, "cannot run %s: %w", a.path, err).WithFix(installAgent)
-	}
-	return parseRows(out.Stdout, len(commands))
-}
-
-// parseRows returns the results of a batch of n commands, and the error of the first that failed.
-func parseRows(output []byte, n int) ([]agentResult, error) {
-	var rows []struct {
-		Success bool
-		Error   string
-		Result  agentResult
-	}
-	if json.Unmarshal(output, &rows) != nil {
-		return nil, errLost
-	}
-	var results []agentResult
-	for _, row := range rows {
-		if row.Result.Lifecycle.Launched {
-			return nil, errLost
-		}
-		if !row.Success {
-			return results, agentError(row.Error)
-		}
-		results = append(results, row.Result)
-	}
-	if len(results) != n {
-		return nil, errLost
-	}
-	return results, nil
-}
-
-func agentError(text string) error {
-	switch {
-	case strings.Contains(text, "dialog is blocking the page"):
-		return errDialog
-	case strings.HasPrefix(text, "Evaluation error"): // the rest is the page's words
-	case strings.HasPrefix(text, "Element not found"), strings.HasPrefix(text, "Unknown ref"):
-		return errReplaced
-	case containsAny(strings.ToLower(text), "crashed", "wedged", "failed to connect", "connection closed", "channel closed"):
-		return errLost
-	}
-	return errors.New(firstLine(text))
 }
 
 // logIn has Chromium learn the relay's credential from the shut gate. It sends it unasked from then on.
@@ -308,8 +194,8 @@ func (a *agent) perform(ctx context.Context, v verb, element, text string) (err 
 		element = "@" + element
 	}
 	switch v {
-	case click:
-		_, err = a.run(ctx, command{"click", element})
+	case click, focus:
+		_, err = a.run(ctx, command{string(v), element})
 	case enter:
 		_, err = a.run(ctx, command{"focus", element}, command{"press", "Enter"})
 	default:

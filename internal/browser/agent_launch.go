@@ -206,11 +206,10 @@ func (a *agent) start(ctx context.Context) error {
 	if reply.Error != "" {
 		return errors.New(reply.Error)
 	}
-	results, err := a.run(ctx, command{"get", "cdp-url"})
-	if err != nil {
+	if _, err := a.tabs(ctx); err != nil {
 		return err
 	}
-	if a.devtools, err = dialDevtools(ctx, results[0].CDPURL); err != nil {
+	if a.devtools, err = dialDevtools(ctx, a.address); err != nil {
 		return err
 	}
 	if _, err := a.devtools.call(ctx, "", "Browser.setDownloadBehavior", object{"behavior": "deny"}); err != nil {
@@ -221,6 +220,5 @@ func (a *agent) start(ctx context.Context) error {
 		return err
 	}
 	_, _ = a.run(ctx, command{"stream", "disable"}) // a port that nothing here uses
-	_, err = a.tabs(ctx)
-	return err
+	return nil
 }

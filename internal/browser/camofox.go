@@ -268,8 +268,8 @@ func (c *camofox) perform(ctx context.Context, v verb, element, text string) (er
 	case choose:
 		body["option"] = text
 		_, err = c.onTab(ctx, "/select", body)
-	case enter:
-		body["text"], body["mode"], body["pressEnter"] = "", "keyboard", true
+	case focus, enter:
+		body["text"], body["mode"], body["pressEnter"] = "", "keyboard", v == enter
 		_, err = c.onTab(ctx, "/type", body)
 	}
 	return err

@@ -63,6 +63,7 @@ type verb string
 
 const (
 	click  verb = "click"
+	focus  verb = "focus"
 	fill   verb = "fill"
 	choose verb = "select"
 	enter  verb = "enter" // press that key in it

@@ -104,6 +104,17 @@ func TestWedgedBrowser(t *testing.T) {
 	}
 	wantPage(t, "An article")(m.Navigate(t.Context(), "", "", r.url("/article")))
 
+	for pid, cmdline := range r.processes() {
+		if program, arguments, _ := strings.Cut(cmdline, " "); strings.Contains(program, "agent-browser") && arguments == "" {
+			_ = syscall.Kill(pid, syscall.SIGKILL)
+			testnet.Eventually(t, "the daemon's end", func() bool { return !testnet.Running(pid) })
+		}
+	}
+	if page, err := m.Read(t.Context(), "", browser.Part{}); err == nil || !strings.Contains(err.Error(), "lost its page") {
+		t.Errorf("without its daemon the session gave %+v, %v", page, err)
+	}
+	wantPage(t, "An article")(m.Navigate(t.Context(), "", "", r.url("/article")))
+
 	r.signalChromium(t, syscall.SIGSTOP)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 	defer cancel()

@@ -191,6 +191,9 @@ func newSite(t testing.TB) http.Handler {
 	fixed("/article", 200, testnet.Article("An article", ""))
 	fixed("/closer", 200, `<title>Closer</title><button onclick="document.cookie = 'popup=seen'; window.close()">Done</button>`)
 	fixed("/frame", 200, `<button onclick="parent.document.title = 'framed'">Framed</button>`)
+	fixed("/odd", 200, `<script>Array.prototype.toJSON = () => "spoilt"</script><meta http-equiv="Content-Security-Policy" content="script-src 'none'">`+
+		`<title>Odd</title><label>Day <input id="day" type="date"></label><label>Count <input id="count" type="number"></label>`+
+		`<div id="story" contenteditable aria-label="Story">old</div>`)
 	fixed("/asks", 200, `<script>document.title = "asked " + confirm("Stay?")</script><p>Asked.`)
 	fixed("/stuck-image", 200, `<title>Stuck</title><p>Readable.<img src="/silent">`)
 	fixed("/blocked-part", 200, `<title>Part</title><p>Words.<script src="http://denied.test/a.js"></script>`)

@@ -142,6 +142,16 @@ func testForms(t *testing.T, r *rig, c client) {
 	c.ok(t, "browser_fill", args{"target": "input[name=gift]", "text": "true"})
 	c.ok(t, "browser_fill", args{"target": "Search here", "text": "--json", "submit": true},
 		"title: Echo", "city=--help&q=--json&size=l&gift=on&memo=a%0D%0A%22b%22")
+
+	c.ok(t, "browser_navigate", args{"url": r.url("/odd")})
+	for target, text := range map[string]string{"Day": "2030-01-02", "Count": "7", "Story": "new"} {
+		c.ok(t, "browser_fill", args{"target": target, "text": text})
+	}
+	c.ok(t, "browser_evaluate", args{"js": `[day.value, count.value, story.textContent].join()`}, "\n\n2030-01-02,7,new")
+	c.fails(t, "browser_fill", args{"target": "Day", "text": "soon"}, "invalid")
+	if r.engine == browser.AgentBrowser { // camofox gives it no ref
+		c.ok(t, "browser_fill", args{"target": refOf(t, c.ok(t, "browser_snapshot", nil).Text, "Story", 0), "text": "by ref"})
+	}
 }
 
 func testNavigation(t *testing.T, r *rig, c client) {

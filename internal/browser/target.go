@@ -89,6 +89,7 @@ type element struct {
 	Selector          string // a ref, or CSS
 	Role, Name        string
 	Checked, Disabled bool
+	Editable          bool     // although its role is not a field's
 	Options           []option // nil unless it is a select
 	context           string
 }
@@ -98,7 +99,7 @@ type option struct{ Label, Value string }
 func (n node) element() element {
 	return element{
 		Selector: n.ref, Role: n.role, Name: n.name, Checked: n.has("checked"), Disabled: n.has("disabled"),
-		Options: n.options, context: n.context,
+		Editable: n.has("contenteditable") || n.has("editable"), Options: n.options, context: n.context,
 	}
 }
 

@@ -19,7 +19,7 @@ type node struct {
 }
 
 var nodeSyntax = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^( *)- '?(\w+)(?: ("(?:[^"\\]|\\.)*"))?((?: \[[^\]]*\])*)(?:'?: (.*))?`)
+	return regexp.MustCompile(`^( *)- '?(\w+)(?: ("(?:[^"\\]|\\.)*"))?((?: \[[^\]]*\]| editable)*)(?:'?: (.*))?`)
 })
 
 func parseTree(tree string) []node {
@@ -80,7 +80,7 @@ func (n node) isControl() bool {
 
 func isField(role string) bool {
 	switch role {
-	case "textbox", "searchbox", "spinbutton", "combobox", "slider":
+	case "textbox", "searchbox", "spinbutton", "combobox", "slider", "date", "datetime", "inputtime", "colorwell":
 		return true
 	}
 	return isToggle(role)

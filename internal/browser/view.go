@@ -28,7 +28,9 @@ func script(name string, args object) string {
 		panic(err) // the names are fixed at compile time
 	}
 	encoded, _ := json.Marshal(args) // they are strings, numbers and booleans
-	return fmt.Sprintf("(async () => JSON.stringify(await (\n%s)(%s)))()", function, encoded)
+	// Old libraries, such as Prototype, give arrays a toJSON that turns them into strings.
+	const plainArrays = "function (key, value) { return Array.isArray(this[key]) ? this[key] : value; }"
+	return fmt.Sprintf("(async () => JSON.stringify(await (\n%s)(%s), %s))()", function, encoded, plainArrays)
 }
 
 // callScript runs one of our scripts in d's page, once.
