@@ -86,7 +86,7 @@ func findChromium(configured string, environ []string) (string, error) {
 	}
 	for _, exe := range []string{`\Google\Chrome\Application\chrome.exe`, `\Microsoft\Edge\Application\msedge.exe`} {
 		for _, folder := range []string{"ProgramFiles", "ProgramFiles(x86)", "LocalAppData"} {
-			places = append(places, getenv(environ, folder)+exe)
+			places = append(places, child.Getenv(environ, folder)+exe)
 		}
 	}
 	for _, pattern := range []string{"*/chrome", "*/chrome.exe", "*/*/chrome", "*/*.app/Contents/MacOS/*"} {

@@ -95,10 +95,10 @@ func (p camofoxProgram) attach() (*camofox, error) {
 		return nil, fail.New(fail.Invalid, "--camofox-url: %w", err)
 	}
 	password, _ := u.User.Password()
-	key := cmp.Or(password, getenv(p.opts.Environ, "CAMOFOX_ACCESS_KEY"))
+	key := cmp.Or(password, child.Getenv(p.opts.Environ, "CAMOFOX_ACCESS_KEY"))
 	u.User, u.Path, u.RawQuery = nil, strings.TrimRight(u.Path, "/"), ""
 	return &camofox{
-		opts: p.opts, base: u, key: key, cookieKey: cmp.Or(getenv(p.opts.Environ, "CAMOFOX_API_KEY"), key),
+		opts: p.opts, base: u, key: key, cookieKey: cmp.Or(child.Getenv(p.opts.Environ, "CAMOFOX_API_KEY"), key),
 		transport: p.opts.Router.Client(route.Access{Service: true}),
 	}, nil
 }
@@ -191,7 +191,7 @@ func (c *camofox) environ() []string {
 	for _, name := range []string{"PROFILE", "COOKIES", "UPLOADS", "TRACES"} {
 		env = append(env, "CAMOFOX_"+name+"_DIR="+filepath.Join(c.dir, strings.ToLower(name)))
 	}
-	if path := getenv(c.opts.Environ, "CAMOUFOX_EXECUTABLE"); path != "" {
+	if path := child.Getenv(c.opts.Environ, "CAMOUFOX_EXECUTABLE"); path != "" {
 		env = append(env, "CAMOUFOX_EXECUTABLE="+path)
 	}
 	return env

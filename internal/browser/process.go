@@ -28,19 +28,10 @@ type runner struct {
 // would obey the user's proxy variables and their own settings over ours.
 func newRunner(opts *Options, dir, program string, env ...string) runner {
 	// A script's interpreter is often beside it, and MCP clients often give no useful PATH.
-	path := strings.Trim(getenv(opts.Environ, "PATH")+string(os.PathListSeparator)+filepath.Dir(program), string(os.PathListSeparator))
+	path := strings.Trim(child.Getenv(opts.Environ, "PATH")+string(os.PathListSeparator)+filepath.Dir(program), string(os.PathListSeparator))
 	base := append(proxyenv.Child(opts.Environ, nil),
 		"PATH="+path, dirVariable+"="+dir, "TMPDIR="+dir, "TMP="+dir, "TEMP="+dir, "XDG_CONFIG_HOME="+dir)
 	return runner{opts: opts, dir: dir, env: append(base, env...)}
-}
-
-func getenv(environ []string, name string) (value string) {
-	for _, entry := range environ {
-		if n, v, _ := strings.Cut(entry, "="); strings.EqualFold(n, name) {
-			value = v
-		}
-	}
-	return value
 }
 
 func (r runner) command(ctx context.Context, argv ...string) *exec.Cmd {

@@ -144,3 +144,14 @@ func (s Slots) Take(ctx context.Context) (free func(), err error) {
 		return nil, ctx.Err()
 	}
 }
+
+// Getenv returns name's value in environ. As in a child that is given environ,
+// the last entry counts, and on Windows names ignore case.
+func Getenv(environ []string, name string) (value string) {
+	for _, entry := range environ {
+		if n, v, _ := strings.Cut(entry, "="); n == name || runtime.GOOS == "windows" && strings.EqualFold(n, name) {
+			value = v
+		}
+	}
+	return value
+}

@@ -19,6 +19,7 @@ import (
 	"github.com/jcmturner/gokrb5/v8/credentials"
 	"github.com/jcmturner/gokrb5/v8/spnego"
 
+	"pacfetch/internal/child"
 	"pacfetch/internal/textfile"
 )
 
@@ -81,7 +82,7 @@ func (k *kerberos) makeToken(ctx context.Context, host string) ([]byte, error) {
 
 // load reads the ticket cache if kinit has written it since it was last read.
 func (k *kerberos) load() error {
-	path, err := ticketCachePath(getenv(k.environ, "KRB5CCNAME"))
+	path, err := ticketCachePath(child.Getenv(k.environ, "KRB5CCNAME"))
 	if err != nil {
 		return err
 	}
@@ -111,7 +112,7 @@ func (k *kerberos) load() error {
 // settings reads krb5.conf. Where that does not list realm's KDC, DNS is asked.
 func (k *kerberos) settings(realm string) *config.Config {
 	settings := config.New()
-	for _, path := range append(filepath.SplitList(getenv(k.environ, "KRB5_CONFIG")), "/etc/krb5.conf") {
+	for _, path := range append(filepath.SplitList(child.Getenv(k.environ, "KRB5_CONFIG")), "/etc/krb5.conf") {
 		text, err := textfile.Read(path, maxKerberosFile)
 		if err != nil {
 			continue
@@ -145,13 +146,4 @@ func ticketCachePath(name string) (string, error) {
 		return filepath.Join(path, strings.TrimSpace(string(primary))), err
 	}
 	return "", fmt.Errorf("%s: ticket caches cannot be read, only FILE: and DIR: ones", kind)
-}
-
-func getenv(environ []string, name string) string {
-	for _, entry := range slices.Backward(environ) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
 }

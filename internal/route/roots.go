@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"sync"
 
+	"pacfetch/internal/child"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/textfile"
 )
@@ -98,7 +99,7 @@ func (r *Router) AllRoots() []byte {
 		return nil
 	}
 	for _, path := range []string{
-		getenv(r.cfg.Environ, "SSL_CERT_FILE"),
+		child.Getenv(r.cfg.Environ, "SSL_CERT_FILE"),
 		"/etc/ssl/certs/ca-certificates.crt", // Debian, Arch, Alpine
 		"/etc/pki/tls/certs/ca-bundle.crt",   // Fedora
 		"/etc/ssl/ca-bundle.pem",             // SUSE
