@@ -14,6 +14,7 @@ import (
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch"
 	"pacfetch/internal/page"
+	"pacfetch/internal/toolresult"
 )
 
 type browserTools struct {
@@ -67,7 +68,7 @@ func (b browserTools) navigate(ctx context.Context, _ *mcp.CallToolRequest, args
 	}
 	switch {
 	case (args.URL == "") == (args.Action == ""):
-		return errorResult(fail.New(fail.Invalid, "browser_navigate takes a url or an action").WithFix("give one of the two"))
+		return toolresult.Error(fail.New(fail.Invalid, "browser_navigate takes a url or an action").WithFix("give one of the two"))
 	case args.Action != "":
 		return browserResult(b.manager.Go(ctx, args.Session, browser.Move(args.Action)))
 	}
@@ -170,7 +171,7 @@ func (b browserTools) tabs(ctx context.Context, _ *mcp.CallToolRequest, args tab
 	action := browser.TabAction(args.Action)
 	switch {
 	case args.URL != "" && action != "" && action != browser.NewTab:
-		return errorResult(fail.New(fail.Invalid, "url goes only with the action new").WithFix("use browser_navigate for the active tab"))
+		return toolresult.Error(fail.New(fail.Invalid, "url goes only with the action new").WithFix("use browser_navigate for the active tab"))
 	case args.URL != "":
 		return browserResult(b.open(ctx, args.URL, func() (browser.Page, error) {
 			opened, err := b.manager.Tabs(ctx, args.Session, browser.NewTab, "")
@@ -209,24 +210,24 @@ func (b browserTools) session(ctx context.Context, _ *mcp.CallToolRequest, args 
 			line += ", saved"
 		}
 		if s.URL != "" {
-			line += fmt.Sprintf(", at %.200s", fetch.OneLine(s.URL))
+			line += fmt.Sprintf(", at %.200s", page.OneLine(s.URL))
 		}
 		lines = append(lines, line)
 	}
-	return textResult(cmp.Or(strings.Join(lines, "\n"), "no session is open"))
+	return toolresult.Text(cmp.Or(strings.Join(lines, "\n"), "no session is open"))
 }
 
 // browserResult gives the same header as a fetched page has.
 func browserResult(p browser.Page, err error) *mcp.CallToolResult {
 	r := fetch.Result{
-		OK: err == nil, Status: p.Status, URL: fmt.Sprintf("%.2000s", p.URL), Title: fetch.OneLine(p.Title), Engine: p.Engine, Route: p.Route,
+		OK: err == nil, Status: p.Status, URL: fmt.Sprintf("%.2000s", p.URL), Title: page.OneLine(p.Title), Engine: p.Engine, Route: p.Route,
 		Content: page.Clean(p.Content), Screenshot: p.Screenshot,
 	}
 	if err != nil {
 		r.Error = fetch.NewFailure(err)
 	}
 	for _, note := range p.Notes {
-		r.Notes = append(r.Notes, fetch.OneLine(note))
+		r.Notes = append(r.Notes, page.OneLine(note))
 	}
 	if p.NextIndex > 0 {
 		r.Notes = append(r.Notes, fmt.Sprintf("%d of %d bytes remain; call browser_snapshot again with startIndex=%d",

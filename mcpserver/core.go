@@ -11,6 +11,7 @@ import (
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch"
 	"pacfetch/internal/health"
+	"pacfetch/internal/toolresult"
 )
 
 // defaultMaxLength keeps a result, with its header, under the 20 KB that some clients cut at.
@@ -85,7 +86,7 @@ type fetchManyArgs struct {
 func (c core) fetchMany(ctx context.Context, _ *mcp.CallToolRequest, args fetchManyArgs) *mcp.CallToolResult {
 	results, err := c.Fetcher.FetchMany(ctx, args.URLs, fetch.Request{Format: args.Format, MaxLength: cmp.Or(args.MaxLength, defaultMaxLength)})
 	if err != nil {
-		return errorResult(err)
+		return toolresult.Error(err)
 	}
 	return pagesResult(results)
 }
@@ -97,13 +98,13 @@ type urlArgs struct {
 func (c core) checkRobots(ctx context.Context, _ *mcp.CallToolRequest, args urlArgs) *mcp.CallToolResult {
 	verdict, err := c.Fetcher.CheckRobots(ctx, fetch.Request{URL: args.URL})
 	if err != nil {
-		return errorResult(err)
+		return toolresult.Error(err)
 	}
 	text, err := json.Marshal(verdict)
 	if err != nil {
-		return errorResult(err)
+		return toolresult.Error(err)
 	}
-	return textResult(string(text))
+	return toolresult.Text(string(text))
 }
 
 type healthArgs struct {
@@ -112,10 +113,10 @@ type healthArgs struct {
 
 func (c core) health(ctx context.Context, _ *mcp.CallToolRequest, args healthArgs) *mcp.CallToolResult {
 	if len(args.URLs) > fetch.MaxMany {
-		return errorResult(fail.New(fail.Invalid, "%d URLs were given", len(args.URLs)).WithFix("give at most 20"))
+		return toolresult.Error(fail.New(fail.Invalid, "%d URLs were given", len(args.URLs)).WithFix("give at most 20"))
 	}
 	report := health.Checker{Fetcher: c.Fetcher, Probes: c.Probes}.Run(ctx, args.URLs, false)
-	result := textResult(report.Text(false))
+	result := toolresult.Text(report.Text(false))
 	result.IsError = !report.OK
 	return result
 }

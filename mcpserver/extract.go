@@ -9,6 +9,7 @@ import (
 	"pacfetch/internal/extract"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch"
+	"pacfetch/internal/toolresult"
 )
 
 // maxExtractBytes is the most JSON that extract returns. JSON cannot be cut, so more is an error.
@@ -34,11 +35,11 @@ func addExtractTool(server *mcp.Server, opts Options) {
 		case len(args.Schema) == 0:
 			return extractResult(opts.Fetcher.Extract(ctx, page, args.Selectors))
 		case len(args.Selectors) > 0:
-			return errorResult(fail.New(fail.Invalid, "both selectors and schema were given").WithFix("give one of them"))
+			return toolresult.Error(fail.New(fail.Invalid, "both selectors and schema were given").WithFix("give one of them"))
 		}
 		schema, err := schemaAsSent(req)
 		if err != nil {
-			return errorResult(err)
+			return toolresult.Error(err)
 		}
 		report, stop := reportProgress(ctx, req)
 		defer stop()
@@ -58,11 +59,11 @@ func schemaAsSent(req *mcp.CallToolRequest) (*extract.Schema, error) {
 // extractResult gives the JSON alone, so that a program can parse it.
 func extractResult(r fetch.Result) *mcp.CallToolResult {
 	if !r.OK {
-		return errorResult(r.Error.Err())
+		return toolresult.Error(r.Error.Err())
 	}
 	if len(r.Content) > maxExtractBytes {
-		return errorResult(fail.New(fail.TooLarge, "the matches come to %d bytes, over the limit of %d", len(r.Content), maxExtractBytes).
+		return toolresult.Error(fail.New(fail.TooLarge, "the matches come to %d bytes, over the limit of %d", len(r.Content), maxExtractBytes).
 			WithFix("use narrower selectors, or page through them with fetch and selector"))
 	}
-	return textResult(r.Content)
+	return toolresult.Text(r.Content)
 }

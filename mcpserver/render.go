@@ -10,19 +10,8 @@ import (
 
 	"pacfetch/internal/fetch"
 	"pacfetch/internal/page"
+	"pacfetch/internal/toolresult"
 )
-
-func textResult(text string) *mcp.CallToolResult {
-	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}
-}
-
-func errorResult(err error) *mcp.CallToolResult {
-	result := textResult(errorLine(fetch.NewFailure(err)))
-	result.IsError = true
-	return result
-}
-
-func errorLine(f *fetch.Failure) string { return fmt.Sprintf("error: %s: %s", f.Kind, f.Message) }
 
 // pageResult gives a page's text and, if it is or has one, its picture.
 func pageResult(r fetch.Result) *mcp.CallToolResult {
@@ -34,12 +23,12 @@ func pageResult(r fetch.Result) *mcp.CallToolResult {
 	if picture != nil {
 		var err error
 		if image, err = imageContent(picture); err != nil {
-			r.Notes = append(slices.Clip(r.Notes), "the picture cannot be shown: "+fetch.OneLine(err.Error()))
+			r.Notes = append(slices.Clip(r.Notes), "the picture cannot be shown: "+page.OneLine(err.Error()))
 		} else if note := page.ImageNote(picture); note != "" {
 			r.Notes = append(slices.Clip(r.Notes), note)
 		}
 	}
-	result := textResult(pageText(r))
+	result := toolresult.Text(pageText(r))
 	if image != nil {
 		result.Content = append(result.Content, image)
 	}
@@ -59,9 +48,9 @@ func imageContent(picture []byte) (*mcp.ImageContent, error) {
 func pagesResult(results []fetch.Result) *mcp.CallToolResult {
 	texts := make([]string, len(results))
 	for i, r := range results {
-		texts[i] = fmt.Sprintf("[%d of %d] %s\n%s", i+1, len(results), fetch.OneLine(r.URL), strings.TrimRight(pageText(r), "\n"))
+		texts[i] = fmt.Sprintf("[%d of %d] %s\n%s", i+1, len(results), page.OneLine(r.URL), strings.TrimRight(pageText(r), "\n"))
 	}
-	result := textResult(strings.Join(texts, "\n\n"))
+	result := toolresult.Text(strings.Join(texts, "\n\n"))
 	result.IsError = !slices.ContainsFunc(results, func(r fetch.Result) bool { return r.OK })
 	return result
 }
@@ -76,12 +65,12 @@ func pageText(r fetch.Result) string {
 		}
 	}
 	if r.Error != nil {
-		b.WriteString(errorLine(r.Error) + "\n")
+		b.WriteString(toolresult.ErrorLine(r.Error) + "\n")
 	}
 	if r.Status != 0 {
 		line("status", fmt.Sprint(r.Status))
 	}
-	line("url", cmp.Or(r.FinalURL, fetch.OneLine(r.URL)))
+	line("url", cmp.Or(r.FinalURL, page.OneLine(r.URL)))
 	// A page's own words must not pass for the cue to read on.
 	line("title", strings.ReplaceAll(fmt.Sprintf("%.200s", r.Title), "startIndex=", "startIndex "))
 	if r.Cached {

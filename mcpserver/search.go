@@ -6,6 +6,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"pacfetch/internal/search"
+	"pacfetch/internal/toolresult"
 )
 
 type searchArgs struct {
@@ -26,8 +27,8 @@ func addSearchTool(server *mcp.Server, searcher *search.Client) {
 			Text: args.Query, Language: args.Language, TimeRange: args.TimeRange, Page: args.Page, MaxResults: args.MaxResults,
 		})
 		if err != nil {
-			return errorResult(err)
+			return toolresult.Error(err)
 		}
-		return textResult(found.Text())
+		return toolresult.Text(found.Text())
 	})
 }

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"pacfetch/internal/toolresult"
 )
 
 func TestBadLinesAndPanicsDoNotEndTheSession(t *testing.T) {
@@ -18,7 +20,7 @@ func TestBadLinesAndPanicsDoNotEndTheSession(t *testing.T) {
 		if args.URL == "panic" {
 			panic("a bug")
 		}
-		return textResult(args.URL)
+		return toolresult.Text(args.URL)
 	})
 	in := strings.Join([]string{
 		"\ufeff" + `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}` + "\r",

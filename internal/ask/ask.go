@@ -15,7 +15,6 @@ import (
 	"pacfetch/internal/fail"
 	"pacfetch/internal/llm"
 	"pacfetch/internal/page"
-	"pacfetch/internal/service"
 	"pacfetch/internal/version"
 )
 
@@ -146,7 +145,7 @@ func (c *conversation) callAll(ctx context.Context, step int, calls []llm.Call) 
 			c.answer(call, fmt.Sprintf("error: not run; make at most %d calls in a turn", maxCallsPerTurn))
 			continue
 		}
-		c.Show(fmt.Sprintf("[%d] %s", step, service.Brief(call.Name+" "+call.Arguments, 200)))
+		c.Show(fmt.Sprintf("[%d] %s", step, page.Brief(call.Name+" "+call.Arguments, 200)))
 		text, ok := c.call(ctx, call)
 		if err := ctx.Err(); err != nil {
 			return err
@@ -161,7 +160,7 @@ func (c *conversation) callAll(ctx context.Context, step int, calls []llm.Call) 
 		}
 		c.failures++
 		first, _, _ := strings.Cut(text, "\n")
-		c.Show("    " + service.Brief(first, 300))
+		c.Show("    " + page.Brief(first, 300))
 	}
 	// The model has not yet seen this turn's failures, so one turn alone never ends the run.
 	if c.failures >= c.Limits.Failures && (c.failures > len(calls) || len(calls) == 1) {

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/fetch"
+	"pacfetch/internal/page"
 	"pacfetch/internal/relay"
 	"pacfetch/internal/route"
 )
@@ -85,7 +85,7 @@ func (a *app) startRelay(life lifetime, opts relay.Options) (*route.Router, *rel
 	client := router.Client(route.Access{Private: true})
 	opts.OnFailure = func(e *fail.Error) {
 		if a.settings.LogLevel != "error" {
-			note(fmt.Sprintf("%s: %s", e.Kind, fetch.OneLine(e.Error())))
+			note(fmt.Sprintf("%s: %s", e.Kind, page.OneLine(e.Error())))
 		}
 	}
 	proxy, err := relay.Start(client, opts)

@@ -13,6 +13,7 @@ import (
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch"
+	"pacfetch/internal/page"
 	"pacfetch/internal/route"
 	"pacfetch/internal/textfile"
 	"pacfetch/pac"
@@ -64,7 +65,7 @@ func (a *app) route(ctx context.Context, args []string, asJSON bool) error {
 			_ = report(line.Error.Err())
 			line.Hops = []string{"ERROR " + string(line.Error.Kind)}
 		}
-		_, err := fmt.Printf("%s\t%s\n", fetch.OneLine(line.URL), strings.Join(line.Hops, "; "))
+		_, err := fmt.Printf("%s\t%s\n", page.OneLine(line.URL), strings.Join(line.Hops, "; "))
 		return err
 	}
 	for _, arg := range args {

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/fetch"
 	"pacfetch/internal/gateway/roster"
+	"pacfetch/internal/page"
 )
 
 func (a *app) tokenCommand() *cobra.Command {
@@ -89,7 +89,7 @@ func listTokens(dir string, asJSON bool) error {
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	for _, u := range r.Users {
-		switch name := fetch.OneLine(u.Name); {
+		switch name := page.OneLine(u.Name); {
 		case u.Hash == "":
 			note(name + " is revoked, and keeps any connections and saved logins until revoked with --purge")
 		case asJSON:

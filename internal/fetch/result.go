@@ -55,7 +55,7 @@ type Failure struct {
 // NewFailure describes err.
 func NewFailure(err error) *Failure {
 	e := fail.From(err, fail.Engine)
-	return &Failure{Kind: e.Kind, Message: OneLine(e.Error()), err: e}
+	return &Failure{Kind: e.Kind, Message: page.OneLine(e.Error()), err: e}
 }
 
 // Err returns the error itself.
@@ -86,9 +86,6 @@ func steps(events []route.Event) []Step {
 	return list
 }
 
-// OneLine returns text from outside as one line that is safe to show.
-func OneLine(s string) string { return strings.Join(strings.Fields(page.Clean(s)), " ") }
-
 // IsImage reports whether Body is a picture.
 func (r Result) IsImage() bool { return r.Binary && strings.HasPrefix(r.ContentType, "image/") }
 
@@ -97,8 +94,8 @@ func (r *Result) fail(err error) { r.Error = NewFailure(err) }
 func (r *Result) describe(v visit) {
 	doc := v.reading.doc
 	r.Status, r.FinalURL, r.Engine, r.Route = v.Status, v.URL.String(), v.engine, v.Route
-	r.ContentType = OneLine(cmp.Or(doc.MediaType, v.Header.Get("Content-Type")))
-	r.Title, r.Body, r.Binary, r.Screenshot = OneLine(doc.Title), v.Body, doc.Binary, v.Screenshot
+	r.ContentType = page.OneLine(cmp.Or(doc.MediaType, v.Header.Get("Content-Type")))
+	r.Title, r.Body, r.Binary, r.Screenshot = page.OneLine(doc.Title), v.Body, doc.Binary, v.Screenshot
 	r.Notes = slices.Concat(r.Notes, v.Notes)
 	if doc.Needs != "" && len(v.Notes) > 0 {
 		r.Unrendered = fail.New(fail.Engine, "nothing could be read from %s: %s", v.URL.Host, v.Notes[len(v.Notes)-1])

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/time/rate"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/fetch"
 	"pacfetch/internal/route"
+	"pacfetch/internal/toolresult"
 )
 
 // The kinds of failure that only a gateway has.
@@ -79,18 +79,18 @@ func (g *Gateway) supervise(u *user) mcp.Middleware {
 // run makes a call, if u's limits allow it.
 func (u *user) run(call func() (mcp.Result, error)) (mcp.Result, error) {
 	if !u.calls.take() {
-		return errorResult(fail.New(limited, "you have %d calls running, which is this gateway's limit (--user-calls)", cap(u.calls)).
+		return toolresult.Error(fail.New(limited, "you have %d calls running, which is this gateway's limit (--user-calls)", cap(u.calls)).
 			WithFix("wait for one to end")), nil
 	}
 	defer u.calls.free()
 	if !u.rate.Allow() {
 		wait := time.Duration((1 - u.rate.Tokens()) / float64(u.rate.Limit()) * float64(time.Second))
-		return errorResult(fail.New(limited, "you are over this gateway's limit of %g calls a second (--user-rate)", float64(u.rate.Limit())).
+		return toolresult.Error(fail.New(limited, "you are over this gateway's limit of %g calls a second (--user-rate)", float64(u.rate.Limit())).
 			WithFix(fmt.Sprintf("try again in %v", max(wait, 0).Truncate(time.Second)+time.Second))), nil
 	}
 	result, err := call()
 	if u.alive.Err() != nil {
-		return errorResult(fail.New(unavailable, "%w", context.Cause(u.alive))), nil
+		return toolresult.Error(fail.New(unavailable, "%w", context.Cause(u.alive))), nil
 	}
 	if r, ok := result.(*mcp.CallToolResult); ok && r != nil {
 		for _, content := range r.Content {
@@ -100,17 +100,6 @@ func (u *user) run(call func() (mcp.Result, error)) (mcp.Result, error) {
 		}
 	}
 	return result, err
-}
-
-func textResult(text string) *mcp.CallToolResult {
-	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}
-}
-
-func errorResult(err error) *mcp.CallToolResult {
-	f := fetch.NewFailure(err)
-	result := textResult(fmt.Sprintf("error: %s: %s", f.Kind, f.Message))
-	result.IsError = true
-	return result
 }
 
 // hostOf returns the host of a call's first URL. The rest of a URL, and the

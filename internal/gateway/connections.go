@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"pacfetch/internal/gateway/oauth"
+	"pacfetch/internal/toolresult"
 )
 
 type connectionsArgs struct {
@@ -42,9 +43,9 @@ func addConnectionsTool(server *mcp.Server, account *oauth.Account) {
 			text = listConnections(account.List())
 		}
 		if err != nil {
-			return errorResult(err), nil, nil
+			return toolresult.Error(err), nil, nil
 		}
-		return textResult(text), nil, nil
+		return toolresult.Text(text), nil, nil
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 	"pacfetch/engines"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch"
+	"pacfetch/internal/page"
 	"pacfetch/internal/route"
 	"pacfetch/pac"
 )
@@ -93,7 +94,7 @@ func (c Checker) Run(ctx context.Context, urls []string, typed bool) Report {
 	report := Report{Checks: together(ctx, probes)}
 	for i := range report.Checks {
 		check := &report.Checks[i]
-		check.Name, check.Detail, check.Fix = fetch.OneLine(check.Name), fetch.OneLine(check.Detail), fetch.OneLine(check.Fix)
+		check.Name, check.Detail, check.Fix = page.OneLine(check.Name), page.OneLine(check.Detail), page.OneLine(check.Fix)
 	}
 	report.OK = !slices.ContainsFunc(report.Checks, func(c Check) bool { return !c.OK })
 	return report

@@ -17,6 +17,7 @@ import (
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/health"
+	"pacfetch/internal/page"
 	"pacfetch/internal/route"
 	"pacfetch/internal/service"
 )
@@ -169,7 +170,7 @@ func someOf(names []string) string {
 	case len(names) > most:
 		names = append(slices.Clip(names[:most]), fmt.Sprintf("and %d more", len(names)-most))
 	}
-	return service.Brief(strings.Join(names, ", "), 500)
+	return page.Brief(strings.Join(names, ", "), 500)
 }
 
 func (s server) tooLong() error {

@@ -54,3 +54,14 @@ func isControl(r rune) bool {
 		0x202a <= r && r <= 0x202e || 0x2066 <= r && r <= 0x2069 ||
 		0xe0000 <= r && r <= 0xe007f
 }
+
+// OneLine returns text from outside as one clean line, with single spaces.
+func OneLine(s string) string { return strings.Join(strings.Fields(Clean(s)), " ") }
+
+// Brief is OneLine, cut to about limit bytes.
+func Brief(s string, limit int) string {
+	if s = OneLine(s); len(s) > limit {
+		return s[:runeStart(s, limit)] + "…"
+	}
+	return s
+}

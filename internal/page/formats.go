@@ -35,7 +35,7 @@ func (a article) encode(u *url.URL) string {
 		a.URL = withoutUser(u).String()
 	}
 	if a.Excerpt == "" {
-		a.Excerpt = oneLine(a.TextContent[:runeStart(a.TextContent, min(len(a.TextContent), 1000))], 200)
+		a.Excerpt = Brief(a.TextContent[:runeStart(a.TextContent, min(len(a.TextContent), 1000))], 200)
 	}
 	return marshal(a)
 }
@@ -107,7 +107,7 @@ func headingText(line string) string {
 	if strings.Contains(line, "](") {
 		line = markdownLink().ReplaceAllString(line, "$1")
 	}
-	return oneLine(line, 200)
+	return Brief(line, 200)
 }
 
 const noLinks = "The page has no links."
@@ -166,7 +166,7 @@ func linkLabel(n *html.Node) string {
 			label = dom.Attr(img, "alt")
 		}
 	}
-	label = oneLine(label, 200)
+	label = Brief(label, 200)
 	if strings.ContainsAny(label, `[]\`) {
 		label = strings.NewReplacer("[", `\[`, "]", `\]`, `\`, `\\`).Replace(label)
 	}

@@ -42,7 +42,7 @@ func readMeta(root *html.Node, in Input) meta {
 	for n := range dom.Elements(root) {
 		switch n.DataAtom {
 		case atom.Html:
-			m.lang = oneLine(dom.Attr(n, "lang"), 35)
+			m.lang = Brief(dom.Attr(n, "lang"), 35)
 		case atom.Title:
 			if m.title == "" && n.Namespace == "" {
 				m.title = dom.Text(n)
@@ -77,7 +77,7 @@ func readMeta(root *html.Node, in Input) meta {
 			}
 		}
 	}
-	m.title = oneLine(cmp.Or(m.title, og, heading), maxTitle)
+	m.title = Brief(cmp.Or(m.title, og, heading), maxTitle)
 	m.base = cmp.Or(webURL(in.URL, base), in.URL)
 	m.setRefresh(refresh, in.URL)
 	return m
@@ -103,15 +103,15 @@ func (m *meta) addScript(n *html.Node) {
 func (m *meta) addProperty(name, value string) {
 	switch name {
 	case "description", "og:description":
-		m.description = cmp.Or(m.description, oneLine(value, maxExcerpt))
+		m.description = cmp.Or(m.description, Brief(value, maxExcerpt))
 	case "author":
-		m.author = oneLine(value, maxTitle)
+		m.author = Brief(value, maxTitle)
 	case "og:url":
 		m.canonical = cmp.Or(m.canonical, value)
 	case "og:site_name":
-		m.site = oneLine(value, maxTitle)
+		m.site = Brief(value, maxTitle)
 	case "article:published_time":
-		m.published = oneLine(value, maxTitle)
+		m.published = Brief(value, maxTitle)
 	case "generator":
 		m.thread = m.thread || dom.ContainsAny(strings.ToLower(value), "discourse", "discuz", "vbulletin", "phpbb", "phpwind", "mybb", "flarum")
 	}
@@ -157,17 +157,8 @@ func scanTitle(text string) string {
 			_, rest, _ = strings.Cut(rest, ">")
 			rest, _, _ = strings.Cut(rest, "</")
 			rest = strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(rest), "<![CDATA["), "]]>")
-			return oneLine(html.UnescapeString(rest), maxTitle)
+			return Brief(html.UnescapeString(rest), maxTitle)
 		}
 	}
 	return ""
-}
-
-// oneLine returns s clean, with single spaces, and cut to about limit bytes.
-func oneLine(s string, limit int) string {
-	s = strings.Join(strings.Fields(Clean(s)), " ")
-	if len(s) > limit {
-		return s[:runeStart(s, limit)] + "…"
-	}
-	return s
 }

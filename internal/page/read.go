@@ -98,7 +98,7 @@ func readPDF(ctx context.Context, in Input, opts Options) (Document, error) {
 		}
 		pages[i] = fmt.Sprintf("## Page %d of %d\n\n%s", i+1, len(pages), text)
 	}
-	return present(in, opts.Format, oneLine(file.Title, maxTitle), Clean(strings.Join(pages, "\n\n"))), nil
+	return present(in, opts.Format, Brief(file.Title, maxTitle), Clean(strings.Join(pages, "\n\n"))), nil
 }
 
 // selectXML returns the selected elements' text, a paragraph each.

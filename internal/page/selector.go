@@ -22,7 +22,7 @@ func CheckSelector(selector string) error {
 
 func compile(selector string) (cascadia.Matcher, error) {
 	if len(selector) > maxSelector {
-		return nil, fail.New(fail.Invalid, "the CSS selector %q is over %d bytes long", oneLine(selector, 40), maxSelector)
+		return nil, fail.New(fail.Invalid, "the CSS selector %q is over %d bytes long", Brief(selector, 40), maxSelector)
 	}
 	m, err := cascadia.ParseGroup(selector)
 	if err != nil {

@@ -144,7 +144,7 @@ func (s *section) addEntry(t thing) {
 	if len(t.Item) > 0 && t.Item[0].Name != "" {
 		t = t.Item[0]
 	}
-	name := oneLine(html.UnescapeString(t.Name), maxTitle)
+	name := Brief(html.UnescapeString(t.Name), maxTitle)
 	if strings.Contains(s.shown, name) {
 		return
 	}

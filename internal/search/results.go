@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"pacfetch/internal/service"
+	"pacfetch/internal/page"
 )
 
 // These keep a search cheap to read, and under the size that MCP clients cut at.
@@ -73,14 +73,14 @@ func decode(body []byte, q Query) (Results, bool) {
 		if json.Unmarshal(raw, &object) != nil {
 			_ = json.Unmarshal(raw, &object.Answer)
 		}
-		r.Answers = appendLine(r.Answers, service.Brief(object.Answer, maxSnippetBytes), maxExtras)
+		r.Answers = appendLine(r.Answers, page.Brief(object.Answer, maxSnippetBytes), maxExtras)
 	}
 	for _, s := range append(reply.Corrections, reply.Suggestions...) {
-		r.Suggestions = appendLine(r.Suggestions, service.Brief(s, 100), maxExtras)
+		r.Suggestions = appendLine(r.Suggestions, page.Brief(s, 100), maxExtras)
 	}
 	for _, pair := range reply.Unresponsive {
 		if len(pair) > 1 {
-			r.Unresponsive = appendLine(r.Unresponsive, service.Brief(pair[0]+" ("+pair[1]+")", 80), maxUnresponsive)
+			r.Unresponsive = appendLine(r.Unresponsive, page.Brief(pair[0]+" ("+pair[1]+")", 80), maxUnresponsive)
 		}
 	}
 	return r, reply.Results != nil
@@ -115,12 +115,12 @@ func (r *Results) addHits(found []wireHit, limit int) {
 
 // hit reports false for a result that cannot be fetched.
 func (w wireHit) hit() (Hit, bool) {
-	address := strings.ReplaceAll(service.Brief(w.URL, maxURLBytes), " ", "%20")
+	address := strings.ReplaceAll(page.Brief(w.URL, maxURLBytes), " ", "%20")
 	u, err := url.Parse(address)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || len(address) > maxURLBytes {
 		return Hit{}, false
 	}
-	hit := Hit{Title: service.Brief(w.Title, maxTitleBytes), URL: address, Snippet: service.Brief(w.Content, maxSnippetBytes)}
+	hit := Hit{Title: page.Brief(w.Title, maxTitleBytes), URL: address, Snippet: page.Brief(w.Content, maxSnippetBytes)}
 	if day, err := time.Parse(time.DateOnly, fmt.Sprintf("%.10s", w.PublishedDate)); err == nil {
 		hit.Date = day.Format(time.DateOnly)
 	}

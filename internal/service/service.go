@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/fetch"
+	"pacfetch/internal/page"
 	"pacfetch/internal/route"
 	"pacfetch/internal/version"
 )
@@ -185,7 +185,7 @@ func (e *Endpoint) Message(r Reply) string {
 			text = strings.ReplaceAll(text, secret, "***")
 		}
 	}
-	return Brief(text, 300)
+	return page.Brief(text, 300)
 }
 
 // Unexpected describes a reply that the caller has no better words for.
@@ -196,7 +196,7 @@ func (e *Endpoint) Unexpected(r Reply) *fail.Error {
 	case 3:
 		target := "another address"
 		if u, err := route.ResolveURL(e.base, r.Header.Get("Location")); err == nil {
-			target = Brief(u.Scheme+"://"+u.Host+u.EscapedPath(), 200)
+			target = page.Brief(u.Scheme+"://"+u.Host+u.EscapedPath(), 200)
 		}
 		return fail.New(fail.HTTP, "%v redirects to %s, which is not followed", e, target).
 			WithFix("give the service's final address as " + e.cfg.URLFlag)
@@ -206,12 +206,4 @@ func (e *Endpoint) Unexpected(r Reply) *fail.Error {
 		return err.WithFix("try again, or read the service's log")
 	}
 	return err.WithFix("check " + e.cfg.URLFlag)
-}
-
-// Brief returns text from outside as one safe line of about limit bytes at most.
-func Brief(text string, limit int) string {
-	if text = fetch.OneLine(text); len(text) > limit {
-		return strings.ToValidUTF8(text[:limit], "") + "…"
-	}
-	return text
 }
