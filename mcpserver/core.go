@@ -11,6 +11,7 @@ import (
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch"
 	"pacfetch/internal/health"
+	"pacfetch/internal/page"
 	"pacfetch/internal/toolresult"
 )
 
@@ -21,7 +22,7 @@ type core struct{ Options }
 
 func addCoreTools(server *mcp.Server, opts Options) {
 	c := core{opts}
-	formats := []string{"markdown", "text", "html", "raw", "json", "links", "outline", "snapshot"}
+	formats := page.FormatNames()
 	addTool(server, tool{
 		name: "fetch",
 		description: "Read a web page, PDF or image through this network's proxies. Gives the main content as Markdown. " +

@@ -1,12 +1,16 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
+
+	"pacfetch/internal/page"
+)
 
 // addCompletions teaches the shells the values of the flags of cmd and of the commands under it.
 func addCompletions(cmd *cobra.Command) {
 	for name, values := range map[string][]string{
 		"engine":    {"auto", "http", "curl", "servo", "agent-browser", "camofox"},
-		"format":    {"markdown", "text", "html", "raw", "json", "links", "outline", "snapshot"},
+		"format":    page.FormatNames(),
 		"log-level": {"debug", "info", "warn", "error"},
 		"robots":    {"advise", "enforce"},
 		"tools":     {"core", "search", "browser"},

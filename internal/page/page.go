@@ -5,6 +5,7 @@ package page
 import (
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"pacfetch/internal/fail"
@@ -25,13 +26,18 @@ const (
 	Snapshot Format = "snapshot" // a browser's accessibility tree; Read refuses it
 )
 
+// FormatNames lists the formats, ending with Snapshot, which only a browser gives.
+func FormatNames() []string {
+	return []string{string(Markdown), string(Text), string(HTML), string(Raw), string(JSON), string(Links), string(Outline), string(Snapshot)}
+}
+
 // ParseFormat returns the Format called name. The empty name means Markdown.
 func ParseFormat(name string) (Format, error) {
-	switch f := Format(strings.ToLower(strings.TrimSpace(name))); f {
-	case "", "md":
+	switch f := strings.ToLower(strings.TrimSpace(name)); {
+	case f == "" || f == "md":
 		return Markdown, nil
-	case Markdown, Text, HTML, Raw, JSON, Links, Outline, Snapshot:
-		return f, nil
+	case slices.Contains(FormatNames(), f):
+		return Format(f), nil
 	}
 	return "", fail.New(fail.Invalid, "unknown format %q", name).
 		WithFix("use markdown, text, html, raw, json, links, outline or snapshot")
