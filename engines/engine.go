@@ -74,6 +74,8 @@ type Response struct {
 	Snapshot   string
 	// Notes tell the reader what the result would otherwise hide.
 	Notes []string
+	// Warnings are the engine's reasons to doubt that this is the whole page.
+	Warnings []string
 }
 
 // ErrNotPage means that a browser was sent to something other than HTML, of

@@ -14,6 +14,7 @@ import (
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
 	"pacfetch/internal/version"
+	"pacfetch/internal/weburl"
 	"pacfetch/pac"
 )
 
@@ -52,7 +53,7 @@ func (w walk) follow(ctx context.Context) (*Response, error) {
 		if err != nil || !isRedirect(resp.Status, resp.Header) {
 			return resp, err
 		}
-		next, err := route.ResolveURL(u, resp.Header.Get("Location"))
+		next, err := weburl.Resolve(u, resp.Header.Get("Location"))
 		if err != nil {
 			return nil, fail.New(fail.Policy, "%s redirects to where pacfetch does not go: %s", u.Host, fail.From(err, fail.Invalid).Cause).
 				WithFix("only http and https URLs are fetched")
@@ -117,7 +118,7 @@ func (w walk) request(ctx context.Context, u *url.URL) *http.Request {
 		"Accept":          {"text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"},
 		"Accept-Encoding": {acceptEncoding},
 	}
-	if route.Origin(u) == route.Origin(w.URL) {
+	if weburl.Origin(u) == weburl.Origin(w.URL) {
 		maps.Copy(header, w.Header)
 	} else {
 		maps.Copy(header, Portable(w.Header))

@@ -9,8 +9,9 @@ import (
 	"time"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/relay"
 	"pacfetch/internal/route"
+	"pacfetch/internal/route/relay"
+	"pacfetch/internal/weburl"
 )
 
 // Servo returns the engine that runs servo-fetch, from bin if that is set.
@@ -103,7 +104,7 @@ func (s servo) load(ctx context.Context, client *route.Client, req Request, maxO
 	out, err := s.run(ctx, client, invocation{
 		host:      req.URL.Host,
 		args:      append(args, "--", req.URL.String()),
-		relay:     relay.Options{Sniff: true, Origin: route.Origin(req.URL), Header: req.Header},
+		relay:     relay.Options{Sniff: true, Origin: weburl.Origin(req.URL), Header: req.Header},
 		confined:  true, // its WebSockets ignore the proxy
 		maxBytes:  req.MaxBytes,
 		maxOutput: maxOutput,

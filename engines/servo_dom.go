@@ -12,6 +12,7 @@ import (
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
+	"pacfetch/internal/weburl"
 )
 
 // domScript reports the page after evaluating the expression in its blank.
@@ -54,7 +55,7 @@ func (s servo) render(ctx context.Context, client *route.Client, req Request) (*
 	if err != nil {
 		return nil, err
 	}
-	u, err := route.ResolveURL(req.URL, report.URL)
+	u, err := weburl.Resolve(req.URL, report.URL)
 	if err != nil || report.isErrorPage() {
 		return nil, s.whyNoPage(client, req.URL, report, witness)
 	}
@@ -185,7 +186,7 @@ func (w *witness) about(u *url.URL) (*Response, error) {
 
 func (w *witness) ask(method string, u *url.URL) (*Response, error) {
 	req := w.req
-	if req.URL = u; route.Origin(u) != route.Origin(w.req.URL) {
+	if req.URL = u; weburl.Origin(u) != weburl.Origin(w.req.URL) {
 		req.Header = Portable(req.Header)
 	}
 	return probe(w.ctx, w.client, method, req)
@@ -210,5 +211,5 @@ func (w *witness) status(rendered *Response) int {
 }
 
 func sameResource(a, b *url.URL) bool {
-	return route.Origin(a) == route.Origin(b) && a.RequestURI() == b.RequestURI()
+	return weburl.Origin(a) == weburl.Origin(b) && a.RequestURI() == b.RequestURI()
 }

@@ -13,7 +13,7 @@ import (
 	"pacfetch/internal/browser"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch"
-	"pacfetch/internal/page"
+	"pacfetch/internal/text"
 	"pacfetch/internal/toolresult"
 )
 
@@ -210,7 +210,7 @@ func (b browserTools) session(ctx context.Context, _ *mcp.CallToolRequest, args 
 			line += ", saved"
 		}
 		if s.URL != "" {
-			line += fmt.Sprintf(", at %.200s", page.OneLine(s.URL))
+			line += fmt.Sprintf(", at %.200s", text.OneLine(s.URL))
 		}
 		lines = append(lines, line)
 	}
@@ -220,14 +220,14 @@ func (b browserTools) session(ctx context.Context, _ *mcp.CallToolRequest, args 
 // browserResult gives the same header as a fetched page has.
 func browserResult(p browser.Page, err error) *mcp.CallToolResult {
 	r := fetch.Result{
-		OK: err == nil, Status: p.Status, URL: fmt.Sprintf("%.2000s", p.URL), Title: page.OneLine(p.Title), Engine: p.Engine, Route: p.Route,
-		Content: page.Clean(p.Content), Screenshot: p.Screenshot,
+		OK: err == nil, Status: p.Status, URL: fmt.Sprintf("%.2000s", p.URL), Title: text.OneLine(p.Title), Engine: p.Engine, Route: p.Route,
+		Content: text.Clean(p.Content), Screenshot: p.Screenshot,
 	}
 	if err != nil {
 		r.Error = fetch.NewFailure(err)
 	}
 	for _, note := range p.Notes {
-		r.Notes = append(r.Notes, page.OneLine(note))
+		r.Notes = append(r.Notes, text.OneLine(note))
 	}
 	if p.NextIndex > 0 {
 		r.Notes = append(r.Notes, fmt.Sprintf("%d of %d bytes remain; call browser_snapshot again with startIndex=%d",

@@ -10,6 +10,7 @@ import (
 
 	"pacfetch/internal/fetch"
 	"pacfetch/internal/page"
+	"pacfetch/internal/text"
 	"pacfetch/internal/toolresult"
 )
 
@@ -23,7 +24,7 @@ func pageResult(r fetch.Result) *mcp.CallToolResult {
 	if picture != nil {
 		var err error
 		if image, err = imageContent(picture); err != nil {
-			r.Notes = append(slices.Clip(r.Notes), "the picture cannot be shown: "+page.OneLine(err.Error()))
+			r.Notes = append(slices.Clip(r.Notes), "the picture cannot be shown: "+text.OneLine(err.Error()))
 		} else if note := page.ImageNote(picture); note != "" {
 			r.Notes = append(slices.Clip(r.Notes), note)
 		}
@@ -48,7 +49,7 @@ func imageContent(picture []byte) (*mcp.ImageContent, error) {
 func pagesResult(results []fetch.Result) *mcp.CallToolResult {
 	texts := make([]string, len(results))
 	for i, r := range results {
-		texts[i] = fmt.Sprintf("[%d of %d] %s\n%s", i+1, len(results), page.OneLine(r.URL), strings.TrimRight(pageText(r), "\n"))
+		texts[i] = fmt.Sprintf("[%d of %d] %s\n%s", i+1, len(results), text.OneLine(r.URL), strings.TrimRight(pageText(r), "\n"))
 	}
 	result := toolresult.Text(strings.Join(texts, "\n\n"))
 	result.IsError = !slices.ContainsFunc(results, func(r fetch.Result) bool { return r.OK })
@@ -70,7 +71,7 @@ func pageText(r fetch.Result) string {
 	if r.Status != 0 {
 		line("status", fmt.Sprint(r.Status))
 	}
-	line("url", cmp.Or(r.FinalURL, page.OneLine(r.URL)))
+	line("url", cmp.Or(r.FinalURL, text.OneLine(r.URL)))
 	// A page's own words must not pass for the cue to read on.
 	line("title", strings.ReplaceAll(fmt.Sprintf("%.200s", r.Title), "startIndex=", "startIndex "))
 	if r.Cached {

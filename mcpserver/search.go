@@ -5,7 +5,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"pacfetch/internal/search"
+	"pacfetch/internal/service/search"
 	"pacfetch/internal/toolresult"
 )
 

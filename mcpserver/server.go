@@ -19,8 +19,8 @@ import (
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch"
 	"pacfetch/internal/health"
-	"pacfetch/internal/llm"
-	"pacfetch/internal/search"
+	"pacfetch/internal/service/llm"
+	"pacfetch/internal/service/search"
 	"pacfetch/internal/version"
 )
 

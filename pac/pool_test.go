@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"pacfetch/internal/testnet"
+	"pacfetch/internal/test/testnet"
 )
 
 func TestRunaways(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"pacfetch/internal/testnet"
+	"pacfetch/internal/test/testnet"
 )
 
 type generator struct {

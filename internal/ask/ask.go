@@ -13,8 +13,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/llm"
-	"pacfetch/internal/page"
+	"pacfetch/internal/service/llm"
+	"pacfetch/internal/text"
 	"pacfetch/internal/version"
 )
 
@@ -106,7 +106,7 @@ func (c *conversation) run(ctx context.Context) (string, error) {
 			return "", err
 		}
 		c.messages = append(c.messages, reply.Message)
-		switch answer := strings.TrimSpace(page.Clean(reply.Content)); {
+		switch answer := strings.TrimSpace(text.Clean(reply.Content)); {
 		case len(reply.Calls) > 0:
 			nudged = false
 			if err := c.callAll(ctx, step, reply.Calls); err != nil {
@@ -145,22 +145,22 @@ func (c *conversation) callAll(ctx context.Context, step int, calls []llm.Call) 
 			c.answer(call, fmt.Sprintf("error: not run; make at most %d calls in a turn", maxCallsPerTurn))
 			continue
 		}
-		c.Show(fmt.Sprintf("[%d] %s", step, page.Brief(call.Name+" "+call.Arguments, 200)))
-		text, ok := c.call(ctx, call)
+		c.Show(fmt.Sprintf("[%d] %s", step, text.Brief(call.Name+" "+call.Arguments, 200)))
+		words, ok := c.call(ctx, call)
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if c.answer(call, text); ok {
+		if c.answer(call, words); ok {
 			c.failures = 0
-			c.Show(fmt.Sprintf("    ok, %d bytes", len(text)))
+			c.Show(fmt.Sprintf("    ok, %d bytes", len(words)))
 			if c.Saw != nil {
-				c.Saw(call.Name, text)
+				c.Saw(call.Name, words)
 			}
 			continue
 		}
 		c.failures++
-		first, _, _ := strings.Cut(text, "\n")
-		c.Show("    " + page.Brief(first, 300))
+		first, _, _ := strings.Cut(words, "\n")
+		c.Show("    " + text.Brief(first, 300))
 	}
 	// The model has not yet seen this turn's failures, so one turn alone never ends the run.
 	if c.failures >= c.Limits.Failures && (c.failures > len(calls) || len(calls) == 1) {

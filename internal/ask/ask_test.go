@@ -11,10 +11,10 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/llm"
-	"pacfetch/internal/llm/llmtest"
 	"pacfetch/internal/route"
-	"pacfetch/internal/testnet"
+	"pacfetch/internal/service/llm"
+	"pacfetch/internal/test/llmtest"
+	"pacfetch/internal/test/testnet"
 )
 
 type readArgs struct {

@@ -3,7 +3,7 @@ package ask
 import (
 	"strings"
 
-	"pacfetch/internal/llm"
+	"pacfetch/internal/service/llm"
 )
 
 const (

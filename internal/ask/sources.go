@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"pacfetch/internal/fetch"
-	"pacfetch/internal/page"
+	"pacfetch/internal/text"
 )
 
 // Sources are the pages that were really loaded, whatever the model or a page
@@ -40,7 +40,7 @@ func (s *Sources) AddBrowsed(tool, text string) {
 func (s *Sources) add(url string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if url = page.OneLine(url); !slices.Contains(s.urls, url) {
+	if url = text.OneLine(url); !slices.Contains(s.urls, url) {
 		s.urls = append(s.urls, url)
 	}
 }

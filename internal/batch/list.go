@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/route"
+	"pacfetch/internal/weburl"
 )
 
 const (
@@ -252,8 +252,8 @@ func newEntry(l line, text string, err error) Entry {
 	case !utf8.ValidString(text):
 		err = fail.New(fail.Invalid, "the URL is not in UTF-8").WithFix("save the list as UTF-8")
 	default:
-		if u, err = route.ParseURL(text); err != nil && strings.Contains(text, "@") {
-			_, err = route.ParseURL(excerpt(text)) // the same complaint, without the login
+		if u, err = weburl.Parse(text); err != nil && strings.Contains(text, "@") {
+			_, err = weburl.Parse(excerpt(text)) // the same complaint, without the login
 			err = cmp.Or(err, error(fail.New(fail.Invalid, "it is not a URL").WithFix("percent-encode the password in it")))
 		}
 	}

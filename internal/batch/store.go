@@ -16,7 +16,7 @@ import (
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch"
 	"pacfetch/internal/page"
-	"pacfetch/internal/route"
+	"pacfetch/internal/weburl"
 )
 
 // A Store is a folder with a file for each page, and a manifest of them. A
@@ -163,7 +163,7 @@ func (s *Store) find(e Entry) (Result, bool) {
 		return Result{}, false
 	}
 	return Result{File: it.File, Skipped: true, Result: fetch.Result{
-		URL: route.Redact(e.URL), OK: true, Status: it.Status, FinalURL: it.FinalURL, ContentType: it.ContentType,
+		URL: weburl.Redact(e.URL), OK: true, Status: it.Status, FinalURL: it.FinalURL, ContentType: it.ContentType,
 		Title: it.Title, Engine: it.Engine, Route: it.Route, Notes: it.Notes,
 	}}, true
 }

@@ -10,8 +10,9 @@ import (
 	"time"
 
 	"pacfetch/engines"
-	"pacfetch/internal/relay"
 	"pacfetch/internal/route"
+	"pacfetch/internal/route/relay"
+	"pacfetch/internal/weburl"
 )
 
 // An agent drives one agent-browser daemon.
@@ -99,7 +100,7 @@ func (a *agent) borrow(ctx context.Context, client *route.Client, req engines.Re
 		return err
 	}
 	if err == nil {
-		f := filter{proxyUser: proxy.URL().User, origin: route.Origin(req.URL), header: req.Header}
+		f := filter{proxyUser: proxy.URL().User, origin: weburl.Origin(req.URL), header: req.Header}
 		detach, err = a.privateTab(ctx, private.BrowserContextID, f, req.UserAgent)
 	}
 	if err != nil {

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"pacfetch/internal/browser"
-	"pacfetch/internal/testnet"
+	"pacfetch/internal/test/testnet"
 )
 
 // BenchmarkSnapshot times browser_snapshot over MCP against agent-browser's own

@@ -21,8 +21,9 @@ import (
 
 	"pacfetch/engines"
 	"pacfetch/internal/fail"
-	"pacfetch/internal/relay"
 	"pacfetch/internal/route"
+	"pacfetch/internal/route/relay"
+	"pacfetch/internal/weburl"
 )
 
 // A camofox drives one user of a camofox server.
@@ -129,7 +130,7 @@ func (c *camofox) borrow(ctx context.Context, client *route.Client, req engines.
 		return c.forget, nil
 	}
 	return func(ctx context.Context) error { return errors.Join(c.gate.shut(), c.forget(ctx)) },
-		c.gate.open(client, relay.Options{Origin: route.Origin(req.URL), Header: req.Header})
+		c.gate.open(client, relay.Options{Origin: weburl.Origin(req.URL), Header: req.Header})
 }
 
 // forget ends the user's session. Deleting the session alone would leave its cookies on disk.

@@ -18,6 +18,7 @@ import (
 	"pacfetch/internal/child"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
+	"pacfetch/internal/weburl"
 )
 
 // A camofoxProgram is the camofox server: one that we start, or one that is already running.
@@ -90,7 +91,7 @@ func (p camofoxProgram) attach() (*camofox, error) {
 	if !strings.Contains(address, "://") {
 		address = "http://" + address
 	}
-	u, err := route.ParseURL(address)
+	u, err := weburl.Parse(address)
 	if err != nil {
 		return nil, fail.New(fail.Invalid, "--camofox-url: %w", err)
 	}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"pacfetch/internal/route"
+	"pacfetch/internal/weburl"
 )
 
 func (c *camofox) tabs(ctx context.Context) ([]Tab, error) {
@@ -54,7 +54,7 @@ func (c *camofox) reopen(ctx context.Context) error {
 		return err
 	}
 	saved, unread := readState(c.statePath())
-	u, badURL := route.ParseURL(c.opener.URL)
+	u, badURL := weburl.Parse(c.opener.URL)
 	if unread != nil || badURL != nil {
 		return errLost
 	}

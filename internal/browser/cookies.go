@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/route"
+	"pacfetch/internal/weburl"
 )
 
 // An Import is the outcome of ImportCookies.
@@ -96,7 +96,7 @@ func parseCookie(line string) (c cookie, problem string) {
 	}
 	c = cookie{Path: fields[2], Secure: secure, Name: fields[5], Value: fields[6]}
 	domain := strings.TrimPrefix(fields[0], ".")
-	u, err := route.ParseURL("http://" + domain)
+	u, err := weburl.Parse("http://" + domain)
 	switch {
 	case err != nil || strings.ContainsAny(domain, "/@?#"):
 		return c, "its domain is not a host name"

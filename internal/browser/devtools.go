@@ -16,7 +16,7 @@ import (
 	"golang.org/x/net/websocket"
 
 	"pacfetch/engines"
-	"pacfetch/internal/route"
+	"pacfetch/internal/weburl"
 )
 
 // A devtools is a side channel to agent-browser's Chromium, for the few things
@@ -205,7 +205,7 @@ func (f filter) answer(event devtoolsMessage) (method string, params object) {
 		params["responseHeaders"] = []object{{"name": "Content-Type", "value": "text/html"}}
 		return "Fetch.fulfillRequest", params
 	}
-	if u, err := route.ParseURL(held.Request.URL); err == nil && len(f.header) > 0 {
+	if u, err := weburl.Parse(held.Request.URL); err == nil && len(f.header) > 0 {
 		params["headers"] = f.headersFor(u, held.Request.Headers)
 	}
 	return "Fetch.continueRequest", params
@@ -214,7 +214,7 @@ func (f filter) answer(event devtoolsMessage) (method string, params object) {
 // headersFor returns a request's own fields, with those of f that may go to u.
 func (f filter) headersFor(u *url.URL, own map[string]string) (fields []object) {
 	added := f.header
-	if route.Origin(u) != f.origin {
+	if weburl.Origin(u) != f.origin {
 		added = engines.Portable(added)
 	}
 	for name, value := range own {

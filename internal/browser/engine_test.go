@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"pacfetch/internal/browser"
-	"pacfetch/internal/testnet"
+	"pacfetch/internal/test/testnet"
 )
 
 func TestFetch(t *testing.T) {

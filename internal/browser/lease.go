@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/route"
+	"pacfetch/internal/weburl"
 )
 
 // Prepare starts a session's browser ahead of its first page. engine may be empty.
@@ -113,7 +113,7 @@ func (s *session) renew() {
 	if s.view == nil {
 		return
 	}
-	s.status = Status{State: Ready, Engine: s.view.name, URL: route.Redact(s.here.URL), Saved: s.stored != nil}
+	s.status = Status{State: Ready, Engine: s.view.name, URL: weburl.Redact(s.here.URL), Saved: s.stored != nil}
 	if s.expiry == nil {
 		s.expiry = time.AfterFunc(s.m.opts.IdleTimeout, s.expire)
 	} else {

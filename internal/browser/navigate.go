@@ -7,11 +7,12 @@ import (
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
+	"pacfetch/internal/weburl"
 )
 
 // Navigate loads address in a session, starting it if need be. engine may be empty.
 func (m *Manager) Navigate(ctx context.Context, name, engine, address string) (Page, error) {
-	u, err := route.ParseURL(address)
+	u, err := weburl.Parse(address)
 	if err != nil {
 		return Page{}, err
 	}

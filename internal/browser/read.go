@@ -7,6 +7,7 @@ import (
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/page"
+	"pacfetch/internal/text"
 )
 
 // A Part asks for some of the page's text. The fields are as in fetch.Request,
@@ -76,7 +77,7 @@ func (s *session) read(ctx context.Context, format page.Format) error {
 		}
 		content = doc.Content
 	}
-	s.reading = reading{document: state.Document, format: format, content: page.Clean(content)}
+	s.reading = reading{document: state.Document, format: format, content: text.Clean(content)}
 	return nil
 }
 

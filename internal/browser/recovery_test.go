@@ -15,7 +15,8 @@ import (
 	"pacfetch/engines"
 	"pacfetch/internal/browser"
 	"pacfetch/internal/route"
-	"pacfetch/internal/testnet"
+	"pacfetch/internal/test/testnet"
+	"pacfetch/internal/weburl"
 )
 
 // signalChromium sends sig to the user's Chromium, and not to the program that drives it.
@@ -148,7 +149,7 @@ func TestSandboxAndExpiry(t *testing.T) {
 	}})
 	wantPage(t, "Hello fixture, dark")(m.Navigate(t.Context(), "old", "", r.url("/home")))
 	wantPage(t, "Hello stranger, undefined")(m.Navigate(t.Context(), "new", "", r.url("/home")))
-	article, _ := route.ParseURL(r.url("/article"))
+	article, _ := weburl.Parse(r.url("/article"))
 	if _, err := m.Engines()[0].Fetch(t.Context(), r.router.Client(route.Access{}), engines.Request{URL: article, MaxBytes: 1 << 20}); err != nil {
 		t.Error(err)
 	}

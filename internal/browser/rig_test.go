@@ -16,7 +16,7 @@ import (
 
 	"pacfetch/internal/browser"
 	"pacfetch/internal/route"
-	"pacfetch/internal/testnet"
+	"pacfetch/internal/test/testnet"
 )
 
 type args = testnet.Args

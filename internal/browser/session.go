@@ -8,8 +8,9 @@ import (
 	"time"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/relay"
 	"pacfetch/internal/route"
+	"pacfetch/internal/route/relay"
+	"pacfetch/internal/weburl"
 )
 
 // A session is a named browser with cookies of its own.
@@ -234,7 +235,7 @@ func (s *session) describe(page *Page) {
 	if s.view == nil {
 		return
 	}
-	page.Status, page.URL, page.Title, page.Route = s.here.Status, route.Redact(s.here.URL), s.here.Title, s.here.hop
+	page.Status, page.URL, page.Title, page.Route = s.here.Status, weburl.Redact(s.here.URL), s.here.Title, s.here.hop
 	page.Engine, page.Notes, s.pending = s.view.name, slices.Compact(append(s.pending, s.view.notes()...)), nil
 }
 

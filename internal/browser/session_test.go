@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"pacfetch/internal/browser"
-	"pacfetch/internal/testnet"
+	"pacfetch/internal/test/testnet"
 )
 
 // TestSessions shares one browser of each engine among its cases, and ends by restarting pacfetch.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/route"
+	"pacfetch/internal/weburl"
 )
 
 // A Tab is one of a session's tabs.
@@ -132,7 +132,7 @@ func (s *session) listTabs() string {
 		if t.id == s.tabs.active {
 			t.label, t.URL, t.Title = t.label+" (active)", s.here.URL, s.here.Title
 		}
-		fmt.Fprintf(&b, "%s %.300s %.100q\n", t.label, route.Redact(t.URL), t.Title)
+		fmt.Fprintf(&b, "%s %.300s %.100q\n", t.label, weburl.Redact(t.URL), t.Title)
 	}
 	return b.String()
 }

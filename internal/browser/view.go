@@ -16,6 +16,7 @@ import (
 	"pacfetch/engines"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
+	"pacfetch/internal/weburl"
 )
 
 //go:embed js
@@ -92,7 +93,7 @@ func (v *view) resetTrace() {
 	}
 	for _, e := range v.client.Events() {
 		if u, err := url.Parse(e.URL); err == nil && e.Failure == nil {
-			v.hops[route.Origin(u)] = e.Hop
+			v.hops[weburl.Origin(u)] = e.Hop
 		}
 	}
 	v.client.Reset()
@@ -197,7 +198,7 @@ func (v *view) late(ctx context.Context, u *url.URL, err error) error {
 // judge decides what a page really is. The relay's record outranks the browser's account.
 func (v *view) judge(ctx context.Context, state pageState) arrival {
 	a := arrival{pageState: state}
-	u, err := route.ResolveURL(&url.URL{}, state.URL)
+	u, err := weburl.Resolve(&url.URL{}, state.URL)
 	if err != nil {
 		if scheme, _, _ := strings.Cut(state.URL, ":"); state.Broken || !slices.Contains([]string{"", "about", "blob", "data"}, scheme) {
 			a.pageState = pageState{Document: state.Document}
@@ -207,7 +208,7 @@ func (v *view) judge(ctx context.Context, state pageState) arrival {
 	}
 	u.User = nil
 	event, _ := v.client.Outcome(u)
-	a.url, a.hop, a.Status = u, cmp.Or(event.Hop, v.hops[route.Origin(u)]), cmp.Or(state.Status, event.Status)
+	a.url, a.hop, a.Status = u, cmp.Or(event.Hop, v.hops[weburl.Origin(u)]), cmp.Or(state.Status, event.Status)
 	switch {
 	case event.Failure != nil && (state.Broken || !event.Tunnel):
 		if a.failure = event.Failure; event.Status == 0 {
@@ -245,7 +246,7 @@ func (v *view) whyBroken(ctx context.Context, u *url.URL, a arrival) error {
 
 // handshake gets the built-in engine's account of u's TLS, which names the issuer.
 func (v *view) handshake(ctx context.Context, u *url.URL) error {
-	req, err := http.NewRequestWithContext(ctx, http.MethodHead, route.Origin(u), nil)
+	req, err := http.NewRequestWithContext(ctx, http.MethodHead, weburl.Origin(u), nil)
 	if err != nil {
 		return err
 	}
@@ -268,7 +269,7 @@ func (v *view) remarks(a arrival) (notes []string) {
 	failed := make(map[string]*fail.Error)
 	for _, e := range v.client.Events() {
 		if u, err := url.Parse(e.URL); err == nil {
-			failed[route.Origin(u)] = e.Failure // a later hop may have worked
+			failed[weburl.Origin(u)] = e.Failure // a later hop may have worked
 		}
 	}
 	for _, origin := range a.Parts {

@@ -17,7 +17,8 @@ import (
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch"
 	"pacfetch/internal/page"
-	"pacfetch/internal/route"
+	"pacfetch/internal/text"
+	"pacfetch/internal/weburl"
 )
 
 const (
@@ -95,7 +96,7 @@ func (a *app) batch(ctx context.Context, f batchFlags, path string) error {
 		note("interrupted before the end of the list")
 	}
 	err = cmp.Or(err, opts.Store.Close(), opts.JUnit.Close(err))
-	note(page.Clean(summary.String()))
+	note(text.Clean(summary.String()))
 	if err == nil && summary.Failed > 0 {
 		return exitFailed
 	}
@@ -142,7 +143,7 @@ func (f *batchFlags) openList(path string) (in *os.File, err error) {
 	if path == "-" {
 		in = os.Stdin
 	} else if in, err = os.Open(path); err != nil {
-		return nil, fail.New(fail.Invalid, "cannot read the list %s: %w", route.Redact(path), errors.Unwrap(err)).
+		return nil, fail.New(fail.Invalid, "cannot read the list %s: %w", weburl.Redact(path), errors.Unwrap(err)).
 			WithFix("name a file of URLs, or - for stdin")
 	}
 	list, _ := in.Stat()

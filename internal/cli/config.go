@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pacfetch/internal/page"
+	"pacfetch/internal/text"
 )
 
 func (a *app) configCommand() *cobra.Command {
@@ -41,7 +41,7 @@ func (a *app) showSettings(asJSON bool) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "SETTING\tVALUE\tSOURCE")
 	for _, e := range entries {
-		fmt.Fprintf(table, "%s\t%s\t%s\n", e.Name, cmp.Or(page.OneLine(e.Value), "-"), e.Source)
+		fmt.Fprintf(table, "%s\t%s\t%s\n", e.Name, cmp.Or(text.OneLine(e.Value), "-"), e.Source)
 	}
 	return table.Flush()
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pacfetch/internal/demo"
+	"pacfetch/internal/cli/demo"
 )
 
 func (a *app) demoCommand() *cobra.Command {

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pacfetch/internal/child"
-	"pacfetch/internal/relay"
+	"pacfetch/internal/route/relay"
 	"pacfetch/proxyenv"
 )
 

@@ -163,7 +163,7 @@ func (f fetchFlags) printable(r fetch.Result) []byte {
 	text := []byte(r.Content)
 	switch {
 	case isTerminal(os.Stdout):
-		text = []byte(page.Clean(r.Content))
+		text = []byte(text.Clean(r.Content))
 	case r.Screenshot != nil, f.isRaw() && r.Binary:
 		return f.payload(r)
 	case f.isRaw() || r.NextIndex > 0:

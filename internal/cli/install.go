@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pacfetch/internal/cli/install"
 	"pacfetch/internal/config"
 	"pacfetch/internal/fail"
-	"pacfetch/internal/install"
 	"pacfetch/proxyenv"
 )
 

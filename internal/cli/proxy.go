@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/page"
-	"pacfetch/internal/relay"
 	"pacfetch/internal/route"
+	"pacfetch/internal/route/relay"
+	"pacfetch/internal/text"
 )
 
 const listenAuthVariable = "PACFETCH_LISTEN_AUTH"
@@ -85,7 +85,7 @@ func (a *app) startRelay(life lifetime, opts relay.Options) (*route.Router, *rel
 	client := router.Client(route.Access{Private: true})
 	opts.OnFailure = func(e *fail.Error) {
 		if a.settings.LogLevel != "error" {
-			note(fmt.Sprintf("%s: %s", e.Kind, page.OneLine(e.Error())))
+			note(fmt.Sprintf("%s: %s", e.Kind, text.OneLine(e.Error())))
 		}
 	}
 	proxy, err := relay.Start(client, opts)

@@ -12,7 +12,7 @@ import (
 
 	"pacfetch/internal/config"
 	"pacfetch/internal/fail"
-	"pacfetch/internal/page"
+	"pacfetch/internal/text"
 	"pacfetch/internal/version"
 )
 
@@ -50,7 +50,7 @@ func Run(ctx context.Context, args []string) int {
 		return int(exitInterrupted)
 	}
 	if !a.started {
-		fmt.Fprintf(os.Stderr, "pacfetch: %s\nRun `%s --help` for usage.\n", page.Clean(err.Error()), cmd.CommandPath())
+		fmt.Fprintf(os.Stderr, "pacfetch: %s\nRun `%s --help` for usage.\n", text.Clean(err.Error()), cmd.CommandPath())
 		return int(exitUsage)
 	}
 	return int(report(err))
@@ -60,10 +60,10 @@ func Run(ctx context.Context, args []string) int {
 func report(err error) exitCode {
 	e, ok := errors.AsType[*fail.Error](err)
 	if !ok {
-		fmt.Fprintf(os.Stderr, "pacfetch: %s\n", page.Clean(err.Error()))
+		fmt.Fprintf(os.Stderr, "pacfetch: %s\n", text.Clean(err.Error()))
 		return exitFailed
 	}
-	fmt.Fprintf(os.Stderr, "pacfetch: %s: %s\n", e.Kind, page.Clean(e.Error()))
+	fmt.Fprintf(os.Stderr, "pacfetch: %s: %s\n", e.Kind, text.Clean(e.Error()))
 	return codeFor(e.Kind)
 }
 

@@ -13,9 +13,10 @@ import (
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch"
-	"pacfetch/internal/page"
 	"pacfetch/internal/route"
+	"pacfetch/internal/text"
 	"pacfetch/internal/textfile"
+	"pacfetch/internal/weburl"
 	"pacfetch/pac"
 )
 
@@ -65,7 +66,7 @@ func (a *app) route(ctx context.Context, args []string, asJSON bool) error {
 			_ = report(line.Error.Err())
 			line.Hops = []string{"ERROR " + string(line.Error.Kind)}
 		}
-		_, err := fmt.Printf("%s\t%s\n", page.OneLine(line.URL), strings.Join(line.Hops, "; "))
+		_, err := fmt.Printf("%s\t%s\n", text.OneLine(line.URL), strings.Join(line.Hops, "; "))
 		return err
 	}
 	for _, arg := range args {
@@ -85,8 +86,8 @@ func (a *app) route(ctx context.Context, args []string, asJSON bool) error {
 }
 
 func (a *app) decide(ctx context.Context, router *route.Router, url string) routeLine {
-	line := routeLine{URL: route.Redact(url), Hops: []string{}}
-	u, err := route.ParseURL(url)
+	line := routeLine{URL: weburl.Redact(url), Hops: []string{}}
+	u, err := weburl.Parse(url)
 	if err != nil {
 		line.Error = fetch.NewFailure(err)
 		return line

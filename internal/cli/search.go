@@ -9,7 +9,7 @@ import (
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch"
-	"pacfetch/internal/search"
+	"pacfetch/internal/service/search"
 )
 
 func (a *app) searchCommand() *cobra.Command {

@@ -5,8 +5,8 @@ import (
 
 	"pacfetch/internal/config"
 	"pacfetch/internal/fail"
-	"pacfetch/internal/llm"
-	"pacfetch/internal/search"
+	"pacfetch/internal/service/llm"
+	"pacfetch/internal/service/search"
 )
 
 // addServices gives k the optional services that the settings name. It contacts none.

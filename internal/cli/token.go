@@ -10,7 +10,7 @@ import (
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/gateway/roster"
-	"pacfetch/internal/page"
+	"pacfetch/internal/text"
 )
 
 func (a *app) tokenCommand() *cobra.Command {
@@ -89,7 +89,7 @@ func listTokens(dir string, asJSON bool) error {
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	for _, u := range r.Users {
-		switch name := page.OneLine(u.Name); {
+		switch name := text.OneLine(u.Name); {
 		case u.Hash == "":
 			note(name + " is revoked, and keeps any connections and saved logins until revoked with --purge")
 		case asJSON:

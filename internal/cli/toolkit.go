@@ -10,9 +10,9 @@ import (
 	"pacfetch/internal/config"
 	"pacfetch/internal/fetch"
 	"pacfetch/internal/health"
-	"pacfetch/internal/llm"
 	"pacfetch/internal/route"
-	"pacfetch/internal/search"
+	"pacfetch/internal/service/llm"
+	"pacfetch/internal/service/search"
 	"pacfetch/mcpserver"
 )
 

@@ -14,6 +14,7 @@ import (
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
+	"pacfetch/internal/weburl"
 )
 
 // Settings are what every command runs with. The flags that Define adds describe them.
@@ -179,7 +180,7 @@ func (s *Settings) Entries() []Entry {
 		if f.Name == "proxy" {
 			e.Value = withoutLogin(e.Value)
 		} else if f.Value.Type() == "url" && strings.Contains(e.Value, "://") {
-			e.Value = route.Redact(e.Value)
+			e.Value = weburl.Redact(e.Value)
 		}
 		entries = append(entries, e)
 	})

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/net/publicsuffix"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/route"
+	"pacfetch/internal/weburl"
 )
 
 // A Provider is an [[oauth]] table: an OAuth 2.0 server that the gateway's users can connect to.
@@ -108,7 +108,7 @@ func (p *Provider) parseHosts() error {
 	for _, host := range p.Hosts {
 		o, err := parseOrigin(host)
 		if err != nil {
-			return fmt.Errorf("hosts: %.80q %w", route.Redact(host), err)
+			return fmt.Errorf("hosts: %.80q %w", weburl.Redact(host), err)
 		}
 		p.Origins = append(p.Origins, o)
 	}
@@ -143,7 +143,7 @@ func parseOrigin(s string) (Origin, error) {
 		scheme, rest = "https", s
 	}
 	rest, wild := strings.CutPrefix(rest, "*.")
-	u, err := route.ParseURL(scheme + "://" + rest)
+	u, err := weburl.Parse(scheme + "://" + rest)
 	if err != nil || u.Path != "/" || u.RawQuery != "" || u.Fragment != "" || u.User != nil {
 		return Origin{}, errors.New("is not a host; write api.example.com, *.example.com or http://host:8080, with no path")
 	}

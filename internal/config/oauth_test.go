@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"pacfetch/internal/route"
+	"pacfetch/internal/weburl"
 )
 
 const providerTable = "[[oauth]]\nname = 'corp'\nauth-url = 'https://login.test/auth'\ntoken-url = 'https://login.test/token'\nclient-id = 'id'\n"
@@ -38,7 +38,7 @@ func TestProviderHosts(t *testing.T) {
 		"https://api.corp.test.other.test/": false, "https://api.corp.test@other.test/": false,
 		"https://wiki.test/": false, "https://mywiki.test/": false, "http://old.test/": false,
 	} {
-		u, err := route.ParseURL(address)
+		u, err := weburl.Parse(address)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -12,8 +12,8 @@ import (
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch"
-	"pacfetch/internal/llm"
-	"pacfetch/internal/page"
+	"pacfetch/internal/service/llm"
+	"pacfetch/internal/text"
 )
 
 const (
@@ -55,7 +55,7 @@ func (j Job) Run(ctx context.Context, fetcher *fetch.Fetcher) fetch.Result {
 		result.OK, result.Content, result.Error = false, "", fetch.NewFailure(err)
 	} else if len(r.disputed) > 0 {
 		result.Notes = append(result.Notes, "parts of the page gave different values, and the first was kept, at "+
-			page.Brief(cmp.Or(strings.Join(r.disputed, ", "), "/"), 300))
+			text.Brief(cmp.Or(strings.Join(r.disputed, ", "), "/"), 300))
 	}
 	return result
 }
@@ -134,7 +134,7 @@ func (r *reader) finish(merged value, parts int) (value, error) {
 func (r *reader) ask(ctx context.Context, p part) (value, error) {
 	// The page shares a message with what is asked, since Ollama drops whole messages first.
 	prompt := fmt.Sprintf("URL: %s\nTitle: %s\n\n<page>\n%s\n</page>",
-		page.Brief(r.page.FinalURL, 200), page.Brief(r.page.Title, 200), strings.ReplaceAll(p.text, "</page>", "</ page>"))
+		text.Brief(r.page.FinalURL, 200), text.Brief(r.page.Title, 200), strings.ReplaceAll(p.text, "</page>", "</ page>"))
 	req := llm.Request{
 		Messages:  []llm.Message{{Role: llm.System, Content: r.system}, {Role: llm.User, Content: prompt}},
 		Schema:    json.RawMessage(toEnforce.ofAnswer(r.Schema.outline)),
@@ -153,14 +153,14 @@ func (r *reader) ask(ctx context.Context, p part) (value, error) {
 		if err == nil {
 			return answer, nil
 		}
-		reason := page.Brief(err.Error(), 400)
+		reason := text.Brief(err.Error(), 400)
 		if retried {
 			return value{}, fail.New(fail.Engine, "the model's answer did not fit the schema, twice: %s", reason).
 				WithFix("simplify the schema, describe its fields, or try another model")
 		}
 		r.Progress("the answer did not fit the schema; asking again")
 		req.Messages = append(req.Messages,
-			llm.Message{Role: llm.Assistant, Content: page.Brief(reply.Content, r.replyTokens)},
+			llm.Message{Role: llm.Assistant, Content: text.Brief(reply.Content, r.replyTokens)},
 			llm.Message{Role: llm.User, Content: "That answer is not valid: " + reason + "\nReply with the corrected JSON alone."})
 	}
 }

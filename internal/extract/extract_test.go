@@ -18,10 +18,10 @@ import (
 	"pacfetch/engines"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch"
-	"pacfetch/internal/llm"
-	"pacfetch/internal/llm/llmtest"
 	"pacfetch/internal/route"
-	"pacfetch/internal/testnet"
+	"pacfetch/internal/service/llm"
+	"pacfetch/internal/test/llmtest"
+	"pacfetch/internal/test/testnet"
 )
 
 // run fills in schema from a plain-text page.

@@ -18,7 +18,7 @@ func (v value) isVoid() bool {
 // isBlank reports whether v is what a model may write in place of null.
 func (v value) isBlank() bool {
 	switch v.kind {
-	case text:
+	case str:
 		return slices.Contains([]string{"", "null", "n/a", "unknown"}, strings.ToLower(strings.TrimSpace(v.scalar)))
 	case boolean:
 		return v.scalar == "false"

@@ -162,7 +162,7 @@ func checkKeywords(schema value) error {
 	for _, m := range schema.members {
 		switch m.name {
 		case "type", "enum", "anyOf", "oneOf", "allOf", "prefixItems":
-			if len(m.items) == 0 && (m.name != "type" || m.kind != text) {
+			if len(m.items) == 0 && (m.name != "type" || m.kind != str) {
 				return fmt.Errorf("%s lists nothing", m.name)
 			}
 		case "minItems", "maxItems", "minLength", "maxLength", "minProperties", "maxProperties":
@@ -240,7 +240,7 @@ func ofType(name string) value { return newObject(member{"type", newText(name)})
 
 func typesOf(schema value) []string {
 	t := schema.get("type")
-	if t.kind == text {
+	if t.kind == str {
 		return []string{t.scalar}
 	}
 	var names []string

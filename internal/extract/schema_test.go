@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/testnet"
+	"pacfetch/internal/test/testnet"
 )
 
 func mustSchema(t *testing.T, text string) *Schema {

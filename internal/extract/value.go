@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"pacfetch/internal/page"
+	"pacfetch/internal/text"
 )
 
 // maxDepth bounds the nesting of a schema or an answer.
@@ -21,7 +21,7 @@ const (
 	null kind = iota
 	boolean
 	number
-	text
+	str
 	array
 	object
 )
@@ -40,7 +40,7 @@ type member struct {
 	value
 }
 
-func newText(s string) value            { return value{kind: text, scalar: s} }
+func newText(s string) value            { return value{kind: str, scalar: s} }
 func newArray(items ...value) value     { return value{kind: array, items: items} }
 func newObject(members ...member) value { return value{kind: object, members: members} }
 
@@ -146,9 +146,9 @@ func (v value) each(f func(value) value) value {
 // cleaned returns v with strings that are safe to show.
 func (v value) cleaned() value {
 	v = v.each(value.cleaned)
-	v.scalar = page.Clean(v.scalar)
+	v.scalar = text.Clean(v.scalar)
 	for i, m := range v.members {
-		v.members[i].name = page.Clean(m.name)
+		v.members[i].name = text.Clean(m.name)
 	}
 	return v
 }
@@ -159,7 +159,7 @@ func (v value) String() string {
 	switch v.kind {
 	case null:
 		return "null"
-	case text:
+	case str:
 		return quote(v.scalar)
 	case array:
 		for _, item := range v.items {

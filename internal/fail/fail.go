@@ -29,6 +29,10 @@ const (
 	TooLarge         Kind = "too_large"
 	Engine           Kind = "engine"
 	Unsupported      Kind = "unsupported"
+	Login            Kind = "login"
+	Blocked          Kind = "blocked"
+	Unrendered       Kind = "unrendered"
+	Incomplete       Kind = "incomplete"
 )
 
 // An Error is a failure fit to show a user. It never holds a secret.

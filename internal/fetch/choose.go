@@ -11,6 +11,7 @@ import (
 	"pacfetch/engines"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/page"
+	"pacfetch/internal/text"
 )
 
 // Engine returns the engine of the given name, or nil.
@@ -230,7 +231,7 @@ func (c *call) blockedPart() *fail.Error {
 // noted returns v with one more note. v's response may be shared with the cache, so it is copied.
 func (v visit) noted(format string, args ...any) visit {
 	resp := *v.Response
-	resp.Notes = append(slices.Clip(resp.Notes), page.OneLine(fmt.Sprintf(format, args...)))
+	resp.Notes = append(slices.Clip(resp.Notes), text.OneLine(fmt.Sprintf(format, args...)))
 	v.Response = &resp
 	return v
 }

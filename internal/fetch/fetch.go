@@ -14,9 +14,10 @@ import (
 
 	"pacfetch/engines"
 	"pacfetch/internal/fail"
-	"pacfetch/internal/pace"
+	"pacfetch/internal/fetch/pace"
 	"pacfetch/internal/page"
 	"pacfetch/internal/route"
+	"pacfetch/internal/weburl"
 )
 
 // Auto names the choice of the cheapest engine that can read the page.
@@ -133,7 +134,7 @@ func (f *Fetcher) Fetch(ctx context.Context, req Request) Result {
 // do gets req's page and has present turn it into the Result.
 func (f *Fetcher) do(ctx context.Context, req Request, present func(*call, context.Context, visit, *Result) error) (result Result) {
 	start := time.Now()
-	result.URL = route.Redact(req.URL)
+	result.URL = weburl.Redact(req.URL)
 	defer func() {
 		// One page that trips a parser must not end a batch or a server.
 		if p := recover(); p != nil {

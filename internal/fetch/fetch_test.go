@@ -11,7 +11,7 @@ import (
 	"pacfetch/engines"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
-	"pacfetch/internal/testnet"
+	"pacfetch/internal/test/testnet"
 )
 
 // rig returns a Fetcher that reaches .test names through a proxy, and a site.

@@ -11,6 +11,7 @@ import (
 	"pacfetch/internal/fail"
 	"pacfetch/internal/page"
 	"pacfetch/internal/route"
+	"pacfetch/internal/weburl"
 )
 
 // A Request asks for one page. Only URL is needed.
@@ -54,7 +55,7 @@ func (f *Fetcher) newCall(req Request) (c *call, err error) {
 	req.Timeout = cmp.Or(req.Timeout, f.opts.Timeout)
 	req.Screenshot = req.Screenshot || req.FullPage
 	c = &call{Request: req, Fetcher: f}
-	if c.url, err = route.ParseURL(req.URL); err != nil {
+	if c.url, err = weburl.Parse(req.URL); err != nil {
 		return nil, err
 	}
 	if c.format, err = page.ParseFormat(req.Format); err != nil {

@@ -9,6 +9,8 @@ import (
 	"pacfetch/internal/fail"
 	"pacfetch/internal/page"
 	"pacfetch/internal/route"
+	"pacfetch/internal/text"
+	"pacfetch/internal/weburl"
 )
 
 // A Result is the outcome of a fetch. Its JSON form is part of pacfetch's interface.
@@ -26,8 +28,10 @@ type Result struct {
 	ElapsedMs int64  `json:"elapsedMs"`
 	Cached    bool   `json:"cached,omitempty"`
 	// Notes say what the rest would hide, such as why a browser ran.
-	Notes   []string `json:"notes,omitempty"`
-	Content string   `json:"content"`
+	Notes []string `json:"notes,omitempty"`
+	// Warnings are reasons to doubt a success.
+	Warnings []string `json:"warnings,omitempty"`
+	Content  string   `json:"content"`
 	// NextIndex is the StartIndex of the next part, and TotalLength the size of the whole. Both are 0 after the last part.
 	NextIndex   int `json:"nextIndex,omitempty"`
 	TotalLength int `json:"totalLength,omitempty"`
@@ -55,7 +59,7 @@ type Failure struct {
 // NewFailure describes err.
 func NewFailure(err error) *Failure {
 	e := fail.From(err, fail.Engine)
-	return &Failure{Kind: e.Kind, Message: page.OneLine(e.Error()), err: e}
+	return &Failure{Kind: e.Kind, Message: text.OneLine(e.Error()), err: e}
 }
 
 // Err returns the error itself.
@@ -94,9 +98,9 @@ func (r *Result) fail(err error) { r.Error = NewFailure(err) }
 func (r *Result) describe(v visit) {
 	doc := v.reading.doc
 	r.Status, r.FinalURL, r.Engine, r.Route = v.Status, v.URL.String(), v.engine, v.Route
-	r.ContentType = page.OneLine(cmp.Or(doc.MediaType, v.Header.Get("Content-Type")))
-	r.Title, r.Body, r.Binary, r.Screenshot = page.OneLine(doc.Title), v.Body, doc.Binary, v.Screenshot
-	r.Notes = slices.Concat(r.Notes, v.Notes)
+	r.ContentType = text.OneLine(cmp.Or(doc.MediaType, v.Header.Get("Content-Type")))
+	r.Title, r.Body, r.Binary, r.Screenshot = text.OneLine(doc.Title), v.Body, doc.Binary, v.Screenshot
+	r.Notes, r.Warnings = slices.Concat(r.Notes, v.Notes), v.Warnings
 	if doc.Needs != "" && len(v.Notes) > 0 {
 		r.Unrendered = fail.New(fail.Engine, "nothing could be read from %s: %s", v.URL.Host, v.Notes[len(v.Notes)-1])
 	}
@@ -106,9 +110,9 @@ func (r *Result) describe(v visit) {
 func (c *call) content(v visit) string {
 	switch {
 	case v.Value != nil:
-		return page.Clean(*v.Value)
+		return text.Clean(*v.Value)
 	case c.format == page.Snapshot:
-		return page.Clean(v.Snapshot)
+		return text.Clean(v.Snapshot)
 	}
 	return v.reading.doc.Content
 }
@@ -139,5 +143,5 @@ func (c *call) present(_ context.Context, v visit, result *Result) (err error) {
 
 // Failed returns the Result of a request that was never made.
 func Failed(url string, err error) Result {
-	return Result{URL: route.Redact(url), Error: NewFailure(err)}
+	return Result{URL: weburl.Redact(url), Error: NewFailure(err)}
 }

@@ -9,9 +9,10 @@ import (
 
 	"pacfetch/engines"
 	"pacfetch/internal/fail"
-	"pacfetch/internal/page"
-	"pacfetch/internal/robots"
+	"pacfetch/internal/fetch/robots"
 	"pacfetch/internal/route"
+	"pacfetch/internal/text"
+	"pacfetch/internal/weburl"
 )
 
 const (
@@ -77,7 +78,7 @@ func (c *call) verdict(ctx context.Context, u *url.URL) (Verdict, error) {
 	if err := c.client.Check(u); err != nil {
 		return Verdict{}, err
 	}
-	file, err := c.robots.get(ctx, robotsKey{route.Origin(u), c.Typed}, func() (robotsFile, error) { return c.downloadRobots(ctx, u) })
+	file, err := c.robots.get(ctx, robotsKey{weburl.Origin(u), c.Typed}, func() (robotsFile, error) { return c.downloadRobots(ctx, u) })
 	if err != nil {
 		return Verdict{}, err
 	}
@@ -94,7 +95,7 @@ func (c *call) verdict(ctx context.Context, u *url.URL) (Verdict, error) {
 	case v.Reason == "":
 		v.Reason = "no rule matches"
 	}
-	v.Reason = page.Clean(v.Reason)
+	v.Reason = text.Clean(v.Reason)
 	return v, nil
 }
 

@@ -10,9 +10,9 @@ import (
 
 	"pacfetch/engines"
 	"pacfetch/internal/fail"
-	"pacfetch/internal/pace"
+	"pacfetch/internal/fetch/pace"
 	"pacfetch/internal/page"
-	"pacfetch/internal/route"
+	"pacfetch/internal/weburl"
 )
 
 const (
@@ -41,11 +41,11 @@ func (c *call) visit(ctx context.Context, e engines.Engine, a attempt) (visit, e
 		if err != nil || v.failure != nil || v.Rendered || c.format == page.Raw || v.reading.doc.Refresh == nil {
 			return v, err
 		}
-		next, badURL := route.ResolveURL(v.URL, v.reading.doc.Refresh.String())
+		next, badURL := weburl.Resolve(v.URL, v.reading.doc.Refresh.String())
 		if badURL != nil {
 			return v.noted("the page refreshes to an address that is not fetched"), nil
 		}
-		if req.URL, next.User = next, nil; route.Origin(next) != route.Origin(c.url) {
+		if req.URL, next.User = next, nil; weburl.Origin(next) != weburl.Origin(c.url) {
 			req.Header = engines.Portable(c.header)
 		}
 		v, err = c.revalidate(ctx, e, req, nil)

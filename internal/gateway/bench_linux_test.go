@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"pacfetch/internal/testnet"
+	"pacfetch/internal/test/testnet"
 )
 
 // BenchmarkFiftyUsers has 50 users fetch at once, each a page of their own that

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"pacfetch/internal/testnet"
+	"pacfetch/internal/test/testnet"
 )
 
 // newLoginSite returns a site whose /login?as=NAME sets a cookie, and whose pages say whose it is.

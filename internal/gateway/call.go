@@ -12,8 +12,8 @@ import (
 	"golang.org/x/time/rate"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/route"
 	"pacfetch/internal/toolresult"
+	"pacfetch/internal/weburl"
 )
 
 // The kinds of failure that only a gateway has.
@@ -113,7 +113,7 @@ func hostOf(arguments json.RawMessage) string {
 	if args.URL == "" && len(args.URLs) > 0 {
 		args.URL = args.URLs[0]
 	}
-	u, err := route.ParseURL(args.URL)
+	u, err := weburl.Parse(args.URL)
 	if err != nil {
 		return ""
 	}

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/route"
 	"pacfetch/internal/textfile"
+	"pacfetch/internal/weburl"
 )
 
 // listen sets g's listener and addresses.
@@ -63,10 +63,10 @@ func parsePublicURL(s string) (*url.URL, error) {
 	if s == "" {
 		return nil, nil
 	}
-	u, err := route.ParseURL(s)
+	u, err := weburl.Parse(s)
 	if err != nil || u.User != nil || u.RawQuery != "" || u.Fragment != "" ||
 		strings.Trim(strings.ToLower(u.Path), "abcdefghijklmnopqrstuvwxyz0123456789-_./") != "" {
-		return nil, fail.New(fail.Invalid, "--public-url %.80q is not a plain http or https URL", route.Redact(s)).
+		return nil, fail.New(fail.Invalid, "--public-url %.80q is not a plain http or https URL", weburl.Redact(s)).
 			WithFix("write it as https://gateway.example.com")
 	}
 	return &url.URL{Scheme: u.Scheme, Host: u.Host, Path: strings.TrimSuffix(strings.TrimSuffix(path.Clean(u.Path), "/mcp"), "/")}, nil
@@ -132,12 +132,12 @@ func (g *Gateway) sameOrigin(next http.Handler) http.Handler {
 }
 
 func (g *Gateway) isOwnOrigin(origin string) bool {
-	u, err := route.ResolveURL(&url.URL{}, origin)
+	u, err := weburl.Resolve(&url.URL{}, origin)
 	if err != nil {
 		return false
 	}
 	for _, own := range []*url.URL{g.public, g.local} {
-		own, err := route.ParseURL(own.String())
+		own, err := weburl.Parse(own.String())
 		if err == nil && u.Scheme == own.Scheme && u.Port() == own.Port() &&
 			(u.Hostname() == own.Hostname() || isLoopback(u.Hostname()) && isLoopback(own.Hostname())) {
 			return true

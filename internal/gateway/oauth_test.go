@@ -12,7 +12,7 @@ import (
 	"sync"
 	"testing"
 
-	"pacfetch/internal/testnet"
+	"pacfetch/internal/test/testnet"
 )
 
 // A fake is a provider and its site, for the faults that a real provider cannot be made to have.

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"pacfetch/internal/testnet"
+	"pacfetch/internal/test/testnet"
 )
 
 const oidcSecret = "s3cret+with/odd:characters"

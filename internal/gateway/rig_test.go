@@ -14,7 +14,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"pacfetch/internal/testnet"
+	"pacfetch/internal/test/testnet"
 )
 
 type args = testnet.Args

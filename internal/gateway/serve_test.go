@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"testing"
 
-	"pacfetch/internal/testnet"
+	"pacfetch/internal/test/testnet"
 )
 
 const (

@@ -11,8 +11,9 @@ import (
 	"pacfetch/engines"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch"
-	"pacfetch/internal/page"
 	"pacfetch/internal/route"
+	"pacfetch/internal/text"
+	"pacfetch/internal/weburl"
 	"pacfetch/pac"
 )
 
@@ -94,7 +95,7 @@ func (c Checker) Run(ctx context.Context, urls []string, typed bool) Report {
 	report := Report{Checks: together(ctx, probes)}
 	for i := range report.Checks {
 		check := &report.Checks[i]
-		check.Name, check.Detail, check.Fix = page.OneLine(check.Name), page.OneLine(check.Detail), page.OneLine(check.Fix)
+		check.Name, check.Detail, check.Fix = text.OneLine(check.Name), text.OneLine(check.Detail), text.OneLine(check.Fix)
 	}
 	report.OK = !slices.ContainsFunc(report.Checks, func(c Check) bool { return !c.OK })
 	return report
@@ -186,7 +187,7 @@ func checkEngine(ctx context.Context, e engines.Engine, chosen string) Check {
 // url fetches req with the built-in engine, whose stages can be timed, and
 // then with the engine that the settings name.
 func (c Checker) url(ctx context.Context, req fetch.Request) []Check {
-	name := route.Redact(req.URL)
+	name := weburl.Redact(req.URL)
 	req.Format, req.Fresh, req.Engine = "raw", true, c.Fetcher.EngineNames()[1]
 	timed, stopwatch := route.WithStopwatch(ctx)
 	result := c.Fetcher.Fetch(timed, req)
@@ -194,7 +195,7 @@ func (c Checker) url(ctx context.Context, req fetch.Request) []Check {
 	for _, s := range stopwatch.Stop(!result.OK) {
 		check.Stages = append(check.Stages, Stage{Name: s.Name, OK: !s.Failed, ElapsedMs: ms(s.Elapsed)})
 	}
-	if u, err := route.ParseURL(req.URL); err == nil && (result.OK || result.Error.Kind != fail.PAC) {
+	if u, err := weburl.Parse(req.URL); err == nil && (result.OK || result.Error.Kind != fail.PAC) {
 		if d, err := c.Fetcher.Router().Decide(ctx, u); err == nil {
 			check.Detail = fmt.Sprintf("route %v (from %s); %s", d, d.Source, check.Detail)
 		}

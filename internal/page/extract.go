@@ -15,6 +15,7 @@ import (
 	"pacfetch/internal/fail"
 	"pacfetch/internal/page/dom"
 	"pacfetch/internal/page/markdown"
+	"pacfetch/internal/text"
 )
 
 // maxExtract bounds a result: nested matches each repeat the text inside them.
@@ -55,7 +56,7 @@ func Extract(ctx context.Context, in Input, selectors map[string]string) (json.R
 		var found values
 		for _, n := range nodes {
 			if v, ok := f.value(n, kind, base); ok {
-				found = append(found, Clean(v))
+				found = append(found, text.Clean(v))
 				size += len(v)
 			}
 			if size > maxExtract {

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"pacfetch/internal/page/dom"
+	"pacfetch/internal/text"
 )
 
 const (
@@ -32,7 +33,7 @@ type passage struct {
 // rarer ones. Chinese and Japanese are matched by pairs of characters.
 func Find(content, query string, maxLength int) string {
 	found, exact := match(content, passages(content, query), query)
-	shown := Brief(query, 100)
+	shown := text.Brief(query, 100)
 	if len(found) == 0 {
 		return fmt.Sprintf("No passage matches %q in the page's %d bytes. Try other words, or the outline format.", shown, len(content))
 	}

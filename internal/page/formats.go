@@ -15,6 +15,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"pacfetch/internal/page/dom"
+	"pacfetch/internal/text"
 )
 
 // An article is the JSON format. Its names are those of Mozilla's Readability.
@@ -35,7 +36,7 @@ func (a article) encode(u *url.URL) string {
 		a.URL = withoutUser(u).String()
 	}
 	if a.Excerpt == "" {
-		a.Excerpt = Brief(a.TextContent[:runeStart(a.TextContent, min(len(a.TextContent), 1000))], 200)
+		a.Excerpt = text.Brief(a.TextContent[:runeStart(a.TextContent, min(len(a.TextContent), 1000))], 200)
 	}
 	return marshal(a)
 }
@@ -62,20 +63,20 @@ func marshal[T article | map[string]values | string | []string](v T) string {
 
 // escapeControls writes the characters that Clean would drop from JSON strings
 // as escapes, so that the data stays the same.
-func escapeControls(text string) string {
-	unsafe := func(r rune) bool { return r == 0x7f || r >= utf8.RuneSelf && isControl(r) }
+func escapeControls(s string) string {
+	unsafe := func(r rune) bool { return r == 0x7f || r >= utf8.RuneSelf && text.IsControl(r) }
 	var b strings.Builder
 	for {
-		i := strings.IndexFunc(text, unsafe)
+		i := strings.IndexFunc(s, unsafe)
 		if i < 0 {
-			return b.String() + text
+			return b.String() + s
 		}
-		r, size := utf8.DecodeRuneInString(text[i:])
-		b.WriteString(text[:i])
+		r, size := utf8.DecodeRuneInString(s[i:])
+		b.WriteString(s[:i])
 		for _, unit := range utf16.AppendRune(nil, r) {
 			fmt.Fprintf(&b, `\u%04x`, unit)
 		}
-		text = text[i+size:]
+		s = s[i+size:]
 	}
 }
 
@@ -107,7 +108,7 @@ func headingText(line string) string {
 	if strings.Contains(line, "](") {
 		line = markdownLink().ReplaceAllString(line, "$1")
 	}
-	return Brief(line, 200)
+	return text.Brief(line, 200)
 }
 
 const noLinks = "The page has no links."
@@ -166,7 +167,7 @@ func linkLabel(n *html.Node) string {
 			label = dom.Attr(img, "alt")
 		}
 	}
-	label = Brief(label, 200)
+	label = text.Brief(label, 200)
 	if strings.ContainsAny(label, `[]\`) {
 		label = strings.NewReplacer("[", `\[`, "]", `\]`, `\`, `\\`).Replace(label)
 	}

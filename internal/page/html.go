@@ -12,6 +12,7 @@ import (
 	"pacfetch/internal/page/content"
 	"pacfetch/internal/page/dom"
 	"pacfetch/internal/page/markdown"
+	"pacfetch/internal/text"
 )
 
 func readHTML(ctx context.Context, in Input, opts Options) (Document, error) {
@@ -61,11 +62,11 @@ func readHTML(ctx context.Context, in Input, opts Options) (Document, error) {
 	case Text:
 		doc.Content = markdown.Plain(p.main()...)
 	case Outline:
-		doc.Content = outline(Clean(markdown.Render(p.meta.base, p.main()...)))
+		doc.Content = outline(text.Clean(markdown.Render(p.meta.base, p.main()...)))
 	case JSON:
 		doc.Content = p.article().encode(in.URL)
 	}
-	doc.Content = Clean(doc.Content)
+	doc.Content = text.Clean(doc.Content)
 	return doc, nil
 }
 
@@ -122,9 +123,7 @@ func (p *htmlPage) main() []*html.Node {
 		// Of a shell, only what it says about itself can be read.
 		nodes = []*html.Node{p.root, {Type: html.TextNode, Data: p.meta.description}}
 	} else {
-		nodes = content.Main(p.root, content.Hints{
-			Title: p.meta.title, Thread: p.meta.thread, URLs: []*url.URL{p.in.URL, webURL(p.meta.base, p.meta.canonical)},
-		})
+		nodes = content.Main(p.root, content.Hints{Title: p.meta.title, Thread: p.meta.thread})
 	}
 	if p.size <= 2*maxStandIn { // the content is likely in a frame
 		for _, src := range p.meta.frames {
@@ -148,8 +147,8 @@ func (p *htmlPage) article() article {
 		Published:   p.meta.published,
 		Lang:        p.meta.lang,
 		Excerpt:     p.meta.description,
-		Content:     Clean(markdown.Render(p.meta.base, nodes...)),
-		TextContent: Clean(markdown.Plain(nodes...)),
+		Content:     text.Clean(markdown.Render(p.meta.base, nodes...)),
+		TextContent: text.Clean(markdown.Plain(nodes...)),
 	}
 }
 

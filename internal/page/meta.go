@@ -10,6 +10,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"pacfetch/internal/page/dom"
+	"pacfetch/internal/text"
 )
 
 const (
@@ -42,7 +43,7 @@ func readMeta(root *html.Node, in Input) meta {
 	for n := range dom.Elements(root) {
 		switch n.DataAtom {
 		case atom.Html:
-			m.lang = Brief(dom.Attr(n, "lang"), 35)
+			m.lang = text.Brief(dom.Attr(n, "lang"), 35)
 		case atom.Title:
 			if m.title == "" && n.Namespace == "" {
 				m.title = dom.Text(n)
@@ -77,7 +78,7 @@ func readMeta(root *html.Node, in Input) meta {
 			}
 		}
 	}
-	m.title = Brief(cmp.Or(m.title, og, heading), maxTitle)
+	m.title = text.Brief(cmp.Or(m.title, og, heading), maxTitle)
 	m.base = cmp.Or(webURL(in.URL, base), in.URL)
 	m.setRefresh(refresh, in.URL)
 	return m
@@ -103,15 +104,15 @@ func (m *meta) addScript(n *html.Node) {
 func (m *meta) addProperty(name, value string) {
 	switch name {
 	case "description", "og:description":
-		m.description = cmp.Or(m.description, Brief(value, maxExcerpt))
+		m.description = cmp.Or(m.description, text.Brief(value, maxExcerpt))
 	case "author":
-		m.author = Brief(value, maxTitle)
+		m.author = text.Brief(value, maxTitle)
 	case "og:url":
 		m.canonical = cmp.Or(m.canonical, value)
 	case "og:site_name":
-		m.site = Brief(value, maxTitle)
+		m.site = text.Brief(value, maxTitle)
 	case "article:published_time":
-		m.published = Brief(value, maxTitle)
+		m.published = text.Brief(value, maxTitle)
 	case "generator":
 		m.thread = m.thread || dom.ContainsAny(strings.ToLower(value), "discourse", "discuz", "vbulletin", "phpbb", "phpwind", "mybb", "flarum")
 	}
@@ -150,14 +151,14 @@ func webURL(base *url.URL, ref string) *url.URL {
 }
 
 // scanTitle finds the title near the start of HTML or a feed without parsing it.
-func scanTitle(text string) string {
-	head := text[:min(len(text), 32<<10)]
+func scanTitle(s string) string {
+	head := s[:min(len(s), 32<<10)]
 	for _, tag := range [...]string{"<title", "<TITLE"} {
 		if _, rest, ok := strings.Cut(head, tag); ok {
 			_, rest, _ = strings.Cut(rest, ">")
 			rest, _, _ = strings.Cut(rest, "</")
 			rest = strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(rest), "<![CDATA["), "]]>")
-			return Brief(html.UnescapeString(rest), maxTitle)
+			return text.Brief(html.UnescapeString(rest), maxTitle)
 		}
 	}
 	return ""

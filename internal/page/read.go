@@ -10,6 +10,7 @@ import (
 	"pacfetch/internal/fail"
 	"pacfetch/internal/page/dom"
 	"pacfetch/internal/page/pdf"
+	"pacfetch/internal/text"
 )
 
 // Read presents in as opts ask. Its errors are of type *fail.Error.
@@ -58,19 +59,19 @@ func describe(mediaType string, body []byte) string {
 
 // readText presents a body that is already text, and so needs no conversion.
 func readText(in Input, kind kind, format Format) Document {
-	text := string(decode(in, kind))
+	s := string(decode(in, kind))
 	switch {
 	case format == Raw:
-		return Document{Content: text}
+		return Document{Content: s}
 	case kind == kindJSON && format != Links && format != Outline:
-		return Document{Content: Clean(escapeControls(text))}
+		return Document{Content: text.Clean(escapeControls(s))}
 	}
-	text = Clean(text)
+	s = text.Clean(s)
 	var title string
 	if kind == kindXML {
-		title = scanTitle(text)
+		title = scanTitle(s)
 	}
-	return present(in, format, title, text)
+	return present(in, format, title, s)
 }
 
 // present returns text, which is clean, in a format other than Raw.
@@ -98,7 +99,7 @@ func readPDF(ctx context.Context, in Input, opts Options) (Document, error) {
 		}
 		pages[i] = fmt.Sprintf("## Page %d of %d\n\n%s", i+1, len(pages), text)
 	}
-	return present(in, opts.Format, Brief(file.Title, maxTitle), Clean(strings.Join(pages, "\n\n"))), nil
+	return present(in, opts.Format, text.Brief(file.Title, maxTitle), text.Clean(strings.Join(pages, "\n\n"))), nil
 }
 
 // selectXML returns the selected elements' text, a paragraph each.
@@ -115,11 +116,11 @@ func selectXML(ctx context.Context, in Input, opts Options) (Document, error) {
 		return Document{}, noMatch(opts.Selector)
 	}
 	if opts.Format == Raw || opts.Format == HTML {
-		return Document{Content: Clean(outerXML(nodes))}, nil
+		return Document{Content: text.Clean(outerXML(nodes))}, nil
 	}
 	texts := make([]string, len(nodes))
 	for i, n := range nodes {
 		texts[i] = xmlText(n)
 	}
-	return present(in, opts.Format, "", Clean(strings.Join(texts, "\n\n"))), nil
+	return present(in, opts.Format, "", text.Clean(strings.Join(texts, "\n\n"))), nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/page/dom"
+	"pacfetch/internal/text"
 )
 
 const maxSelector = 2000 // bytes
@@ -22,7 +23,7 @@ func CheckSelector(selector string) error {
 
 func compile(selector string) (cascadia.Matcher, error) {
 	if len(selector) > maxSelector {
-		return nil, fail.New(fail.Invalid, "the CSS selector %q is over %d bytes long", Brief(selector, 40), maxSelector)
+		return nil, fail.New(fail.Invalid, "the CSS selector %q is over %d bytes long", text.Brief(selector, 40), maxSelector)
 	}
 	m, err := cascadia.ParseGroup(selector)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"pacfetch/internal/page/dom"
+	"pacfetch/internal/text"
 )
 
 const (
@@ -144,7 +145,7 @@ func (s *section) addEntry(t thing) {
 	if len(t.Item) > 0 && t.Item[0].Name != "" {
 		t = t.Item[0]
 	}
-	name := Brief(html.UnescapeString(t.Name), maxTitle)
+	name := text.Brief(html.UnescapeString(t.Name), maxTitle)
 	if strings.Contains(s.shown, name) {
 		return
 	}

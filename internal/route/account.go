@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/weburl"
 	"pacfetch/pac"
 	"pacfetch/proxyenv"
 )
@@ -37,7 +38,7 @@ func (r *Router) collectLogins() error {
 		if c.Proxy != "" {
 			pattern, ok := parseHostPattern(c.Proxy)
 			if !ok {
-				return fail.New(fail.Invalid, "the login for %q names no proxy", Redact(c.Proxy)).
+				return fail.New(fail.Invalid, "the login for %q names no proxy", weburl.Redact(c.Proxy)).
 					WithFix("write host, host:port or *.suffix")
 			}
 			l.proxies = hostList{pattern}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/weburl"
 	"pacfetch/pac"
 )
 
@@ -76,13 +77,13 @@ func (c *Client) Do(req *http.Request) (*http.Response, Event, error) {
 
 // Dial returns a stream to u's host and port along u's route. Its errors are *fail.Error.
 func (c *Client) Dial(ctx context.Context, u *url.URL) (net.Conn, error) {
-	u, err := canonical(u)
+	u, err := weburl.Canonical(u)
 	if err != nil {
 		return nil, err
 	}
 	var conn net.Conn
-	err = c.try(ctx, u, &Event{URL: Origin(u), Tunnel: true}, func(l link) (err error) {
-		conn, err = l.dial(ctx, hostPort(u))
+	err = c.try(ctx, u, &Event{URL: weburl.Origin(u), Tunnel: true}, func(l link) (err error) {
+		conn, err = l.dial(ctx, weburl.HostPort(u))
 		return err
 	})
 	return conn, err
@@ -98,7 +99,7 @@ func (c *Client) try(ctx context.Context, u *url.URL, event *Event, attempt func
 		}
 		event.Elapsed = time.Since(start)
 		c.add(*event)
-		c.router.cfg.Log.DebugContext(ctx, "connection", "origin", Origin(u), "hop", event.Hop, "status", event.Status, "error", err)
+		c.router.cfg.Log.DebugContext(ctx, "connection", "origin", weburl.Origin(u), "hop", event.Hop, "status", event.Status, "error", err)
 	}
 	hops, err := c.route(ctx, u)
 	if err != nil {
@@ -153,9 +154,9 @@ const maxReplayBytes = 1 << 20
 // body that can be read again.
 func prepare(req *http.Request) (*http.Request, error) {
 	if req.URL.Scheme != "http" && req.URL.Scheme != "https" {
-		return nil, fail.New(fail.Invalid, "%.20q URLs are not fetched", req.URL.Scheme).WithFix(urlFix)
+		return nil, fail.New(fail.Invalid, "%.20q URLs are not fetched", req.URL.Scheme).WithFix(weburl.Fix)
 	}
-	u, err := canonical(req.URL)
+	u, err := weburl.Canonical(req.URL)
 	if err != nil {
 		return nil, err
 	}

@@ -7,14 +7,18 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"pgregory.net/rapid"
+
 	"pacfetch/internal/fail"
-	"pacfetch/internal/testnet"
+	"pacfetch/internal/test/testnet"
+	"pacfetch/internal/weburl"
 	"pacfetch/pac"
 )
 
@@ -359,4 +363,13 @@ func TestSilentKDCIsNoWayPastTheLogin(t *testing.T) {
 	if !fail.Is(err, fail.ProxyAuth) || len(open.Requests()) > 0 {
 		t.Errorf("error = %v, with %d requests to the next hop; want proxy_auth and none", err, len(open.Requests()))
 	}
+}
+
+func mustParse(t rapid.TB, s string) *url.URL {
+	t.Helper()
+	u, err := weburl.Parse(s)
+	if err != nil {
+		t.Fatalf("Parse(%q): %v", s, err)
+	}
+	return u
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/pacsource"
+	"pacfetch/internal/route/pacsource"
 	"pacfetch/pac"
 )
 

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/pacsource"
+	"pacfetch/internal/route/pacsource"
 	"pacfetch/pac"
 	"pacfetch/proxyenv"
 )

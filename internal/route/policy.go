@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/weburl"
 )
 
 // Access says how far one caller is trusted. The zero value suits a URL chosen
@@ -156,7 +157,7 @@ func parseHostList(flag string, entries []string) (hostList, error) {
 	for _, entry := range entries {
 		p, ok := parseHostPattern(strings.TrimSpace(entry))
 		if !ok {
-			return nil, fail.New(fail.Invalid, "--%s: %q is not a host", flag, Redact(entry)).
+			return nil, fail.New(fail.Invalid, "--%s: %q is not a host", flag, weburl.Redact(entry)).
 				WithFix("list hosts, *.suffixes and CIDRs, as in wiki.corp.example,*.corp.example,10.0.0.0/8")
 		}
 		list = append(list, p)
@@ -182,7 +183,7 @@ func parseHostPattern(s string) (p hostPattern, ok bool) {
 		p.name = "."
 		_, s, _ = strings.Cut(s, ".")
 	}
-	host, err := canonicalHost(strings.Trim(s, "[]"))
+	host, err := weburl.Host(strings.Trim(s, "[]"))
 	if err != nil {
 		return p, false
 	}
@@ -198,7 +199,7 @@ func (l hostList) matches(host string, u *url.URL) bool {
 	if len(l) == 0 {
 		return false
 	}
-	_, port, _ := net.SplitHostPort(hostPort(u))
+	_, port, _ := net.SplitHostPort(weburl.HostPort(u))
 	ip, _ := netip.ParseAddr(host)
 	if isLocalhost(host) {
 		ip = netip.AddrFrom4([4]byte{127, 0, 0, 1})

@@ -11,7 +11,8 @@ import (
 	"time"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/netwatch"
+	"pacfetch/internal/route/netwatch"
+	"pacfetch/internal/weburl"
 	"pacfetch/pac"
 	"pacfetch/proxyenv"
 )
@@ -98,7 +99,7 @@ func (r *Router) configure() (err error) {
 	}
 	if r.cfg.PACFallback != "" {
 		if r.fallback, err = pac.ParseResult(r.cfg.PACFallback); err != nil {
-			return fail.New(fail.Invalid, "--pac-fallback %q names no route", Redact(r.cfg.PACFallback)).
+			return fail.New(fail.Invalid, "--pac-fallback %q names no route", weburl.Redact(r.cfg.PACFallback)).
 				WithFix(`write it as a PAC would: "DIRECT" or "PROXY host:port"`)
 		}
 	}

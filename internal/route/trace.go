@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/weburl"
 )
 
 // An Event is one attempt to send a request, or open a tunnel, over one hop.
@@ -94,7 +95,7 @@ func (t *Trace) Last() Event {
 func (t *Trace) Outcome(u *url.URL) (Event, bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for _, key := range []string{publicURL(u), Origin(u)} {
+	for _, key := range []string{publicURL(u), weburl.Origin(u)} {
 		if i := t.find(key); i >= 0 {
 			return t.outcomes[i], true
 		}
@@ -110,7 +111,7 @@ func (t *Trace) Follow(u *url.URL) (*url.URL, Event) {
 		if e.Status/100 != 3 || e.Location == "" {
 			break
 		}
-		next, err := ResolveURL(u, e.Location)
+		next, err := weburl.Resolve(u, e.Location)
 		if err != nil {
 			break
 		}

@@ -15,9 +15,10 @@ import (
 	"time"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/page"
 	"pacfetch/internal/route"
+	"pacfetch/internal/text"
 	"pacfetch/internal/version"
+	"pacfetch/internal/weburl"
 )
 
 const maxReplyBytes = 8 << 20
@@ -48,7 +49,7 @@ func New(router *route.Router, cfg Config, calls ...string) (*Endpoint, error) {
 	if !strings.Contains(address, "://") {
 		address = "http://" + address // local services rarely have TLS
 	}
-	base, err := route.ParseURL(address)
+	base, err := weburl.Parse(address)
 	if err != nil {
 		// The address is not repeated, as it may hold a secret.
 		return nil, fail.New(fail.Invalid, "%s is not an http or https URL", cfg.URLFlag).WithFix("write it as http://host:port")
@@ -175,17 +176,17 @@ func (e *Endpoint) Message(r Reply) string {
 	if json.Unmarshal(outer.Error, &outer.Message) != nil {
 		_ = json.Unmarshal(outer.Error, &outer)
 	}
-	text := outer.Message
-	if text == "" {
+	s := outer.Message
+	if s == "" {
 		return http.StatusText(r.Status)
 	}
 	password, _ := e.base.User.Password()
 	for _, secret := range []string{e.cfg.Key, password} {
 		if secret != "" {
-			text = strings.ReplaceAll(text, secret, "***")
+			s = strings.ReplaceAll(s, secret, "***")
 		}
 	}
-	return page.Brief(text, 300)
+	return text.Brief(s, 300)
 }
 
 // Unexpected describes a reply that the caller has no better words for.
@@ -195,8 +196,8 @@ func (e *Endpoint) Unexpected(r Reply) *fail.Error {
 		return fail.New(fail.HTTP, "%v did not answer with the JSON expected", e).WithFix("check " + e.cfg.URLFlag)
 	case 3:
 		target := "another address"
-		if u, err := route.ResolveURL(e.base, r.Header.Get("Location")); err == nil {
-			target = page.Brief(u.Scheme+"://"+u.Host+u.EscapedPath(), 200)
+		if u, err := weburl.Resolve(e.base, r.Header.Get("Location")); err == nil {
+			target = text.Brief(u.Scheme+"://"+u.Host+u.EscapedPath(), 200)
 		}
 		return fail.New(fail.HTTP, "%v redirects to %s, which is not followed", e, target).
 			WithFix("give the service's final address as " + e.cfg.URLFlag)

@@ -9,6 +9,7 @@ import (
 	"pacfetch/engines"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
+	"pacfetch/internal/weburl"
 )
 
 // Engines returns list as a's user gets it. The plain engines send the user's
@@ -89,7 +90,7 @@ func (b *Broker) nearMiss(u *url.URL) []string {
 	for _, p := range b.providers {
 		for _, o := range p.Origins {
 			if o.Names(u) && b.covering(u) == nil {
-				return []string{"no token was sent: those of " + p.Name + " are for " + o.String() + ", not " + route.Origin(u)}
+				return []string{"no token was sent: those of " + p.Name + " are for " + o.String() + ", not " + weburl.Origin(u)}
 			}
 		}
 	}

@@ -1,6 +1,0 @@
-// Package bench measures pacfetch beside its peers, and prints the table of
-// docs/speed.md. It runs on Linux, with the programs that .ci/install sets up:
-//
-//	go test ./internal/bench -bench .             # every row
-//	go test ./internal/bench -bench Peers/tunnel  # one row
-package bench

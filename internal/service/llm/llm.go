@@ -1,0 +1,270 @@
+// Package llm talks to a language model, through Ollama's own API or the
+// OpenAI-compatible one. A conversation that does not fit the model's context
+// is an error, where Ollama by itself would drop part of it and answer anyway.
+package llm
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"pacfetch/internal/fail"
+	"pacfetch/internal/health"
+	"pacfetch/internal/route"
+	"pacfetch/internal/service"
+	"pacfetch/internal/text"
+)
+
+// KeyVariable is the environment variable that holds the server's API key.
+const KeyVariable = "PACFETCH_LLM_API_KEY"
+
+// ErrTooLong is in the chain of an error that a shorter conversation may avoid.
+var ErrTooLong = errors.New("the text does not fit the model's context")
+
+// Config holds the settings of a model.
+type Config struct {
+	// URL is an Ollama's address, or an OpenAI-compatible API's if it ends in /v1.
+	URL   string
+	Model string
+	Key   string
+	// Context is the number of tokens to use. With 0, Window chooses.
+	Context int
+	// Timeout bounds each reply.
+	Timeout time.Duration
+}
+
+// The roles of a Message.
+const (
+	System    = "system"
+	User      = "user"
+	Assistant = "assistant"
+	ToolRole  = "tool"
+)
+
+// A Message is one turn of a conversation.
+type Message struct {
+	Role    string
+	Content string
+	// Thinking and Calls are an Assistant's.
+	Thinking string
+	Calls    []Call
+	// Answers is the call that a message in ToolRole holds the result of.
+	Answers Call
+}
+
+// A Call is the model's request to run a tool.
+type Call struct {
+	ID, Name string
+	// Arguments are as the model wrote them, and so may not be JSON.
+	Arguments string
+}
+
+// A Tool is something that the model may call.
+type Tool struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Parameters  json.RawMessage `json:"parameters"`
+}
+
+// A Request asks for the next turn of a conversation.
+type Request struct {
+	Messages []Message
+	Tools    []Tool
+	// Schema, if set, constrains the reply, which is then written without sampling or thinking.
+	Schema json.RawMessage
+	// MaxTokens bounds the reply. With 0 the server does.
+	MaxTokens int
+}
+
+// A Reply is the model's turn.
+type Reply struct {
+	Message
+	// Unfinished means that the model was stopped before it was done.
+	Unfinished bool
+}
+
+// An api is one of the two protocols.
+type api interface {
+	chat(context.Context, Request) (Reply, error)
+	window(context.Context) int
+	// models lists the server's models.
+	models(context.Context) ([]string, error)
+	// describe tells of the configured model, given the server's list.
+	describe(ctx context.Context, models []string) (health.Check, error)
+}
+
+// A Client talks to one model. It is safe for concurrent use.
+type Client struct {
+	server
+	api api
+}
+
+// A server is what the protocols share.
+type server struct {
+	cfg      Config
+	endpoint *service.Endpoint
+}
+
+// New returns a Client. It contacts nothing.
+func New(router *route.Router, cfg Config) (*Client, error) {
+	if cfg.Key = strings.TrimSpace(cfg.Key); !httpguts.ValidHeaderFieldValue(cfg.Key) {
+		return nil, fail.New(fail.Invalid, "%s holds a line break or control character", KeyVariable).WithFix("remove it")
+	}
+	endpoint, err := service.New(router,
+		service.Config{URL: cfg.URL, URLFlag: "--llm-url", Key: cfg.Key, Timeout: cfg.Timeout, TimeoutFlag: "--llm-timeout"},
+		"/chat/completions", "/api/chat", "/api")
+	if err != nil {
+		return nil, err
+	}
+	s := server{cfg, endpoint}
+	if strings.HasSuffix(endpoint.String(), "/v1") {
+		return &Client{s, openAI{s}}, nil
+	}
+	return &Client{s, &ollama{server: s}}, nil
+}
+
+// Chat returns the model's next turn.
+func (c *Client) Chat(ctx context.Context, req Request) (Reply, error) {
+	reply, err := c.api.chat(ctx, req)
+	reply.Role = Assistant
+	// Some servers leave a model's reasoning in its answer.
+	if rest, ok := strings.CutPrefix(strings.TrimSpace(reply.Content), "<think>"); ok {
+		reply.Thinking, reply.Content, _ = strings.Cut(rest, "</think>")
+	}
+	reply.Content = strings.TrimSpace(reply.Content)
+	return reply, err
+}
+
+// Window returns how many tokens to plan for, prompt and reply together.
+func (c *Client) Window(ctx context.Context) int { return c.api.window(ctx) }
+
+// Check is a health.Probe of the server and the model. It does not load the model.
+func (c *Client) Check(ctx context.Context) []health.Check {
+	models, err := c.api.models(ctx)
+	if err != nil {
+		return []health.Check{health.Failed("llm", err)}
+	}
+	up := health.Passed("llm", fmt.Sprintf("%v answers; its models: %s", c.endpoint, someOf(models)))
+	if c.cfg.Model == "" {
+		return []health.Check{up, health.Failed("model", fail.New(fail.Invalid, "no model is chosen").WithFix("set --llm-model"))}
+	}
+	model, err := c.api.describe(ctx, models)
+	if err != nil {
+		model = health.Failed("model", err)
+	}
+	return []health.Check{up, model}
+}
+
+func someOf(names []string) string {
+	const most = 8
+	switch {
+	case len(names) == 0:
+		return "none"
+	case len(names) > most:
+		names = append(slices.Clip(names[:most]), fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return text.Brief(strings.Join(names, ", "), 500)
+}
+
+func (s server) tooLong() error {
+	return fail.New(fail.TooLarge, "%s: %w", s.cfg.Model, ErrTooLong).WithFix("raise --llm-context, or use a model with a longer context")
+}
+
+// decode fills v from a successful reply, and explains any other.
+func decode[T any](s server, reply service.Reply, v *T) error {
+	if reply.Status == http.StatusOK && json.Unmarshal(reply.Body, v) == nil {
+		return nil
+	}
+	err := s.endpoint.Unexpected(reply)
+	message := strings.ToLower(s.endpoint.Message(reply))
+	says := func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(message, p) })
+	}
+	switch {
+	case reply.Status == http.StatusUnauthorized, reply.Status == http.StatusForbidden && s.cfg.Key != "":
+		return err.WithFix("put a valid key in " + KeyVariable)
+	case reply.Status == http.StatusForbidden:
+		return err.WithFix("set " + KeyVariable + " if it needs a key; an Ollama on loopback must be named localhost or 127.0.0.1")
+	case reply.Status == http.StatusTooManyRequests:
+		return err.WithFix("wait and try again")
+	case reply.Status == http.StatusRequestEntityTooLarge, says("context length", "context size", "context window", "prompt is too long"):
+		return s.tooLong()
+	case says("does not support tools"):
+		return fail.New(fail.Unsupported, "the model %s cannot call tools", s.cfg.Model).WithFix("choose one that can with --llm-model")
+	case reply.Status == http.StatusNotFound && says("model"):
+		return s.noSuchModel()
+	case reply.Status == http.StatusNotFound:
+		return err.WithFix("give an Ollama's address as --llm-url, or an OpenAI-compatible API's ending in /v1")
+	}
+	return err
+}
+
+func (s server) noSuchModel() error {
+	return fail.New(fail.Engine, "%v has no model %q", s.endpoint, s.cfg.Model).
+		WithFix(fmt.Sprintf("correct --llm-model, or for Ollama run `ollama pull %s`", s.cfg.Model))
+}
+
+// A wireTool is a Tool as both protocols write it.
+type wireTool struct {
+	Type     string `json:"type"`
+	Function Tool   `json:"function"`
+}
+
+func wireTools(tools []Tool) []wireTool {
+	var wire []wireTool
+	for _, t := range tools {
+		wire = append(wire, wireTool{"function", t})
+	}
+	return wire
+}
+
+// A wireCall is a Call as both protocols write it, except that Arguments are an object for Ollama and else a string.
+type wireCall struct {
+	ID       string `json:"id,omitempty"`
+	Type     string `json:"type,omitempty"`
+	Function struct {
+		Name      string          `json:"name"`
+		Arguments json.RawMessage `json:"arguments"`
+	} `json:"function"`
+}
+
+func newWireCall(c Call, arguments json.RawMessage) wireCall {
+	w := wireCall{ID: c.ID, Type: "function"}
+	w.Function.Name, w.Function.Arguments = c.Name, arguments
+	return w
+}
+
+// object returns c's arguments, or an empty object if they are not one:
+// servers refuse a conversation that holds their own model's broken call.
+func (c Call) object() json.RawMessage {
+	if !strings.HasPrefix(c.Arguments, "{") || !json.Valid([]byte(c.Arguments)) {
+		return json.RawMessage("{}")
+	}
+	return json.RawMessage(c.Arguments)
+}
+
+// readCalls takes arguments in either form. turn makes the ids that a server leaves out unique.
+func readCalls(wire []wireCall, turn int) []Call {
+	var calls []Call
+	for i, w := range wire {
+		c := Call{ID: w.ID, Name: w.Function.Name}
+		if json.Unmarshal(w.Function.Arguments, &c.Arguments) != nil {
+			c.Arguments = string(w.Function.Arguments)
+		}
+		if c.Arguments = strings.TrimSpace(c.Arguments); c.Arguments == "" {
+			c.Arguments = "{}"
+		}
+		if c.ID == "" {
+			c.ID = fmt.Sprintf("call_%d_%d", turn, i)
+		}
+		calls = append(calls, c)
+	}
+	return calls
+}

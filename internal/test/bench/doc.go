@@ -1,0 +1,6 @@
+// Package bench measures pacfetch beside its peers, and prints the table of
+// docs/speed.md. It runs on Linux, with the programs that .ci/install sets up:
+//
+//	go test ./internal/test/bench -bench .             # every row
+//	go test ./internal/test/bench -bench Peers/tunnel  # one row
+package bench

@@ -1,0 +1,180 @@
+package bench
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"pacfetch/internal/test/testnet"
+)
+
+func article(b *testing.B) figures {
+	s, u := newSite(b, sized(page(100<<10))), throughTinyproxy(b)
+	ours, theirs := connect(b, u.Command("mcp")), connect(b, u.Other(testnet.Program(b, "servo-fetch"), "mcp"))
+	return race(3, 31,
+		timed(func() { ours.fetch(s.next(), testnet.Args{}) }),
+		timed(func() { theirs.fetch(s.next(), testnet.Args{}) }))
+}
+
+func largePAC(b *testing.B) figures {
+	s, u := newSite(b, smallPage()), testnet.NewUser(b)
+	squid := testnet.StartSquid(b, testnet.SquidOptions{Hosts: []string{siteName}})
+	script := u.UsePAC(testnet.Routes{"*": squid.Hop}.LargePAC(7000, "PROXY "+testnet.DeadAddr(b)))
+	pactester, curl := testnet.Program(b, "pactester"), testnet.Program(b, "curl")
+	ours := connect(b, u.Command("mcp"))
+	return race(3, 51,
+		timed(func() { ours.fetch(s.next(), testnet.Args{"format": "raw"}) }),
+		timed(func() {
+			url := s.next()
+			proxy := strings.Fields(output(b, u.Other(pactester, "-p", script, "-u", url)))[1]
+			wantPages(b, output(b, u.Other(curl, "-q", "-sS", "--proxy", proxy, url)), 1)
+		}))
+}
+
+func servoEngine(b *testing.B) figures {
+	s, u, servo := newSite(b, smallPage()), throughTinyproxy(b), testnet.Program(b, "servo-fetch")
+	ours := connect(b, u.Command("mcp"))
+	return race(1, 21,
+		timed(func() { ours.fetch(s.next(), testnet.Args{"engine": "servo"}) }),
+		timed(func() { wantPages(b, output(b, u.Other(servo, "--format", "html", s.next())), 1) }))
+}
+
+func rawBatch(b *testing.B) figures {
+	const urls = 1500
+	s, u, curl := newSite(b, smallPage()), testnet.NewUser(b), testnet.Program(b, "curl")
+	squid := testnet.StartSquid(b, testnet.SquidOptions{Hosts: []string{siteName}})
+	u.UsePAC(testnet.Routes{"*": squid.Hop}.PAC())
+	// run times cmd, which reads "list" and writes every page to stdout.
+	run := func(lineFormat string, cmd *exec.Cmd) time.Duration {
+		var list strings.Builder
+		for range urls {
+			fmt.Fprintf(&list, lineFormat, s.next())
+		}
+		u.WriteFile("list", list.String())
+		out, err := os.Create(filepath.Join(u.Home, "out"))
+		check(b, err)
+		defer out.Close()
+		cmd.Stdout = out
+		took := timed(func() { check(b, cmd.Run()) })()
+		pages, err := os.ReadFile(out.Name())
+		check(b, err)
+		wantPages(b, string(pages), urls)
+		return took
+	}
+	return race(1, 15,
+		func() time.Duration {
+			return run("%s\n", u.Command("batch", "list", "--format", "raw", "--concurrency", "8"))
+		},
+		func() time.Duration {
+			return run("url = %q\n", u.Other(curl, "-q", "--no-progress-meter", "--parallel", "--parallel-max", "8", "--proxy", squid.Addr, "--config", "list"))
+		})
+}
+
+func startUp(b *testing.B) figures {
+	u := throughTinyproxy(b)
+	start := func(program string) func() time.Duration {
+		return func() time.Duration {
+			began := time.Now()
+			defer connect(b, u.Other(program, "mcp")).Kill()
+			return time.Since(began)
+		}
+	}
+	return race(2, 101, start(testnet.Binary(b)), start(testnet.Program(b, "servo-fetch")))
+}
+
+func tunnel(b *testing.B) figures {
+	const size = 1 << 30
+	source := testnet.Listen(b)
+	go func() {
+		block := make([]byte, 1<<20)
+		for conn, err := source.Accept(); err == nil; conn, err = source.Accept() {
+			for range size / len(block) {
+				_, _ = conn.Write(block) // the reader counts
+			}
+			conn.Close()
+		}
+	}()
+	u, relay := testnet.NewUser(b), fmt.Sprint("127.0.0.1:", testnet.FreePort(b))
+	u.UsePAC(testnet.Routes{}.PAC())
+	u.Start("proxy", "--listen", relay).WaitListening(relay)
+	through := func(proxy string) func() time.Duration {
+		return timed(func() {
+			if n := download(b, proxy, source.Addr().String()); n != size {
+				b.Fatalf("%d bytes came through %s, want %d", n, proxy, size)
+			}
+		})
+	}
+	return race(0, 7, through(relay), through(testnet.StartTinyproxy(b, testnet.DaemonOptions{}).Addr))
+}
+
+// download returns how many bytes target sends through a tunnel.
+func download(b *testing.B, proxy, target string) (total int) {
+	conn, err := net.Dial("tcp", proxy)
+	check(b, err)
+	defer conn.Close()
+	check(b, conn.SetDeadline(time.Now().Add(2*testnet.Patience)))
+	fmt.Fprintf(conn, "CONNECT %s HTTP/1.1\r\nHost: %[1]s\r\n\r\n", target)
+	in := bufio.NewReader(conn)
+	_, err = http.ReadResponse(in, &http.Request{Method: http.MethodConnect})
+	for buf := make([]byte, 256<<10); err == nil; {
+		var n int
+		n, err = in.Read(buf)
+		total += n
+	}
+	return total
+}
+
+func idleMemory(b *testing.B) figures {
+	s := newSite(b, sized(page(100<<10)))
+	server := connect(b, throughTinyproxy(b).Command("mcp"))
+	server.fetch(s.next(), testnet.Args{})
+	time.Sleep(3 * time.Second)
+	return figures{ours: megabytes(b, server.PID(), "VmRSS"), unit: "MB"}
+}
+
+func peakMemory(b *testing.B) figures {
+	return figures{batchPeak(b, 50000), batchPeak(b, 5000), "MB"}
+}
+
+// batchPeak runs a batch whose first page comes only after all the others.
+func batchPeak(b *testing.B, urls int) float64 {
+	var served atomic.Int64
+	othersDone, small := make(chan struct{}), smallPage()
+	s := newSite(b, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/page/1" {
+			select {
+			case <-othersDone:
+			case <-r.Context().Done():
+			}
+		} else if served.Add(1) == int64(urls-1) {
+			close(othersDone)
+		}
+		small.ServeHTTP(w, r)
+	}))
+	u := testnet.NewUser(b)
+	// The site is as good a proxy as any for its own pages, and the quickest.
+	u.UsePAC(testnet.Routes{"*": "PROXY 127.0.0.1:" + s.port}.PAC())
+	p, stdin, stdout := startPiped(b, u.Command("batch", "-", "--format", "raw", "--timeout", "4m"))
+	defer stdin.Close() // only then, so that the process is there to be measured
+	var list bytes.Buffer
+	for range urls {
+		fmt.Fprintln(&list, s.next())
+	}
+	go io.Copy(stdin, &list) //nolint:errcheck // the results are counted
+	for range urls {
+		line, err := stdout.ReadString('\n')
+		check(b, err)
+		wantPages(b, line, 1)
+	}
+	return megabytes(b, p.PID(), "VmHWM")
+}

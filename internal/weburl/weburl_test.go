@@ -1,0 +1,74 @@
+package weburl
+
+import (
+	"fmt"
+	"net/netip"
+	"net/url"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"pacfetch/internal/fail"
+)
+
+func mustParse(t rapid.TB, s string) *url.URL {
+	t.Helper()
+	u, err := Parse(s)
+	if err != nil {
+		t.Fatalf("Parse(%q): %v", s, err)
+	}
+	return u
+}
+
+func TestParse(t *testing.T) {
+	for _, tt := range []struct{ in, want string }{
+		{" HTTP://Wiki.TEST:80 ", "http://wiki.test/"},
+		{"https://wiki.test:0443/a?q=1#top", "https://wiki.test/a?q=1#top"},
+		{"wiki.test/a", "https://wiki.test/a"},
+		{"wiki.test:8443", "https://wiki.test:8443/"},
+		{"http://中文.test/条目?q=中 文", "http://xn--fiq228c.test/%E6%9D%A1%E7%9B%AE?q=%E4%B8%AD%20%E6%96%87"},
+		{"http://a_b.test/100%?p=5%", "http://a_b.test/100%25?p=5%"},
+		{"http://0x7f.1/", "http://127.0.0.1/"},
+		{"http://0177.0.0.01./", "http://127.0.0.1/"},
+		{"http://2130706433/", "http://127.0.0.1/"},
+		{"http://１２７。０。０。１/", "http://127.0.0.1/"},
+		{"http://[::ffff:7f00:1]/", "http://127.0.0.1/"},
+		{"http://[0:0::1]:81/", "http://[::1]:81/"},
+	} {
+		if got := mustParse(t, tt.in).String(); got != tt.want {
+			t.Errorf("Parse(%q) = %q, want %q", tt.in, got, tt.want)
+		}
+	}
+}
+
+func TestParseRefuses(t *testing.T) {
+	for _, in := range []string{
+		"", "not a url", "--help", "-o.test", "/etc/passwd", "./page.html", "file:///etc/passwd", "ftp://a.test/", "javascript:alert(1)",
+		"data:text/html,x", "http://", "http://a.test:99999/", "http://a..test/", "http://1.2.3.4.5/", "http://256.1.1.1/",
+		"http://a.test/\r\nX: y", "http://[fe80::1%25eth0]/", "http://user:hunter2/x@a.test/", "http://user:hunter2@a.test:x/",
+	} {
+		u, err := Parse(in)
+		if !fail.Is(err, fail.Invalid) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("Parse(%q) = %v, %v, want an invalid error without the password", in, u, err)
+		}
+	}
+}
+
+func TestEverySpellingOfAnAddressIsTheSameHost(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		ip := rapid.Uint32().Draw(t, "ip")
+		parts := make([]string, rapid.IntRange(1, 4).Draw(t, "parts"))
+		for i := range parts {
+			n := ip << (8 * i) >> 24
+			if i == len(parts)-1 {
+				n = ip << (8 * i) >> (8 * i)
+			}
+			parts[i] = fmt.Sprintf(rapid.SampledFrom([]string{"%d", "0x%x", "0X%04X", "0%o"}).Draw(t, "base"), n)
+		}
+		want := netip.AddrFrom4([4]byte{byte(ip >> 24), byte(ip >> 16), byte(ip >> 8), byte(ip)}).String()
+		if got := mustParse(t, "http://"+strings.Join(parts, ".")).Host; got != want {
+			t.Fatalf("%s is read as %s, want %s", strings.Join(parts, "."), got, want)
+		}
+	})
+}
