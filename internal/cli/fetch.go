@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"pacfetch/internal/text"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -160,19 +162,19 @@ func (f fetchFlags) isRaw() bool {
 
 // printable returns what goes to stdout. Only a pipe or a file gets bytes that are not clean text.
 func (f fetchFlags) printable(r fetch.Result) []byte {
-	text := []byte(r.Content)
+	s := []byte(r.Content)
 	switch {
 	case isTerminal(os.Stdout):
-		text = []byte(text.Clean(r.Content))
+		s = []byte(text.Clean(r.Content))
 	case r.Screenshot != nil, f.isRaw() && r.Binary:
 		return f.payload(r)
 	case f.isRaw() || r.NextIndex > 0:
-		return text
+		return s
 	}
-	if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
-		text = append(text, '\n')
+	if len(s) > 0 && !bytes.HasSuffix(s, []byte("\n")) {
+		s = append(s, '\n')
 	}
-	return text
+	return s
 }
 
 // finish reports on stderr what a result holds besides its content.
