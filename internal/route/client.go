@@ -47,7 +47,7 @@ func (c *Client) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 // Do sends one request along its route, and returns its outcome too. When the
-// response is a proxy's own error page, the outcome has a Failure and the error is nil.
+// response is a proxy's own page or redirect, the outcome has a Failure and the error is nil.
 func (c *Client) Do(req *http.Request) (*http.Response, Event, error) {
 	out, err := prepare(req)
 	if err != nil {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -132,41 +131,6 @@ func certificateProblem(err error) (cause, fix string, ok bool) {
 	chain := failed.UnverifiedCertificates
 	return fmt.Sprintf("its certificate comes from %.200q, an issuer that is not trusted (%v)", chain[len(chain)-1].Issuer, failed.Err),
 		"if this network inspects TLS, pass its root certificate with --ca-file", true
-}
-
-// proxyVerdict returns the failure that resp reports if it is the proxy's own
-// page rather than the site's, as far as the proxy marks its pages.
-func proxyVerdict(hop pac.Hop, target string, resp *http.Response) *fail.Error {
-	code, _, _ := strings.Cut(resp.Header.Get("X-Squid-Error"), " ")
-	if _, param, ok := strings.Cut(resp.Header.Get("Proxy-Status"), "error="); ok { // RFC 9209
-		code, _, _ = strings.Cut(param, ";")
-	}
-	if resp.StatusCode < 400 || code == "" && !fromTinyproxy(resp) {
-		return nil
-	}
-	return refusal(hop, target, resp.StatusCode, code)
-}
-
-func fromTinyproxy(resp *http.Response) bool {
-	return strings.HasPrefix(resp.Header.Get("Server"), "tinyproxy")
-}
-
-// refusal explains a proxy's error status and, if it gave one, its error code.
-func refusal(hop pac.Hop, target string, status int, code string) *fail.Error {
-	switch code {
-	case "ERR_DNS_FAIL", "dns_error", "dns_timeout":
-		return fail.New(fail.DNS, "%v cannot resolve %s (status %d)", hop, target, status).
-			WithFix("check the spelling, and that the PAC sends this host to the right proxy")
-	case "ERR_CONNECT_FAIL", "ERR_ZERO_SIZE_OBJECT", "ERR_READ_ERROR", "ERR_READ_TIMEOUT",
-		"connection_refused", "connection_terminated", "connection_timeout", "destination_unavailable":
-		return fail.New(fail.Connect, "%v cannot get an answer from %s (status %d)", hop, target, status).
-			WithFix("check that the site is up")
-	}
-	fix := "the network's policy blocks it; ask the proxy's administrator"
-	if status >= 500 {
-		fix = "the proxy may be unable to reach the site; check the address and try again"
-	}
-	return fail.New(fail.ProxyRefused, "%v refused %s with status %d %s", hop, target, status, http.StatusText(status)).WithFix(fix)
 }
 
 // summarise joins the failures of the hops tried on the way to host. When none

@@ -156,12 +156,13 @@ func (l link) connect(ctx context.Context, addr string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	if resp.StatusCode/100 != 2 {
+	verdict := proxyVerdict(l.hop, addr, resp)
+	if verdict == nil && resp.StatusCode/100 != 2 {
+		verdict = refusal(l.hop, addr, resp.StatusCode, "")
+	}
+	if verdict != nil {
 		c.hangUp()
-		if verdict := proxyVerdict(l.hop, addr, resp); verdict != nil {
-			return nil, verdict
-		}
-		return nil, refusal(l.hop, addr, resp.StatusCode, "")
+		return nil, verdict
 	}
 	return Rejoin(c.conn.Conn, c.conn.reader), nil
 }

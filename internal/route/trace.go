@@ -1,6 +1,7 @@
 package route
 
 import (
+	"errors"
 	"net/url"
 	"slices"
 	"sync"
@@ -69,6 +70,9 @@ func (t *Trace) find(url string) int {
 // Interrupted records that the body of e's response broke off with err.
 func (t *Trace) Interrupted(e Event, host string, err error) *fail.Error {
 	e.Failure = Describe(err, host, e.Hop)
+	if e.Failure.Kind == fail.Connect && errors.Is(e.Failure, ErrBroken) {
+		e.Failure = fail.New(fail.Incomplete, "only a part of the page arrived: %w", e.Failure.WithFix("")).WithFix(e.Failure.Fix)
+	}
 	t.add(e)
 	return e.Failure
 }
@@ -104,11 +108,12 @@ func (t *Trace) Outcome(u *url.URL) (Event, bool) {
 }
 
 // Follow returns the last address that the trace shows u redirected to, or u,
-// with its Outcome. Redirects inside TLS are not seen.
+// with its Outcome. It stops at a failure, such as a proxy's redirect to its
+// notice. Redirects inside TLS are not seen.
 func (t *Trace) Follow(u *url.URL) (*url.URL, Event) {
 	e, _ := t.Outcome(u)
 	for range MaxRedirects {
-		if e.Status/100 != 3 || e.Location == "" {
+		if e.Failure != nil || e.Status/100 != 3 || e.Location == "" {
 			break
 		}
 		next, err := weburl.Resolve(u, e.Location)

@@ -35,7 +35,8 @@ func (r *Relay) forward(w http.ResponseWriter, req *http.Request, target *url.UR
 		_ = http.NewResponseController(w).Flush() // a stream's first event may be long in coming
 	}
 	if err := stream(w, resp.Body); err != nil {
-		if req.Context().Err() == nil {
+		// Nobody reads a redirect's body, and a proxy's refusal says more than its loss.
+		if req.Context().Err() == nil && event.Failure == nil && resp.StatusCode/100 != 3 {
 			_ = r.client.Interrupted(event, target.Host, err)
 		}
 		panic(http.ErrAbortHandler) // so that the client cannot take the part for the whole

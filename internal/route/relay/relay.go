@@ -186,7 +186,7 @@ func failureResponse(err error) (status int, header http.Header, body string) {
 	switch e.Kind {
 	case fail.Invalid:
 		status, code = http.StatusBadRequest, "http_request_error"
-	case fail.Policy, fail.ProxyRefused:
+	case fail.Policy, fail.ProxyRefused, fail.Blocked:
 		status, code = http.StatusForbidden, "http_request_denied"
 	case fail.Timeout:
 		status, code = http.StatusGatewayTimeout, "connection_timeout"

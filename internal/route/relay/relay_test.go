@@ -13,6 +13,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
 	"pacfetch/internal/test/testnet"
 	"pacfetch/internal/weburl"
@@ -202,4 +203,19 @@ func FuzzParseTarget(f *testing.F) {
 			t.Errorf("%q gives %q, which reads back as %v, %v", text, u, again, err)
 		}
 	})
+}
+
+func TestCutBodyIsInTheTrace(t *testing.T) {
+	site := testnet.NewSite(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, "half")
+		w.(http.Flusher).Flush()
+		panic(http.ErrAbortHandler)
+	}))
+	r, client := start(t, route.Config{}, route.Access{Private: true}, Options{})
+	u, _ := weburl.Parse("http://" + site.Addr + "/")
+	_, reader := talk(t, r, "GET "+u.String()+" HTTP/1.1\r\nHost: x\r\nAccept: text/html\r\nAUTH\r\n\r\n")
+	response(t, reader, "GET")
+	if _, event := client.Follow(u); event.Failure == nil || event.Failure.Kind != fail.Incomplete {
+		t.Errorf("outcome = %+v, want incomplete", event)
+	}
 }

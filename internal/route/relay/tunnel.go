@@ -52,7 +52,7 @@ func (r *Relay) tunnel(conn net.Conn, reader *bufio.Reader, target *url.URL) (pl
 	dialFirst := !r.opts.Sniff && port != "80"
 	if dialFirst {
 		upstream, err = r.client.Dial(r.ctx, target)
-		if err != nil && (port == "" || !fail.Is(err, fail.ProxyRefused)) {
+		if err != nil && (port == "" || !fail.Is(err, fail.ProxyRefused) && !fail.Is(err, fail.Blocked)) {
 			r.failed(err)
 			refuse(conn, err)
 			return false

@@ -3,6 +3,7 @@ package testnet
 import (
 	"crypto/rand"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +17,9 @@ type SquidOptions struct {
 	Hosts    []string // the names that it resolves; others get its DNS failure page
 	SSLPorts []int    // where CONNECT may go besides 443, under the stock rule
 	Deny     []string // hosts that it refuses with 403
+	// DenyInfo gives hosts that it refuses in another way, each with the argument
+	// of its deny_info rule, such as "302:http://filter.test/notice".
+	DenyInfo map[string]string
 
 	User, Password string // if User is set, it offers Basic
 	NTLM           bool   // it offers NTLM, checking the handshake but not the password
@@ -128,8 +132,12 @@ func squidRules(opts SquidOptions, auth string) string {
 	for _, host := range opts.Deny {
 		fmt.Fprintf(&b, "acl denied dstdomain -n %s\nhttp_access deny denied\n", host)
 	}
+	noticed := slices.Sorted(maps.Keys(opts.DenyInfo))
+	for i, host := range noticed {
+		fmt.Fprintf(&b, "acl noticed%[1]d dstdomain -n %s\ndeny_info %s noticed%[1]d\nhttp_access deny noticed%[1]d\n", i, host, opts.DenyInfo[host])
+	}
 	// Squid cannot be given a name server's port, so a rule stands in for the failed lookup.
-	for _, host := range slices.Concat([]string{"127.0.0.1"}, opts.Hosts, opts.Deny) {
+	for _, host := range slices.Concat([]string{"127.0.0.1"}, opts.Hosts, opts.Deny, noticed) {
 		fmt.Fprintf(&b, "acl known dstdomain -n %s\n", host)
 	}
 	return b.String() + squidUnknownHosts

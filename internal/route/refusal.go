@@ -1,0 +1,85 @@
+package route
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/dunglas/httpsfv"
+
+	"pacfetch/internal/fail"
+	"pacfetch/internal/text"
+	"pacfetch/internal/weburl"
+	"pacfetch/pac"
+)
+
+// ProxyError returns the error code with which a proxy has marked a response
+// as its own, and the name that the proxy goes by. Both are empty if h has no such mark.
+func ProxyError(h http.Header) (proxyName, code string) {
+	members, _ := httpsfv.UnmarshalList(h.Values("Proxy-Status")) // RFC 9209; a malformed field is ignored
+	for _, member := range members {
+		if item, ok := member.(httpsfv.Item); ok {
+			if code, ok := item.Params.Get("error"); ok {
+				return fmt.Sprintf("%.100s", fmt.Sprint(item.Value)), fmt.Sprintf("%.100s", fmt.Sprint(code))
+			}
+		}
+	}
+	// Squid writes "ERR_ACCESS_DENIED 0" on its pages, and "403 Access Denied" on its redirects.
+	if fields := strings.Fields(h.Get("X-Squid-Error")); len(fields) > 0 {
+		if strings.HasPrefix(fields[0], "ERR_") {
+			fields = fields[:1]
+		}
+		return "Squid", text.Brief(strings.Join(fields, " "), 100)
+	}
+	return "", ""
+}
+
+// proxyVerdict returns the failure that resp reports if it is the proxy's own
+// answer rather than the site's, as far as the proxy marks its answers.
+func proxyVerdict(hop pac.Hop, target string, resp *http.Response) *fail.Error {
+	name, code := ProxyError(resp.Header)
+	switch {
+	case resp.StatusCode >= 400 && (code != "" || fromTinyproxy(resp)):
+		return refusal(hop, target, resp.StatusCode, code)
+	case code == "":
+		return nil
+	}
+	answer := fmt.Sprintf("answered in its place with status %d", resp.StatusCode)
+	if notice := redirectOf(resp); notice != "" {
+		answer = "redirected to its notice at " + notice
+	}
+	return fail.New(fail.Blocked, "%v blocked %s (%s: %s) and %s", hop, target, name, code, answer).
+		WithFix("the network's policy blocks it; ask the proxy's administrator to allow it, or use another source")
+}
+
+// redirectOf returns the address that resp redirects to, fit for a message, or "".
+func redirectOf(resp *http.Response) string {
+	u, err := weburl.Resolve(&url.URL{}, resp.Header.Get("Location"))
+	if err != nil || resp.StatusCode/100 != 3 {
+		return ""
+	}
+	return text.Brief(publicURL(u), 300)
+}
+
+func fromTinyproxy(resp *http.Response) bool {
+	return strings.HasPrefix(resp.Header.Get("Server"), "tinyproxy")
+}
+
+// refusal explains a proxy's error status and, if it gave one, its error code.
+func refusal(hop pac.Hop, target string, status int, code string) *fail.Error {
+	switch code {
+	case "ERR_DNS_FAIL", "dns_error", "dns_timeout":
+		return fail.New(fail.DNS, "%v cannot resolve %s (status %d)", hop, target, status).
+			WithFix("check the spelling, and that the PAC sends this host to the right proxy")
+	case "ERR_CONNECT_FAIL", "ERR_ZERO_SIZE_OBJECT", "ERR_READ_ERROR", "ERR_READ_TIMEOUT",
+		"connection_refused", "connection_terminated", "connection_timeout", "destination_unavailable":
+		return fail.New(fail.Connect, "%v cannot get an answer from %s (status %d)", hop, target, status).
+			WithFix("check that the site is up")
+	}
+	fix := "the network's policy blocks it; ask the proxy's administrator"
+	if status >= 500 {
+		fix = "the proxy may be unable to reach the site; check the address and try again"
+	}
+	return fail.New(fail.ProxyRefused, "%v refused %s with status %d %s", hop, target, status, http.StatusText(status)).WithFix(fix)
+}
