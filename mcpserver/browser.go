@@ -24,7 +24,7 @@ type browserTools struct {
 
 func addBrowserTools(server *mcp.Server, fetcher *fetch.Fetcher, manager *browser.Manager) {
 	b := browserTools{fetcher, manager}
-	engines := []string{browser.AgentBrowser, browser.Camofox}
+	engines := manager.Names()
 	addTool(server, tool{
 		name: "browser_navigate", acts: true,
 		description: "Open a URL in a real browser that keeps its page and cookies between calls. For logins and clicking; to read a page, prefer fetch.",

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
 )
 
@@ -38,25 +39,24 @@ func (m *Manager) Click(ctx context.Context, name, target string, accept bool) (
 	}})
 }
 
-// click is never repeated once it may have landed. It waits only for what agent-browser says covers the element.
+// click is never repeated once it may have landed. It waits only for what covers the element to go.
 func (s *session) click(ctx context.Context, e element) error {
-	limit := grace(ctx, startGrace)
+	limit := driver.Grace(ctx, startGrace)
 	before := s.here.Document
 	var refusal error
-	err := poll(ctx, func() (bool, error) {
-		refusal = s.view.perform(ctx, click, e.Selector, "")
-		covered := refusal != nil && s.view.name == AgentBrowser && strings.Contains(refusal.Error(), "is covered by")
-		return !covered || time.Now().After(limit), fatal(ctx, refusal)
+	err := driver.Poll(ctx, func() (bool, error) {
+		refusal = s.view.Perform(ctx, driver.Click, e.Selector, "")
+		return !errors.Is(refusal, driver.ErrCovered) || time.Now().After(limit), driver.Fatal(ctx, refusal)
 	})
 	if err != nil || refusal == nil {
 		return err
 	}
 	refused := fail.New(fail.Invalid, "cannot click %v: %w", e, refusal).WithFix("take a browser_snapshot to see how the page stands")
-	if errors.Is(refusal, errReplaced) {
+	if errors.Is(refusal, driver.ErrReplaced) {
 		return refused
 	}
 	// camofox reports a failure when the page that a click leads to is slow.
-	if now, err := s.view.state(ctx, object{}); err != nil || now.Landed || now.Document != before {
+	if now, err := s.view.state(ctx, driver.Object{}); err != nil || now.Landed || now.Document != before {
 		return err
 	}
 	return refused
@@ -77,8 +77,8 @@ func (m *Manager) Fill(ctx context.Context, name, target, text string, submit bo
 			if err == nil && submit {
 				err = s.submit(ctx, e)
 			}
-			if err != nil && fatal(ctx, err) == nil {
-				if text != "" && !errors.Is(err, errReplaced) && strings.Contains(err.Error(), text) {
+			if err != nil && driver.Fatal(ctx, err) == nil {
+				if text != "" && !errors.Is(err, driver.ErrReplaced) && strings.Contains(err.Error(), text) {
 					err = errors.New(strings.ReplaceAll(err.Error(), text, "…"))
 				}
 				return fail.New(fail.Invalid, "cannot fill %v: %w", e, err).WithFix("take a browser_snapshot to see how the page stands")
@@ -98,7 +98,7 @@ func (s *session) fill(ctx context.Context, e element, text string) error {
 		if err != nil {
 			return err
 		}
-		return s.view.perform(ctx, choose, e.Selector, label)
+		return s.view.Perform(ctx, driver.Choose, e.Selector, label)
 	case isToggle(e.Role):
 		on := slices.Contains([]string{"true", "on", "yes", "1", "checked"}, fold(text))
 		if !on && (e.Role == "radio" || !slices.Contains([]string{"false", "off", "no", "0", "unchecked", ""}, fold(text))) {
@@ -119,13 +119,13 @@ func (s *session) fill(ctx context.Context, e element, text string) error {
 // write first deals with the fields for which the programs report a success
 // that is none: they leave a date unset, or add to an editable region.
 func (s *session) write(ctx context.Context, e element, text string) error {
-	if err := s.view.perform(ctx, focus, e.Selector, ""); err != nil {
+	if err := s.view.Perform(ctx, driver.Focus, e.Selector, ""); err != nil {
 		return err
 	}
 	put, err := callScript[struct {
 		Done    bool
 		Refused string // the input's type
-	}](ctx, s.view, "put", object{"text": text})
+	}](ctx, s.view, "put", driver.Object{"text": text})
 	switch {
 	case err != nil || put.Done:
 		return err
@@ -133,17 +133,17 @@ func (s *session) write(ctx context.Context, e element, text string) error {
 		return fail.New(fail.Invalid, "this %.20s field does not take that value", put.Refused).
 			WithFix("write it as HTML does, such as 2030-12-31 or 23:59")
 	}
-	return s.view.perform(ctx, fill, e.Selector, text)
+	return s.view.Perform(ctx, driver.Fill, e.Selector, text)
 }
 
 // submit presses Enter in a field that has just been filled, unless its form is one that ignores Enter.
 func (s *session) submit(ctx context.Context, e element) error {
 	if e.Options == nil && !isToggle(e.Role) { // only then is it sure to have the focus
 		if done, err := callScript[bool](ctx, s.view, "submit", nil); done || err != nil {
-			return fatal(ctx, err) // the page may go before it has answered
+			return driver.Fatal(ctx, err) // the page may go before it has answered
 		}
 	}
-	return s.view.perform(ctx, enter, e.Selector, "")
+	return s.view.Perform(ctx, driver.Enter, e.Selector, "")
 }
 
 // pick returns the label of the option that text means.
@@ -197,7 +197,7 @@ func (s *session) actOn(ctx context.Context, t target, accept bool, action func(
 			return err
 		}
 		// A page may redraw the element before the action reaches it, and then nothing was done.
-		if err := s.act(ctx, accept, func() error { return action(e) }); !errors.Is(err, errReplaced) || tries == maxTries {
+		if err := s.act(ctx, accept, func() error { return action(e) }); !errors.Is(err, driver.ErrReplaced) || tries == maxTries {
 			return err
 		}
 	}
@@ -217,7 +217,7 @@ func (s *session) act(ctx context.Context, accept bool, action func() error) err
 	s.view.resetTrace()
 	before := s.here.Document
 	err := retry(ctx, func() error {
-		_, err := callScript[struct{}](ctx, s.view, "watch", object{"accept": accept})
+		_, err := callScript[struct{}](ctx, s.view, "watch", driver.Object{"accept": accept})
 		return err
 	})
 	if err != nil {
@@ -231,7 +231,7 @@ func (s *session) act(ctx context.Context, accept bool, action func() error) err
 	if err != nil {
 		return err
 	}
-	if moved && errors.Is(failure, errLost) {
+	if moved && errors.Is(failure, driver.ErrLost) {
 		failure = nil // the action closed its own tab
 	}
 	err = s.inLiveTab(ctx, func() error {
@@ -251,19 +251,19 @@ func (s *session) act(ctx context.Context, accept bool, action func() error) err
 // follow waits for the work that an action began, and reports whether it led to another tab.
 func (s *session) follow(ctx context.Context) (moved bool, err error) {
 	// This fails if the page is replaced or closed meanwhile, which is an outcome too.
-	seen, err := callScript[settled](ctx, s.view, "settle", object{"limit": time.Until(grace(ctx, workGrace)).Milliseconds()})
+	seen, err := callScript[settled](ctx, s.view, "settle", driver.Object{"limit": time.Until(driver.Grace(ctx, workGrace)).Milliseconds()})
 	if err != nil && ctx.Err() != nil {
 		return false, err
 	}
 	for _, d := range seen.Dialogs {
-		note := dialogNote(d.Kind, d.Message, d.Accepted)
+		note := driver.DialogNote(d.Kind, d.Message, d.Accepted)
 		if !d.Accepted {
 			note += "; to say yes, click again with accept"
 		}
 		s.pending = append(s.pending, note)
 	}
-	limit := grace(ctx, startGrace)
-	err = poll(ctx, func() (_ bool, err error) {
+	limit := driver.Grace(ctx, startGrace)
+	err = driver.Poll(ctx, func() (_ bool, err error) {
 		moved, err = s.syncTabs(ctx)
 		return moved || !seen.Opening || time.Now().After(limit), err
 	})
@@ -272,8 +272,8 @@ func (s *session) follow(ctx context.Context) (moved bool, err error) {
 
 // awaitOutcome waits until the tab shows the page that is on its way, if one is.
 func (s *session) awaitOutcome(ctx context.Context, before string, moved bool) (state pageState, err error) {
-	limit := grace(ctx, startGrace)
-	err = poll(ctx, func() (bool, error) {
+	limit := driver.Grace(ctx, startGrace)
+	err = driver.Poll(ctx, func() (bool, error) {
 		state, err = s.view.state(ctx, s.view.want)
 		coming := moved && state.isBlank() || state.Leaving && state.Document == before
 		return !coming || time.Now().After(limit), err

@@ -11,14 +11,14 @@ import (
 	"testing"
 	"time"
 
-	"pacfetch/internal/browser"
+	"pacfetch/internal/browser/agent"
 	"pacfetch/internal/test/testnet"
 )
 
 // BenchmarkSnapshot times browser_snapshot over MCP against agent-browser's own
 // snapshot command, in turns, on the same page of the same browser.
 func BenchmarkSnapshot(b *testing.B) {
-	r := newRig(b, browser.AgentBrowser)
+	r := newRig(b, agent.Name)
 	c := r.serve()
 	c.ok(b, "browser_navigate", args{"url": r.url("/controls")})
 	var env []string

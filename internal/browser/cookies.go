@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/weburl"
 )
@@ -32,9 +33,9 @@ func (m *Manager) ImportCookies(name, text string) (Import, error) {
 		return Import{}, err
 	}
 	if saved == nil {
-		saved = new(login)
+		saved = new(driver.Login)
 	}
-	live := slices.DeleteFunc(slices.Clone(cookies), cookie.expired)
+	live := slices.DeleteFunc(slices.Clone(cookies), driver.Cookie.Expired)
 	if len(live) == 0 {
 		return Import{}, fail.New(fail.Invalid, "every cookie in it has expired").WithFix("log in again, and export them anew")
 	}
@@ -44,7 +45,7 @@ func (m *Manager) ImportCookies(name, text string) (Import, error) {
 }
 
 // latest keeps the last of the cookies that a browser would take for the same one.
-func latest(cookies []cookie) (kept []cookie) {
+func latest(cookies []driver.Cookie) (kept []driver.Cookie) {
 	index := make(map[[3]string]int)
 	for _, c := range cookies {
 		key := [3]string{c.Domain, c.Path, c.Name}
@@ -59,7 +60,7 @@ func latest(cookies []cookie) (kept []cookie) {
 
 const cookiesFix = "export them in the Netscape cookies.txt format, as `curl -c` writes it"
 
-func parseCookies(text string) (cookies []cookie, err error) {
+func parseCookies(text string) (cookies []driver.Cookie, err error) {
 	if start := strings.TrimSpace(text); strings.HasPrefix(start, "[") || strings.HasPrefix(start, "{") {
 		return nil, fail.New(fail.Invalid, "the cookies are in JSON").WithFix(cookiesFix)
 	}
@@ -84,7 +85,7 @@ func parseCookies(text string) (cookies []cookie, err error) {
 }
 
 // parseCookie reads: domain, whether subdomains get it, path, secure, expiry, name, value.
-func parseCookie(line string) (c cookie, problem string) {
+func parseCookie(line string) (c driver.Cookie, problem string) {
 	fields := cookieFields(line)
 	if len(fields) < 7 {
 		return c, "it does not have the 7 fields"
@@ -94,7 +95,7 @@ func parseCookie(line string) (c cookie, problem string) {
 	if err1 != nil || err2 != nil {
 		return c, "its second and fourth fields must be TRUE or FALSE"
 	}
-	c = cookie{Path: fields[2], Secure: secure, Name: fields[5], Value: fields[6]}
+	c = driver.Cookie{Path: fields[2], Secure: secure, Name: fields[5], Value: fields[6]}
 	domain := strings.TrimPrefix(fields[0], ".")
 	u, err := weburl.Parse("http://" + domain)
 	switch {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"pacfetch/engines"
+	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/page"
 	"pacfetch/internal/route"
@@ -17,7 +18,7 @@ import (
 
 // An engine makes one-shot fetches, in browsers that it keeps warm for them alone.
 type engine struct {
-	program
+	driver.Driver
 	m     *Manager
 	turns chan struct{} // holds a token for each browser that is in use or being stopped
 
@@ -37,14 +38,9 @@ const (
 	tidyTimeout = 5 * time.Second
 )
 
-func newEngine(m *Manager, p program) *engine {
-	return &engine{program: p, m: m, turns: make(chan struct{}, maxFetchers)}
-}
-
-// Version starts a camofox of our own, since that runs and says it is well without a browser.
 func (e *engine) Version(ctx context.Context) (string, error) {
-	version, err := e.program.Version(ctx)
-	if err != nil || e.Traits().Name != Camofox || e.m.opts.CamofoxURL != "" {
+	version, err := e.Driver.Version(ctx, e.m.host)
+	if err != nil || !e.Quirks().NeedsTrial {
 		return version, err
 	}
 	ctx, done, err := e.takeTurn(ctx)
@@ -81,7 +77,7 @@ func (e *engine) Fetch(ctx context.Context, client *route.Client, req engines.Re
 	}
 	defer done()
 	resp, ranScript, err := e.attempt(ctx, client, req)
-	if errors.Is(err, errLost) && !ranScript {
+	if errors.Is(err, driver.ErrLost) && !ranScript {
 		resp, _, err = e.attempt(ctx, client, req)
 	}
 	if _, ours := errors.AsType[*fail.Error](err); err != nil && !ours {
@@ -98,7 +94,7 @@ func (e *engine) attempt(ctx context.Context, client *route.Client, req engines.
 	if err != nil {
 		return nil, false, err
 	}
-	end, err := b.borrow(ctx, client, req)
+	end, err := b.Borrow(ctx, client, req)
 	if fail.Is(err, fail.Unsupported) {
 		e.put(b)
 		return nil, false, err
@@ -107,12 +103,12 @@ func (e *engine) attempt(ctx context.Context, client *route.Client, req engines.
 		b.stop()
 		return nil, false, err
 	}
-	f := &oneShot{view: newView(b, client, object{"parts": true}), req: req}
+	f := &oneShot{view: newView(b, client, driver.Object{"parts": true}), req: req}
 	resp, err = f.fetch(ctx)
 	tidy, cancel := context.WithTimeout(e.m.ctx, tidyTimeout)
 	defer cancel()
 	// After a timeout the program may still be busy with what was asked.
-	if end(tidy) != nil || ctx.Err() != nil || errors.Is(err, errLost) {
+	if end(tidy) != nil || ctx.Err() != nil || errors.Is(err, driver.ErrLost) {
 		b.stop()
 	} else {
 		e.put(b)
@@ -134,7 +130,7 @@ func (e *engine) take(ctx context.Context) (*instance, error) {
 		return s.instance, nil
 	}
 	e.mu.Unlock()
-	return e.m.start(ctx, e.program, nil)
+	return e.m.start(ctx, e.Driver, nil)
 }
 
 func (e *engine) put(b *instance) {
@@ -188,21 +184,21 @@ func (f *oneShot) fetch(ctx context.Context) (*engines.Response, error) {
 			return nil, err
 		}
 	} else if !a.Broken { // a proxy's notice
-		state, _ := f.state(ctx, object{"html": true})
+		state, _ := f.state(ctx, driver.Object{"html": true})
 		a.HTML = state.HTML
 	}
 	if a.url == nil || a.failure != nil && a.Broken {
 		return nil, cmp.Or[error](a.failure, fail.New(fail.Engine, "%s left the page at %s for a blank one", f.name, f.req.URL.Host))
 	}
 	if int64(len(a.HTML)) > f.req.MaxBytes {
-		return nil, errTooLarge(f.req.MaxBytes)
+		return nil, driver.TooLarge(f.req.MaxBytes)
 	}
 	if !a.Broken {
 		resp.Body = []byte(a.HTML)
 	}
 	resp.URL, resp.Status, resp.Route = a.url, a.Status, cmp.Or(a.hop, "an unknown route")
 	resp.Header = http.Header{"Content-Type": {"text/html"}}
-	resp.Notes = append(f.remarks(a), f.notes()...)
+	resp.Notes = append(f.remarks(a), f.Notes()...)
 	return resp, a.failure
 }
 
@@ -220,7 +216,7 @@ func (f *oneShot) read(ctx context.Context, a arrival, resp *engines.Response) (
 	if err == nil && f.req.JS != "" && !state.Broken {
 		f.ranScript = true
 		if resp.Value, err = f.runScript(ctx, f.req.JS); err == nil {
-			state, err = f.state(ctx, object{"html": true, "parts": true})
+			state, err = f.state(ctx, driver.Object{"html": true, "parts": true})
 		}
 	}
 	if err != nil {
@@ -233,7 +229,7 @@ func (f *oneShot) read(ctx context.Context, a arrival, resp *engines.Response) (
 		resp.Snapshot, _, err = f.tree(ctx)
 	}
 	if err == nil && f.req.Screenshot {
-		resp.Screenshot, err = f.screenshot(ctx, f.req.FullPage)
+		resp.Screenshot, err = f.Screenshot(ctx, f.req.FullPage)
 	}
 	return a, err
 }
@@ -241,10 +237,10 @@ func (f *oneShot) read(ctx context.Context, a arrival, resp *engines.Response) (
 // awaitContent returns the page at once if it has content. An empty shell or
 // a challenge is given time to fill, and then to stop changing.
 func (f *oneShot) awaitContent(ctx context.Context) (state pageState, err error) {
-	limit := grace(ctx, max(f.req.Await, time.Second))
+	limit := driver.Grace(ctx, max(f.req.Await, time.Second))
 	first, lastSize := true, 0
-	err = poll(ctx, func() (bool, error) {
-		if state, err = f.state(ctx, object{"html": true, "parts": true}); err != nil || state.Broken || time.Now().After(limit) {
+	err = driver.Poll(ctx, func() (bool, error) {
+		if state, err = f.state(ctx, driver.Object{"html": true, "parts": true}); err != nil || state.Broken || time.Now().After(limit) {
 			return true, err
 		}
 		doc, _ := page.Read(ctx, page.Input{Body: []byte(state.HTML), ContentType: "text/html", Status: state.Status, Rendered: true},

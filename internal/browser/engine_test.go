@@ -9,7 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"pacfetch/internal/browser"
+	"pacfetch/internal/browser/agent"
+	"pacfetch/internal/browser/camofox"
 	"pacfetch/internal/test/testnet"
 )
 
@@ -41,7 +42,7 @@ func TestFetch(t *testing.T) {
 		if from, to := r.site.Visits("/away")[0], r.site.Visits("/echo")[0]; from.Header.Get("Authorization") == "" || to.Header.Get("Authorization") != "" {
 			t.Errorf("the origin got %v, and the host that it redirected to %v", from.Header, to.Header)
 		}
-		if r.engine == browser.Camofox {
+		if r.engine == camofox.Name {
 			c.fails(t, "fetch", args{"url": r.secure.URL("app.test", "/"), "headers": headers}, "unsupported", "agent-browser")
 			fetch(r.url("/guarded"), args{"engine": "auto"}, "camofox ran because", "status: 200", "Past the guard")
 			return
@@ -62,7 +63,7 @@ func TestFetch(t *testing.T) {
 
 // A host that the person typed may be private, for that one fetch.
 func TestFetchCommand(t *testing.T) {
-	r := newRig(t, browser.AgentBrowser)
+	r := newRig(t, agent.Name)
 	if got := r.Fetch(r.site.URL("127.0.0.1", "/article"), r.flags...); !got.OK || got.Route != "DIRECT" || got.Title != "An article" {
 		t.Errorf("got %v", got)
 	}
@@ -72,7 +73,7 @@ func TestFetchCommand(t *testing.T) {
 }
 
 func TestAttachedCamofox(t *testing.T) {
-	r := newRig(t, browser.Camofox)
+	r := newRig(t, camofox.Name)
 	argv, port := camofoxArgv(t), strconv.Itoa(testnet.FreePort(t))
 	_, proxyPort, _ := net.SplitHostPort(r.pages.Addr)
 	cmd := r.Other(argv[0], argv[1:]...)
@@ -101,13 +102,13 @@ func TestAttachedCamofox(t *testing.T) {
 }
 
 func TestStartFailures(t *testing.T) {
-	r := newRig(t, browser.AgentBrowser)
+	r := newRig(t, agent.Name)
 	broken := testnet.Program(t, "false")
 	for _, tt := range []struct{ engine, flag, value, want string }{
-		{browser.AgentBrowser, "--chromium-bin", broken, "--chromium-bin"},
-		{browser.AgentBrowser, "--chromium-bin", "/no/such/file", "install Chrome"},
-		{browser.Camofox, "--camofox-cmd", broken, "ended as it started"},
-		{browser.Camofox, "--camofox-url", testnet.DeadAddr(t), "cannot reach camofox"},
+		{agent.Name, "--chromium-bin", broken, "--chromium-bin"},
+		{agent.Name, "--chromium-bin", "/no/such/file", "install Chrome"},
+		{camofox.Name, "--camofox-cmd", broken, "ended as it started"},
+		{camofox.Name, "--camofox-url", testnet.DeadAddr(t), "cannot reach camofox"},
 	} {
 		got := r.Fetch(r.url("/article"), "--engine", tt.engine, tt.flag, tt.value)
 		if got.Error.Kind != "engine" || !strings.Contains(got.Error.Message, tt.want) {
@@ -117,7 +118,7 @@ func TestStartFailures(t *testing.T) {
 	// This server runs, and says that it is well.
 	argv := camofoxArgv(t)
 	browserless := `"` + strings.Join(append(argv[:len(argv)-1], broken), `" "`) + `"`
-	if out := r.Run("health", "--engine", browser.Camofox, "--camofox-cmd", browserless, "--timeout", "50s"); out.Code != 1 ||
+	if out := r.Run("health", "--engine", camofox.Name, "--camofox-cmd", browserless, "--timeout", "50s"); out.Code != 1 ||
 		!strings.Contains(out.Stdout, "could not start its browser") {
 		t.Errorf("health without camofox's browser: %v", out)
 	}

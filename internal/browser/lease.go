@@ -4,8 +4,11 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
+	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/weburl"
 )
@@ -51,7 +54,7 @@ func (m *Manager) End(ctx context.Context, name string, forget bool) (Page, erro
 		s.stored, outcome = nil, outcome+", and has no saved login now"
 	}
 	s.end("")
-	s.program = nil
+	s.driver = nil
 	return Page{Content: outcome}, nil
 }
 
@@ -74,21 +77,21 @@ func (s *session) end(state State) {
 	s.discard(state, why)
 }
 
-func (s *session) save(ctx context.Context) (*login, error) {
-	l, err := s.view.export(ctx)
+func (s *session) save(ctx context.Context) (*driver.Login, error) {
+	l, err := s.view.Export(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if s.view.name == AgentBrowser {
+	if s.view.ForgetsStorage {
 		state, err := s.view.state(ctx, s.view.want)
 		if err != nil {
 			return nil, err
 		}
-		s.remember(state)
+		s.remember(state.Storage)
 		for _, origin := range l.Origins {
-			s.visited.setStorage(origin)
+			s.remember(&origin)
 		}
-		l.Origins = s.visited.Origins
+		l.Origins = s.visited
 	}
 	stored, err := saveLogin(s.m.opts.Store, s.name, l)
 	if err == nil {
@@ -97,11 +100,15 @@ func (s *session) save(ctx context.Context) (*login, error) {
 	return l, err
 }
 
-func (s *session) remember(state pageState) {
+// remember replaces what is known of an origin's storage, which may be nil.
+func (s *session) remember(storage *driver.Storage) {
 	const maxOrigins = 50
-	if state.Storage != nil {
-		s.visited.setStorage(*state.Storage)
-		s.visited.Origins = s.visited.Origins[max(len(s.visited.Origins)-maxOrigins, 0):]
+	if storage == nil {
+		return
+	}
+	s.visited = slices.DeleteFunc(s.visited, func(old driver.Storage) bool { return old.Origin == storage.Origin })
+	if len(storage.Items) > 0 && strings.HasPrefix(storage.Origin, "http") {
+		s.visited = append(s.visited[max(len(s.visited)+1-maxOrigins, 0):], *storage)
 	}
 }
 

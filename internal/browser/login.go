@@ -6,11 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"time"
 	"unicode"
 
+	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/textfile"
 )
@@ -28,10 +27,7 @@ type Store interface {
 // A FileStore is a folder of logins that only the user can read. If its name is empty it holds none.
 type FileStore string
 
-const (
-	loginVersion  = 1
-	maxLoginBytes = 32 << 20
-)
+const loginVersion = 1
 
 func (dir FileStore) path(name string) string {
 	return filepath.Join(string(dir), "session-"+name+".json") // the prefix avoids the names that Windows reserves
@@ -42,7 +38,7 @@ func (dir FileStore) Load(name string) ([]byte, error) {
 	if dir == "" {
 		return nil, nil
 	}
-	data, err := textfile.Read(dir.path(name), maxLoginBytes)
+	data, err := textfile.Read(dir.path(name), driver.MaxLogin)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -86,69 +82,8 @@ func sessionName(name string) (string, error) {
 	return name, nil
 }
 
-// A login is what keeps a user signed in. Without its version, its JSON form is what both programs read and write.
-type login struct {
-	Version int       `json:"version,omitempty"`
-	Cookies []cookie  `json:"cookies"`
-	Origins []storage `json:"origins"`
-}
-
-type cookie struct {
-	Name     string  `json:"name"`
-	Value    string  `json:"value"`
-	Domain   string  `json:"domain"` // with a leading dot if subdomains get it too
-	Path     string  `json:"path"`
-	Expires  float64 `json:"expires"` // in Unix seconds, or -1 for a session cookie
-	HTTPOnly bool    `json:"httpOnly"`
-	Secure   bool    `json:"secure"`
-	SameSite string  `json:"sameSite,omitempty"`
-}
-
-func (c cookie) expired() bool { return c.Expires > 0 && c.Expires < float64(time.Now().Unix()) }
-
-type storage struct {
-	Origin string `json:"origin"`
-	Items  []item `json:"localStorage"`
-}
-
-type item struct {
-	Name  string `json:"name"`
-	Value string `json:"value"`
-}
-
-func (l *login) liveCookies() []cookie {
-	return slices.DeleteFunc(append([]cookie{}, l.Cookies...), cookie.expired)
-}
-
-// setStorage replaces what l holds for an origin.
-func (l *login) setStorage(s storage) {
-	l.Origins = slices.DeleteFunc(l.Origins, func(old storage) bool { return old.Origin == s.Origin })
-	if len(s.Items) > 0 && strings.HasPrefix(s.Origin, "http") {
-		l.Origins = append(l.Origins, s)
-	}
-}
-
-// writeState writes l for a program to read.
-func (l *login) writeState(path string) error {
-	data, err := json.Marshal(login{Cookies: l.liveCookies(), Origins: append([]storage{}, l.Origins...)})
-	if err != nil {
-		return err
-	}
-	return textfile.Write(path, data, 0o600)
-}
-
-// readState reads a login that a program wrote.
-func readState(path string) (*login, error) {
-	data, err := readOwn(path, maxLoginBytes)
-	if err != nil {
-		return nil, err
-	}
-	l := new(login)
-	return l, json.Unmarshal(data, l)
-}
-
 // loadLogin returns a session's saved login and its bytes, or nils.
-func loadLogin(store Store, name string) (*login, []byte, error) {
+func loadLogin(store Store, name string) (*driver.Login, []byte, error) {
 	const startAnew = "delete it with `pacfetch cookies clear` or browser_session's forget, or use another session"
 	data, err := store.Load(name)
 	if err != nil {
@@ -157,7 +92,7 @@ func loadLogin(store Store, name string) (*login, []byte, error) {
 	if data == nil {
 		return nil, nil, nil
 	}
-	l := new(login)
+	l := new(driver.Login)
 	switch err := json.Unmarshal(data, l); {
 	case l.Version > loginVersion:
 		return nil, nil, fail.New(fail.Engine, "the login of session %s was saved by a newer pacfetch", name).WithFix("upgrade, or " + startAnew)
@@ -168,10 +103,12 @@ func loadLogin(store Store, name string) (*login, []byte, error) {
 }
 
 // saveLogin returns the bytes that it stored.
-func saveLogin(store Store, name string, l *login) ([]byte, error) {
-	data, err := json.Marshal(login{Version: loginVersion, Cookies: l.liveCookies(), Origins: append([]storage{}, l.Origins...)})
-	if err == nil && len(data) > maxLoginBytes {
-		return nil, fail.New(fail.TooLarge, "the login of session %s is over the limit of %d bytes", name, maxLoginBytes).
+func saveLogin(store Store, name string, l *driver.Login) ([]byte, error) {
+	live := l.Live()
+	live.Version = loginVersion
+	data, err := json.Marshal(live)
+	if err == nil && len(data) > driver.MaxLogin {
+		return nil, fail.New(fail.TooLarge, "the login of session %s is over the limit of %d bytes", name, driver.MaxLogin).
 			WithFix("log in with a new session, and save that")
 	}
 	if err == nil {

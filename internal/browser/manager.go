@@ -1,6 +1,6 @@
-// Package browser drives a real browser, agent-browser's or camofox's, whose
-// every request goes through a relay. It offers named sessions for an agent
-// to act in, and the same two programs as engines for one-shot fetches.
+// Package browser drives real browsers, whose every request goes through a
+// relay. It offers named sessions for an agent to act in, and the same programs
+// as engines for one-shot fetches. It knows them only by package driver's contract.
 package browser
 
 import (
@@ -15,29 +15,22 @@ import (
 	"time"
 
 	"pacfetch/engines"
+	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
 )
 
-// The engines.
-const (
-	AgentBrowser = "agent-browser"
-	Camofox      = "camofox"
-)
-
-// Options configure a Manager. Only Router is needed.
+// Options configure a Manager. Without Router and Drivers it can only keep saved logins.
 type Options struct {
 	Router *route.Router
-	// Environ is pacfetch's environment. Browsers get an allow-listed part of it.
-	Environ []string
+	// Drivers are the programs to use, best first.
+	Drivers []driver.Driver
 
 	// These are the settings of the same names.
-	AgentBrowserBin, ChromiumBin string
-	CamofoxCmd, CamofoxURL       string
-	Engine                       string        // sessions use it if it names a browser of this package
-	Timeout                      time.Duration // of one call, not counting a browser's start; 30s if 0
-	MaxBytes                     int64         // of a page; 50 MB if 0
-	StateDir                     string        // holds saved logins, unless there is a Store
+	Engine   string        // sessions use it if it names one of Drivers
+	Timeout  time.Duration // of one call, not counting a browser's start; 30s if 0
+	MaxBytes int64         // of a page; 50 MB if 0
+	StateDir string        // holds saved logins, unless there is a Store
 
 	// RunDir is where each browser gets a private folder, removed when it
 	// stops. The temporary folder is used if RunDir is empty, or too long a
@@ -62,6 +55,7 @@ type Options struct {
 // needed, and is safe for concurrent use.
 type Manager struct {
 	opts    Options
+	host    driver.Host
 	engines []*engine
 	ctx     context.Context // ends every call
 	cancel  context.CancelFunc
@@ -85,7 +79,10 @@ func NewManager(opts Options) *Manager {
 	}
 	m := &Manager{opts: opts, sessions: make(map[string]*session)}
 	m.ctx, m.cancel = context.WithCancel(context.Background())
-	m.engines = []*engine{newEngine(m, agentProgram{&m.opts}), newEngine(m, camofoxProgram{&m.opts})}
+	m.host = driver.Host{Router: opts.Router, MaxBytes: opts.MaxBytes, IdleTimeout: opts.IdleTimeout, Sandbox: opts.Sandbox, Log: opts.Log}
+	for _, d := range opts.Drivers {
+		m.engines = append(m.engines, &engine{Driver: d, m: m, turns: make(chan struct{}, maxFetchers)})
+	}
 	return m
 }
 
@@ -98,26 +95,34 @@ func (m *Manager) Engines() []engines.Engine {
 	return list
 }
 
+// Names returns the drivers' names.
+func (m *Manager) Names() (names []string) {
+	for _, d := range m.opts.Drivers {
+		names = append(names, d.Traits().Name)
+	}
+	return names
+}
+
 // Installed returns nil if sessions have an engine to use, and else says how to get one.
 func (m *Manager) Installed() error {
 	_, err := m.choose("")
 	return err
 }
 
-// choose returns the named program or, with no name, the one that sessions use by default.
-func (m *Manager) choose(name string) (program, error) {
+// choose returns the named driver or, with no name, the one that sessions use by default.
+func (m *Manager) choose(name string) (driver.Driver, error) {
 	wanted := cmp.Or(name, m.opts.Engine)
 	for _, e := range m.engines {
 		if e.Traits().Name == wanted {
-			return e.program, e.Installed()
+			return e.Driver, e.Installed()
 		}
 	}
-	if name != "" {
-		return nil, fail.New(fail.Invalid, "there is no browser %.40q", name).WithFix("use " + AgentBrowser + " or " + Camofox)
+	if name != "" || len(m.engines) == 0 {
+		return nil, fail.New(fail.Invalid, "there is no browser %.40q", name).WithFix("use " + strings.Join(m.Names(), " or "))
 	}
 	for _, e := range m.engines {
 		if e.Installed() == nil {
-			return e.program, nil
+			return e.Driver, nil
 		}
 	}
 	return nil, m.engines[0].Installed()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
 	"pacfetch/internal/weburl"
@@ -32,7 +33,7 @@ func (m *Manager) Navigate(ctx context.Context, name, engine, address string) (P
 			return err
 		}
 		s.here = a
-		s.remember(a.pageState)
+		s.remember(a.Storage)
 		return s.arrived()
 	}})
 }
@@ -57,12 +58,16 @@ func (m *Manager) Go(ctx context.Context, name string, where Move) (Page, error)
 			return s.errNoPage()
 		}
 		s.view.resetTrace()
-		if err := s.view.move(ctx, where); fatal(ctx, err) != nil {
+		move := s.view.Back
+		if where == Reload {
+			move = s.view.Reload
+		}
+		if err := move(ctx); driver.Fatal(ctx, err) != nil {
 			return err
 		}
-		limit, moved := grace(ctx, startGrace), false
-		err = poll(ctx, func() (bool, error) {
-			now, err := s.view.state(ctx, object{})
+		limit, moved := driver.Grace(ctx, startGrace), false
+		err = driver.Poll(ctx, func() (bool, error) {
+			now, err := s.view.state(ctx, driver.Object{})
 			moved = now.Document != before.Document || now.URL != before.URL
 			return moved || time.Now().After(limit), err
 		})
@@ -85,7 +90,7 @@ func (s *session) look(ctx context.Context) (state pageState, err error) {
 		return state, err
 	}
 	err = s.inLiveTab(ctx, func() (err error) {
-		state, err = s.view.state(ctx, object{})
+		state, err = s.view.state(ctx, driver.Object{})
 		return err
 	})
 	if err == nil {
@@ -160,12 +165,12 @@ func (m *Manager) Wait(ctx context.Context, name string, c Condition) (Page, err
 			return err
 		}
 		var met bool
-		err = poll(ctx, func() (_ bool, err error) {
+		err = driver.Poll(ctx, func() (_ bool, err error) {
 			err = s.inLiveTab(ctx, func() (err error) {
 				met, err = s.holds(ctx, c)
 				return err
 			})
-			return met || time.Now().After(limit), fatal(ctx, err)
+			return met || time.Now().After(limit), driver.Fatal(ctx, err)
 		})
 		if err != nil {
 			return err
@@ -186,10 +191,10 @@ func (m *Manager) Wait(ctx context.Context, name string, c Condition) (Page, err
 
 func (s *session) holds(ctx context.Context, c Condition) (bool, error) {
 	if c.Text == "" && c.Selector == "" {
-		state, err := s.view.state(ctx, object{})
+		state, err := s.view.state(ctx, driver.Object{})
 		return state.Ready == "complete", err
 	}
-	p, err := callScript[presence](ctx, s.view, "present", object{"text": fold(c.Text), "selector": c.Selector})
+	p, err := callScript[presence](ctx, s.view, "present", driver.Object{"text": fold(c.Text), "selector": c.Selector})
 	if p.Invalid {
 		err = fail.New(fail.Invalid, "%.100q is not a CSS selector", c.Selector).WithFix("correct it, or wait for text")
 	}

@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"os"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"pacfetch/internal/browser/driver"
 )
 
 func TestParseTarget(t *testing.T) {
@@ -65,19 +66,9 @@ func TestNamesStayNames(t *testing.T) {
 	})
 }
 
-func TestSplitCommand(t *testing.T) {
-	got, ok := splitCommand(` "C:\Program Files\node.exe"  --x='a b' "" server.js`)
-	if want := []string{`C:\Program Files\node.exe`, "--x=a b", "", "server.js"}; !ok || !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
-	}
-	if _, ok := splitCommand(`node "server.js`); ok {
-		t.Error("an open quote was accepted")
-	}
-}
-
 func TestParseCookies(t *testing.T) {
 	const clean = "# Netscape HTTP Cookie File\n\n#HttpOnly_.app.test\tTRUE\t/\tTRUE\t4102444800\tid\ta b\n例子.test\tFALSE\t/x\tFALSE\t0\tempty\t\n"
-	want := []cookie{
+	want := []driver.Cookie{
 		{Name: "id", Value: "a b", Domain: ".app.test", Path: "/", Expires: 4102444800, HTTPOnly: true, Secure: true},
 		{Name: "empty", Domain: "xn--fsqu00a.test", Path: "/x", Expires: -1},
 	}
@@ -127,7 +118,7 @@ func TestLoginFormat(t *testing.T) {
 		t.Fatal(err)
 	}
 	store := FileStore(t.TempDir())
-	load := func(data []byte) (*login, error) {
+	load := func(data []byte) (*driver.Login, error) {
 		if err := store.Save("a", data); err != nil {
 			t.Fatal(err)
 		}

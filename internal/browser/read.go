@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/page"
 	"pacfetch/internal/text"
@@ -53,7 +54,7 @@ func (m *Manager) Read(ctx context.Context, name string, part Part) (Page, error
 func (s *session) read(ctx context.Context, format page.Format) error {
 	content, state, err := s.capture(ctx, format)
 	// The tabs are checked only when something is amiss, which keeps the usual read to one command.
-	if errors.Is(err, errLost) || err == nil && state.Document != s.here.Document {
+	if errors.Is(err, driver.ErrLost) || err == nil && state.Document != s.here.Document {
 		var moved bool
 		if moved, err = s.syncTabs(ctx); err == nil && (moved || state.Document == "") {
 			content, state, err = s.capture(ctx, format)
@@ -86,11 +87,11 @@ func (s *session) capture(ctx context.Context, format page.Format) (content stri
 	if format == page.Snapshot {
 		content, state, err = s.view.tree(ctx)
 	} else {
-		state, err = s.view.state(ctx, object{"html": true})
+		state, err = s.view.state(ctx, driver.Object{"html": true})
 		content = state.HTML
 	}
 	if int64(len(content)) > s.m.opts.MaxBytes {
-		err = errTooLarge(s.m.opts.MaxBytes)
+		err = driver.TooLarge(s.m.opts.MaxBytes)
 	}
 	return content, state, err
 }
@@ -102,7 +103,7 @@ func (m *Manager) Screenshot(ctx context.Context, name string, fullPage bool) (P
 			return err
 		}
 		return retry(ctx, func() (err error) {
-			p.Screenshot, err = s.view.screenshot(ctx, fullPage)
+			p.Screenshot, err = s.view.Screenshot(ctx, fullPage)
 			return err
 		})
 	}})

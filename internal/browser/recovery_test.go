@@ -14,6 +14,8 @@ import (
 
 	"pacfetch/engines"
 	"pacfetch/internal/browser"
+	"pacfetch/internal/browser/agent"
+	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/route"
 	"pacfetch/internal/test/testnet"
 	"pacfetch/internal/weburl"
@@ -75,8 +77,9 @@ func (r *rig) manager(t testing.TB, opts browser.Options) *browser.Manager {
 	}
 	t.Cleanup(router.Close)
 	r.router = router
-	opts.Router, opts.Environ, opts.RunDir, opts.StateDir = router, r.Env, filepath.Join(r.Home, "tmp"), r.Home
-	opts.AgentBrowserBin, opts.Timeout = testnet.Program(t, "agent-browser"), testnet.Patience
+	opts.Router, opts.RunDir, opts.StateDir = router, filepath.Join(r.Home, "tmp"), r.Home
+	opts.Drivers = []driver.Driver{agent.New(agent.Config{Bin: testnet.Program(t, "agent-browser"), Environ: r.Env})}
+	opts.Timeout = testnet.Patience
 	m := browser.NewManager(opts)
 	t.Cleanup(m.Close)
 	return m
@@ -92,7 +95,7 @@ func wantPage(t *testing.T, title string) func(browser.Page, error) {
 }
 
 func TestWedgedBrowser(t *testing.T) {
-	r := newRig(t, browser.AgentBrowser)
+	r := newRig(t, agent.Name)
 	m := r.manager(t, browser.Options{})
 	wantPage(t, "An article")(m.Navigate(t.Context(), "", "", r.url("/article")))
 	for pid, cmdline := range r.processes() {
@@ -130,7 +133,7 @@ func TestWedgedBrowser(t *testing.T) {
 
 // This also has two sessions keep their cookies apart, and one open a login of the first format.
 func TestSandboxAndExpiry(t *testing.T) {
-	r := newRig(t, browser.AgentBrowser)
+	r := newRig(t, agent.Name)
 	bwrap := testnet.Program(t, "bwrap")
 	if out := testnet.Run(t, r.Other(bwrap, "--ro-bind", "/", "/", "--unshare-pid", "--proc", "/proc", "true")); out.Code != 0 {
 		t.Skipf("bubblewrap cannot run here: %s", out.Stderr)

@@ -14,7 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"pacfetch/internal/browser"
+	"pacfetch/internal/browser/agent"
+	"pacfetch/internal/browser/camofox"
 	"pacfetch/internal/route"
 	"pacfetch/internal/test/testnet"
 )
@@ -35,7 +36,7 @@ type rig struct {
 
 // eachEngine runs test over the real agent-browser and the real camofox server, both with Chromium.
 func eachEngine(t *testing.T, test func(*testing.T, *rig)) {
-	for _, engine := range []string{browser.AgentBrowser, browser.Camofox} {
+	for _, engine := range []string{agent.Name, camofox.Name} {
 		t.Run(engine, func(t *testing.T) {
 			t.Parallel()
 			test(t, newRig(t, engine))
@@ -46,7 +47,7 @@ func eachEngine(t *testing.T, test func(*testing.T, *rig)) {
 func newRig(t testing.TB, engine string) *rig {
 	r := &rig{User: testnet.NewUser(t), engine: engine, ca: testnet.NewCA(t)}
 	r.flags = []string{"--engine", engine, "--timeout", "50s", "--chromium-bin", testnet.Program(t, "chromium")}
-	if engine == browser.Camofox {
+	if engine == camofox.Name {
 		r.flags = append(r.flags, "--camofox-cmd", `"`+strings.Join(camofoxArgv(t), `" "`)+`"`)
 	} else {
 		testnet.Program(t, "agent-browser")
@@ -63,7 +64,7 @@ func newRig(t testing.TB, engine string) *rig {
 }
 
 func camofoxArgv(t testing.TB) []string {
-	hook, err := filepath.Abs("testdata/over-chromium.mjs")
+	hook, err := filepath.Abs("../../testdata/over-chromium.mjs")
 	if err != nil {
 		t.Fatal(err)
 	}

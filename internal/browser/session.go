@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
 	"pacfetch/internal/route/relay"
@@ -25,9 +26,9 @@ type session struct {
 	callers int // waiting for a turn
 
 	// The rest belongs to the call whose turn it is.
-	program program
-	expiry  *time.Timer
-	lost    string // why the page that the agent knows is gone, until it navigates
+	driver driver.Driver
+	expiry *time.Timer
+	lost   string // why the page that the agent knows is gone, until it navigates
 	running
 }
 
@@ -39,8 +40,8 @@ type running struct {
 	tabs    tabList
 	shown   shown
 	reading reading
-	visited login  // the storage of the origins seen, which agent-browser exports only while they are open
-	stored  []byte // the saved login as last read or written, or nil
+	visited []driver.Storage // of the origins seen, for a driver that forgets it
+	stored  []byte           // the saved login as last read or written, or nil
 	pending []string
 }
 
@@ -83,7 +84,7 @@ func (m *Manager) do(ctx context.Context, c call) (page Page, err error) {
 	}
 	defer s.release()
 	defer s.renew()
-	if err = s.attempt(ctx, c, &page); errors.Is(err, errLost) && c.starts && s.lost != "" {
+	if err = s.attempt(ctx, c, &page); errors.Is(err, driver.ErrLost) && c.starts && s.lost != "" {
 		err = s.attempt(ctx, c, &page)
 	}
 	s.describe(&page)
@@ -100,10 +101,10 @@ func (s *session) attempt(ctx context.Context, c call, page *Page) error {
 	defer cancel()
 	err := c.step(ctx, s, page)
 	switch {
-	case errors.Is(err, errLost):
+	case errors.Is(err, driver.ErrLost):
 		s.discard(Broken, "its browser crashed or stopped answering")
 	case err != nil && ctx.Err() != nil:
-		s.view.abort()
+		s.view.Abort()
 		s.suspect = true
 	}
 	return err
@@ -123,7 +124,7 @@ func (s *session) ensure(ctx context.Context, c call) error {
 	case s.view == nil && c.starts:
 		return s.start(ctx, c.engine)
 	case s.lost != "" && !c.starts:
-		return errLost
+		return driver.ErrLost
 	case s.view == nil:
 		return s.errNoPage()
 	}
@@ -138,42 +139,42 @@ func (s *session) errNoPage() error {
 func (s *session) revive(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, 8*time.Second)
 	defer cancel()
-	if _, err := s.view.state(ctx, object{}); err != nil {
+	if _, err := s.view.state(ctx, driver.Object{}); err != nil {
 		return false
 	}
 	s.suspect = false
-	return s.view.gate.isOpen || s.view.gate.open(s.view.client, relay.Options{}) == nil
+	return s.view.gate.IsOpen || s.view.gate.Open(s.view.client, relay.Options{}) == nil
 }
 
 func (s *session) start(ctx context.Context, engine string) (err error) {
-	if engine != "" || s.program == nil {
+	if engine != "" || s.driver == nil {
 		p, err := s.m.choose(engine)
 		if err != nil {
 			return err
 		}
-		s.program = p
+		s.driver = p
 	}
 	saved, stored, err := loadLogin(s.m.opts.Store, s.name)
 	if err != nil {
 		return err
 	}
-	if err := s.m.reserve(s, s.program.Traits().Name); err != nil {
+	if err := s.m.reserve(s, s.driver.Traits().Name); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, launchTimeout)
 	defer cancel()
 	client := s.m.opts.Router.Client(route.Access{})
-	b, err := s.m.start(ctx, s.program, client)
+	b, err := s.m.start(ctx, s.driver, client)
 	if err == nil {
-		s.view, s.stored = newView(b, client, object{"parts": true, "storage": b.name == AgentBrowser}), stored
-		err = b.begin(ctx, saved)
+		s.view, s.stored = newView(b, client, driver.Object{"parts": true, "storage": b.ForgetsStorage}), stored
+		err = b.Begin(ctx, saved)
 	}
 	if err == nil {
 		_, err = s.syncTabs(ctx)
 	}
 	if err != nil {
 		s.discard("", s.lost)
-		s.program = nil
+		s.driver = nil
 		if _, ours := errors.AsType[*fail.Error](err); ours {
 			return err
 		}
@@ -181,8 +182,8 @@ func (s *session) start(ctx context.Context, engine string) (err error) {
 	}
 	if saved != nil {
 		s.pending = append(s.pending, "the saved login was restored")
-		if b.name == AgentBrowser {
-			s.visited.Origins = saved.Origins
+		if b.ForgetsStorage {
+			s.visited = saved.Origins
 		}
 	}
 	return nil
@@ -210,7 +211,7 @@ func (s *session) settleAt(ctx context.Context, state pageState) {
 			s.here.hop, s.here.Status = hop, status
 		}
 	}
-	s.remember(state)
+	s.remember(state.Storage)
 }
 
 // arrived is for a page that the call has just loaded, where a bad status is an error too.
@@ -236,7 +237,7 @@ func (s *session) describe(page *Page) {
 		return
 	}
 	page.Status, page.URL, page.Title, page.Route = s.here.Status, weburl.Redact(s.here.URL), s.here.Title, s.here.hop
-	page.Engine, page.Notes, s.pending = s.view.name, slices.Compact(append(s.pending, s.view.notes()...)), nil
+	page.Engine, page.Notes, s.pending = s.view.name, slices.Compact(append(s.pending, s.view.Notes()...)), nil
 }
 
 // explain turns any error into one fit to show.
@@ -245,7 +246,7 @@ func (s *session) explain(ctx context.Context, err error) error {
 		return err
 	}
 	switch {
-	case errors.Is(err, errLost):
+	case errors.Is(err, driver.ErrLost):
 		return fail.New(fail.Engine, "session %s lost its page, and any login that was not saved: %s", s.name, s.lost).
 			WithFix("call browser_navigate to start again; if an action was under way, check whether it took effect before repeating it")
 	case ctx.Err() != nil:
@@ -254,5 +255,5 @@ func (s *session) explain(ctx context.Context, err error) error {
 		return fail.New(fail.Timeout, "timed out waiting for the page in session %s", s.name).
 			WithFix("an action may have taken effect, so take a browser_snapshot before repeating it")
 	}
-	return fail.New(fail.Engine, "%s: %w", s.program.Traits().Name, err).WithFix("take a browser_snapshot to see how the page stands")
+	return fail.New(fail.Engine, "%s: %w", s.driver.Traits().Name, err).WithFix("take a browser_snapshot to see how the page stands")
 }

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"pacfetch/internal/browser"
+	"pacfetch/internal/browser/agent"
 	"pacfetch/internal/test/testnet"
 )
 
@@ -109,7 +109,7 @@ func testTargets(t *testing.T, r *rig, c client) {
 	c.ok(t, "browser_click", args{"target": "Latecomer"}, "title: late")
 	c.ok(t, "browser_click", args{"target": "Veil"})
 	c.ok(t, "browser_click", args{"target": "Save"}, "title: saved")
-	if r.engine == browser.AgentBrowser { // these wait in vain, whichever the engine
+	if r.engine == agent.Name { // these wait in vain, whichever the engine
 		c.fails(t, "browser_click", args{"target": "Locked"}, "invalid", "disabled")
 		c.fails(t, "browser_click", args{"target": "Unseen"}, "invalid", "hidden")
 	}
@@ -149,7 +149,7 @@ func testForms(t *testing.T, r *rig, c client) {
 	}
 	c.ok(t, "browser_evaluate", args{"js": `[day.value, count.value, story.textContent].join()`}, "\n\n2030-01-02,7,new")
 	c.fails(t, "browser_fill", args{"target": "Day", "text": "soon"}, "invalid")
-	if r.engine == browser.AgentBrowser { // camofox gives it no ref
+	if r.engine == agent.Name { // camofox gives it no ref
 		c.ok(t, "browser_fill", args{"target": refOf(t, c.ok(t, "browser_snapshot", nil).Text, "Story", 0), "text": "by ref"})
 	}
 }
@@ -203,7 +203,7 @@ func testFailures(t *testing.T, r *rig, c client) {
 		t.Error("the browser reached loopback past the relay")
 	}
 	for _, visit := range r.site.Visits("/locked") {
-		if visit.Header.Get("Authorization") != "" && r.engine == browser.AgentBrowser {
+		if visit.Header.Get("Authorization") != "" && r.engine == agent.Name {
 			t.Fatal("a site that asked for a login was given the relay's")
 		}
 	}
@@ -252,7 +252,7 @@ func testPaging(t *testing.T, r *rig, c client) {
 }
 
 func TestToolList(t *testing.T) {
-	r := newRig(t, browser.AgentBrowser)
+	r := newRig(t, agent.Name)
 	unused := "http://" + testnet.DeadAddr(t)
 	c := r.serve("--searxng-url", unused, "--llm-url", unused, "--llm-model", "m")
 	list, err := c.ListTools(t.Context(), nil)

@@ -7,21 +7,20 @@ import (
 	"slices"
 	"strings"
 
+	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/weburl"
 )
 
-// A Tab is one of a session's tabs.
-type Tab struct {
-	id         string // the program's
-	label      string // the agent's, such as t2
-	URL, Title string
-	Active     bool
+// A tab is one of a session's tabs.
+type tab struct {
+	driver.Tab
+	label string // the agent's name for it, such as t2
 }
 
 // A tabList is a session's tabs as last seen.
 type tabList struct {
-	open   []Tab
+	open   []tab
 	active string // an id
 	opened int    // how many there have ever been
 }
@@ -31,33 +30,34 @@ const maxTabs = 20
 // syncTabs catches up with the tabs that pages have opened and closed. Like a
 // person, it follows a new tab, and goes back when that one closes.
 func (s *session) syncTabs(ctx context.Context) (moved bool, err error) {
-	tabs, err := s.view.tabs(ctx)
+	listed, err := s.view.Tabs(ctx)
 	if err != nil {
 		return false, err
 	}
-	if len(tabs) == 0 {
-		return false, errLost
+	if len(listed) == 0 {
+		return false, driver.ErrLost
 	}
-	was := s.tabs.active
+	was, tabs := s.tabs.active, make([]tab, len(listed))
 	for i := range tabs {
 		t := &tabs[i]
-		if known := slices.IndexFunc(s.tabs.open, func(old Tab) bool { return old.id == t.id }); known >= 0 {
+		t.Tab = listed[i]
+		if known := slices.IndexFunc(s.tabs.open, func(old tab) bool { return old.ID == t.ID }); known >= 0 {
 			t.label = s.tabs.open[known].label
 			continue
 		}
 		s.tabs.opened++
-		t.label, s.tabs.active = fmt.Sprint("t", s.tabs.opened), t.id
+		t.label, s.tabs.active = fmt.Sprint("t", s.tabs.opened), t.ID
 	}
 	s.tabs.open = tabs
-	i := slices.IndexFunc(tabs, func(t Tab) bool { return t.id == s.tabs.active })
+	i := slices.IndexFunc(tabs, func(t tab) bool { return t.ID == s.tabs.active })
 	if i < 0 {
 		i = len(tabs) - 1
 		s.pending = append(s.pending, "the tab was closed; now in tab "+tabs[i].label)
 	} else if was != "" && was != s.tabs.active {
 		s.pending = append(s.pending, "now in the new tab "+tabs[i].label)
 	}
-	if s.tabs.active = tabs[i].id; !tabs[i].Active {
-		err = s.view.showTab(ctx, tabs[i].id)
+	if s.tabs.active = tabs[i].ID; !tabs[i].Active {
+		err = s.view.ShowTab(ctx, tabs[i].ID)
 	}
 	return was != s.tabs.active, err
 }
@@ -65,7 +65,7 @@ func (s *session) syncTabs(ctx context.Context) (moved bool, err error) {
 // inLiveTab runs read, and again in another tab if it failed because its own closed.
 func (s *session) inLiveTab(ctx context.Context, read func() error) error {
 	err := read()
-	if errors.Is(err, errLost) {
+	if errors.Is(err, driver.ErrLost) {
 		if moved, _ := s.syncTabs(ctx); moved {
 			return read()
 		}
@@ -105,20 +105,20 @@ func (m *Manager) Tabs(ctx context.Context, name string, action TabAction, label
 
 func (s *session) changeTabs(ctx context.Context, action TabAction, label string) (err error) {
 	label = strings.TrimPrefix(fold(label), "t")
-	i := slices.IndexFunc(s.tabs.open, func(t Tab) bool { return t.label == "t"+label || label == "" && t.id == s.tabs.active })
+	i := slices.IndexFunc(s.tabs.open, func(t tab) bool { return t.label == "t"+label || label == "" && t.ID == s.tabs.active })
 	switch {
 	case action == NewTab && len(s.tabs.open) >= maxTabs:
 		return fail.New(fail.Policy, "the limit of %d tabs is reached", maxTabs).WithFix("close one")
 	case action == NewTab:
-		err = s.view.newTab(ctx)
+		err = s.view.NewTab(ctx)
 	case i < 0:
 		return fail.New(fail.Invalid, "there is no tab %.20q", "t"+label).WithFix("list the tabs with browser_tabs")
 	case action == SelectTab:
-		s.tabs.active = s.tabs.open[i].id
+		s.tabs.active = s.tabs.open[i].ID
 	case len(s.tabs.open) == 1:
 		return fail.New(fail.Invalid, "the last tab cannot be closed").WithFix("close the session with browser_session")
 	default:
-		err = s.view.closeTab(ctx, s.tabs.open[i].id)
+		err = s.view.CloseTab(ctx, s.tabs.open[i].ID)
 	}
 	if err == nil {
 		_, err = s.syncTabs(ctx)
@@ -129,7 +129,7 @@ func (s *session) changeTabs(ctx context.Context, action TabAction, label string
 func (s *session) listTabs() string {
 	var b strings.Builder
 	for _, t := range s.tabs.open {
-		if t.id == s.tabs.active {
+		if t.ID == s.tabs.active {
 			t.label, t.URL, t.Title = t.label+" (active)", s.here.URL, s.here.Title
 		}
 		fmt.Fprintf(&b, "%s %.300s %.100q\n", t.label, weburl.Redact(t.URL), t.Title)

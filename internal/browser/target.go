@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
 )
 
@@ -42,6 +43,9 @@ func parseTarget(text string, field bool) (target, error) {
 	}
 	return t, nil
 }
+
+// fold returns s as it is compared with what a person would type: without case, or runs of spaces.
+func fold(s string) string { return strings.ToLower(strings.Join(strings.Fields(s), " ")) }
 
 // bare returns s without the quotes around it.
 func bare(s string) string {
@@ -117,9 +121,9 @@ const elementGrace = 5 * time.Second
 
 // locate waits for the one element that t means.
 func (s *session) locate(ctx context.Context, t target) (element, error) {
-	limit := grace(ctx, elementGrace)
+	limit := driver.Grace(ctx, elementGrace)
 	var f found
-	err := poll(ctx, func() (_ bool, err error) {
+	err := driver.Poll(ctx, func() (_ bool, err error) {
 		if f, err = s.search(ctx, t); err != nil {
 			return false, err
 		}
@@ -199,7 +203,7 @@ func foundNodes(nodes []node) found {
 func (s *session) searchPage(ctx context.Context, t target, q query) (f found, err error) {
 	mark := rand.Text()
 	err = retry(ctx, func() (err error) {
-		f, err = callScript[found](ctx, s.view, "find", object{
+		f, err = callScript[found](ctx, s.view, "find", driver.Object{
 			"target": strings.TrimPrefix(t.text, "css="), "role": q.role, "name": q.name, "partial": q.partial, "field": t.field, "mark": mark,
 		})
 		return err
@@ -223,8 +227,7 @@ func (s *session) followRef(ref string, state pageState, nodes []node) (found, e
 		return found{}, fail.New(fail.Invalid, "ref %s is not in the latest snapshot of this page", ref).WithFix("take a new browser_snapshot")
 	}
 	was := old[i]
-	// agent-browser's refs stay with their elements. camofox numbers them anew for every tree.
-	if i := slices.IndexFunc(nodes, func(n node) bool { return n.ref == ref && n.role == was.role }); i >= 0 && s.view.name == AgentBrowser {
+	if i := slices.IndexFunc(nodes, func(n node) bool { return n.ref == ref && n.role == was.role }); i >= 0 && s.view.StableRefs {
 		return foundNodes(nodes[i : i+1]), nil
 	}
 	namesakes := func(nodes []node) []node {

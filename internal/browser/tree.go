@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"pacfetch/internal/browser/driver"
 )
 
 // A node is a line of an accessibility tree, such as: - button "Go" [disabled, ref=e2].
@@ -34,7 +36,7 @@ func parseTree(tree string) []node {
 		n := node{depth: len(m[1]), role: strings.ToLower(m[2]), name: unquote(m[3]), context: context}
 		n.flags = strings.FieldsFunc(m[4], func(r rune) bool { return strings.ContainsRune("[], ", r) })
 		for _, flag := range n.flags {
-			if ref, ok := strings.CutPrefix(flag, "ref="); ok && isRef(ref) {
+			if ref, ok := strings.CutPrefix(flag, "ref="); ok && driver.IsRef(ref) {
 				n.ref = ref
 			}
 		}
@@ -60,10 +62,6 @@ func unquote(s string) string {
 		return text
 	}
 	return strings.Trim(s, `"`)
-}
-
-func isRef(s string) bool {
-	return len(s) > 1 && s[0] == 'e' && strings.Trim(s[1:], "0123456789") == ""
 }
 
 func (n node) has(flag string) bool {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"pacfetch/engines"
+	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
 	"pacfetch/internal/weburl"
@@ -23,7 +24,7 @@ import (
 var scripts embed.FS
 
 // script returns an expression that calls the function in js/name.js, and gives its result as JSON.
-func script(name string, args object) string {
+func script(name string, args driver.Object) string {
 	function, err := scripts.ReadFile("js/" + name + ".js")
 	if err != nil {
 		panic(err) // the names are fixed at compile time
@@ -35,8 +36,8 @@ func script(name string, args object) string {
 }
 
 // callScript runs one of our scripts in d's page, once.
-func callScript[Result any](ctx context.Context, d driver, name string, args object) (result Result, err error) {
-	value, err := d.eval(ctx, script(name, args))
+func callScript[Result any](ctx context.Context, d driver.Browser, name string, args driver.Object) (result Result, err error) {
+	value, err := d.Eval(ctx, script(name, args))
 	if err == nil {
 		err = json.Unmarshal([]byte(value), &result)
 	}
@@ -47,12 +48,12 @@ func callScript[Result any](ctx context.Context, d driver, name string, args obj
 func retry(ctx context.Context, call func() error) error {
 	const maxTries = 8
 	tries := 0
-	return poll(ctx, func() (bool, error) {
+	return driver.Poll(ctx, func() (bool, error) {
 		err := call()
 		if tries++; err == nil || tries == maxTries {
 			return true, err
 		}
-		return false, fatal(ctx, err)
+		return false, driver.Fatal(ctx, err)
 	})
 }
 
@@ -66,7 +67,7 @@ type pageState struct {
 	Code                   string // the error that it names
 	Leaving, Landed        bool   // the last action began a navigation; its click arrived
 	Parts                  []string
-	Storage                *storage
+	Storage                *driver.Storage
 }
 
 func (p pageState) isBlank() bool { return p.URL == "about:blank" || p.URL == "" }
@@ -78,10 +79,10 @@ type view struct {
 	// hops has the last route of each origin, since a tunnel outlasts the trace that recorded it.
 	hops map[string]string
 	// want is what state asks of the page beyond the usual.
-	want object
+	want driver.Object
 }
 
-func newView(b *instance, client *route.Client, want object) *view {
+func newView(b *instance, client *route.Client, want driver.Object) *view {
 	return &view{instance: b, client: client, hops: make(map[string]string), want: want}
 }
 
@@ -99,7 +100,7 @@ func (v *view) resetTrace() {
 	v.client.Reset()
 }
 
-func (v *view) state(ctx context.Context, want object) (state pageState, err error) {
+func (v *view) state(ctx context.Context, want driver.Object) (state pageState, err error) {
 	err = retry(ctx, func() (err error) {
 		state, err = callScript[pageState](ctx, v, "state", want)
 		return err
@@ -113,25 +114,17 @@ const (
 	loadGrace  = 3 * time.Second  // from then, for the load event
 )
 
-// grace returns when to stop waiting for something optional: after d, and early enough to report within ctx's deadline.
-func grace(ctx context.Context, d time.Duration) time.Time {
-	if deadline, ok := ctx.Deadline(); ok {
-		d = min(d, time.Until(deadline)/2)
-	}
-	return time.Now().Add(d)
-}
-
 // awaitLoad waits for the page's load event, within reason.
 func (v *view) awaitLoad(ctx context.Context) (state pageState, err error) {
 	var phase string
 	var limit time.Time
-	err = poll(ctx, func() (bool, error) {
+	err = driver.Poll(ctx, func() (bool, error) {
 		if state, err = v.state(ctx, v.want); err != nil || state.Ready == "complete" {
 			return true, err
 		}
 		if now := state.Document + state.Ready; now != phase {
-			if phase, limit = now, grace(ctx, loadGrace); state.Ready == "loading" {
-				limit = grace(ctx, parseGrace)
+			if phase, limit = now, driver.Grace(ctx, loadGrace); state.Ready == "loading" {
+				limit = driver.Grace(ctx, parseGrace)
 			}
 		}
 		return time.Now().After(limit), nil
@@ -151,12 +144,12 @@ type arrival struct {
 // load goes to u and waits for it. An error means that the tab did not get there, or cannot be read.
 func (v *view) load(ctx context.Context, u *url.URL) (arrival, error) {
 	v.resetTrace()
-	err := v.open(ctx, u)
-	refused, _ := errors.AsType[*loadError](err)
+	err := v.Open(ctx, u)
+	refused, _ := errors.AsType[*driver.LoadError](err)
 	if err != nil && refused == nil {
 		return arrival{}, v.late(ctx, u, err)
 	}
-	if refused != nil && containsAny(refused.text, "ERR_ABORTED", "NS_BINDING_ABORTED", "Download is starting") {
+	if refused != nil && driver.Mentions(refused.Text, "ERR_ABORTED", "NS_BINDING_ABORTED", "Download is starting") {
 		if _, event := v.client.Follow(u); event.Failure != nil {
 			return arrival{}, event.Failure
 		}
@@ -171,7 +164,7 @@ func (v *view) load(ctx context.Context, u *url.URL) (arrival, error) {
 		state = pageState{URL: last.String(), Broken: true}
 	}
 	if refused != nil {
-		state.Code = refused.text
+		state.Code = refused.Text
 	}
 	return v.judge(ctx, state), nil
 }
@@ -227,17 +220,17 @@ func (v *view) whyBroken(ctx context.Context, u *url.URL, a arrival) error {
 		where += " via " + a.hop
 	}
 	switch {
-	case containsAny(code, "CERT", "SSL", "SEC_ERROR", "NSSFAILURE", "PKIX"):
+	case driver.Mentions(code, "CERT", "SSL", "SEC_ERROR", "NSSFAILURE", "PKIX"):
 		if err := v.handshake(ctx, u); fail.Is(err, fail.TLS) {
 			return err
 		}
 		return fail.New(fail.TLS, "%s does not accept the TLS of %s: %.100s", v.name, where, a.Code).
 			WithFix("--ca-file reaches only agent-browser on Linux; elsewhere add the issuer to the browser's or the system's roots")
-	case containsAny(code, "UNSAFE_PORT", "DENIEDPORTACCESS", "PORT_ACCESS"):
+	case driver.Mentions(code, "UNSAFE_PORT", "DENIEDPORTACCESS", "PORT_ACCESS"):
 		return fail.New(fail.Unsupported, "browsers refuse the port of %s", u.Host).WithFix("use the http engine")
-	case containsAny(code, "REDIRECT"):
+	case driver.Mentions(code, "REDIRECT"):
 		return fail.New(fail.HTTP, "%s redirects too many times", where).WithFix("check the URL")
-	case containsAny(code, "NAME_NOT_RESOLVED", "UNKNOWN_HOST", "DNSNOTFOUND"):
+	case driver.Mentions(code, "NAME_NOT_RESOLVED", "UNKNOWN_HOST", "DNSNOTFOUND"):
 		return fail.New(fail.DNS, "%s cannot resolve %s", v.name, u.Host).WithFix("check the spelling")
 	}
 	return fail.New(fail.Connect, "%s could not load %s: %.200s", v.name, where, cmp.Or(a.Code, "it shows its error page")).
@@ -294,9 +287,9 @@ func (v *view) runScript(ctx context.Context, source string) (*string, error) {
 		limit = time.Until(deadline) * 9 / 10
 	}
 	// agent-browser gives up on a script at 30 seconds.
-	result, err := callScript[scriptResult](ctx, v, "run", object{"source": source, "limit": min(limit, 25*time.Second).Milliseconds()})
+	result, err := callScript[scriptResult](ctx, v, "run", driver.Object{"source": source, "limit": min(limit, 25*time.Second).Milliseconds()})
 	switch {
-	case err != nil && fatal(ctx, err) == nil:
+	case err != nil && driver.Fatal(ctx, err) == nil:
 		return nil, fail.New(fail.Invalid, "the js gave no result: %w", err).WithFix("if it leaves the page, return before it does")
 	case err != nil:
 		return nil, err
@@ -311,7 +304,7 @@ func (v *view) runScript(ctx context.Context, source string) (*string, error) {
 // tree returns the page's accessibility tree and its state.
 func (v *view) tree(ctx context.Context) (tree string, state pageState, err error) {
 	err = retry(ctx, func() error {
-		raw, value, err := v.snapshot(ctx, script("state", object{}))
+		raw, value, err := v.Snapshot(ctx, script("state", driver.Object{}))
 		if err != nil {
 			return err
 		}

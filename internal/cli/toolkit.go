@@ -6,6 +6,9 @@ import (
 
 	"pacfetch/engines"
 	"pacfetch/internal/browser"
+	"pacfetch/internal/browser/agent"
+	"pacfetch/internal/browser/camofox"
+	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/child"
 	"pacfetch/internal/config"
 	"pacfetch/internal/fetch"
@@ -80,8 +83,11 @@ func (a *app) open(life lifetime) (*toolkit, error) {
 func (a *app) browserOptions(router *route.Router) browser.Options {
 	s := a.settings
 	return browser.Options{
-		Router: router, Environ: os.Environ(), Log: a.log,
-		AgentBrowserBin: s.AgentBrowserBin, ChromiumBin: s.ChromiumBin, CamofoxCmd: s.CamofoxCmd, CamofoxURL: s.CamofoxURL,
+		Router: router, Log: a.log,
+		Drivers: []driver.Driver{
+			agent.New(agent.Config{Bin: s.AgentBrowserBin, ChromiumBin: s.ChromiumBin, Environ: os.Environ()}),
+			camofox.New(camofox.Config{Command: s.CamofoxCmd, URL: s.CamofoxURL, Environ: os.Environ()}),
+		},
 		Engine: s.Engine, Timeout: s.Timeout, MaxBytes: s.MaxBytes, StateDir: s.StateDir,
 		MaxSessions: s.MaxSessions, IdleTimeout: s.BrowserIdle,
 	}

@@ -136,7 +136,7 @@ func TestEveryEngineWorksInTheSandbox(t *testing.T) {
 		return path
 	}
 	testnet.Program(t, "agent-browser")
-	camofox := fmt.Sprintf("%q --import %q %q %q", guarded("node"), script(t, "../../browser/testdata/over-chromium.mjs"),
+	camofox := fmt.Sprintf("%q --import %q %q %q", guarded("node"), script(t, "../../../testdata/over-chromium.mjs"),
 		filepath.Join(testnet.NodeModule(t, "@askjo/camofox-browser"), "server.js"), testnet.Program(t, "chromium"))
 	r.serve("--servo-bin", guarded("servo-fetch"), "--chromium-bin", guarded("chromium"), "--camofox-cmd", camofox, "--ca-file", ca.File, "--timeout", "60")
 	page, alice := testnet.HTML(testnet.Article("Minutes", "")), r.join("alice")

@@ -12,6 +12,7 @@ import (
 
 	"pacfetch/engines"
 	"pacfetch/internal/browser"
+	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/gateway/vault"
 	"pacfetch/internal/health"
@@ -72,7 +73,7 @@ func caution(detail, fix string) health.Check {
 
 // gaps returns the settings that undo a part of the isolation.
 func (b *browsers) gaps() (found []health.Check) {
-	if b.opts.CamofoxURL != "" {
+	if slices.ContainsFunc(b.opts.Drivers, func(d driver.Driver) bool { return d.Quirks().Attached }) {
 		found = append(found, caution("all users share the camofox at --camofox-url, unsandboxed, with only their cookies apart", "use --camofox-cmd"))
 	}
 	anyPort := &url.URL{Scheme: "http", Host: "127.0.0.1:1"}

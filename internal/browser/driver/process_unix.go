@@ -1,6 +1,6 @@
 //go:build unix
 
-package browser
+package driver
 
 import (
 	"context"
@@ -11,10 +11,10 @@ import (
 // script, and waits for its standard input to end, as it does however pacfetch
 // ends. Nothing else on macOS tells a child that its parent is gone.
 const (
-	// daemonKeeper is for a command that leaves a daemon. It also holds a sandbox open.
-	daemonKeeper = `"$@" </dev/null; exec >/dev/null; read -r _; "$1" close; rm -rf "$` + dirVariable + `"`
-	// serverKeeper is for a command that keeps running.
-	serverKeeper = `exec 3<&0 </dev/null
+	// DaemonKeeper is for a command that leaves a daemon. It also holds a sandbox open.
+	DaemonKeeper = `"$@" </dev/null; exec >/dev/null; read -r _; "$1" close; rm -rf "$` + dirVariable + `"`
+	// ServerKeeper is for a command that keeps running.
+	ServerKeeper = `exec 3<&0 </dev/null
 (read -r _ <&3; trap "" TERM; kill 0; sleep 5; rm -rf "$` + dirVariable + `"; kill -KILL 0) &
 exec "$@" 3<&-`
 )

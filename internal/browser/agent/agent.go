@@ -1,4 +1,4 @@
-package browser
+package agent
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"pacfetch/engines"
+	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/route"
 	"pacfetch/internal/route/relay"
 	"pacfetch/internal/weburl"
@@ -17,10 +18,12 @@ import (
 
 // An agent drives one agent-browser daemon.
 type agent struct {
-	runner
+	runner   driver.Runner
+	host     driver.Host
+	dir      string
 	path     string
-	gate     *gate
-	process  *process
+	gate     *driver.Gate
+	process  *driver.Process
 	devtools *devtools
 	address  string // of its DevTools, which differs for every launch
 	target   string // the active tab, when last seen
@@ -28,16 +31,16 @@ type agent struct {
 
 // logIn has Chromium learn the relay's credential from the shut gate. It sends it unasked from then on.
 func (a *agent) logIn(ctx context.Context) error {
-	session, detach, err := a.devtools.attach(ctx, a.target, &filter{proxyUser: a.gate.user})
+	session, detach, err := a.devtools.attach(ctx, a.target, &filter{proxyUser: a.gate.User})
 	if err != nil {
 		return err
 	}
 	defer detach()
-	_, err = a.devtools.call(ctx, session, "Page.navigate", object{"url": "http://pacfetch.invalid/"})
+	_, err = a.devtools.call(ctx, session, "Page.navigate", driver.Object{"url": "http://pacfetch.invalid/"})
 	return err
 }
 
-func (a *agent) begin(ctx context.Context, saved *login) error {
+func (a *agent) Begin(ctx context.Context, saved *driver.Login) error {
 	if err := a.logIn(ctx); err != nil {
 		return err
 	}
@@ -48,21 +51,21 @@ func (a *agent) begin(ctx context.Context, saved *login) error {
 	}
 	// A new tab has none of that in its history.
 	used := a.target
-	if err := a.newTab(ctx); err != nil {
+	if err := a.NewTab(ctx); err != nil {
 		return err
 	}
-	if err := a.closeTab(ctx, used); err != nil {
+	if err := a.CloseTab(ctx, used); err != nil {
 		return err
 	}
-	return a.gate.open(a.gate.client, relay.Options{})
+	return a.gate.Open(a.gate.Client, relay.Options{})
 }
 
 // restore loads a login. agent-browser visits each origin to fill its storage,
 // which must not depend on the network, nor show the site a half-restored user.
-func (a *agent) restore(ctx context.Context, saved *login) error {
+func (a *agent) restore(ctx context.Context, saved *driver.Login) error {
 	path := filepath.Join(a.dir, "login.json")
 	defer os.Remove(path)
-	if err := saved.writeState(path); err != nil {
+	if err := saved.WriteState(path); err != nil {
 		return err
 	}
 	_, detach, err := a.devtools.attach(ctx, a.target, &filter{blank: true})
@@ -74,29 +77,29 @@ func (a *agent) restore(ctx context.Context, saved *login) error {
 	return err
 }
 
-func (a *agent) export(ctx context.Context) (*login, error) {
+func (a *agent) Export(ctx context.Context) (*driver.Login, error) {
 	path := filepath.Join(a.dir, "login.json")
 	defer os.Remove(path)
 	if _, err := a.run(ctx, command{"state", "save", path}); err != nil {
 		return nil, err
 	}
-	return readState(path)
+	return driver.ReadState(path)
 }
 
-// borrow opens a tab in a context of its own, whose proxy is a relay over client.
-func (a *agent) borrow(ctx context.Context, client *route.Client, req engines.Request) (func(context.Context) error, error) {
+// Borrow opens a tab in a context of its own, whose proxy is a relay over client.
+func (a *agent) Borrow(ctx context.Context, client *route.Client, req engines.Request) (func(context.Context) error, error) {
 	proxy, err := relay.Start(client, relay.Options{})
 	if err != nil {
 		return nil, err
 	}
 	private, err := a.devtools.call(ctx, "", "Target.createBrowserContext",
-		object{"proxyServer": "http://" + proxy.URL().Host, "proxyBypassList": bypass})
+		driver.Object{"proxyServer": "http://" + proxy.URL().Host, "proxyBypassList": bypass})
 	detach := func() {}
 	end := func(ctx context.Context) error {
 		defer proxy.Close()
 		defer detach()
-		a.notes() // they are not the next fetch's
-		_, err := a.devtools.call(ctx, "", "Target.disposeBrowserContext", object{"browserContextId": private.BrowserContextID})
+		a.Notes() // they are not the next fetch's
+		_, err := a.devtools.call(ctx, "", "Target.disposeBrowserContext", driver.Object{"browserContextId": private.BrowserContextID})
 		return err
 	}
 	if err == nil {
@@ -111,10 +114,10 @@ func (a *agent) borrow(ctx context.Context, client *route.Client, req engines.Re
 }
 
 func (a *agent) privateTab(ctx context.Context, browserContext string, f filter, userAgent string) (detach func(), err error) {
-	if _, err := a.devtools.call(ctx, "", "Browser.setDownloadBehavior", object{"behavior": "deny", "browserContextId": browserContext}); err != nil {
+	if _, err := a.devtools.call(ctx, "", "Browser.setDownloadBehavior", driver.Object{"behavior": "deny", "browserContextId": browserContext}); err != nil {
 		return nil, err
 	}
-	tab, err := a.devtools.call(ctx, "", "Target.createTarget", object{"url": "about:blank", "browserContextId": browserContext})
+	tab, err := a.devtools.call(ctx, "", "Target.createTarget", driver.Object{"url": "about:blank", "browserContextId": browserContext})
 	if err != nil {
 		return nil, err
 	}
@@ -123,21 +126,21 @@ func (a *agent) privateTab(ctx context.Context, browserContext string, f filter,
 		return nil, err
 	}
 	if userAgent != "" {
-		if _, err := a.devtools.call(ctx, session, "Emulation.setUserAgentOverride", object{"userAgent": userAgent}); err != nil {
+		if _, err := a.devtools.call(ctx, session, "Emulation.setUserAgentOverride", driver.Object{"userAgent": userAgent}); err != nil {
 			return nil, err
 		}
 	}
 	// The daemon learns of the tab in its own time.
-	return detach, poll(ctx, func() (bool, error) {
-		if err := a.showTab(ctx, tab.TargetID); err != nil {
-			return false, fatal(ctx, err)
+	return detach, driver.Poll(ctx, func() (bool, error) {
+		if err := a.ShowTab(ctx, tab.TargetID); err != nil {
+			return false, driver.Fatal(ctx, err)
 		}
 		return true, nil
 	})
 }
 
 // onTab sends a command to the active tab, past the daemon.
-func (a *agent) onTab(ctx context.Context, method string, params object) (devtoolsResult, error) {
+func (a *agent) onTab(ctx context.Context, method string, params driver.Object) (devtoolsResult, error) {
 	session, detach, err := a.devtools.attach(ctx, a.target, nil)
 	if err != nil {
 		return devtoolsResult{}, err
@@ -146,24 +149,25 @@ func (a *agent) onTab(ctx context.Context, method string, params object) (devtoo
 	return a.devtools.call(ctx, session, method, params)
 }
 
-func (a *agent) open(ctx context.Context, u *url.URL) error {
-	result, err := a.onTab(ctx, "Page.navigate", object{"url": u.String()})
+func (a *agent) Open(ctx context.Context, u *url.URL) error {
+	result, err := a.onTab(ctx, "Page.navigate", driver.Object{"url": u.String()})
 	if err == nil && result.ErrorText != "" {
-		return &loadError{result.ErrorText}
+		return &driver.LoadError{Text: result.ErrorText}
 	}
 	return err
 }
 
-func (a *agent) move(ctx context.Context, where Move) error {
-	if where == Reload {
-		_, err := a.onTab(ctx, "Page.reload", nil)
-		return err
-	}
-	_, err := a.eval(ctx, `history.back(), ""`)
+func (a *agent) Reload(ctx context.Context) error {
+	_, err := a.onTab(ctx, "Page.reload", nil)
 	return err
 }
 
-func (a *agent) abort() {
+func (a *agent) Back(ctx context.Context) error {
+	_, err := a.Eval(ctx, `history.back(), ""`)
+	return err
+}
+
+func (a *agent) Abort() {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	_, _ = a.onTab(ctx, "Page.stopLoading", nil)
@@ -173,7 +177,7 @@ func evalCommand(script string) command {
 	return command{"eval", "-b", base64.StdEncoding.EncodeToString([]byte(script))}
 }
 
-func (a *agent) eval(ctx context.Context, script string) (value string, err error) {
+func (a *agent) Eval(ctx context.Context, script string) (value string, err error) {
 	results, err := a.run(ctx, evalCommand(script))
 	if err != nil {
 		return "", err
@@ -181,7 +185,7 @@ func (a *agent) eval(ctx context.Context, script string) (value string, err erro
 	return value, json.Unmarshal(results[0].Result, &value)
 }
 
-func (a *agent) snapshot(ctx context.Context, script string) (tree, value string, err error) {
+func (a *agent) Snapshot(ctx context.Context, script string) (tree, value string, err error) {
 	results, err := a.run(ctx, command{"snapshot"}, evalCommand(script))
 	if err != nil {
 		return "", "", err
@@ -190,14 +194,14 @@ func (a *agent) snapshot(ctx context.Context, script string) (tree, value string
 	return results[0].Snapshot, value, err
 }
 
-func (a *agent) perform(ctx context.Context, v verb, element, text string) (err error) {
-	if isRef(element) {
+func (a *agent) Perform(ctx context.Context, v driver.Verb, element, text string) (err error) {
+	if driver.IsRef(element) {
 		element = "@" + element
 	}
 	switch v {
-	case click, focus:
+	case driver.Click, driver.Focus:
 		_, err = a.run(ctx, command{string(v), element})
-	case enter:
+	case driver.Enter:
 		_, err = a.run(ctx, command{"focus", element}, command{"press", "Enter"})
 	default:
 		_, err = a.run(ctx, command{string(v), element, text})
@@ -205,7 +209,7 @@ func (a *agent) perform(ctx context.Context, v verb, element, text string) (err 
 	return err
 }
 
-func (a *agent) screenshot(ctx context.Context, fullPage bool) ([]byte, error) {
+func (a *agent) Screenshot(ctx context.Context, fullPage bool) ([]byte, error) {
 	path := filepath.Join(a.dir, "screenshot.png")
 	defer os.Remove(path)
 	c := command{"screenshot", path}
@@ -215,27 +219,17 @@ func (a *agent) screenshot(ctx context.Context, fullPage bool) ([]byte, error) {
 	if _, err := a.run(ctx, c); err != nil {
 		return nil, err
 	}
-	return readOwn(path, maxScreenshot)
+	return driver.ReadFile(path, driver.MaxScreenshot)
 }
 
-// readOwn reads a file that a browser wrote. A link is not followed, since it could lead out of a sandbox.
-func readOwn(path string, limit int64) ([]byte, error) {
-	f, err := os.OpenInRoot(filepath.Dir(path), filepath.Base(path))
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return readAll(f, limit)
-}
-
-func (a *agent) tabs(ctx context.Context) ([]Tab, error) {
+func (a *agent) Tabs(ctx context.Context) ([]driver.Tab, error) {
 	results, err := a.run(ctx, command{"tab"})
 	if err != nil {
 		return nil, err
 	}
-	var tabs []Tab
+	var tabs []driver.Tab
 	for _, t := range results[0].Tabs {
-		tabs = append(tabs, Tab{id: t.TargetID, URL: t.URL, Title: t.Title, Active: t.Active})
+		tabs = append(tabs, driver.Tab{ID: t.TargetID, URL: t.URL, Title: t.Title, Active: t.Active})
 		if t.Active {
 			a.target = t.TargetID
 		}
@@ -243,15 +237,15 @@ func (a *agent) tabs(ctx context.Context) ([]Tab, error) {
 	return tabs, nil
 }
 
-func (a *agent) newTab(ctx context.Context) error {
+func (a *agent) NewTab(ctx context.Context) error {
 	if _, err := a.run(ctx, command{"tab", "new", "about:blank"}); err != nil {
 		return err
 	}
-	_, err := a.tabs(ctx)
+	_, err := a.Tabs(ctx)
 	return err
 }
 
-func (a *agent) showTab(ctx context.Context, id string) error {
+func (a *agent) ShowTab(ctx context.Context, id string) error {
 	_, err := a.run(ctx, command{"tab", id})
 	if err == nil {
 		a.target = id
@@ -259,16 +253,16 @@ func (a *agent) showTab(ctx context.Context, id string) error {
 	return err
 }
 
-func (a *agent) closeTab(ctx context.Context, id string) error {
+func (a *agent) CloseTab(ctx context.Context, id string) error {
 	_, err := a.run(ctx, command{"tab", "close", id})
 	return err
 }
 
-func (a *agent) notes() []string { return a.devtools.takeNotes() }
+func (a *agent) Notes() []string { return a.devtools.takeNotes() }
 
-func (a *agent) close() {
+func (a *agent) Close() {
 	if a.process != nil {
-		a.process.kill()
+		a.process.Kill()
 	}
 	if a.devtools != nil {
 		a.devtools.close()

@@ -1,4 +1,5 @@
-package browser
+// Package camofox drives the camofox server: one that it starts, or one that is already running.
+package camofox
 
 import (
 	"cmp"
@@ -15,14 +16,33 @@ import (
 	"unicode"
 
 	"pacfetch/engines"
+	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/child"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
 	"pacfetch/internal/weburl"
 )
 
-// A camofoxProgram is the camofox server: one that we start, or one that is already running.
-type camofoxProgram struct{ opts *Options }
+// Name is the engine's.
+const Name = "camofox"
+
+// Traits say what the engine can do.
+var Traits = engines.Traits{Name: Name, Browser: true, Snapshot: true, Stealth: true}
+
+// Config locates the server.
+type Config struct {
+	// Command starts one. If it is empty the program is searched for.
+	Command string
+	// URL is that of a running one, to use instead.
+	URL string
+	// Environ is pacfetch's environment. The server gets an allow-listed part of it.
+	Environ []string
+}
+
+// New returns the driver.
+func New(c Config) driver.Driver { return program(c) }
+
+type program Config
 
 const (
 	installCamofox = "install it with `npm install -g @askjo/camofox-browser`, or give its command with --camofox-cmd"
@@ -30,24 +50,27 @@ const (
 		"unless its proxy is set to `pacfetch proxy`"
 )
 
-func (camofoxProgram) Traits() engines.Traits {
-	return engines.Traits{Name: Camofox, Browser: true, Snapshot: true, Stealth: true}
+func (program) Traits() engines.Traits { return Traits }
+
+// Quirks asks for a trial because the server runs, and says that it is well, without a browser.
+func (p program) Quirks() driver.Quirks {
+	return driver.Quirks{NeedsTrial: p.URL == "", Attached: p.URL != ""}
 }
 
-func (p camofoxProgram) Installed() (err error) {
-	if p.opts.CamofoxURL != "" {
-		_, err = p.attach()
+func (p program) Installed() (err error) {
+	if p.URL != "" {
+		_, err = p.address()
 	} else {
 		_, err = p.argv()
 	}
 	return err
 }
 
-func (p camofoxProgram) argv() ([]string, error) {
-	argv := []string{p.opts.CamofoxCmd}
-	if _, err := os.Stat(p.opts.CamofoxCmd); err != nil && strings.TrimSpace(p.opts.CamofoxCmd) != "" {
+func (p program) argv() ([]string, error) {
+	argv := []string{p.Command}
+	if _, err := os.Stat(p.Command); err != nil && strings.TrimSpace(p.Command) != "" {
 		var ok bool
-		if argv, ok = splitCommand(p.opts.CamofoxCmd); !ok {
+		if argv, ok = splitCommand(p.Command); !ok {
 			return nil, fail.New(fail.Invalid, "--camofox-cmd has a quote that is not closed").WithFix("close it")
 		}
 	}
@@ -85,9 +108,8 @@ func splitCommand(s string) (words []string, ok bool) {
 	return words, quote == 0
 }
 
-// attach returns a driver for the server at --camofox-url.
-func (p camofoxProgram) attach() (*camofox, error) {
-	address := p.opts.CamofoxURL
+func (p program) address() (*url.URL, error) {
+	address := p.URL
 	if !strings.Contains(address, "://") {
 		address = "http://" + address
 	}
@@ -95,38 +117,47 @@ func (p camofoxProgram) attach() (*camofox, error) {
 	if err != nil {
 		return nil, fail.New(fail.Invalid, "--camofox-url: %w", err)
 	}
+	return u, nil
+}
+
+// attach returns a user of the server at --camofox-url.
+func (p program) attach(h driver.Host) (*camofox, error) {
+	u, err := p.address()
+	if err != nil {
+		return nil, err
+	}
 	password, _ := u.User.Password()
-	key := cmp.Or(password, child.Getenv(p.opts.Environ, "CAMOFOX_ACCESS_KEY"))
+	key := cmp.Or(password, child.Getenv(p.Environ, "CAMOFOX_ACCESS_KEY"))
 	u.User, u.Path, u.RawQuery = nil, strings.TrimRight(u.Path, "/"), ""
 	return &camofox{
-		opts: p.opts, base: u, key: key, cookieKey: cmp.Or(child.Getenv(p.opts.Environ, "CAMOFOX_API_KEY"), key),
-		transport: p.opts.Router.Client(route.Access{Service: true}),
+		host: h, base: u, key: key, cookieKey: cmp.Or(child.Getenv(p.Environ, "CAMOFOX_API_KEY"), key),
+		transport: h.Router.Client(route.Access{Service: true}),
 	}, nil
 }
 
-func (p camofoxProgram) Version(ctx context.Context) (string, error) {
-	if p.opts.CamofoxURL == "" {
+func (p program) Version(ctx context.Context, h driver.Host) (string, error) {
+	if p.URL == "" {
 		argv, err := p.argv()
 		if err != nil {
 			return "", err
 		}
 		return "started with " + argv[0], nil
 	}
-	c, err := p.attach()
+	c, err := p.attach(h)
 	if err != nil {
 		return "", err
 	}
 	// Its /health says ok with no browser, and to anyone.
-	if err := c.begin(ctx, nil); err != nil {
+	if err := c.Begin(ctx, nil); err != nil {
 		return "", fail.From(err, fail.Engine)
 	}
-	c.close()
+	c.Close()
 	return c.base.String() + "; " + notRouted, nil
 }
 
-func (p camofoxProgram) launch(ctx context.Context, dir string, g *gate) (driver, error) {
-	if p.opts.CamofoxURL != "" {
-		return p.attach()
+func (p program) Launch(ctx context.Context, h driver.Host, dir string, g *driver.Gate) (driver.Browser, error) {
+	if p.URL != "" {
+		return p.attach(h)
 	}
 	argv, err := p.argv()
 	if err != nil {
@@ -138,15 +169,15 @@ func (p camofoxProgram) launch(ctx context.Context, dir string, g *gate) (driver
 	}
 	_ = listener.Close()
 	c := &camofox{
-		opts: p.opts, base: &url.URL{Scheme: "http", Host: listener.Addr().String()}, key: rand.Text(),
+		host: h, base: &url.URL{Scheme: "http", Host: listener.Addr().String()}, key: rand.Text(),
 		transport: &http.Transport{DisableKeepAlives: true}, gate: g, dir: dir,
 	}
 	c.cookieKey = c.key
-	if c.process, err = newRunner(p.opts, dir, argv[0], c.environ()...).keep(serverKeeper, argv, nil); err != nil {
+	if c.process, err = driver.NewRunner(h, p.Environ, dir, argv[0], c.environ(p.Environ)...).Keep(driver.ServerKeeper, argv, nil); err != nil {
 		return nil, fail.New(fail.Engine, "cannot run %s: %w", argv[0], err).WithFix(installCamofox)
 	}
 	if err := c.awaitBrowser(ctx); err != nil {
-		c.close()
+		c.Close()
 		return nil, err
 	}
 	return c, nil
@@ -155,9 +186,9 @@ func (p camofoxProgram) launch(ctx context.Context, dir string, g *gate) (driver
 // awaitBrowser waits for the server, and then for a tab. The gate is still
 // shut, so the lookups of its public address that it makes on the way go nowhere.
 func (c *camofox) awaitBrowser(ctx context.Context) error {
-	err := poll(ctx, func() (bool, error) {
-		if c.process.hasExited() {
-			return false, fail.New(fail.Engine, "camofox ended as it started: %.300q", c.process.complaint()).
+	err := driver.Poll(ctx, func() (bool, error) {
+		if c.process.HasExited() {
+			return false, fail.New(fail.Engine, "camofox ended as it started: %.300q", c.process.Complaint()).
 				WithFix("check --camofox-cmd; camofox needs Node 22 or newer")
 		}
 		_, err := c.send(ctx, http.MethodGet, "/health", nil)
@@ -167,21 +198,21 @@ func (c *camofox) awaitBrowser(ctx context.Context) error {
 		return err
 	}
 	c.user = newUser()
-	if err := c.newTab(ctx); err != nil {
+	if err := c.NewTab(ctx); err != nil {
 		return fail.New(fail.Engine, "camofox could not start its browser: %.300s", err).WithFix("download the browser with `npx camoufox-js fetch`")
 	}
 	return c.forget(ctx)
 }
 
-func (c *camofox) environ() []string {
-	host, port, _ := net.SplitHostPort(c.gate.addr)
-	password, _ := c.gate.user.Password()
+func (c *camofox) environ(own []string) []string {
+	host, port, _ := net.SplitHostPort(c.gate.Addr)
+	password, _ := c.gate.User.Password()
 	// Its own limits lie beyond ours, since it meets them by closing tabs in silence.
 	const long, manyTabs = 24 * time.Hour, "200"
 	millis := func(d time.Duration) string { return strconv.FormatInt(d.Milliseconds(), 10) }
 	env := []string{
 		"CAMOFOX_BIND_HOST=" + c.base.Hostname(), "CAMOFOX_PORT=" + c.base.Port(), "CAMOFOX_ACCESS_KEY=" + c.key,
-		"PROXY_HOST=" + host, "PROXY_PORT=" + port, "PROXY_USERNAME=" + c.gate.user.Username(), "PROXY_PASSWORD=" + password,
+		"PROXY_HOST=" + host, "PROXY_PORT=" + port, "PROXY_USERNAME=" + c.gate.User.Username(), "PROXY_PASSWORD=" + password,
 		"CAMOFOX_CRASH_REPORT_ENABLED=false",
 		// These stop downloads that it would make outside the proxy.
 		"PLAYWRIGHT_SKIP_BROWSER_DOWNLOAD=1", "CAMOFOX_DISABLE_DEFAULT_ADDONS=1",
@@ -192,7 +223,7 @@ func (c *camofox) environ() []string {
 	for _, name := range []string{"PROFILE", "COOKIES", "UPLOADS", "TRACES"} {
 		env = append(env, "CAMOFOX_"+name+"_DIR="+filepath.Join(c.dir, strings.ToLower(name)))
 	}
-	if path := child.Getenv(c.opts.Environ, "CAMOUFOX_EXECUTABLE"); path != "" {
+	if path := child.Getenv(own, "CAMOUFOX_EXECUTABLE"); path != "" {
 		env = append(env, "CAMOUFOX_EXECUTABLE="+path)
 	}
 	return env

@@ -1,4 +1,4 @@
-package browser
+package camofox
 
 import (
 	"context"
@@ -20,6 +20,7 @@ import (
 	"unicode/utf16"
 
 	"pacfetch/engines"
+	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
 	"pacfetch/internal/route/relay"
@@ -28,23 +29,23 @@ import (
 
 // A camofox drives one user of a camofox server.
 type camofox struct {
-	opts           *Options
+	host           driver.Host
 	base           *url.URL
 	key, cookieKey string
 	transport      http.RoundTripper
 
 	// These are zero for an attached server.
-	process *process
-	gate    *gate
+	process *driver.Process
+	gate    *driver.Gate
 	dir     string
 
 	user, tab string
 	failures  int // of navigation, in a row
 	pending   []string
 
-	own    []string  // the tabs that no page opened
-	opener Tab       // the last of them to be active
-	listed time.Time // when the session was last seen to have tabs
+	own    []string   // the tabs that no page opened
+	opener driver.Tab // the last of them to be active
+	listed time.Time  // when the session was last seen to have tabs
 }
 
 func (c *camofox) attached() bool { return c.gate == nil }
@@ -55,29 +56,29 @@ func (c *camofox) statePath() string {
 	return filepath.Join(c.dir, "profile", hex.EncodeToString(sum[:16]), "storage-state.json")
 }
 
-func (c *camofox) begin(ctx context.Context, saved *login) error {
+func (c *camofox) Begin(ctx context.Context, saved *driver.Login) error {
 	c.user, c.failures, c.own = newUser(), 0, nil
 	if saved != nil {
 		if err := c.restore(ctx, saved); err != nil {
 			return err
 		}
 	}
-	if err := c.newTab(ctx); err != nil || c.attached() {
+	if err := c.NewTab(ctx); err != nil || c.attached() {
 		return err
 	}
-	return c.gate.open(c.gate.client, relay.Options{})
+	return c.gate.Open(c.gate.Client, relay.Options{})
 }
 
-func (c *camofox) restore(ctx context.Context, saved *login) error {
+func (c *camofox) restore(ctx context.Context, saved *driver.Login) error {
 	if !c.attached() {
 		// Only storage goes by file, where one bad cookie would spoil the rest.
 		path := c.statePath()
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), (&login{Origins: saved.Origins}).writeState(path)); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), (&driver.Login{Origins: saved.Origins}).WriteState(path)); err != nil {
 			return err
 		}
 	}
 	const cookiesPerRequest = 20 // of up to 4 KB, in a body of up to 100 KB
-	for cookies := range slices.Chunk(saved.liveCookies(), cookiesPerRequest) {
+	for cookies := range slices.Chunk(saved.Live().Cookies, cookiesPerRequest) {
 		if err := c.addCookies(ctx, cookies); err == nil {
 			continue
 		} else if _, refused := errors.AsType[*camofoxError](err); !refused {
@@ -90,27 +91,27 @@ func (c *camofox) restore(ctx context.Context, saved *login) error {
 	return nil
 }
 
-func (c *camofox) addCookies(ctx context.Context, cookies []cookie) error {
-	_, err := c.send(ctx, http.MethodPost, "/sessions/"+c.user+"/cookies", object{"cookies": cookies})
+func (c *camofox) addCookies(ctx context.Context, cookies []driver.Cookie) error {
+	_, err := c.send(ctx, http.MethodPost, "/sessions/"+c.user+"/cookies", driver.Object{"cookies": cookies})
 	return err
 }
 
-// export imports no cookies, since no route exports them and an import makes the server write its file.
-func (c *camofox) export(ctx context.Context) (saved *login, err error) {
+// Export imports no cookies, since no route exports them and an import makes the server write its file.
+func (c *camofox) Export(ctx context.Context) (saved *driver.Login, err error) {
 	if c.attached() {
 		return nil, fail.New(fail.Unsupported, "an attached camofox does not give out its cookies").
 			WithFix("start it with --camofox-cmd, or import a login with `pacfetch cookies import`")
 	}
 	// It would answer for a session that it has lost, with a new and empty one.
-	if _, err := c.tabs(ctx); err != nil {
+	if _, err := c.Tabs(ctx); err != nil {
 		return nil, err
 	}
 	_ = os.Remove(c.statePath())
-	if err := c.addCookies(ctx, []cookie{}); err != nil {
+	if err := c.addCookies(ctx, []driver.Cookie{}); err != nil {
 		return nil, err
 	}
-	err = poll(ctx, func() (bool, error) {
-		if saved, err = readState(c.statePath()); errors.Is(err, fs.ErrNotExist) {
+	err = driver.Poll(ctx, func() (bool, error) {
+		if saved, err = driver.ReadState(c.statePath()); errors.Is(err, fs.ErrNotExist) {
 			return false, nil
 		}
 		return true, err
@@ -118,19 +119,19 @@ func (c *camofox) export(ctx context.Context) (saved *login, err error) {
 	return saved, err
 }
 
-func (c *camofox) borrow(ctx context.Context, client *route.Client, req engines.Request) (func(context.Context) error, error) {
+func (c *camofox) Borrow(ctx context.Context, client *route.Client, req engines.Request) (func(context.Context) error, error) {
 	if req.UserAgent != "" || len(req.Header) > 0 && (c.attached() || req.URL.Scheme != "http") {
 		return nil, fail.New(fail.Unsupported, "camofox cannot send a caller's headers or user agent").WithFix("use the agent-browser engine")
 	}
 	c.user, c.failures, c.own = newUser(), 0, nil
-	if err := c.newTab(ctx); err != nil {
+	if err := c.NewTab(ctx); err != nil {
 		return nil, err
 	}
 	if c.attached() {
 		return c.forget, nil
 	}
-	return func(ctx context.Context) error { return errors.Join(c.gate.shut(), c.forget(ctx)) },
-		c.gate.open(client, relay.Options{Origin: weburl.Origin(req.URL), Header: req.Header})
+	return func(ctx context.Context) error { return errors.Join(c.gate.Shut(), c.forget(ctx)) },
+		c.gate.Open(client, relay.Options{Origin: weburl.Origin(req.URL), Header: req.Header})
 }
 
 // forget ends the user's session. Deleting the session alone would leave its cookies on disk.
@@ -142,20 +143,20 @@ func (c *camofox) forget(ctx context.Context) error {
 	return err
 }
 
-func (c *camofox) open(ctx context.Context, u *url.URL) error {
+func (c *camofox) Open(ctx context.Context, u *url.URL) error {
 	if err := c.clearFailures(ctx); err != nil {
 		return err
 	}
 	c.failures++
-	_, err := c.onTab(ctx, "/navigate", object{"url": u.String()})
+	_, err := c.onTab(ctx, "/navigate", driver.Object{"url": u.String()})
 	refusal, refused := errors.AsType[*camofoxError](err)
 	switch {
 	case err == nil:
 		c.failures = 0
 	case refused && refusal.Code == "destination_unavailable":
 		return nil // a page with a status of 500 or more
-	case refused && !errors.Is(err, errLost):
-		return &loadError{refusal.Error()}
+	case refused && !errors.Is(err, driver.ErrLost):
+		return &driver.LoadError{Text: refusal.Error()}
 	}
 	return err
 }
@@ -168,37 +169,36 @@ func (c *camofox) clearFailures(ctx context.Context) error {
 	}
 	if !c.attached() {
 		// The shut gate gives that answer, so nothing is sent anywhere.
-		if err := c.gate.shut(); err != nil {
+		if err := c.gate.Shut(); err != nil {
 			return err
 		}
 	}
-	reply, err := c.call(ctx, http.MethodPost, "/tabs", object{"sessionKey": "pacfetch", "url": c.base.String() + "/health"})
+	reply, err := c.call(ctx, http.MethodPost, "/tabs", driver.Object{"sessionKey": "pacfetch", "url": c.base.String() + "/health"})
 	if err == nil {
-		c.failures, err = 0, c.closeTab(ctx, reply.TabID)
+		c.failures, err = 0, c.CloseTab(ctx, reply.TabID)
 	}
 	if !c.attached() {
-		err = errors.Join(err, c.gate.open(c.gate.client, relay.Options{}))
+		err = errors.Join(err, c.gate.Open(c.gate.Client, relay.Options{}))
 	}
 	return err
 }
 
-func (c *camofox) move(ctx context.Context, where Move) error {
-	route := "/back"
-	if where == Reload {
-		route = "/refresh"
-	}
-	_, err := c.onTab(ctx, route, object{})
-	return fatal(ctx, err) // what became of the page shows in the page
+func (c *camofox) Back(ctx context.Context) error   { return c.move(ctx, "/back") }
+func (c *camofox) Reload(ctx context.Context) error { return c.move(ctx, "/refresh") }
+
+func (c *camofox) move(ctx context.Context, route string) error {
+	_, err := c.onTab(ctx, route, driver.Object{})
+	return driver.Fatal(ctx, err) // what became of the page shows in the page
 }
 
-func (c *camofox) abort() {
+func (c *camofox) Abort() {
 	if !c.attached() {
-		_ = c.gate.shut()
+		_ = c.gate.Shut()
 	}
 }
 
-func (c *camofox) eval(ctx context.Context, script string) (string, error) {
-	reply, err := c.onTab(ctx, "/evaluate", object{"expression": script})
+func (c *camofox) Eval(ctx context.Context, script string) (string, error) {
+	reply, err := c.onTab(ctx, "/evaluate", driver.Object{"expression": script})
 	return reply.Result, err
 }
 
@@ -206,17 +206,17 @@ var camofoxRef = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?m)^(\s*- \w+(?: "[^"\n]*")? \[)(e\d+\])`)
 })
 
-func (c *camofox) snapshot(ctx context.Context, script string) (tree, value string, err error) {
+func (c *camofox) Snapshot(ctx context.Context, script string) (tree, value string, err error) {
 	if tree, err = c.tree(ctx); err != nil {
 		return "", "", err
 	}
 	var secrets []string
-	listed, err := c.eval(ctx, `JSON.stringify([...document.querySelectorAll("input[type=password]")].map(e => e.value))`)
+	listed, err := c.Eval(ctx, `JSON.stringify([...document.querySelectorAll("input[type=password]")].map(e => e.value))`)
 	if err != nil {
 		return "", "", err
 	}
 	_ = json.Unmarshal([]byte(listed), &secrets)
-	value, err = c.eval(ctx, script)
+	value, err = c.Eval(ctx, script)
 	return maskValues(camofoxRef().ReplaceAllString(tree, "${1}ref=$2"), secrets), value, err
 }
 
@@ -237,7 +237,7 @@ func maskValues(tree string, secrets []string) string {
 func (c *camofox) tree(ctx context.Context) (string, error) {
 	const tailLength = 5000
 	var whole []uint16
-	for int64(len(whole)) <= c.opts.MaxBytes {
+	for int64(len(whole)) <= c.host.MaxBytes {
 		reply, err := c.call(ctx, http.MethodGet, "/tabs/"+url.PathEscape(c.tab)+"/snapshot?offset="+strconv.Itoa(len(whole)), nil)
 		if err != nil {
 			return "", err
@@ -252,37 +252,37 @@ func (c *camofox) tree(ctx context.Context) (string, error) {
 		}
 		return string(utf16.Decode(append(whole, part...))), nil
 	}
-	return "", errTooLarge(c.opts.MaxBytes)
+	return "", driver.TooLarge(c.host.MaxBytes)
 }
 
-func (c *camofox) perform(ctx context.Context, v verb, element, text string) (err error) {
-	body := object{"selector": element}
-	if isRef(element) {
-		body = object{"ref": element}
+func (c *camofox) Perform(ctx context.Context, v driver.Verb, element, text string) (err error) {
+	body := driver.Object{"selector": element}
+	if driver.IsRef(element) {
+		body = driver.Object{"ref": element}
 	}
 	switch v {
-	case click:
+	case driver.Click:
 		_, err = c.onTab(ctx, "/click", body)
-	case fill:
+	case driver.Fill:
 		body["text"] = text
 		_, err = c.onTab(ctx, "/type", body)
-	case choose:
+	case driver.Choose:
 		body["option"] = text
 		_, err = c.onTab(ctx, "/select", body)
-	case focus, enter:
-		body["text"], body["mode"], body["pressEnter"] = "", "keyboard", v == enter
+	case driver.Focus, driver.Enter:
+		body["text"], body["mode"], body["pressEnter"] = "", "keyboard", v == driver.Enter
 		_, err = c.onTab(ctx, "/type", body)
 	}
 	return err
 }
 
-func (c *camofox) screenshot(ctx context.Context, fullPage bool) ([]byte, error) {
+func (c *camofox) Screenshot(ctx context.Context, fullPage bool) ([]byte, error) {
 	return c.send(ctx, http.MethodGet, "/tabs/"+url.PathEscape(c.tab)+"/screenshot?fullPage="+strconv.FormatBool(fullPage), nil)
 }
 
-func (c *camofox) close() {
+func (c *camofox) Close() {
 	if !c.attached() {
-		c.process.kill()
+		c.process.Kill()
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)

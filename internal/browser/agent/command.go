@@ -1,4 +1,4 @@
-package browser
+package agent
 
 import (
 	"bytes"
@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/child"
 	"pacfetch/internal/fail"
 )
@@ -17,8 +18,8 @@ import (
 // takes a global flag from anywhere in its arguments, typed text included.
 type command []string
 
-// An agentResult has the fields that are read from any command's result.
-type agentResult struct {
+// A result has the fields that are read from any command's result.
+type result struct {
 	Result   json.RawMessage
 	Snapshot string
 	CDPURL   string
@@ -30,14 +31,12 @@ type agentResult struct {
 	Type, Message string
 }
 
-const maxScreenshot = 64 << 20
-
 var errDialog = errors.New("a dialog is blocking the page")
 
 // run runs commands up to the first that fails, which a dialog does not make them do.
-func (a *agent) run(ctx context.Context, commands ...command) ([]agentResult, error) {
+func (a *agent) run(ctx context.Context, commands ...command) ([]result, error) {
 	const maxDialogs = 5
-	var results []agentResult
+	var results []result
 	for range maxDialogs {
 		more, err := a.batch(ctx, commands[len(results):]...)
 		results = append(results, more...)
@@ -46,37 +45,37 @@ func (a *agent) run(ctx context.Context, commands ...command) ([]agentResult, er
 		}
 		// The command was refused before it began, so it is safe to repeat.
 		if dialog, err := a.batch(ctx, command{"dialog", "status"}, command{"dialog", "dismiss"}); err == nil {
-			a.devtools.note(dialogNote(dialog[0].Type, dialog[0].Message, false))
+			a.devtools.note(driver.DialogNote(dialog[0].Type, dialog[0].Message, false))
 		}
 	}
-	return nil, fmt.Errorf("%w (the page keeps opening dialogs)", errLost)
+	return nil, fmt.Errorf("%w (the page keeps opening dialogs)", driver.ErrLost)
 }
 
-func (a *agent) batch(ctx context.Context, commands ...command) ([]agentResult, error) {
+func (a *agent) batch(ctx context.Context, commands ...command) ([]result, error) {
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	if a.devtools != nil {
 		// A command would start a new browser in silence, and succeed on its blank page.
 		if a.devtools.alive.Err() != nil {
-			return nil, errLost
+			return nil, driver.ErrLost
 		}
 		defer context.AfterFunc(a.devtools.alive, stop)()
 	}
 	commands = append([]command{{"get", "cdp-url"}}, commands...)
 	input, _ := json.Marshal(commands) // strings always encode
-	cmd := a.command(running, a.path, "--json", "batch", "--bail", "--omit-command")
+	cmd := a.runner.Command(running, a.path, "--json", "batch", "--bail", "--omit-command")
 	cmd.Stdin = bytes.NewReader(input)
 	// A page's text is escaped twice on its way here.
 	start := time.Now()
-	out, err := child.Run(cmd, 4*a.opts.MaxBytes+1<<20)
-	a.opts.Log.DebugContext(ctx, "agent-browser", "command", commands[len(commands)-1][0], "exit", out.Code, "elapsed", time.Since(start))
+	out, err := child.Run(cmd, 4*a.host.MaxBytes+1<<20)
+	a.host.Log.DebugContext(ctx, "agent-browser", "command", commands[len(commands)-1][0], "exit", out.Code, "elapsed", time.Since(start))
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case running.Err() != nil:
-		return nil, errLost
+		return nil, driver.ErrLost
 	case errors.Is(err, child.ErrTooMuchOutput):
-		return nil, errTooLarge(a.opts.MaxBytes)
+		return nil, driver.TooLarge(a.host.MaxBytes)
 	case err != nil:
 		return nil, fail.New(fail.Engine, "cannot run %s: %w", a.path, err).WithFix(installAgent)
 	}
@@ -86,43 +85,46 @@ func (a *agent) batch(ctx context.Context, commands ...command) ([]agentResult, 
 		a.address = results[0].CDPURL
 	}
 	if len(results) == 0 || results[0].CDPURL != a.address {
-		return nil, errLost
+		return nil, driver.ErrLost
 	}
 	return results[1:], err
 }
 
 // parseRows returns the results of a batch of n commands, and the error of the first that failed.
-func parseRows(output []byte, n int) ([]agentResult, error) {
+func parseRows(output []byte, n int) ([]result, error) {
 	var rows []struct {
 		Success bool
 		Error   string
-		Result  agentResult
+		Result  result
 	}
 	if json.Unmarshal(output, &rows) != nil {
-		return nil, errLost
+		return nil, driver.ErrLost
 	}
-	var results []agentResult
+	var results []result
 	for _, row := range rows {
 		if !row.Success {
-			return results, agentError(row.Error)
+			return results, describe(row.Error)
 		}
 		results = append(results, row.Result)
 	}
 	if len(results) != n {
-		return nil, errLost
+		return nil, driver.ErrLost
 	}
 	return results, nil
 }
 
-func agentError(text string) error {
+func describe(text string) error {
 	switch {
 	case strings.Contains(text, "dialog is blocking the page"):
 		return errDialog
 	case strings.HasPrefix(text, "Evaluation error"): // the rest is the page's words
 	case strings.HasPrefix(text, "Element not found"), strings.HasPrefix(text, "Unknown ref"):
-		return errReplaced
-	case containsAny(strings.ToLower(text), "crashed", "wedged", "failed to connect", "connection closed", "channel closed"):
-		return errLost
+		return driver.ErrReplaced
+	case strings.Contains(text, "is covered by"):
+		_, by, _ := strings.Cut(text, "is covered ")
+		return fmt.Errorf("%w %s", driver.ErrCovered, driver.FirstLine(by))
+	case driver.Mentions(strings.ToLower(text), "crashed", "wedged", "failed to connect", "connection closed", "channel closed"):
+		return driver.ErrLost
 	}
-	return errors.New(firstLine(text))
+	return errors.New(driver.FirstLine(text))
 }

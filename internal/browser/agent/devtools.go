@@ -1,21 +1,20 @@
-package browser
+package agent
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
 	"sync"
 	"time"
 
-	"golang.org/x/net/websocket"
+	"github.com/coder/websocket"
+	"github.com/coder/websocket/wsjson"
 
 	"pacfetch/engines"
+	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/weburl"
 )
 
@@ -48,9 +47,6 @@ type devtoolsMessage struct {
 	Error     *struct{ Message string } `json:"error,omitempty"`
 }
 
-// An object is a JSON object to send.
-type object = map[string]any
-
 // A devtoolsResult has the fields that are read from any command's result.
 type devtoolsResult struct {
 	TargetID, SessionID, BrowserContextID, ErrorText string
@@ -72,20 +68,14 @@ func dialDevtools(ctx context.Context, address string) (*devtools, error) {
 	if err != nil || u.Hostname() != "127.0.0.1" {
 		return nil, fmt.Errorf("its DevTools address %.80q is not on loopback", address)
 	}
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", u.Host)
+	// The default client would obey proxy variables.
+	conn, _, err := websocket.Dial(ctx, address, &websocket.DialOptions{HTTPClient: &http.Client{Transport: new(http.Transport)}})
 	if err != nil {
 		return nil, err
 	}
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	config := &websocket.Config{Location: u, Origin: u, Version: websocket.ProtocolVersionHybi13}
-	ws, err := websocket.NewClient(config, &originless{Conn: conn})
-	if err != nil {
-		_ = conn.Close()
-		return nil, err
-	}
-	ws.MaxPayloadBytes = maxDevtoolsMessage
+	conn.SetReadLimit(maxDevtoolsMessage)
 	alive, hungUp := context.WithCancel(context.Background())
-	d := &devtools{conn: ws, alive: alive, waiting: make(map[int]chan devtoolsMessage), filters: make(map[string]filter)}
+	d := &devtools{conn: conn, alive: alive, waiting: make(map[int]chan devtoolsMessage), filters: make(map[string]filter)}
 	go func() {
 		defer hungUp()
 		d.read()
@@ -93,36 +83,15 @@ func dialDevtools(ctx context.Context, address string) (*devtools, error) {
 	return d, nil
 }
 
-// An originless connection drops the Origin field from the handshake. The
-// websocket package insists on one, and Chromium refuses any, to keep pages out.
-type originless struct {
-	net.Conn
-	shaken bool
-}
-
-func (c *originless) Write(p []byte) (int, error) {
-	if c.shaken {
-		return c.Conn.Write(p)
-	}
-	c.shaken = true
-	req, err := http.ReadRequest(bufio.NewReader(bytes.NewReader(p)))
-	if err != nil {
-		return 0, err
-	}
-	req.Header.Del("Origin")
-	return len(p), req.Write(c.Conn)
-}
-
 func (d *devtools) close() {
-	_ = d.conn.SetDeadline(time.Now())
-	_ = d.conn.Close()
+	_ = d.conn.CloseNow()
 	<-d.alive.Done()
 }
 
 func (d *devtools) read() {
 	for {
 		var msg devtoolsMessage
-		if err := websocket.JSON.Receive(d.conn, &msg); err != nil {
+		if err := wsjson.Read(d.alive, d.conn, &msg); err != nil {
 			return
 		}
 		d.mu.Lock()
@@ -147,15 +116,15 @@ func (d *devtools) mindTabs(event devtoolsMessage) {
 	_ = json.Unmarshal(event.Params, &params) // a reply has none
 	switch event.Method {
 	case "Target.targetCreated":
-		_, _ = d.send("", "Target.attachToTarget", object{"targetId": params.TargetInfo.TargetID, "flatten": true}, nil)
+		_, _ = d.send("", "Target.attachToTarget", driver.Object{"targetId": params.TargetInfo.TargetID, "flatten": true}, nil)
 	case "Target.attachedToTarget":
 		_, _ = d.send(params.SessionID, "Page.enable", nil, nil)
 	case "Target.targetCrashed":
-		_ = d.conn.Close()
+		_ = d.conn.CloseNow()
 	case "Page.javascriptDialogOpening":
 		accept := params.Type == "alert" || params.Type == "beforeunload"
-		d.note(dialogNote(params.Type, params.Message, accept))
-		_, _ = d.send(event.SessionID, "Page.handleJavaScriptDialog", object{"accept": accept}, nil)
+		d.note(driver.DialogNote(params.Type, params.Message, accept))
+		_, _ = d.send(event.SessionID, "Page.handleJavaScriptDialog", driver.Object{"accept": accept}, nil)
 	}
 }
 
@@ -177,7 +146,7 @@ func (d *devtools) takeNotes() []string {
 }
 
 // answer returns the command that lets a held request go on.
-func (f filter) answer(event devtoolsMessage) (method string, params object) {
+func (f filter) answer(event devtoolsMessage) (method string, params driver.Object) {
 	var held struct {
 		RequestID string
 		Request   struct {
@@ -189,12 +158,12 @@ func (f filter) answer(event devtoolsMessage) (method string, params object) {
 	if json.Unmarshal(event.Params, &held) != nil {
 		return "", nil
 	}
-	params = object{"requestId": held.RequestID}
+	params = driver.Object{"requestId": held.RequestID}
 	switch {
 	case event.Method == "Fetch.authRequired":
-		response := object{"response": "CancelAuth"}
+		response := driver.Object{"response": "CancelAuth"}
 		if password, _ := f.proxyUser.Password(); held.AuthChallenge.Source == "Proxy" {
-			response = object{"response": "ProvideCredentials", "username": f.proxyUser.Username(), "password": password}
+			response = driver.Object{"response": "ProvideCredentials", "username": f.proxyUser.Username(), "password": password}
 		}
 		params["authChallengeResponse"] = response
 		return "Fetch.continueWithAuth", params
@@ -202,7 +171,7 @@ func (f filter) answer(event devtoolsMessage) (method string, params object) {
 		return "", nil
 	case f.blank:
 		params["responseCode"], params["body"] = http.StatusOK, []byte("<!doctype html>")
-		params["responseHeaders"] = []object{{"name": "Content-Type", "value": "text/html"}}
+		params["responseHeaders"] = []driver.Object{{"name": "Content-Type", "value": "text/html"}}
 		return "Fetch.fulfillRequest", params
 	}
 	if u, err := weburl.Parse(held.Request.URL); err == nil && len(f.header) > 0 {
@@ -212,23 +181,23 @@ func (f filter) answer(event devtoolsMessage) (method string, params object) {
 }
 
 // headersFor returns a request's own fields, with those of f that may go to u.
-func (f filter) headersFor(u *url.URL, own map[string]string) (fields []object) {
+func (f filter) headersFor(u *url.URL, own map[string]string) (fields []driver.Object) {
 	added := f.header
 	if weburl.Origin(u) != f.origin {
 		added = engines.Portable(added)
 	}
 	for name, value := range own {
 		if added.Get(name) == "" {
-			fields = append(fields, object{"name": name, "value": value})
+			fields = append(fields, driver.Object{"name": name, "value": value})
 		}
 	}
 	for name := range added {
-		fields = append(fields, object{"name": name, "value": added.Get(name)})
+		fields = append(fields, driver.Object{"name": name, "value": added.Get(name)})
 	}
 	return fields
 }
 
-func (d *devtools) send(session, method string, params object, reply chan devtoolsMessage) (id int, err error) {
+func (d *devtools) send(session, method string, params driver.Object, reply chan devtoolsMessage) (id int, err error) {
 	msg := devtoolsMessage{SessionID: session, Method: method}
 	if params != nil {
 		if msg.Params, err = json.Marshal(params); err != nil {
@@ -241,12 +210,13 @@ func (d *devtools) send(session, method string, params object, reply chan devtoo
 		d.waiting[msg.ID] = reply
 	}
 	d.mu.Unlock()
-	_ = d.conn.SetWriteDeadline(time.Now().Add(10 * time.Second))
-	return msg.ID, websocket.JSON.Send(d.conn, msg)
+	ctx, cancel := context.WithTimeout(d.alive, 10*time.Second)
+	defer cancel()
+	return msg.ID, wsjson.Write(ctx, d.conn, msg)
 }
 
 // call sends a command to a session, or with none to the browser, and waits for its result.
-func (d *devtools) call(ctx context.Context, session, method string, params object) (result devtoolsResult, err error) {
+func (d *devtools) call(ctx context.Context, session, method string, params driver.Object) (result devtoolsResult, err error) {
 	reply := make(chan devtoolsMessage, 1)
 	id, err := d.send(session, method, params, reply)
 	defer func() {
@@ -255,16 +225,16 @@ func (d *devtools) call(ctx context.Context, session, method string, params obje
 		delete(d.waiting, id)
 	}()
 	if err != nil {
-		return result, errLost
+		return result, driver.ErrLost
 	}
 	select {
 	case msg := <-reply:
 		if msg.Error != nil {
-			return result, fmt.Errorf("%w (%s: %.200s)", errLost, method, msg.Error.Message)
+			return result, fmt.Errorf("%w (%s: %.200s)", driver.ErrLost, method, msg.Error.Message)
 		}
 		return result, json.Unmarshal(msg.Result, &result)
 	case <-d.alive.Done():
-		return result, errLost
+		return result, driver.ErrLost
 	case <-ctx.Done():
 		return result, ctx.Err()
 	}
@@ -272,13 +242,13 @@ func (d *devtools) call(ctx context.Context, session, method string, params obje
 
 // attach opens a session on a tab. If f is not nil it filters the tab's requests until detach is called.
 func (d *devtools) attach(ctx context.Context, target string, f *filter) (session string, detach func(), err error) {
-	result, err := d.call(ctx, "", "Target.attachToTarget", object{"targetId": target, "flatten": true})
+	result, err := d.call(ctx, "", "Target.attachToTarget", driver.Object{"targetId": target, "flatten": true})
 	if err != nil {
 		return "", nil, err
 	}
 	session = result.SessionID
 	detach = func() {
-		_, _ = d.send("", "Target.detachFromTarget", object{"sessionId": session}, nil)
+		_, _ = d.send("", "Target.detachFromTarget", driver.Object{"sessionId": session}, nil)
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		delete(d.filters, session)
@@ -289,7 +259,7 @@ func (d *devtools) attach(ctx context.Context, target string, f *filter) (sessio
 	d.mu.Lock()
 	d.filters[session] = *f
 	d.mu.Unlock()
-	if _, err := d.call(ctx, session, "Fetch.enable", object{"handleAuthRequests": true}); err != nil {
+	if _, err := d.call(ctx, session, "Fetch.enable", driver.Object{"handleAuthRequests": true}); err != nil {
 		detach()
 		return "", nil, err
 	}

@@ -1,4 +1,4 @@
-package browser
+package driver
 
 import (
 	"context"
@@ -17,32 +17,33 @@ import (
 // dirVariable names a browser's folder in the environment of its processes, and so marks them as ours.
 const dirVariable = "PACFETCH_BROWSER_DIR"
 
-// A runner starts the processes of one browser.
-type runner struct {
-	opts *Options
+// A Runner starts the processes of one browser.
+type Runner struct {
+	host Host
 	dir  string
 	env  []string
 }
 
-// newRunner builds the environment from an allow-list, since both programs
+// NewRunner builds the environment from an allow-list, since the programs
 // would obey the user's proxy variables and their own settings over ours.
-func newRunner(opts *Options, dir, program string, env ...string) runner {
+func NewRunner(h Host, environ []string, dir, program string, env ...string) Runner {
 	// A script's interpreter is often beside it, and MCP clients often give no useful PATH.
-	path := strings.Trim(child.Getenv(opts.Environ, "PATH")+string(os.PathListSeparator)+filepath.Dir(program), string(os.PathListSeparator))
-	base := append(proxyenv.Child(opts.Environ, nil),
+	path := strings.Trim(child.Getenv(environ, "PATH")+string(os.PathListSeparator)+filepath.Dir(program), string(os.PathListSeparator))
+	base := append(proxyenv.Child(environ, nil),
 		"PATH="+path, dirVariable+"="+dir, "TMPDIR="+dir, "TMP="+dir, "TEMP="+dir, "XDG_CONFIG_HOME="+dir)
-	return runner{opts: opts, dir: dir, env: append(base, env...)}
+	return Runner{host: h, dir: dir, env: append(base, env...)}
 }
 
-func (r runner) command(ctx context.Context, argv ...string) *exec.Cmd {
-	if r.opts.Sandbox != nil {
-		argv = r.opts.Sandbox(argv, []string{r.dir})
+// Command returns a command that runs in the browser's environment and sandbox.
+func (r Runner) Command(ctx context.Context, argv ...string) *exec.Cmd {
+	if r.host.Sandbox != nil {
+		argv = r.host.Sandbox(argv, []string{r.dir})
 	}
 	return child.Command(ctx, r.env, argv[0], argv[1:]...)
 }
 
-// A process is the command that lives as long as a browser does.
-type process struct {
+// A Process is the command that lives as long as a browser does.
+type Process struct {
 	dir    string
 	cancel context.CancelFunc
 	exited chan struct{}
@@ -53,11 +54,11 @@ const (
 	maxLogTail = 64 << 10
 )
 
-// keep starts argv under keeper, which ends it if pacfetch dies. With stdout
+// Keep starts argv under keeper, which ends it if pacfetch dies. With stdout
 // nil, what it prints there is dropped: camofox logs the addresses it visits.
-func (r runner) keep(keeper string, argv []string, stdout io.Writer) (*process, error) {
+func (r Runner) Keep(keeper string, argv []string, stdout io.Writer) (*Process, error) {
 	ctx, cancel := context.WithCancel(context.Background())
-	cmd := r.command(ctx, kept(keeper, argv)...)
+	cmd := r.Command(ctx, kept(keeper, argv)...)
 	outliveParent(cmd)
 	log, err := os.Create(filepath.Join(r.dir, logName))
 	if err != nil {
@@ -74,7 +75,7 @@ func (r runner) keep(keeper string, argv []string, stdout io.Writer) (*process, 
 		cancel()
 		return nil, err
 	}
-	p := &process{dir: r.dir, cancel: cancel, exited: make(chan struct{})}
+	p := &Process{dir: r.dir, cancel: cancel, exited: make(chan struct{})}
 	go func() {
 		defer close(p.exited)
 		holdUntil(ctx, keeper)
@@ -83,7 +84,8 @@ func (r runner) keep(keeper string, argv []string, stdout io.Writer) (*process, 
 	return p, nil
 }
 
-func (p *process) hasExited() bool {
+// HasExited reports whether the command has ended.
+func (p *Process) HasExited() bool {
 	select {
 	case <-p.exited:
 		return true
@@ -92,8 +94,8 @@ func (p *process) hasExited() bool {
 	}
 }
 
-// complaint returns the most telling line of what the process wrote to its standard error.
-func (p *process) complaint() string {
+// Complaint returns the most telling line of what the process wrote to its standard error.
+func (p *Process) Complaint() string {
 	text, _ := textfile.ReadRaw(filepath.Join(p.dir, logName), maxLogTail)
 	last := "it gave no reason"
 	for line := range strings.Lines(string(text)) {
@@ -106,11 +108,11 @@ func (p *process) complaint() string {
 	return last
 }
 
-// kill ends the process and all that it started, in whatever process group.
-func (p *process) kill() {
+// Kill ends the process and all that it started, in whatever process group.
+func (p *Process) Kill() {
 	p.cancel()
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
-	_ = poll(ctx, func() (bool, error) { return killStrays(p.dir) == 0, nil })
+	_ = Poll(ctx, func() (bool, error) { return killStrays(p.dir) == 0, nil })
 	<-p.exited
 }

@@ -1,4 +1,4 @@
-package browser
+package camofox
 
 import (
 	"bytes"
@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"strings"
 
+	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
 )
 
@@ -32,21 +33,21 @@ type camofoxError struct {
 
 // Error gives the first line alone. The rest is a log of the call, typed text included.
 func (e *camofoxError) Error() string {
-	return cmp.Or(firstLine(e.Text), http.StatusText(e.status))
+	return cmp.Or(driver.FirstLine(e.Text), http.StatusText(e.status))
 }
 
 func (e *camofoxError) Is(target error) bool {
 	gone := e.status == http.StatusNotFound || e.status == http.StatusGone || e.status == http.StatusServiceUnavailable
-	return target == errReplaced && e.Code == "stale_refs" ||
-		target == errLost && (gone || containsAny(e.Error(), "crashed", "has been closed"))
+	return target == driver.ErrReplaced && e.Code == "stale_refs" ||
+		target == driver.ErrLost && (gone || driver.Mentions(e.Error(), "crashed", "has been closed"))
 }
 
 // onTab calls one of the active tab's routes.
-func (c *camofox) onTab(ctx context.Context, route string, body object) (camofoxReply, error) {
+func (c *camofox) onTab(ctx context.Context, route string, body driver.Object) (camofoxReply, error) {
 	return c.call(ctx, http.MethodPost, "/tabs/"+url.PathEscape(c.tab)+route, body)
 }
 
-func (c *camofox) call(ctx context.Context, method, path string, body object) (reply camofoxReply, err error) {
+func (c *camofox) call(ctx context.Context, method, path string, body driver.Object) (reply camofoxReply, err error) {
 	data, err := c.send(ctx, method, path, body)
 	if err == nil && json.Unmarshal(data, &reply) != nil {
 		err = fail.New(fail.Engine, "%s does not answer as camofox does", c.base.Host).WithFix("check its address and version")
@@ -55,7 +56,7 @@ func (c *camofox) call(ctx context.Context, method, path string, body object) (r
 }
 
 // send makes a request as c's user. path may have a query.
-func (c *camofox) send(ctx context.Context, method, path string, body object) ([]byte, error) {
+func (c *camofox) send(ctx context.Context, method, path string, body driver.Object) ([]byte, error) {
 	req, err := c.request(ctx, method, path, body)
 	if err != nil {
 		return nil, err
@@ -64,7 +65,7 @@ func (c *camofox) send(ctx context.Context, method, path string, body object) ([
 	var data []byte
 	if err == nil {
 		defer resp.Body.Close()
-		data, err = readAll(resp.Body, max(4*c.opts.MaxBytes, maxScreenshot))
+		data, err = driver.ReadAll(resp.Body, max(4*c.host.MaxBytes, driver.MaxScreenshot))
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -75,7 +76,7 @@ func (c *camofox) send(ctx context.Context, method, path string, body object) ([
 		return nil, fail.New(fail.Engine, "cannot reach camofox at %s: %s", c.base.Host, fail.From(err, fail.Connect).Cause).
 			WithFix("start it, or correct --camofox-url")
 	case err != nil:
-		return nil, errLost
+		return nil, driver.ErrLost
 	case resp.StatusCode == http.StatusUnauthorized, resp.StatusCode == http.StatusForbidden:
 		return nil, fail.New(fail.Engine, "camofox at %s refused the request (status %d)", c.base.Host, resp.StatusCode).
 			WithFix("give pacfetch its CAMOFOX_ACCESS_KEY, and for cookies its CAMOFOX_API_KEY, in variables of those names")
@@ -87,7 +88,7 @@ func (c *camofox) send(ctx context.Context, method, path string, body object) ([
 	return data, nil
 }
 
-func (c *camofox) request(ctx context.Context, method, path string, body object) (*http.Request, error) {
+func (c *camofox) request(ctx context.Context, method, path string, body driver.Object) (*http.Request, error) {
 	var content io.Reader
 	if body != nil {
 		body["userId"] = c.user

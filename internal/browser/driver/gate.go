@@ -1,4 +1,4 @@
-package browser
+package driver
 
 import (
 	"crypto/rand"
@@ -14,39 +14,40 @@ import (
 	"pacfetch/internal/route/relay"
 )
 
-// A gate is the proxy address that one browser keeps for life. Open, it is a
+// A Gate is the proxy address that one browser keeps for life. Open, it is a
 // relay. Shut, it carries nothing: so it is while the browser starts, which is
 // when browsers call home.
-type gate struct {
-	addr   string
-	user   *url.Userinfo
-	client *route.Client // of the latest relay
-	isOpen bool
-	close  func()
+type Gate struct {
+	Addr   string
+	User   *url.Userinfo
+	Client *route.Client // of the latest relay
+	IsOpen bool
+	Close  func()
 }
 
-func newGate(client *route.Client) (*gate, error) {
-	g := &gate{addr: "127.0.0.1:0", user: url.UserPassword("pacfetch", rand.Text()), client: client, close: func() {}}
-	return g, g.shut()
+// NewGate returns a shut Gate. client may be nil.
+func NewGate(client *route.Client) (*Gate, error) {
+	g := &Gate{Addr: "127.0.0.1:0", User: url.UserPassword("pacfetch", rand.Text()), Client: client, Close: func() {}}
+	return g, g.Shut()
 }
 
-// open ends the browser's connections and routes its later ones through client.
-func (g *gate) open(client *route.Client, opts relay.Options) error {
-	g.close()
-	opts.Listen, opts.User = g.addr, g.user
+// Open ends the browser's connections and routes its later ones through client.
+func (g *Gate) Open(client *route.Client, opts relay.Options) error {
+	g.Close()
+	opts.Listen, opts.User = g.Addr, g.User
 	r, err := relay.Start(client, opts)
 	if err != nil {
 		return err
 	}
-	g.client, g.isOpen, g.close = client, true, r.Close
+	g.Client, g.IsOpen, g.Close = client, true, r.Close
 	return nil
 }
 
-// shut ends the browser's connections and refuses its later ones.
-func (g *gate) shut() error {
-	g.close()
-	g.isOpen = false
-	listener, err := net.Listen("tcp", g.addr)
+// Shut ends the browser's connections and refuses its later ones.
+func (g *Gate) Shut() error {
+	g.Close()
+	g.IsOpen = false
+	listener, err := net.Listen("tcp", g.Addr)
 	if err != nil {
 		return fail.New(fail.Engine, "cannot start the browser's relay: %w", err)
 	}
@@ -56,8 +57,8 @@ func (g *gate) shut() error {
 		defer close(done)
 		_ = server.Serve(listener)
 	}()
-	g.addr = listener.Addr().String()
-	g.close = func() {
+	g.Addr = listener.Addr().String()
+	g.Close = func() {
 		_ = server.Close()
 		<-done
 	}

@@ -1,4 +1,4 @@
-package browser
+package driver
 
 import (
 	"context"
@@ -8,15 +8,15 @@ import (
 // Windows needs no keeper: a command's job object ends all its descendants
 // when it is waited for, or when pacfetch ends.
 const (
-	daemonKeeper = "daemon"
-	serverKeeper = "server"
+	DaemonKeeper = "daemon"
+	ServerKeeper = "server"
 )
 
 func kept(_ string, argv []string) []string { return argv }
 
 // holdUntil puts off the wait for a command whose daemon must live on.
 func holdUntil(ctx context.Context, keeper string) {
-	if keeper == daemonKeeper {
+	if keeper == DaemonKeeper {
 		<-ctx.Done()
 	}
 }

@@ -1,4 +1,4 @@
-package browser
+package camofox
 
 import (
 	"context"
@@ -8,10 +8,11 @@ import (
 	"slices"
 	"time"
 
+	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/weburl"
 )
 
-func (c *camofox) tabs(ctx context.Context) ([]Tab, error) {
+func (c *camofox) Tabs(ctx context.Context) ([]driver.Tab, error) {
 	reply, err := c.call(ctx, http.MethodGet, "/tabs", nil)
 	switch {
 	case err != nil:
@@ -20,14 +21,14 @@ func (c *camofox) tabs(ctx context.Context) ([]Tab, error) {
 		if err := c.reopen(ctx); err != nil {
 			return nil, err
 		}
-		return c.tabs(ctx)
+		return c.Tabs(ctx)
 	case len(reply.Tabs) == 0:
-		return nil, errLost
+		return nil, driver.ErrLost
 	}
-	var tabs []Tab
+	var tabs []driver.Tab
 	for _, t := range reply.Tabs {
-		tabs = append(tabs, Tab{id: t.TabID, URL: t.URL, Title: t.Title, Active: t.TabID == c.tab})
-		if t.TabID == c.opener.id {
+		tabs = append(tabs, driver.Tab{ID: t.TabID, URL: t.URL, Title: t.Title, Active: t.TabID == c.tab})
+		if t.TabID == c.opener.ID {
 			c.opener.URL = t.URL
 		}
 	}
@@ -39,57 +40,57 @@ func (c *camofox) tabs(ctx context.Context) ([]Tab, error) {
 // The server goes on listing it, and at the next command for it destroys the
 // session, first writing out its cookies.
 func (c *camofox) reopen(ctx context.Context) error {
-	limit := grace(ctx, startGrace)
-	err := poll(ctx, func() (bool, error) {
+	limit := driver.Grace(ctx, 3*time.Second)
+	err := driver.Poll(ctx, func() (bool, error) {
 		const clockSlack = 20 * time.Millisecond // files are stamped by a coarser clock
 		if info, err := os.Stat(c.statePath()); err == nil && info.ModTime().After(c.listed.Add(-clockSlack)) {
 			return true, nil
 		}
 		if time.Now().After(limit) {
-			return false, errLost
+			return false, driver.ErrLost
 		}
 		return false, nil
 	})
 	if err != nil {
 		return err
 	}
-	saved, unread := readState(c.statePath())
+	saved, unread := driver.ReadState(c.statePath())
 	u, badURL := weburl.Parse(c.opener.URL)
 	if unread != nil || badURL != nil {
-		return errLost
+		return driver.ErrLost
 	}
 	// The old user's name is not free until some time that the server does not tell.
-	if err := c.begin(ctx, saved); err != nil {
+	if err := c.Begin(ctx, saved); err != nil {
 		return err
 	}
 	c.pending = append(c.pending, "the popup closed, and camofox dropped every tab with it; the page that opened it was loaded anew")
-	return fatal(ctx, c.open(ctx, u))
+	return driver.Fatal(ctx, c.Open(ctx, u))
 }
 
-// newTab opens a blank one. Given an address that fails, the server would leave a tab and not name it.
-func (c *camofox) newTab(ctx context.Context) error {
-	reply, err := c.call(ctx, http.MethodPost, "/tabs", object{"sessionKey": "pacfetch"})
+// NewTab opens a blank one. Given an address that fails, the server would leave a tab and not name it.
+func (c *camofox) NewTab(ctx context.Context) error {
+	reply, err := c.call(ctx, http.MethodPost, "/tabs", driver.Object{"sessionKey": "pacfetch"})
 	if err != nil {
 		return err
 	}
 	c.own = append(c.own, reply.TabID)
-	return c.showTab(ctx, reply.TabID)
+	return c.ShowTab(ctx, reply.TabID)
 }
 
-func (c *camofox) showTab(_ context.Context, id string) error {
+func (c *camofox) ShowTab(_ context.Context, id string) error {
 	if c.tab = id; slices.Contains(c.own, id) {
-		c.opener = Tab{id: id}
+		c.opener = driver.Tab{ID: id}
 	}
 	return nil
 }
 
-func (c *camofox) closeTab(ctx context.Context, id string) error {
+func (c *camofox) CloseTab(ctx context.Context, id string) error {
 	c.own = slices.DeleteFunc(c.own, func(own string) bool { return own == id })
 	_, err := c.send(ctx, http.MethodDelete, "/tabs/"+url.PathEscape(id), nil)
 	return err
 }
 
-func (c *camofox) notes() []string {
+func (c *camofox) Notes() []string {
 	notes := c.pending
 	if c.pending = nil; c.attached() {
 		notes = append(notes, notRouted)

@@ -1,4 +1,5 @@
-package browser
+// Package agent drives agent-browser, over the installed Chrome or Chromium.
+package agent
 
 import (
 	"context"
@@ -14,13 +15,29 @@ import (
 	"time"
 
 	"pacfetch/engines"
+	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/child"
 	"pacfetch/internal/fail"
 	"pacfetch/proxyenv"
 )
 
-// An agentProgram is agent-browser, over the installed Chrome or Chromium.
-type agentProgram struct{ opts *Options }
+// Name is the engine's.
+const Name = "agent-browser"
+
+// Traits say what the engine can do.
+var Traits = engines.Traits{Name: Name, Browser: true, Snapshot: true}
+
+// Config locates the programs. A path that is empty is searched for.
+type Config struct {
+	Bin, ChromiumBin string
+	// Environ is pacfetch's environment. The programs get an allow-listed part of it.
+	Environ []string
+}
+
+// New returns the driver.
+func New(c Config) driver.Driver { return program(c) }
+
+type program Config
 
 const (
 	installAgent    = "install it with `npm install -g agent-browser`, or give its path with --agent-browser-bin"
@@ -32,20 +49,20 @@ const (
 	bypass = "<-loopback>;connectivitycheck.gstatic.com"
 )
 
-func (agentProgram) Traits() engines.Traits {
-	return engines.Traits{Name: AgentBrowser, Browser: true, Snapshot: true}
-}
+func (program) Traits() engines.Traits { return Traits }
 
-func (p agentProgram) Installed() error {
+func (program) Quirks() driver.Quirks { return driver.Quirks{StableRefs: true, ForgetsStorage: true} }
+
+func (p program) Installed() error {
 	_, _, err := p.paths()
 	return err
 }
 
-func (p agentProgram) paths() (agent, chromium string, err error) {
-	if agent, err = child.Find(p.opts.AgentBrowserBin, AgentBrowser); err != nil {
+func (p program) paths() (agent, chromium string, err error) {
+	if agent, err = child.Find(p.Bin, Name); err != nil {
 		return "", "", fail.New(fail.Engine, "agent-browser %w", err).WithFix(installAgent)
 	}
-	if chromium, err = findChromium(p.opts.ChromiumBin, p.opts.Environ); err != nil {
+	if chromium, err = findChromium(p.ChromiumBin, p.Environ); err != nil {
 		return "", "", fail.New(fail.Engine, "agent-browser needs Chrome or Chromium, which %w", err).WithFix(installChromium)
 	}
 	return native(agent), chromium, nil
@@ -55,7 +72,7 @@ func (p agentProgram) paths() (agent, chromium string, err error) {
 // spares a start of Node for every command. Failing that it returns path.
 func native(path string) string {
 	target, _ := filepath.EvalSymlinks(path)
-	name := AgentBrowser + "-" + strings.NewReplacer("windows", "win32", "amd64", "x64").Replace(runtime.GOOS+"-"+runtime.GOARCH)
+	name := Name + "-" + strings.NewReplacer("windows", "win32", "amd64", "x64").Replace(runtime.GOOS+"-"+runtime.GOARCH)
 	candidate := filepath.Join(filepath.Dir(target), name)
 	switch filepath.Ext(target) {
 	case ".js":
@@ -63,7 +80,7 @@ func native(path string) string {
 			return path // it needs the musl build
 		}
 	case ".cmd":
-		candidate = filepath.Join(filepath.Dir(target), "node_modules", AgentBrowser, "bin", name)
+		candidate = filepath.Join(filepath.Dir(target), "node_modules", Name, "bin", name)
 	default:
 		return path
 	}
@@ -102,12 +119,12 @@ func findChromium(configured string, environ []string) (string, error) {
 	return "", err
 }
 
-func (p agentProgram) Version(ctx context.Context) (string, error) {
+func (p program) Version(ctx context.Context, _ driver.Host) (string, error) {
 	agent, chromium, err := p.paths()
 	if err != nil {
 		return "", err
 	}
-	out, err := child.Run(child.Command(ctx, proxyenv.Child(p.opts.Environ, nil), agent, "--version"), 64<<10)
+	out, err := child.Run(child.Command(ctx, proxyenv.Child(p.Environ, nil), agent, "--version"), 64<<10)
 	if err != nil {
 		return "", fail.New(fail.Engine, "%s does not run: %w", agent, err).WithFix(installAgent)
 	}
@@ -141,21 +158,21 @@ func chromiumArgs(relayAddr string) []string {
 
 // runner writes agent-browser's files in dir. Every command must get the same
 // settings: one that differs relaunches the browser.
-func (p agentProgram) runner(agent, chromium, dir string, g *gate) (runner, error) {
+func (p program) runner(h driver.Host, agent, chromium, dir string, g *driver.Gate) (driver.Runner, error) {
 	env := []string{
 		"AGENT_BROWSER_EXECUTABLE_PATH=" + chromium,
-		"AGENT_BROWSER_PROXY=http://" + g.addr,
+		"AGENT_BROWSER_PROXY=http://" + g.Addr,
 		"AGENT_BROWSER_PROXY_BYPASS=" + bypass,
-		"AGENT_BROWSER_ARGS=" + strings.Join(chromiumArgs(g.addr), "\n"),
+		"AGENT_BROWSER_ARGS=" + strings.Join(chromiumArgs(g.Addr), "\n"),
 		"AGENT_BROWSER_SOCKET_DIR=" + dir,
 		"AGENT_BROWSER_SESSION=" + filepath.Base(dir), // on Windows it picks the daemon's port
 		"AGENT_BROWSER_DOWNLOAD_PATH=" + dir,
 		"AGENT_BROWSER_NO_VERSION_CHECK=1",
 		// Ours comes first. This one is for when both pacfetch and the keeper have been killed.
-		"AGENT_BROWSER_IDLE_TIMEOUT_MS=" + strconv.FormatInt((p.opts.IdleTimeout+time.Minute).Milliseconds(), 10),
+		"AGENT_BROWSER_IDLE_TIMEOUT_MS=" + strconv.FormatInt((h.IdleTimeout+time.Minute).Milliseconds(), 10),
 		"XDG_CACHE_HOME=" + dir,
 	}
-	if p.opts.Sandbox != nil {
+	if h.Sandbox != nil {
 		env = append(env, "HOME="+dir)
 	}
 	var err error
@@ -164,23 +181,23 @@ func (p agentProgram) runner(agent, chromium, dir string, g *gate) (runner, erro
 		env, err = append(env, variable+"="+path), errors.Join(err, os.WriteFile(path, content, 0o600))
 	}
 	write("AGENT_BROWSER_CONFIG", "config.json", []byte("{}"))
-	if roots := p.opts.Router.ExtraRoots(); roots != nil && runtime.GOOS == "linux" {
+	if roots := h.Router.ExtraRoots(); roots != nil && runtime.GOOS == "linux" {
 		write("AGENT_BROWSER_CA_CERT", "roots.pem", roots)
 	}
-	return newRunner(p.opts, dir, agent, env...), err
+	return driver.NewRunner(h, p.Environ, dir, agent, env...), err
 }
 
-func (p agentProgram) launch(ctx context.Context, dir string, g *gate) (driver, error) {
+func (p program) Launch(ctx context.Context, h driver.Host, dir string, g *driver.Gate) (driver.Browser, error) {
 	path, chromium, err := p.paths()
 	if err != nil {
 		return nil, err
 	}
-	a := &agent{path: path, gate: g}
-	if a.runner, err = p.runner(path, chromium, dir, g); err == nil {
+	a := &agent{host: h, dir: dir, path: path, gate: g}
+	if a.runner, err = p.runner(h, path, chromium, dir, g); err == nil {
 		err = a.start(ctx)
 	}
 	if err != nil {
-		a.close()
+		a.Close()
 		return nil, fail.New(fail.Engine, "agent-browser could not start %s: %.400s", chromium, err).
 			WithFix("check that it runs, or name another browser with --chromium-bin")
 	}
@@ -194,28 +211,28 @@ func (a *agent) start(ctx context.Context) error {
 		return err
 	}
 	defer output.Close()
-	a.process, err = a.keep(daemonKeeper, []string{a.path, "--json", "open", "about:blank"}, input)
+	a.process, err = a.runner.Keep(driver.DaemonKeeper, []string{a.path, "--json", "open", "about:blank"}, input)
 	if _ = input.Close(); err != nil {
 		return err
 	}
 	defer context.AfterFunc(ctx, func() { _ = output.Close() })()
 	var reply struct{ Error string }
 	if err := json.NewDecoder(io.LimitReader(output, 1<<20)).Decode(&reply); err != nil {
-		return errors.New(a.process.complaint())
+		return errors.New(a.process.Complaint())
 	}
 	if reply.Error != "" {
 		return errors.New(reply.Error)
 	}
-	if _, err := a.tabs(ctx); err != nil {
+	if _, err := a.Tabs(ctx); err != nil {
 		return err
 	}
 	if a.devtools, err = dialDevtools(ctx, a.address); err != nil {
 		return err
 	}
-	if _, err := a.devtools.call(ctx, "", "Browser.setDownloadBehavior", object{"behavior": "deny"}); err != nil {
+	if _, err := a.devtools.call(ctx, "", "Browser.setDownloadBehavior", driver.Object{"behavior": "deny"}); err != nil {
 		return err
 	}
-	everyTab := object{"discover": true, "filter": []object{{"type": "page"}}}
+	everyTab := driver.Object{"discover": true, "filter": []driver.Object{{"type": "page"}}}
 	if _, err := a.devtools.call(ctx, "", "Target.setDiscoverTargets", everyTab); err != nil {
 		return err
 	}

@@ -1,0 +1,118 @@
+// Package driver is the contract between package browser and the programs that
+// it drives, with the plumbing that they all need. Each program has a package of
+// its own, which exports its Name, its Traits and a constructor.
+package driver
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/url"
+	"time"
+
+	"pacfetch/engines"
+	"pacfetch/internal/route"
+)
+
+// A Driver is an outside program that runs browsers. It holds only settings, so many users can share one.
+type Driver interface {
+	Traits() engines.Traits
+	Quirks() Quirks
+	// Installed returns nil, or an error that says how to install the program. It starts nothing.
+	Installed() error
+	Version(context.Context, Host) (string, error)
+	// Launch starts a browser that keeps its files in dir and has g for its
+	// proxy. g is shut, and stays so until Begin or Borrow.
+	Launch(ctx context.Context, h Host, dir string, g *Gate) (Browser, error)
+}
+
+// Quirks are the ways in which drivers differ that their callers must allow for.
+type Quirks struct {
+	// StableRefs means that a ref stays with its element. Otherwise every tree numbers them anew.
+	StableRefs bool
+	// ForgetsStorage means that Export gives the local storage of open pages only.
+	ForgetsStorage bool
+	// NeedsTrial means that Version does not show that a browser can start.
+	NeedsTrial bool
+	// Attached means that the browser is in a server that pacfetch neither starts, routes nor confines.
+	Attached bool
+}
+
+// A Host is what a user's browsers run under. The fields are as in browser.Options.
+type Host struct {
+	Router      *route.Router
+	MaxBytes    int64
+	IdleTimeout time.Duration
+	Sandbox     func(argv, writable []string) []string
+	Log         *slog.Logger
+}
+
+// A Browser takes commands, one at a time, and reports what its program says.
+// Judging that is left to its caller, since the programs claim successes that are none.
+type Browser interface {
+	// Begin readies the browser for a session, with a saved login if that is not nil.
+	Begin(ctx context.Context, saved *Login) error
+	// Borrow readies it for one fetch through client. end leaves no tab or cookie of it.
+	Borrow(ctx context.Context, client *route.Client, req engines.Request) (end func(context.Context) error, err error)
+	// Export returns the session's cookies, and as much of its storage as the program can.
+	Export(ctx context.Context) (*Login, error)
+
+	// Open returns once u's document has begun to arrive, or with a *LoadError.
+	Open(ctx context.Context, u *url.URL) error
+	// Back and Reload only start the navigation.
+	Back(ctx context.Context) error
+	Reload(ctx context.Context) error
+	// Eval returns the value of script, which must be a string or a promise of one.
+	Eval(ctx context.Context, script string) (string, error)
+	// Snapshot returns the accessibility tree, with refs written [ref=e1], and the value of script.
+	Snapshot(ctx context.Context, script string) (tree, value string, err error)
+	// Perform acts on a ref such as e1, or on a CSS selector.
+	Perform(ctx context.Context, v Verb, element, text string) error
+	Screenshot(ctx context.Context, fullPage bool) ([]byte, error)
+
+	Tabs(ctx context.Context) ([]Tab, error)
+	NewTab(ctx context.Context) error
+	ShowTab(ctx context.Context, id string) error
+	CloseTab(ctx context.Context, id string) error
+
+	// Abort frees the browser from a load that its caller has given up on.
+	Abort()
+	// Notes returns what the agent should know and has not been told.
+	Notes() []string
+	Close()
+}
+
+// A Tab is one of a browser's tabs.
+type Tab struct {
+	ID, URL, Title string
+	Active         bool
+}
+
+// A Verb is something done to an element.
+type Verb string
+
+// The verbs.
+const (
+	Click  Verb = "click"
+	Focus  Verb = "focus"
+	Fill   Verb = "fill"
+	Choose Verb = "select"
+	Enter  Verb = "enter" // press that key in it
+)
+
+var (
+	// ErrLost means that the browser, or its page, is gone or will not answer.
+	ErrLost = errors.New("the browser crashed or stopped answering")
+	// ErrReplaced means that an element was gone when an action reached for it.
+	ErrReplaced = errors.New("the page has replaced it")
+	// ErrCovered means that a click was not made, because another element was in the way.
+	ErrCovered = errors.New("it is covered")
+)
+
+// A LoadError is a browser's own account of a page that did not load.
+type LoadError struct{ Text string }
+
+func (e *LoadError) Error() string { return e.Text }
+
+// An Object is a JSON object to send to a program or a page.
+type Object = map[string]any

@@ -1,0 +1,83 @@
+package browser
+
+import (
+	"context"
+	"os"
+	"runtime"
+	"time"
+
+	"pacfetch/internal/browser/driver"
+	"pacfetch/internal/fail"
+	"pacfetch/internal/route"
+)
+
+// An instance is a running browser with its gate and folder.
+type instance struct {
+	driver.Browser
+	driver.Quirks
+	name string // of the engine
+	gate *driver.Gate
+	dir  string
+}
+
+const (
+	launchTimeout = 90 * time.Second
+	// maxDirLength leaves room in a socket's path, 103 bytes, for the names that Chromium adds.
+	maxDirLength = 56
+)
+
+// start launches p behind a relay over client.
+func (m *Manager) start(ctx context.Context, p driver.Driver, client *route.Client) (*instance, error) {
+	if err := p.Installed(); err != nil {
+		return nil, err
+	}
+	b := &instance{Quirks: p.Quirks(), name: p.Traits().Name}
+	var err error
+	if b.dir, err = privateDir(m.opts.RunDir); err != nil {
+		return nil, fail.New(fail.Engine, "cannot make a folder for %s: %w", b.name, err).WithFix("check that the temporary folder can be written")
+	}
+	if b.gate, err = driver.NewGate(client); err == nil {
+		b.Browser, err = p.Launch(ctx, m.host, b.dir, b.gate)
+	}
+	if err != nil {
+		b.stop()
+		if ctx.Err() != nil {
+			err = fail.New(fail.Timeout, "timed out waiting for %s to start", b.name).WithFix("try again with a longer timeout")
+		}
+		return nil, err
+	}
+	m.opts.Log.DebugContext(ctx, "browser started", "engine", b.name)
+	return b, nil
+}
+
+// stop ends the browser at once. Its profile is not kept, so it needs no time to tidy up.
+func (b *instance) stop() {
+	if b.Browser != nil {
+		b.Close()
+	}
+	if b.gate != nil {
+		b.gate.Close()
+	}
+	// A dying process may still be writing.
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	_ = driver.Poll(ctx, func() (bool, error) { return os.RemoveAll(b.dir) == nil, nil })
+}
+
+func privateDir(parent string) (string, error) {
+	const pattern, randomLength = "pacfetch-", 11
+	fits := func(dir string) bool {
+		return dir != "" && (runtime.GOOS == "windows" || len(dir)+len(pattern)+randomLength <= maxDirLength)
+	}
+	switch {
+	case fits(parent):
+		if err := os.MkdirAll(parent, 0o700); err != nil {
+			return "", err
+		}
+	case fits(os.TempDir()):
+		parent = os.TempDir()
+	default:
+		parent = "/tmp"
+	}
+	return os.MkdirTemp(parent, pattern)
+}
