@@ -37,9 +37,9 @@ func Extract(ctx context.Context, in Input, selectors map[string]string) (json.R
 	var root *html.Node
 	switch kind {
 	case kindHTML:
-		root, err = dom.Parse(ctx, decode(in, kind))
+		root, err = dom.Parse(ctx, decode(in, kind).text)
 	case kindXML:
-		root, err = dom.ParseXML(ctx, decode(in, kind))
+		root, err = dom.ParseXML(ctx, decode(in, kind).text)
 	default:
 		err = notMarkup(mediaType)
 	}

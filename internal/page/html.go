@@ -16,21 +16,18 @@ import (
 )
 
 func readHTML(ctx context.Context, in Input, opts Options) (Document, error) {
-	src := decode(in, kindHTML)
-	// Parsing is most of the cost, and only a refusal can be a challenge worth it.
-	if opts.Format == Raw && opts.Selector == "" && in.Status < http.StatusBadRequest {
-		doc := Document{Content: string(src)}
-		doc.Title = scanTitle(doc.Content)
-		if challengeHeader(in.Header) {
-			doc.Needs = NeedChallenge
-		}
+	d := decode(in, kindHTML)
+	// Parsing is most of the cost, and the source of a page that is full of text needs none.
+	if opts.Format == Raw && opts.Selector == "" && in.Status < http.StatusBadRequest && !mayBeWall(d.text) {
+		doc := Document{Content: string(d.text)}
+		doc.Title, doc.Garbled = scanTitle(doc.Content), d.doubtAbout(doc.Content)
 		return doc, nil
 	}
-	root, err := dom.Parse(ctx, src)
+	root, err := dom.Parse(ctx, d.text)
 	if err != nil {
 		return Document{}, err
 	}
-	p := &htmlPage{in: in, src: src, root: root, meta: readMeta(root, in)}
+	p := &htmlPage{in: in, src: d.text, root: root, meta: readMeta(root, in)}
 	if opts.Selector != "" {
 		if p.selected, err = selectOutermost(ctx, root, opts.Selector); err != nil {
 			return Document{}, err
@@ -39,24 +36,21 @@ func readHTML(ctx context.Context, in Input, opts Options) (Document, error) {
 	doc := Document{Title: p.meta.title}
 	// These formats show what stripping removes.
 	switch {
-	case (opts.Format == Raw || opts.Format == HTML) && opts.Selector != "":
+	case (opts.Format == Raw || opts.Format == HTML) && len(p.selected) > 0:
 		doc.Content = outerHTML(p.selected)
 	case opts.Format == Raw, opts.Format == HTML:
-		doc.Content = string(src)
+		doc.Content = string(d.text)
 	case opts.Format == Links:
 		doc.Content = links(p.meta.base, p.selectedOr(root))
 	}
 	p.strip()
-	doc.Refresh, doc.Needs = p.next()
+	if doc.Signs = p.signs(); doc.Needs != NeedChallenge {
+		doc.Refresh = p.refresh()
+	}
 	if opts.Selector != "" && len(p.selected) == 0 {
-		if doc.Refresh != nil || doc.Needs != "" || in.Status >= http.StatusBadRequest {
-			return doc, nil // the selector is not at fault
-		}
-		return Document{}, noMatch(opts.Selector)
+		err = noMatch(opts.Selector, p.meta.title, root)
 	}
 	switch opts.Format {
-	case Raw:
-		return doc, nil
 	case Markdown:
 		doc.Content = markdown.Render(p.meta.base, p.main()...)
 	case Text:
@@ -66,8 +60,11 @@ func readHTML(ctx context.Context, in Input, opts Options) (Document, error) {
 	case JSON:
 		doc.Content = p.article().encode(in.URL)
 	}
-	doc.Content = text.Clean(doc.Content)
-	return doc, nil
+	if opts.Format != Raw {
+		doc.Content = text.Clean(doc.Content)
+	}
+	doc.Garbled = d.doubtAbout(doc.Title, doc.Content)
+	return doc, err
 }
 
 // An htmlPage is an HTML document in the course of being read.
@@ -99,18 +96,18 @@ func (p *htmlPage) strip() {
 	p.size = dom.TreeSize(p.root)
 }
 
-// next says what to do if the stripped page is not the one to read.
-func (p *htmlPage) next() (refresh *url.URL, need Need) {
-	size := p.size
-	switch {
-	case p.isChallenge(size):
-		return nil, NeedChallenge
-	case p.meta.refresh != nil && (p.meta.refreshDelay <= 1 || p.meta.refreshDelay <= 15 && size < 1000):
-		return p.meta.refresh, "" // a later one on a full page is a session's timeout
-	case p.isShell(size):
-		return nil, NeedScript
+// refresh returns where the stripped page sends its reader, or nil. A late
+// refresh on a full page is a session's timeout.
+func (p *htmlPage) refresh() *url.URL {
+	if delay := p.meta.refreshDelay; delay <= 1 || delay <= 15 && p.size < 1000 {
+		return p.meta.refresh
 	}
-	return nil, ""
+	return nil
+}
+
+// isOnlyDescribed reports whether the stripped page says far less than its description does.
+func (p *htmlPage) isOnlyDescribed() bool {
+	return p.size < maxStandIn/3 && dom.Size(p.meta.description) > 4*p.size
 }
 
 // main returns the selected elements, or else the main content.
@@ -119,8 +116,7 @@ func (p *htmlPage) main() []*html.Node {
 		return p.selected
 	}
 	var nodes []*html.Node
-	if p.size < maxStandIn/3 && dom.Size(p.meta.description) > 4*p.size {
-		// Of a shell, only what it says about itself can be read.
+	if p.isOnlyDescribed() {
 		nodes = []*html.Node{p.root, {Type: html.TextNode, Data: p.meta.description}}
 	} else {
 		nodes = content.Main(p.root, content.Hints{Title: p.meta.title, Thread: p.meta.thread})

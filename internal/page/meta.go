@@ -23,13 +23,13 @@ type meta struct {
 	title, description, author, site, published, lang string
 
 	base         *url.URL // for relative links; may be nil
-	canonical    string   // its own address, which a mirror or a short link hides
 	refresh      *url.URL
 	refreshDelay float64 // seconds
 	thread       bool    // it declares itself a discussion
 
 	scripts   []*html.Node // those that a browser would run
 	noscripts []string
+	inputs    []formInput
 	data      []string // JSON-LD
 	frames    []string // the addresses of inline frames that are large enough to read
 }
@@ -54,10 +54,8 @@ func readMeta(root *html.Node, in Input) meta {
 			}
 		case atom.Base:
 			base = cmp.Or(base, dom.Attr(n, "href"))
-		case atom.Link:
-			if strings.EqualFold(dom.Attr(n, "rel"), "canonical") {
-				m.canonical = dom.Attr(n, "href")
-			}
+		case atom.Input:
+			m.inputs = append(m.inputs, formInput{n, n.Parent})
 		case atom.Script:
 			m.addScript(n)
 		case atom.Iframe:
@@ -84,11 +82,11 @@ func readMeta(root *html.Node, in Input) meta {
 	return m
 }
 
-// isConcealed reports whether frame is there to count visits, not to be seen.
-func isConcealed(frame *html.Node) bool {
-	_, hidden := dom.Lookup(frame, "hidden")
-	return hidden || len(dom.Attr(frame, "width")) == 1 || len(dom.Attr(frame, "height")) == 1 ||
-		dom.ContainsAny(strings.ReplaceAll(dom.Attr(frame, "style"), " ", ""), "display:none", "visibility:hidden")
+// isConcealed reports whether a frame or a field is not there to be seen.
+func isConcealed(n *html.Node) bool {
+	_, hidden := dom.Lookup(n, "hidden")
+	return hidden || len(dom.Attr(n, "width")) == 1 || len(dom.Attr(n, "height")) == 1 ||
+		dom.ContainsAny(strings.ReplaceAll(dom.Attr(n, "style"), " ", ""), "display:none", "visibility:hidden")
 }
 
 func (m *meta) addScript(n *html.Node) {
@@ -104,11 +102,10 @@ func (m *meta) addScript(n *html.Node) {
 func (m *meta) addProperty(name, value string) {
 	switch name {
 	case "description", "og:description":
-		m.description = cmp.Or(m.description, text.Brief(value, maxExcerpt))
+		// Publishing systems escape an excerpt, and then escape it again for the attribute.
+		m.description = cmp.Or(m.description, text.Brief(html.UnescapeString(value), maxExcerpt))
 	case "author":
 		m.author = text.Brief(value, maxTitle)
-	case "og:url":
-		m.canonical = cmp.Or(m.canonical, value)
 	case "og:site_name":
 		m.site = text.Brief(value, maxTitle)
 	case "article:published_time":

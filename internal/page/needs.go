@@ -14,6 +14,7 @@ import (
 
 // Sizes of visible text, in the units of dom.Size.
 const (
+	maxWall      = 3000 // a sign-in form or a notice, among a site's menus
 	maxChallenge = 1200 // a longer page only talks about challenges
 	maxShell     = 1500 // menus and a footer, around nothing
 	maxStandIn   = 150  // a heading and "Loading, please wait"
@@ -25,72 +26,80 @@ func challengeHeader(h http.Header) bool {
 		action == "challenge" || action == "captcha"
 }
 
-// isChallenge reports whether the stripped page, whose text has the given size,
-// is a test that a browser may pass. A plain refusal is not one.
-func (p *htmlPage) isChallenge(size int) bool {
-	refused := p.in.Status >= http.StatusBadRequest
-	switch {
-	case challengeHeader(p.in.Header):
-		return true
-	case size > maxChallenge, len(p.meta.scripts) == 0 && !refused:
-		return false
+// challenge returns NeedChallenge if the stripped page is a test that a browser
+// may pass. A plain refusal is not one.
+func (p *htmlPage) challenge() (need Need, byWording bool) {
+	size, refused := p.size, p.in.Status >= http.StatusBadRequest
+	if size > maxChallenge || len(p.meta.scripts) == 0 && !refused {
+		return "", false
+	}
+	shown := dom.Text(p.root)
+	carries := func(marks ...string) bool { // in its markup; a page that shows a mark is about it
+		return slices.ContainsFunc(marks, func(mark string) bool {
+			return bytes.Contains(p.src, []byte(mark)) && !strings.Contains(shown, mark)
+		})
 	}
 	// What Cloudflare, DataDome, HUMAN, AWS, Anubis, DDoS-Guard, Sucuri, Akamai,
 	// Imperva, Alibaba, Jiasule and SafeLine put on challenges and on no other page.
-	for _, mark := range [...]string{
-		"_cf_chl_opt", "cf-browser-verification", "captcha-delivery.com", "px-captcha", "window.gokuProps",
+	if carries("_cf_chl_opt", "cf-browser-verification", "captcha-delivery.com", "px-captcha", "window.gokuProps",
 		"anubis_challenge", "ddos-guard/js-challenge", "sucuri_cloudproxy_js", "sec-if-cpt-container", "/_sec/verify?provider=",
-		"_Incapsula_Resource?CWUDNSAI", "_Incapsula_Resource?SWUDNSAI", "acw_sc__v2", "aliyun_waf_aa", "__jsl_clearance", "SafeLineChallenge",
-	} {
-		if bytes.Contains(p.src, []byte(mark)) {
-			return true
-		}
+		"_Incapsula_Resource?CWUDNSAI", "_Incapsula_Resource?SWUDNSAI", "acw_sc__v2", "aliyun_waf_aa", "__jsl_clearance", "SafeLineChallenge") {
+		return NeedChallenge, false
 	}
-	title := strings.ToLower(strings.TrimRight(p.meta.title, ".…!? "))
-	text := strings.ToLower(dom.Text(p.root) + " " + strings.Join(p.meta.noscripts, " "))
-	switch title {
-	case "just a moment", "one moment, please", "client challenge", "pardon our interruption", "are you a robot",
-		"robot check", "human verification", "bot verification", "security verification",
-		"滑动验证页面", "验证码中间页", "请稍候", "安全验证", "百度安全验证", "人机验证", "访问验证":
-		if refused || size < 3*maxStandIn {
-			return true
-		}
-	}
-	if (refused || size < 2*maxStandIn) && dom.ContainsAny(title+" "+text,
-		"checking your browser", "verifying your browser", "verify you are human", "verifying you are human",
-		"verify that you are human", "verify you are a human", "you are not a robot", "you're not a bot",
-		"if the site connection is secure", "enable javascript and cookies to continue", "enable javascript to view the page content",
-		"正在检查您的浏览器", "正在验证您是否是真人", "请完成安全验证", "请完成验证", "正在进行安全检",
-		"完成验证后即可继续", "滑块进行验证", "滑块完成验证", "正在验证连接") {
-		return true
-	}
-	if refused && size < 2*maxStandIn && dom.ContainsAny(string(p.src), "cf-turnstile", "h-captcha", "g-recaptcha", "geetest") {
-		return true
+	// Ordinary forms have these too.
+	hasWidget := carries("cf-turnstile", "h-captcha", "g-recaptcha", "geetest", "challenge-form", "/challenge-platform/h/")
+	switch {
+	case p.speaksOfChallenge(shown, refused):
+		return NeedChallenge, !refused && !hasWidget
+	case refused && size < 2*maxStandIn && hasWidget:
+		return NeedChallenge, false
 	}
 	// A refusal with nothing to read sends its script to earn a cookie.
 	switch p.in.Status {
 	case http.StatusAccepted, http.StatusForbidden, http.StatusPreconditionFailed, http.StatusTooManyRequests, http.StatusServiceUnavailable, 521:
-		return size == 0 && len(p.meta.scripts) > 0
+		if size == 0 && len(p.meta.scripts) > 0 {
+			return NeedChallenge, false
+		}
 	}
-	return false
+	return "", false
 }
 
-// isShell reports whether the stripped page, whose text has the given size,
-// waits for its scripts to supply the content. Being short is not enough: there
-// must be a sign that something is missing.
-func (p *htmlPage) isShell(size int) bool {
-	if len(p.meta.scripts) == 0 || size > maxShell || p.in.Status >= http.StatusBadRequest {
-		return false
+func (p *htmlPage) speaksOfChallenge(shown string, refused bool) bool {
+	title := strings.ToLower(strings.TrimRight(p.meta.title, ".…!? "))
+	switch title {
+	case "just a moment", "one moment, please", "client challenge", "pardon our interruption", "are you a robot",
+		"robot check", "human verification", "bot verification", "security verification",
+		"滑动验证页面", "验证码中间页", "请稍候", "安全验证", "百度安全验证", "人机验证", "访问验证":
+		if refused || p.size < 3*maxStandIn {
+			return true
+		}
 	}
-	if size == 0 && dom.First(p.root, atom.Img) == nil {
-		return true
+	return (refused || p.size < 2*maxStandIn) && dom.ContainsAny(strings.ToLower(title+" "+shown+" "+strings.Join(p.meta.noscripts, " ")),
+		"checking your browser", "verifying your browser", "verify you are human", "verifying you are human",
+		"verify that you are human", "verify you are a human", "you are not a robot", "you're not a bot",
+		"if the site connection is secure", "enable javascript and cookies to continue", "enable javascript to view the page content",
+		"正在检查您的浏览器", "正在验证您是否是真人", "请完成安全验证", "请完成验证", "正在进行安全检",
+		"完成验证后即可继续", "滑块进行验证", "滑块完成验证", "正在验证连接")
+}
+
+// shell returns NeedScript if the stripped page waits for its scripts to supply
+// the content. Being short is not enough: there must be a sign that something is missing.
+func (p *htmlPage) shell() (need Need, partly bool) {
+	size := p.size
+	if len(p.meta.scripts) == 0 || size > maxShell || p.in.Status >= http.StatusBadRequest {
+		return "", false
 	}
 	own := size - furnitureSize(p.root)
 	if own > 2*maxStandIn {
-		return false
+		return "", false
 	}
-	text := strings.ToLower(dom.Text(p.root))
-	return own <= maxStandIn && demandsScript(text) || !p.in.Rendered && p.awaitsScripts(size, own) || p.hasVacancy(own)
+	unmounted, vacant := p.vacancies(own)
+	if !unmounted && !vacant && (size > 0 || dom.First(p.root, atom.Img) != nil) &&
+		(own > maxStandIn || !demandsScript(strings.ToLower(dom.Text(p.root)))) && (p.in.Rendered || !p.awaitsScripts(size, own)) {
+		return "", false
+	}
+	data := p.supplement([]*html.Node{p.root})
+	return NeedScript, data != nil && dom.TreeSize(data) > 2*maxStandIn || !unmounted && own > maxStandIn/3 && (p.in.Rendered || vacant)
 }
 
 // awaitsScripts reports whether the page has a sign that its scripts are yet to
@@ -119,40 +128,46 @@ func (p *htmlPage) awaitsScripts(size, own int) bool {
 	return slots >= 2
 }
 
-// hasVacancy reports whether the page has an element that stands empty for a
-// script to fill. The text outside its menus has the size own.
-func (p *htmlPage) hasVacancy(own int) bool {
+// vacancies reports whether the place for the whole application stands empty,
+// and whether another one does that a script is to fill. The text outside the
+// page's menus has the size own.
+func (p *htmlPage) vacancies(own int) (unmounted, vacant bool) {
 	const maxSearches = 20 // of the scripts, which may be long
 	searches := 0
 	for n := p.root; n != nil; n = dom.Next(n, p.root) {
 		if n.Type == html.TextNode && own <= maxStandIn && isPlaceholder(n.Data) {
-			return true
+			vacant = true
 		}
 		if n.Type != html.ElementNode || !isVacant(n) {
 			continue
 		}
 		id := dom.Attr(n, "id")
-		if isMountPoint(n, id) || own <= maxStandIn && isSkeleton(n) {
-			return true
-		}
-		if id != "" && own <= maxStandIn && searches < maxSearches {
-			if searches++; p.scriptFills(id) {
-				return true
-			}
+		switch {
+		case isMountPoint(n, id):
+			return true, true
+		case vacant || own > maxStandIn:
+		case isSkeleton(n):
+			vacant = true
+		case id != "" && searches < maxSearches:
+			searches++
+			vacant = p.scriptFills(id)
 		}
 	}
-	return false
+	return false, vacant
+}
+
+func isFurniture(n *html.Node) bool {
+	return n.DataAtom == atom.Nav || n.DataAtom == atom.Header || n.DataAtom == atom.Footer || n.DataAtom == atom.Aside
 }
 
 // furnitureSize returns the size of the text in menus, headers and footers.
 func furnitureSize(root *html.Node) int {
 	size := 0
 	for n := root; n != nil; {
-		switch n.DataAtom {
-		case atom.Nav, atom.Header, atom.Footer, atom.Aside:
+		if isFurniture(n) {
 			size += dom.TreeSize(n)
 			n = dom.Skip(n, root)
-		default:
+		} else {
 			n = dom.Next(n, root)
 		}
 	}

@@ -47,6 +47,7 @@ func ParseFormat(name string) (Format, error) {
 type Input struct {
 	Body        []byte      // already decompressed
 	ContentType string      // may be missing or wrong
+	Charset     string      // if not empty, it outranks every label but a byte order mark
 	URL         *url.URL    // the final URL; if nil, relative links stay relative
 	Status      int         // 0 if unknown
 	Header      http.Header // may be nil
@@ -64,15 +65,6 @@ type Options struct {
 	CacheDir string
 }
 
-// A Need is a reason why a page cannot be read without a browser.
-type Need string
-
-// The needs. Each completes the sentence "the page is ...".
-const (
-	NeedScript    Need = "an empty script shell"
-	NeedChallenge Need = "a bot challenge"
-)
-
 // A Document is what Read made of an Input.
 type Document struct {
 	// Title and Content are valid UTF-8. Except for Content in the Raw
@@ -84,6 +76,5 @@ type Document struct {
 	Binary bool
 	// Refresh is the target of a meta refresh that is worth following, or nil.
 	Refresh *url.URL
-	// Needs is empty unless the page wants a browser.
-	Needs Need
+	Signs
 }

@@ -13,7 +13,8 @@ import (
 	"pacfetch/internal/text"
 )
 
-// Read presents in as opts ask. Its errors are of type *fail.Error.
+// Read presents in as opts ask. Its errors are of type *fail.Error. When a
+// selector matches nothing, the page without it is returned beside the error.
 func Read(ctx context.Context, in Input, opts Options) (Document, error) {
 	var err error
 	if opts.Format, err = ParseFormat(string(opts.Format)); err != nil {
@@ -41,6 +42,9 @@ func Read(ctx context.Context, in Input, opts Options) (Document, error) {
 		doc = readText(in, kind, opts.Format)
 	}
 	doc.MediaType = mediaType
+	if challengeHeader(in.Header) {
+		doc.Needs, doc.Unsure = NeedChallenge, false
+	}
 	return doc, err
 }
 
@@ -58,20 +62,25 @@ func describe(mediaType string, body []byte) string {
 }
 
 // readText presents a body that is already text, and so needs no conversion.
-func readText(in Input, kind kind, format Format) Document {
-	s := string(decode(in, kind))
+func readText(in Input, kind kind, format Format) (doc Document) {
+	d := decode(in, kind)
+	source := string(d.text)
 	switch {
 	case format == Raw:
-		return Document{Content: s}
+		doc.Content = source
 	case kind == kindJSON && format != Links && format != Outline:
-		return Document{Content: text.Clean(escapeControls(s))}
+		doc.Content = text.Clean(escapeControls(source))
+	case kind == kindXML:
+		doc = present(in, format, scanTitle(source), text.Clean(source))
+	default:
+		doc = present(in, format, "", text.Clean(source))
 	}
-	s = text.Clean(s)
-	var title string
-	if kind == kindXML {
-		title = scanTitle(s)
+	doc.Garbled, doc.Empty = d.doubtAbout(doc.Content), strings.TrimSpace(source) == ""
+	if doc.Thin = kind == kindText && len(source) <= maxThin; doc.Thin {
+		first, _, _ := strings.Cut(source, "\n")
+		doc.Notice = noticeIn([]string{first}, source)
 	}
-	return present(in, format, title, s)
+	return doc
 }
 
 // present returns text, which is clean, in a format other than Raw.
@@ -104,7 +113,8 @@ func readPDF(ctx context.Context, in Input, opts Options) (Document, error) {
 
 // selectXML returns the selected elements' text, a paragraph each.
 func selectXML(ctx context.Context, in Input, opts Options) (Document, error) {
-	root, err := dom.ParseXML(ctx, decode(in, kindXML))
+	d := decode(in, kindXML)
+	root, err := dom.ParseXML(ctx, d.text)
 	if err != nil {
 		return Document{}, err
 	}
@@ -113,14 +123,18 @@ func selectXML(ctx context.Context, in Input, opts Options) (Document, error) {
 		return Document{}, err
 	}
 	if len(nodes) == 0 {
-		return Document{}, noMatch(opts.Selector)
+		return Document{}, noMatch(opts.Selector, "", root)
 	}
+	var doc Document
 	if opts.Format == Raw || opts.Format == HTML {
-		return Document{Content: text.Clean(outerXML(nodes))}, nil
+		doc.Content = text.Clean(outerXML(nodes))
+	} else {
+		texts := make([]string, len(nodes))
+		for i, n := range nodes {
+			texts[i] = xmlText(n)
+		}
+		doc = present(in, opts.Format, "", text.Clean(strings.Join(texts, "\n\n")))
 	}
-	texts := make([]string, len(nodes))
-	for i, n := range nodes {
-		texts[i] = xmlText(n)
-	}
-	return present(in, opts.Format, "", text.Clean(strings.Join(texts, "\n\n"))), nil
+	doc.Garbled = d.doubtAbout(doc.Content)
+	return doc, nil
 }

@@ -3,6 +3,7 @@ package page
 import (
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/andybalholm/cascadia"
@@ -33,9 +34,32 @@ func compile(selector string) (cascadia.Matcher, error) {
 	return m, nil
 }
 
-func noMatch(selector string) error {
-	return fail.New(fail.Invalid, "the selector %q matches nothing on the page", selector).
-		WithFix("leave it out, or look at the page in the html format")
+// noMatch says what the page has in place of what selector names.
+func noMatch(selector, title string, root *html.Node) error {
+	const few = 6
+	var ids, headings, has []string
+	for n := range dom.Elements(root) {
+		if id := dom.Attr(n, "id"); id != "" && len(ids) < few && dom.IsBlock(n) {
+			ids = append(ids, "#"+text.Brief(id, 40))
+		}
+		if dom.HeadingLevel(n) > 0 && len(headings) < few {
+			headings = append(headings, strconv.Quote(text.Brief(dom.Text(n), 60)))
+		}
+	}
+	if title != "" {
+		has = append(has, "the title "+strconv.Quote(text.Brief(title, 80)))
+	}
+	if len(ids) > 0 {
+		has = append(has, "the ids "+strings.Join(ids, ", "))
+	}
+	if len(headings) > 0 {
+		has = append(has, "the headings "+strings.Join(headings, ", "))
+	}
+	cause := fmt.Sprintf("the selector %q matches nothing on the page", selector)
+	if len(has) > 0 {
+		cause += ", which has " + strings.Join(has, " and ")
+	}
+	return fail.New(fail.Invalid, "%s", cause).WithFix("leave it out, or look at the page in the html format")
 }
 
 // selectOutermost returns the matches of selector that lie in no other match.

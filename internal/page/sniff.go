@@ -31,7 +31,7 @@ func sniff(in Input) (mediaType string, k kind) {
 	if i := bytes.Index(head, []byte("%PDF-")); i >= 0 && (label == "application/pdf" || len(bytes.TrimSpace(head[:i])) == 0) {
 		return "application/pdf", kindPDF
 	}
-	if isBinary(head, in.ContentType) {
+	if isBinary(head, in) {
 		sniffed := labelOf(http.DetectContentType(head))
 		switch {
 		case strings.HasPrefix(sniffed, "image/"):
@@ -91,10 +91,7 @@ func isTextLabel(label string) bool {
 
 // isBinary reports whether a body that starts with head is not text. Text may
 // have a few stray control bytes, even NULs.
-func isBinary(head []byte, contentType string) bool {
-	if wideEncoding(head, contentType) != nil {
-		return false
-	}
+func isBinary(head []byte, in Input) bool {
 	controls := 0
 	for _, c := range head {
 		if c < ' ' && (c < '\a' || c > '\r') && c != 0x1b {
@@ -104,7 +101,10 @@ func isBinary(head []byte, contentType string) bool {
 	if controls == 0 {
 		return false
 	}
-	label, sniffed := labelOf(contentType), http.DetectContentType(head)
+	if _, name := encodingOf(in, kindText); strings.HasPrefix(name, "utf-16") {
+		return false
+	}
+	label, sniffed := labelOf(in.ContentType), http.DetectContentType(head)
 	switch {
 	case strings.HasPrefix(sniffed, "text/"): // it opens with a tag
 		return false

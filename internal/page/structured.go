@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	maxThin       = 1200    // the size of content under which structured data may add to it
-	maxStructured = 1 << 20 // bytes of JSON-LD that are read
+	maxSupplemented = 1200    // the size of content under which structured data may add to it
+	maxStructured   = 1 << 20 // bytes of JSON-LD that are read
 )
 
 // A thing is what is read of a schema.org item in JSON-LD.
@@ -64,14 +64,14 @@ func (p *htmlPage) supplement(content []*html.Node) *html.Node {
 	for _, n := range content {
 		size += dom.TreeSize(n)
 	}
-	if size > maxThin {
+	if size > maxSupplemented {
 		return nil
 	}
 	s := section{root: dom.NewElement(atom.Div, "")}
 	for _, n := range content {
 		s.shown += dom.Text(n) + " "
 	}
-	if len(s.shown) > 10*maxThin { // it is searched for every item
+	if len(s.shown) > 10*maxSupplemented { // it is searched for every item
 		return nil
 	}
 	budget := maxStructured

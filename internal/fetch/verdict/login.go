@@ -1,0 +1,82 @@
+package verdict
+
+import (
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"pacfetch/internal/fail"
+	"pacfetch/internal/page"
+)
+
+func (a Answer) loginFailure() *fail.Error {
+	if isSignIn(a.Asked) || !a.isLoginWall() {
+		return nil
+	}
+	return fail.New(fail.Login, "a sign-in page at %s%.200s answered in place of %s%.200s", a.URL.Host, a.URL.EscapedPath(), a.Asked.Host, a.Asked.EscapedPath()).
+		WithFix("sign in with browser_navigate and read it there, or pass a cookie or a token in headers")
+}
+
+func (a Answer) isLoginWall() bool {
+	switch {
+	case a.Form == page.HandOverForm && a.Thin:
+		return true
+	case samePage(a.Asked, a.URL):
+		return false
+	case isAuthRequest(a.URL), isSignIn(a.URL) && (a.Thin || a.Form != page.NoForm || leadsBack(a.URL, a.Asked)):
+		return true
+	}
+	// The flow that an authorisation request starts has pages of any name.
+	midFlow := a.URL.Host != a.Asked.Host && slices.ContainsFunc(a.Via, isAuthRequest)
+	return a.Thin && (a.Form != page.NoForm || midFlow) || a.Form == page.PasswordForm && (midFlow || leadsBack(a.URL, a.Asked))
+}
+
+// samePage reports whether two addresses differ only as a site's canonical one does from what people type.
+func samePage(a, b *url.URL) bool {
+	return strings.TrimPrefix(a.Hostname(), "www.") == strings.TrimPrefix(b.Hostname(), "www.") &&
+		strings.EqualFold(strings.TrimSuffix(a.Path, "/"), strings.TrimSuffix(b.Path, "/")) && isSignIn(a) == isSignIn(b)
+}
+
+// isAuthRequest reports whether u starts a sign-in by OAuth, OpenID Connect, SAML or WS-Federation.
+func isAuthRequest(u *url.URL) bool {
+	q := u.Query()
+	return q.Has("SAMLRequest") || q.Get("wa") == "wsignin1.0" ||
+		q.Has("client_id") && (q.Has("response_type") || q.Has("redirect_uri") || strings.HasPrefix(lastName(u), "auth"))
+}
+
+// isSignIn reports whether u is the address of a sign-in page.
+func isSignIn(u *url.URL) bool {
+	name := lastName(u)
+	if name == "" {
+		name, _, _ = strings.Cut(u.Hostname(), ".")
+	}
+	return isAuthRequest(u) || slices.Contains([]string{"login", "signin", "logon", "wplogin", "userlogin", "servicelogin", "sso", "passport"}, name)
+}
+
+// mentionsSignIn reports whether whoever asked for u could expect a sign-in form there.
+func mentionsSignIn(u *url.URL) bool {
+	address := withoutSeparators(u.Hostname() + u.RequestURI())
+	return slices.ContainsFunc([]string{"login", "logon", "signin", "signup", "register", "auth", "sso", "account", "session", "passport", "password"},
+		func(word string) bool { return strings.Contains(address, word) })
+}
+
+// lastName returns the last part of u's path, without its extension or parameters.
+func lastName(u *url.URL) string {
+	name, _, _ := strings.Cut(path.Base("/"+u.Path), ";")
+	return withoutSeparators(strings.Trim(strings.TrimSuffix(name, path.Ext(name)), "/"))
+}
+
+func withoutSeparators(s string) string {
+	return strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(s, "-", ""), "_", ""))
+}
+
+// leadsBack reports whether u's query names asked as the page to return to.
+func leadsBack(u, asked *url.URL) bool {
+	for _, values := range u.Query() {
+		if back, err := asked.Parse(values[0]); err == nil && strings.Contains(values[0], "/") && back.Host == asked.Host && back.Path == asked.Path {
+			return true
+		}
+	}
+	return false
+}

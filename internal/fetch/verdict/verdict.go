@@ -1,0 +1,105 @@
+// Package verdict says whether what answered a request is the page that was
+// asked for. Every tool and command gets its answer here, whatever the engine.
+//
+// Facts decide: the status, the headers, where the redirects led and the
+// document's structure. Wording alone only raises a warning.
+package verdict
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"net/url"
+
+	"pacfetch/internal/fail"
+	"pacfetch/internal/page"
+)
+
+// An Answer is what a request ended at.
+type Answer struct {
+	// Asked is the address that the caller gave, and Sent their own headers. Sent may be nil.
+	Asked *url.URL
+	Sent  http.Header
+	// Via holds the addresses that are known to have redirected.
+	Via []*url.URL
+
+	URL    *url.URL    // the final one
+	Status int         // 0 if unknown
+	Header http.Header // may be nil
+	Route  string      // the hop that carried it
+	page.Signs
+
+	Wanted Wanted
+	// Advice says how to get past a shell or a challenge, given what was tried. It may be empty.
+	Advice string
+}
+
+// Wanted is what the caller asked for, which decides whether a script shell is an answer.
+type Wanted uint8
+
+// What may be wanted.
+const (
+	Text   Wanted = iota
+	Found         // a part of the text, which a selector did find
+	Source        // the markup, a picture or a script's value
+)
+
+// A Verdict is the judgement of an Answer.
+type Verdict struct {
+	// Failure is nil if the answer counts as the page.
+	Failure *fail.Error
+	// Warnings are reasons to doubt it all the same.
+	Warnings []string
+}
+
+// Judge returns the verdict on a.
+func Judge(a Answer) Verdict {
+	v := Verdict{Failure: cmp.Or(a.proxyFailure(), a.challengeFailure(), a.statusFailure(), a.loginFailure(), a.shellFailure())}
+	if doubt := a.doubt(); doubt != "" && v.Failure == nil {
+		v.Warnings = append(v.Warnings, doubt)
+	}
+	if a.Garbled != "" {
+		v.Warnings = append(v.Warnings, a.Garbled)
+	}
+	return v
+}
+
+func (a Answer) challengeFailure() *fail.Error {
+	if a.Needs != page.NeedChallenge || a.Unsure {
+		return nil
+	}
+	return fail.New(fail.Blocked, "%s answered with %s in place of the page", a.URL.Host, a.Needs).
+		WithFix(cmp.Or(a.Advice, "wait for it to pass, or try another browser"))
+}
+
+func (a Answer) shellFailure() *fail.Error {
+	if a.Needs != page.NeedScript || a.Unsure || a.Wanted != Text {
+		return nil
+	}
+	return fail.New(fail.Unrendered, "the page at %s is %s", a.URL.Host, a.Needs).
+		WithFix(cmp.Or(a.Advice, "wait for its scripts, or try another browser"))
+}
+
+// doubt returns the best reason to think that a success is not the page, or "".
+func (a Answer) doubt() string {
+	switch {
+	case a.Needs == page.NeedChallenge:
+		return fmt.Sprintf("the page reads like %s, so it may not be the one that was asked for; %s", a.Needs, cmp.Or(a.Advice, "check its text"))
+	case a.Needs == page.NeedScript && a.Wanted != Source:
+		return "the page's scripts have not filled it in, so this may be only a part of it; " + cmp.Or(a.Advice, "wait for them")
+	case a.Notice == page.FilterNotice:
+		return "the page reads like a filter's or a firewall's notice, so it may not be the one that was asked for"
+	case a.Notice == page.PortalNotice && a.URL.Host != a.Asked.Host:
+		return "the page reads like a captive portal; " + portalFix
+	case a.Notice == page.MissingNotice:
+		return fmt.Sprintf("the page reads like a %q notice, though its status is not 404; check the URL", "not found")
+	case a.Form == page.PasswordForm && a.Thin && !mentionsSignIn(a.Asked):
+		return "the page is little but a sign-in form, which may stand in for the one that was asked for"
+	case a.Needs != "", a.Status == http.StatusNotModified:
+	case a.Described && a.Wanted == Text:
+		return "the page has no text of its own, so only its description is shown"
+	case a.Empty && a.Wanted != Found:
+		return "the page is empty"
+	}
+	return ""
+}
