@@ -4,6 +4,7 @@ package child
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,9 +22,20 @@ const (
 )
 
 // Command returns a command that dies, with its descendants, when ctx ends.
-// Start it with Start. Its environment is env alone.
+// Start it with Start. Its environment is env alone. On Windows it runs the
+// program behind an npm shim, and fails to start rather than give args to a batch file.
 func Command(ctx context.Context, env []string, path string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, path, args...)
+	if onWindows {
+		if full, err := exec.LookPath(path); err == nil {
+			path = full // with the extension that starting it would add
+		}
+	}
+	argv, err := withoutShell(path, args)
+	if err != nil {
+		argv = []string{path}
+	}
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Err = cmp.Or(err, cmd.Err)
 	cmd.Env = append([]string{}, env...)
 	cmd.WaitDelay = pipeDelay
 	isolate(cmd)

@@ -15,8 +15,19 @@ var ErrNotFound = errors.New("is not installed")
 
 // Find returns the absolute path of a program: configured if that is set, else
 // the first of names on PATH or in a usual install folder. MCP clients often
-// start their servers without the user's PATH.
+// start their servers without the user's PATH. On Windows it returns the
+// native program behind an npm shim, if there is one.
 func Find(configured string, names ...string) (string, error) {
+	path, err := locate(configured, names...)
+	if err == nil && isBatchFile(path) {
+		if program := behindShim(path); len(program) == 1 {
+			return program[0], nil
+		}
+	}
+	return path, err
+}
+
+func locate(configured string, names ...string) (string, error) {
 	if configured != "" {
 		path, err := exec.LookPath(configured)
 		if err != nil {

@@ -47,8 +47,7 @@ func (a *app) exec(args []string) error {
 		return err
 	}
 	defer cleanUp()
-	// Unlike an engine it stays in our process group, to keep the terminal.
-	cmd := exec.Command(args[0], args[1:]...)
+	cmd := child.Foreground(args[0], args[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	cmd.Env = slices.Concat(proxyenv.Replace(os.Environ(), proxy.URL()), trust, []string{"NODE_USE_ENV_PROXY=1"})
 	return runForwardingSignals(cmd)
