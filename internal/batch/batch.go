@@ -29,6 +29,12 @@ type Result struct {
 	Skipped bool `json:"skipped,omitempty"`
 }
 
+// warningKind stands where a failure's kind would, for a page that failed only by Options.Strict.
+const warningKind = "warning"
+
+// isDoubtful reports whether r is a success with a warning.
+func (r Result) isDoubtful() bool { return r.OK && len(r.Warnings) > 0 }
+
 // Options configure a run. The last three may be nil.
 type Options struct {
 	Fetch func(ctx context.Context, url string) fetch.Result
@@ -40,6 +46,8 @@ type Options struct {
 	Retries int
 	Backoff time.Duration
 	Shard   Shard
+	// Strict counts a page with a warning as failed, in the summary and the report. It is still saved.
+	Strict bool
 
 	// Encode writes a result as the line that goes to Output.
 	Encode func(io.Writer, Result) error
@@ -143,7 +151,7 @@ func (o *Options) attempt(ctx context.Context, j *job) outcome {
 	r.Line = j.Line
 	var buf bytes.Buffer
 	out.err = o.Encode(&buf, *r)
-	out.record = record{line: buf.Bytes(), testCase: o.JUnit.encode(j.Entry, *r)}
+	out.record = record{line: buf.Bytes(), testCase: o.JUnit.encode(j.Entry, *r, o.Strict)}
 	return out
 }
 
@@ -157,6 +165,8 @@ func isTransient(r fetch.Result) bool {
 	switch r.Error.Kind {
 	case fail.Connect, fail.DNS, fail.ProxyUnreachable, fail.Timeout:
 		return true
+	case fail.Incomplete:
+		return status != http.StatusPartialContent // which the server meant
 	case fail.HTTP, fail.ProxyRefused:
 		switch status {
 		case http.StatusRequestTimeout, http.StatusTooEarly, http.StatusTooManyRequests, http.StatusInternalServerError,

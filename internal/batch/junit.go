@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"pacfetch/internal/fail"
@@ -21,7 +22,7 @@ type JUnit struct {
 	out   *bufio.Writer
 	start time.Time
 
-	tests, failures, errors int
+	tests, failures, errors, warned int
 }
 
 type testCase struct {
@@ -31,6 +32,8 @@ type testCase struct {
 	Seconds string   `xml:"time,attr"`
 	Failure *problem `xml:"failure"`
 	Error   *problem `xml:"error"`
+	// Warnings has a line for each.
+	Warnings string `xml:"system-out,omitempty"`
 }
 
 type problem struct {
@@ -63,12 +66,13 @@ func CreateJUnit(path string) (*JUnit, error) {
 // head has the same length whatever the counts, so that the final ones can be written over it.
 func (j *JUnit) head() string {
 	counts := fmt.Sprintf(`tests="%d" failures="%d" errors="%d" time="%.3f"`, j.tests, j.failures, j.errors, time.Since(j.start).Seconds())
-	return fmt.Sprintf("%s<testsuites %-80s>\n<testsuite name=\"pacfetch batch\" timestamp=%q %-80[2]s>\n",
-		xml.Header, counts, j.start.UTC().Format("2006-01-02T15:04:05"))
+	warned := fmt.Sprintf(`<property name="warnings" value="%d"/>`, j.warned)
+	return fmt.Sprintf("%s<testsuites %-80s>\n<testsuite name=\"pacfetch batch\" timestamp=%q %-80[2]s>\n<properties>%-60[4]s</properties>\n",
+		xml.Header, counts, j.start.UTC().Format("2006-01-02T15:04:05"), warned)
 }
 
 // encode returns r's test case. It may be called from any goroutine.
-func (j *JUnit) encode(e Entry, r Result) []byte {
+func (j *JUnit) encode(e Entry, r Result, strict bool) []byte {
 	if j == nil {
 		return nil
 	}
@@ -76,8 +80,15 @@ func (j *JUnit) encode(e Entry, r Result) []byte {
 	if e.Err != nil {
 		c.Class = "list"
 	}
+	place := fmt.Sprintf("%s, on line %d of the list", r.URL, r.Line)
 	if !r.OK {
-		c.Failure = &problem{string(r.Error.Kind), r.Error.Message, fmt.Sprintf("%s, on line %d of the list", r.URL, r.Line)}
+		c.Failure = &problem{string(r.Error.Kind), r.Error.Message, place}
+	}
+	if r.isDoubtful() {
+		c.Warnings = "warning: " + strings.Join(r.Warnings, "\nwarning: ")
+		if strict {
+			c.Failure = &problem{warningKind, strings.Join(r.Warnings, "; "), place}
+		}
 	}
 	return c.marshal()
 }
@@ -94,6 +105,9 @@ func (j *JUnit) add(testCase []byte) error {
 	j.tests++
 	if bytes.Contains(testCase, []byte("<failure")) {
 		j.failures++
+	}
+	if bytes.Contains(testCase, []byte("<system-out")) {
+		j.warned++
 	}
 	_, err := j.out.Write(testCase)
 	return writeError(j.path, err)

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/textfile"
 	"pacfetch/internal/weburl"
 )
 
@@ -51,6 +52,9 @@ func NewList(r io.Reader, column string) (*List, error) {
 	if top, _ := l.lines.peek(0); isBinary(top.text) {
 		return nil, fail.New(fail.Invalid, "the list is not a text file").WithFix("unpack it, or save the sheet as CSV")
 	}
+	if slices.ContainsFunc(above, func(l line) bool { return textfile.Check([]byte(l.text)) != nil }) {
+		return nil, fail.New(fail.Invalid, "the list %w", textfile.ErrNotText)
+	}
 	if number, err := strconv.Atoi(column); err == nil && number > 0 {
 		l.table = numberedTable(first, number)
 		if header, ok := findHeader(above, first, ""); ok {
@@ -61,6 +65,9 @@ func NewList(r io.Reader, column string) (*List, error) {
 	}
 	header, ok := findHeader(above, first, column)
 	if !ok && column != "" {
+		if slices.ContainsFunc(above, func(l line) bool { return !utf8.ValidString(l.text) }) {
+			return nil, errGarbledHeader
+		}
 		return nil, fail.New(fail.Invalid, "the list has no column %.40q", column).WithFix("give --column a heading, or a number from 1")
 	}
 	if !ok {
@@ -250,7 +257,7 @@ func newEntry(l line, text string, err error) Entry {
 	case err != nil:
 		text = trimSpace(l.text)
 	case !utf8.ValidString(text):
-		err = fail.New(fail.Invalid, "the URL is not in UTF-8").WithFix("save the list as UTF-8")
+		err = fail.New(fail.Invalid, "it is not in UTF-8").WithFix("save the list as UTF-8 (in Excel, CSV UTF-8)")
 	default:
 		if u, err = weburl.Parse(text); err != nil && strings.Contains(text, "@") {
 			_, err = weburl.Parse(excerpt(text)) // the same complaint, without the login

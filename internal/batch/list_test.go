@@ -57,7 +57,7 @@ func TestList(t *testing.T) {
 		{"TSV", "URL\tnote\nA\tsee B\nB\n", "", "2:A 3:B"},
 		{"spaces", "id  url\n1   A\n", "", "2:A"},
 		{"Markdown", "| id | link |\n|---|---|\n| 1 | A |\n", "", "3:A"},
-		{"GBK", "\xc3\xfb\xb3\xc6,\xcd\xf8\xd6\xb7\n\xd2\xbb,a.test\n", "", "2:a.test"},
+		{"GBK", "\xc3\xfb\xb3\xc6,\xcd\xf8\xd6\xb7\n\xd2\xbb,A\n", "", "2:A"},
 		{"an unknown heading", "home,name\nA,x\nB,y\n", "", "2:A 3:B"},
 		{"the surer heading", "image_url,url\nB,A\n", "", "2:A"},
 		{"a column of link texts", "link,target\nhome,A\n", "", "2:A"},
@@ -156,6 +156,24 @@ func TestShards(t *testing.T) {
 	for _, bad := range []string{"0/4", "5/4", "1", "1/0", "a/b", "-1/-1", "1/2/3"} {
 		if s, err := ParseShard(bad); err == nil {
 			t.Errorf("ParseShard(%q) = %v, want an error", bad, s)
+		}
+	}
+}
+
+func TestListThatDoesNotDecode(t *testing.T) {
+	const heading = "\xcd\xf8\xd6\xb7" // 网址 in GBK
+	unmarked := func(order unicode.Endianness) string {
+		text, _ := unicode.UTF16(order, unicode.IgnoreBOM).NewEncoder().String("http://a.test/\r\n")
+		return text
+	}
+	for _, tt := range []struct{ in, column, want string }{
+		{unmarked(unicode.LittleEndian), "", "UTF-16 without a byte order mark"},
+		{unmarked(unicode.BigEndian), "1", "UTF-16 without a byte order mark"},
+		{"id," + heading + "\n1,http://a.test/\n", "网址", "not in UTF-8"},
+		{"image url," + heading + "\nhttp://a.test/a.png,http://a.test/\n", "", "not in UTF-8"},
+	} {
+		if _, err := NewList(strings.NewReader(tt.in), tt.column); err == nil || !strings.Contains(err.Error(), tt.want) {
+			t.Errorf("%q: error = %v, want it to say %q", tt.in, err, tt.want)
 		}
 	}
 }

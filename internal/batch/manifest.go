@@ -38,6 +38,7 @@ type item struct {
 	Engine      string         `json:"engine,omitempty"`
 	Route       string         `json:"route,omitempty"`
 	Notes       []string       `json:"notes,omitempty"`
+	Warnings    []string       `json:"warnings,omitempty"`
 	FetchedAt   string         `json:"fetchedAt"`
 	Error       *fetch.Failure `json:"error,omitempty"`
 }

@@ -39,7 +39,7 @@ func newScheduler(opts Options) *scheduler {
 	output := newOutput(opts.Output, opts.JUnit)
 	return &scheduler{
 		opts: opts, jobs: make(chan *job, opts.Concurrency), outcomes: make(chan outcome, opts.Concurrency),
-		order: newOrder(output.add), output: output, summary: newSummary(), hosts: make(map[string]*host),
+		order: newOrder(output.add), output: output, summary: newSummary(opts.Strict), hosts: make(map[string]*host),
 	}
 }
 

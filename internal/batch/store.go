@@ -39,6 +39,7 @@ type Shape struct {
 	Format    page.Format
 	Selector  string
 	MaxLength int
+	Charset   string
 }
 
 type place struct {
@@ -142,7 +143,11 @@ func (s *Store) Close() error {
 
 // key must stay the same in every release, or saved pages would be fetched again.
 func (s *Store) key(e Entry) uint64 {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s\n%s\n%s\n%d", e.id, s.shape.Format, s.shape.Selector, s.shape.MaxLength))
+	asked := fmt.Appendf(nil, "%s\n%s\n%s\n%d", e.id, s.shape.Format, s.shape.Selector, s.shape.MaxLength)
+	if s.shape.Charset != "" {
+		asked = fmt.Appendf(asked, "\ncharset=%s", strings.ToLower(s.shape.Charset))
+	}
+	sum := sha256.Sum256(asked)
 	return binary.BigEndian.Uint64(sum[:])
 }
 
@@ -164,7 +169,7 @@ func (s *Store) find(e Entry) (Result, bool) {
 	}
 	return Result{File: it.File, Skipped: true, Result: fetch.Result{
 		URL: weburl.Redact(e.URL), OK: true, Status: it.Status, FinalURL: it.FinalURL, ContentType: it.ContentType,
-		Title: it.Title, Engine: it.Engine, Route: it.Route, Notes: it.Notes,
+		Title: it.Title, Engine: it.Engine, Route: it.Route, Notes: it.Notes, Warnings: it.Warnings,
 	}}, true
 }
 
@@ -194,7 +199,7 @@ func (s *Store) save(e Entry, r *Result) error {
 	it := item{
 		Version: manifestVersion, Key: fmt.Sprintf("%016x", s.key(e)), URL: r.URL, OK: r.OK, Status: r.Status,
 		FinalURL: r.FinalURL, ContentType: r.ContentType, Title: r.Title, Engine: r.Engine, Route: r.Route,
-		Notes: r.Notes, FetchedAt: time.Now().UTC().Format(time.RFC3339), Error: r.Error,
+		Notes: r.Notes, Warnings: r.Warnings, FetchedAt: time.Now().UTC().Format(time.RFC3339), Error: r.Error,
 	}
 	var data []byte
 	if r.OK {
@@ -221,7 +226,7 @@ func (s *Store) save(e Entry, r *Result) error {
 
 // payload returns what is saved of r: a picture or a raw page as it came, else the content.
 func (s *Store) payload(r fetch.Result) (data []byte, extension string) {
-	if r.Binary || s.shape == (Shape{Format: page.Raw}) {
+	if r.Binary || s.shape == (Shape{Format: page.Raw, Charset: s.shape.Charset}) {
 		return r.Body, mediaExtension(r.ContentType, r.Binary)
 	}
 	return []byte(r.Content), formatExtension(s.shape.Format)

@@ -161,3 +161,54 @@ func TestJUnit(t *testing.T) {
 		t.Errorf("a run that stopped early gave %s", read(t, path))
 	}
 }
+
+func TestDoubtsOutliveTheRun(t *testing.T) {
+	dir, kinds := t.TempDir(), []fail.Kind{fail.Login, fail.Blocked, fail.Unrendered, fail.Incomplete}
+	list := "http://a.test/clean\nhttp://a.test/doubtful\n"
+	for _, kind := range kinds {
+		list += "http://a.test/" + string(kind) + "\n"
+	}
+	for i, tt := range []struct {
+		strict          bool
+		charset         string
+		summary, report string
+	}{
+		{false, "", "2 ok, 4 failed, 1 with warnings, 1 retried", `failures="4"`},
+		{false, "", "2 ok, 4 failed, 1 with warnings, 2 already saved", `failures="4"`},
+		{true, "", "1 ok, 5 failed, 1 with warnings, 2 already saved", `failures="5"`},
+		{true, "gbk", "1 ok, 5 failed, 1 with warnings, 1 retried", `<failure type="warning" message="it is &lt;short&gt;">`},
+	} {
+		opts := options(func(url string) fetch.Result {
+			r := pageOf(url)
+			if kind := fail.Kind(filepath.Base(url)); slices.Contains(kinds, kind) {
+				r = failure(url, kind, 200)
+				r.Content = "what answered"
+			} else if kind == "doubtful" {
+				r.Warnings = []string{"it is <short>"}
+			}
+			return r
+		})
+		var err error
+		opts.Store, err = OpenStore(dir, Shape{Format: page.Markdown, Charset: tt.charset}, Shard{})
+		must(t, err)
+		opts.JUnit, err = CreateJUnit(filepath.Join(dir, "report.xml"))
+		must(t, err)
+		opts.Strict, opts.Backoff = tt.strict, 1
+		results, summary := run(t, list, opts)
+		if !strings.Contains(summary.String(), tt.summary) || len(results[1].Warnings) != 1 {
+			t.Errorf("run %d: got %s and warnings %q, want %s", i, summary, results[1].Warnings, tt.summary)
+		}
+		for _, r := range results[2:] {
+			if r.File != "" || r.Skipped || r.Content == "" {
+				t.Errorf("run %d: want a failure that keeps its text and has no file, got %+v", i, r)
+			}
+		}
+		report := read(t, dir, "report.xml")
+		must(t, xml.Unmarshal([]byte(report), new(struct{})))
+		for _, want := range []string{tt.report, `<property name="warnings" value="1"/>`, "<system-out>warning: it is &lt;short&gt;<"} {
+			if !strings.Contains(report, want) {
+				t.Errorf("run %d: the report lacks %s:\n%s", i, want, report)
+			}
+		}
+	}
+}

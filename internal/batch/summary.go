@@ -15,17 +15,26 @@ type Summary struct {
 	Done, Failed, Skipped int
 	// Retried is how many took more than one attempt.
 	Retried int
+	// Warned is how many pages have a warning, those that were skipped included.
+	Warned int
 
+	strict        bool
 	start         time.Time
 	routes, kinds map[string]int
 }
 
-func newSummary() *Summary {
-	return &Summary{start: time.Now(), routes: make(map[string]int), kinds: make(map[string]int)}
+func newSummary(strict bool) *Summary {
+	return &Summary{strict: strict, start: time.Now(), routes: make(map[string]int), kinds: make(map[string]int)}
 }
 
 func (s *Summary) add(r Result) {
 	s.Done++
+	if r.isDoubtful() {
+		if s.Warned++; s.strict {
+			s.Failed++
+			s.kinds[warningKind]++
+		}
+	}
 	if r.Skipped {
 		s.Skipped++
 		return
@@ -54,6 +63,9 @@ func (s *Summary) String() string {
 		noun = "URL"
 	}
 	fmt.Fprintf(&b, "%d %s in %.1fs: %d ok, %d failed", s.Done, noun, time.Since(s.start).Seconds(), s.Done-s.Failed, s.Failed)
+	if s.Warned > 0 {
+		fmt.Fprintf(&b, ", %d with warnings", s.Warned)
+	}
 	if s.Skipped > 0 {
 		fmt.Fprintf(&b, ", %d already saved", s.Skipped)
 	}

@@ -8,13 +8,14 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/simplifiedchinese"
-
 	"pacfetch/internal/fail"
 )
 
 // separators are those of CSV and its kin, the likeliest first.
 const separators = "\t,;|，；"
+
+var errGarbledHeader = fail.New(fail.Invalid, "the list's headings are not in UTF-8, so its URL column cannot be told by name").
+	WithFix("save the list as UTF-8 (in Excel, CSV UTF-8), or give --column a number")
 
 // A table says where the rows of a CSV or TSV file keep their URL.
 type table struct {
@@ -104,9 +105,6 @@ func rankHeading(heading, wanted string) int {
 
 // headingName returns a heading's words in lower case.
 func headingName(heading string) string {
-	if !utf8.ValidString(heading) { // as Excel saves CSV on Chinese Windows
-		heading, _ = simplifiedchinese.GB18030.NewDecoder().String(heading)
-	}
 	if strings.ContainsAny(heading, "./") && !strings.Contains(heading, " ") {
 		return heading // an address, such as url.example
 	}
@@ -120,6 +118,8 @@ type candidate struct {
 	index int // of the line
 	rank  int
 	rival int // another column that is as likely, or 0
+	// garbled means that a column which may hold the URLs was passed over under a heading that is not UTF-8.
+	garbled bool
 }
 
 // findHeader returns the likeliest header among the lines above first, which
@@ -155,6 +155,9 @@ func readHeader(text, first string, separator rune, wanted string) (c candidate,
 			c.rival = i
 		}
 	}
+	for i, heading := range c.header {
+		c.garbled = c.garbled || i != c.column && c.rank < namesURL && holdsURL(i) && !utf8.ValidString(heading)
+	}
 	// Prose and comments have separators too, so the first row must bear them out.
 	fits := len(row) > 1 && len(row) == len(c.header) && holdsURL(c.column) && !isBlank(text)
 	switch {
@@ -169,6 +172,9 @@ func readHeader(text, first string, separator rune, wanted string) (c candidate,
 }
 
 func (c candidate) ambiguity() error {
+	if c.garbled {
+		return errGarbledHeader
+	}
 	if c.rival == 0 {
 		return nil
 	}

@@ -31,6 +31,7 @@ type batchFlags struct {
 	requestFlags
 	concurrency, retries      int
 	column, shard, out, junit string
+	strict                    bool
 }
 
 func (a *app) batchCommand() *cobra.Command {
@@ -56,6 +57,7 @@ func (a *app) batchCommand() *cobra.Command {
 	flags.StringVar(&f.shard, "shard", "", "fetch only part `I/N` of the list, counting from 1")
 	flags.StringVar(&f.out, "out", "", "save the pages in this `folder`, and skip those already there")
 	flags.StringVar(&f.junit, "junit", "", "write a JUnit XML report to this `file`")
+	flags.BoolVar(&f.strict, "strict", false, "count a page with a warning as a failure")
 	return cmd
 }
 
@@ -129,7 +131,7 @@ func (f *batchFlags) options(fetcher *fetch.Fetcher) (opts batch.Options, err er
 			return fetcher.Fetch(ctx, req)
 		},
 		Pace: fetcher.Pace, Concurrency: f.concurrency, PerHost: fetcher.Options().PerHost,
-		Retries: f.retries, Backoff: firstBackoff, Shard: shard,
+		Retries: f.retries, Backoff: firstBackoff, Shard: shard, Strict: f.strict,
 		Encode: writeJSON[batch.Result], Output: os.Stdout,
 	}, err
 }

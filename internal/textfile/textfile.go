@@ -3,7 +3,6 @@
 package textfile
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -16,24 +15,21 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// NewReader returns r's text without a byte order mark. UTF-16 becomes UTF-8,
-// with a mark or, when the text opens with two ASCII characters, without one.
-// Other bytes, line ends included, pass unchanged.
+// NewReader returns r's text without a byte order mark. UTF-16 that has a mark
+// becomes UTF-8. Other bytes, line ends included, pass unchanged.
 func NewReader(r io.Reader) io.Reader {
-	br := bufio.NewReader(r)
-	head, _ := br.Peek(4)
-	utf16 := func(order unicode.Endianness) io.Reader {
-		return transform.NewReader(br, unicode.UTF16(order, unicode.UseBOM).NewDecoder())
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
+// ErrNotText completes a sentence that begins with a file's name.
+var ErrNotText = errors.New("has NUL bytes, so it is UTF-16 without a byte order mark, or is not text; save it as UTF-8")
+
+// Check returns ErrNotText if decoded text has a NUL, other than as padding at its end.
+func Check(text []byte) error {
+	if bytes.IndexByte(bytes.TrimRight(text, "\x00\x1a\r\n"), 0) >= 0 {
+		return ErrNotText
 	}
-	switch {
-	case bytes.HasPrefix(head, []byte("\xef\xbb\xbf")):
-		_, _ = br.Discard(3)
-	case bytes.HasPrefix(head, []byte("\xff\xfe")), len(head) == 4 && head[0] != 0 && head[1] == 0 && head[3] == 0:
-		return utf16(unicode.LittleEndian)
-	case bytes.HasPrefix(head, []byte("\xfe\xff")), len(head) == 4 && head[0] == 0 && head[1] != 0 && head[2] == 0:
-		return utf16(unicode.BigEndian)
-	}
-	return br
+	return nil
 }
 
 // Decode is NewReader for text held in memory.
@@ -43,13 +39,17 @@ func Decode(data []byte) []byte {
 	return text
 }
 
-// Read returns the decoded text of a file of at most limit bytes.
+// Read returns the decoded text of a file of at most limit bytes, if it passes Check.
 func Read(path string, limit int64) ([]byte, error) {
 	data, err := ReadRaw(path, limit)
 	if err != nil {
 		return nil, err
 	}
-	return Decode(data), nil
+	text := Decode(data)
+	if err := Check(text); err != nil {
+		return nil, fmt.Errorf("%s %w", path, err)
+	}
+	return text, nil
 }
 
 // ReadRaw returns the bytes of a file of at most limit bytes.

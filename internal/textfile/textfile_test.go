@@ -1,6 +1,7 @@
 package textfile
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,12 +15,20 @@ func TestDecode(t *testing.T) {
 		{"\xef\xbb\xbfab", "ab"},
 		{"\xff\xfea\x00\x2d\x4e", "a中"},
 		{"\xfe\xff\x00a\x4e\x2d", "a中"},
-		{"a\x00b\x00", "ab"},
-		{"\x00a\x00b", "ab"},
+		{"a\x00b\x00", "a\x00b\x00"},
+		{"\xef\xbb\xbfcaf\xe9", "caf\xe9"},
 		{"caf\xe9", "caf\xe9"},
 	} {
 		if got := string(Decode([]byte(tt.in))); got != tt.want {
 			t.Errorf("Decode(%q) = %q, want %q", tt.in, got, tt.want)
+		}
+	}
+}
+
+func TestCheck(t *testing.T) {
+	for text, want := range map[string]error{"": nil, "ab\n\x00\x00": nil, "a\x00b\x00": ErrNotText, "\x00a": ErrNotText, "\x2d\x4e\n\x00a\x00": ErrNotText} {
+		if got := Check([]byte(text)); !errors.Is(got, want) {
+			t.Errorf("Check(%q) = %v, want %v", text, got, want)
 		}
 	}
 }

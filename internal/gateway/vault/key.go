@@ -78,9 +78,9 @@ func (k Key) secret(dir string, newVault bool) (string, error) {
 	case runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0:
 		return "", fail.New(fail.Invalid, "other accounts have access to the key in %s", path).WithFix("run chmod 600 on it")
 	}
-	data, err := textfile.Read(path, maxKeyBytes)
+	data, err := textfile.ReadRaw(path, maxKeyBytes) // a key may hold any byte
 	if err != nil {
 		return "", fail.New(fail.Invalid, "cannot read the key: %w", err).WithFix("check --state-key-file")
 	}
-	return string(data), nil
+	return string(textfile.Decode(data)), nil
 }
