@@ -41,6 +41,7 @@ func TestVersion1FileReadsHoweverItIsSaved(t *testing.T) {
 	for name, text := range map[string]string{
 		"clean": clean, "BOM": "\ufeff" + clean, "UTF-16": utf16, "CR": strings.ReplaceAll(clean, "\n", "\r"),
 		"spaces": strings.ReplaceAll(clean, "\n", " \u00a0\n\u3000"), "GBK comment": "# \xb4\xfa\xc0\xed\n" + clean,
+		"GBK after each line": strings.ReplaceAll(clean, "\n", " # \xb4\xfa\xc0\xed\n"),
 	} {
 		s, err := load(t, text, map[string]string{"BACKUP_PASSWORD": "b"})
 		if err != nil {
@@ -78,15 +79,38 @@ func TestFlagThenEnvironmentThenFile(t *testing.T) {
 
 func TestErrorsNameThePlaceAndNoPassword(t *testing.T) {
 	for file, want := range map[string]string{
-		"\n\ntimout = 3":                     `config.toml:3: "timout": there is no such setting`,
-		"timeout = 'soon'":                   "number of seconds",
-		"timeout = [1]":                      "a string or a number",
-		"no-proxy = 'a'\nno_proxy = 'b'":     "set twice",
-		`ca-file = "C:\Users\li\ca.pem"`:     "single quotes",
-		"version = 2\nnew-thing = 1":         "upgrade pacfetch",
-		"[[proxy-auth]]\npassword = hunter2": "config.toml:2:",
-		"[[proxy-auth]]\npassword='hunter2'": "incomplete",
-		"[[proxy-auth]]\npac = 'x'":          `config.toml:2: "proxy-auth.pac" is not a setting`,
+		"\n\ntimout = 3":                           `config.toml:3: "timout": there is no such setting`,
+		"timeout = 'soon'":                         "number of seconds",
+		"timeout = [1]":                            "a string or a number",
+		"no-proxy = 'a'\nno_proxy = 'b'":           "set twice",
+		`ca-file = "C:\Users\li\ca.pem"`:           "single quotes",
+		"version = 2\nnew-thing = 1":               "upgrade pacfetch",
+		"[[proxy-auth]]\npassword = hunter2":       "config.toml:2:",
+		"[[proxy-auth]]\npassword='hunter2'":       "incomplete",
+		"\ntimeout\u00a0= 3":                       "config.toml:2: the line has a no-break space (U+00A0)",
+		"timeout = 3\u3000# 秒":                     "a full-width space",
+		"time\u200bout = 3":                        "an invisible character (U+200B)",
+		"pac = “hunter2”":                          "a curly quote",
+		"pac = \"hunter2”":                         "a curly quote",
+		"pac ＝ 'x'":                                "a full-width ＝ (U+FF1D); type = in its place",
+		"deny-host = [\n'甲，'，'b']":                 "config.toml:2: the line has a full-width ，",
+		"【【proxy-auth】】":                           "type [ in its place",
+		"ca–file = 'x'":                            "a dash",
+		"timeout = '４５'":                           "a full-width ４",
+		"pac = '“a”' b # ，":                        "straight quotes",
+		"\nversion = \"1\"":                        `config.toml:2: "version" is a string; write a whole number, without quotes`,
+		"version = 1.0":                            "is a decimal number",
+		"version = 0":                              "write version = 1",
+		"allow-private = true":                     "it is true or false",
+		"proxy-auth = 'li:hunter2'":                "write it as a [[proxy-auth]] section",
+		"[[proxy-auth]]\npassword = 123":           `config.toml:2: "password" is a number; put it in quotes`,
+		"[[oauth]]\nscopes = 'openid'":             `"scopes" is a string; write a list`,
+		"[[oauth]]\nauth-params = {max_age = 1}":   `"max_age" is a number`,
+		"ca-file = '\xb4\xfa#.pem'":                `config.toml:1: "ca-file" has text that is not in UTF-8`,
+		"[[proxy-auth]]\npassword = 'hunter2\xe9'": "not in UTF-8",
+		"timeout\xa0= 3":                           "not in UTF-8",
+		"p\x00a\x00c\x00":                          "UTF-16 without a byte order mark",
+		"[[proxy-auth]]\npac = 'x'":                `config.toml:2: "proxy-auth.pac" is not a setting`,
 	} {
 		_, err := load(t, file, nil)
 		if !fail.Is(err, fail.Invalid) || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {

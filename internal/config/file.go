@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -51,18 +52,29 @@ func (s *Settings) loadFile(getenv func(string) string) error {
 	if errors.Is(err, fs.ErrNotExist) && s.Source("config") == FromDefault {
 		return nil
 	}
+	if errors.Is(err, textfile.ErrNotText) {
+		return fail.New(fail.Invalid, "%w", err)
+	}
 	if err != nil {
 		return fail.New(fail.Invalid, "cannot read the config file: %w", err).WithFix("check the path given by --config or PACFETCH_CONFIG")
 	}
-	data = tidy(data)
+	// A comment may be in the system's old code page. A setting may not.
+	isUTF8 := utf8.Valid(data)
+	data = tidy(bytes.ToValidUTF8(data, []byte(undecoded)))
 	var values map[string]any // TOML's strings, numbers and arrays
 	if err := toml.Unmarshal(data, &values); err != nil {
-		return s.syntaxError(err)
+		return s.syntaxError(data, err)
 	}
-	if err := s.loadTables(data, getenv); err != nil {
+	keys := slices.Sorted(maps.Keys(values))
+	for _, key := range keys {
+		if !isUTF8 && strings.Contains(fmt.Sprint(key, values[key]), undecoded) {
+			return fail.New(fail.Invalid, "%s%s: %.60q has text that is not in UTF-8", s.File, lineOf(data, key), key).WithFix(saveAsUTF8)
+		}
+	}
+	if err := s.loadTables(data, values, getenv); err != nil {
 		return err
 	}
-	for _, key := range slices.Sorted(maps.Keys(values)) {
+	for _, key := range keys {
 		if isTable(key) {
 			continue
 		}
@@ -79,34 +91,19 @@ func tidy(data []byte) []byte {
 	var out []byte
 	for line := range bytes.Lines(bytes.TrimRight(data, "\x00\x1a")) {
 		line = bytes.Trim(line, " \t\n\u00a0\u3000\ufeff")
-		// A comment may be in the system's old code page.
-		if before, comment, ok := bytes.Cut(line, []byte("#")); ok && !utf8.Valid(comment) && utf8.Valid(before) {
-			line = before
-		}
 		out = append(append(out, line...), '\n')
 	}
 	return out
 }
 
-// syntaxError gives the position and not the line, which may hold a password.
-func (s *Settings) syntaxError(err error) error {
-	fix := `write name = "value", with straight quotes, and put Windows paths in single quotes`
-	if strict, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		row, _ := strict.Errors[0].Position()
-		return fail.New(fail.Invalid, "%s:%d: %.60q is not a setting", s.File, row, strings.Join(strict.Errors[0].Key(), ".")).
-			WithFix("check its spelling, and put plain settings above the first [[table]]")
-	}
-	if e, ok := errors.AsType[*toml.DecodeError](err); ok {
-		row, column := e.Position()
-		return fail.New(fail.Invalid, "%s:%d:%d: %w", s.File, row, column, err).WithFix(fix)
-	}
-	return fail.New(fail.Invalid, "%s: %w", s.File, err).WithFix(fix)
-}
-
-func (s *Settings) loadTables(data []byte, getenv func(string) string) error {
+func (s *Settings) loadTables(data []byte, values map[string]any, getenv func(string) string) error {
 	s.tables.Version = fileVersion
 	err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&s.tables)
-	if s.tables.Version != fileVersion {
+	if s.tables.Version < fileVersion {
+		return fail.New(fail.Invalid, "%s%s: there is no format version %d", s.File, lineOf(data, "version"), s.tables.Version).
+			WithFix(fmt.Sprint("write version = ", fileVersion))
+	}
+	if s.tables.Version > fileVersion {
 		return fail.New(fail.Invalid, "%s is in format version %d, and this pacfetch reads version %d", s.File, s.tables.Version, fileVersion).
 			WithFix("upgrade pacfetch")
 	}
@@ -116,9 +113,13 @@ func (s *Settings) loadTables(data []byte, getenv func(string) string) error {
 		if len(strict.Errors) == 0 {
 			err = nil
 		}
+	} else if err != nil {
+		if wrong := wrongType("", values, reflect.TypeFor[tables]()); wrong != nil {
+			return fail.New(fail.Invalid, "%s%s: %w", s.File, lineOfError(err), wrong)
+		}
 	}
 	if err != nil {
-		return s.syntaxError(err)
+		return s.syntaxError(data, err)
 	}
 	for _, a := range s.tables.ProxyAuth {
 		if a.PasswordEnv != "" {
@@ -157,9 +158,12 @@ func (s *Settings) setFromFile(key string, value any) error {
 		switch item.(type) {
 		case string, int64, float64:
 		default:
-			return errors.New("give it a string or a number")
+			return fmt.Errorf("it is %s; give it a string or a number", typeName(item))
 		}
 		if err := f.Value.Set(fmt.Sprint(item)); err != nil {
+			if name, _ := findLookalike(fmt.Sprint(item)); name != "" {
+				return fmt.Errorf("it has %s; %w", name, err)
+			}
 			return err
 		}
 	}
