@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
 	"modernc.org/quickjs"
 
 	"pacfetch/internal/textfile"
@@ -23,14 +21,8 @@ const (
 
 // A program is a compiled script, from which any number of VMs can start.
 type program struct {
-	helpers     string // source
-	script      []byte // bytecode
+	parts       [][]byte // bytecode to run in order; see compileParts for why there may be several
 	memoryLimit uintptr
-	// stateless means that no call can affect a later one.
-	stateless bool
-	// ignoresURL means that the answer cannot depend on the first argument.
-	ignoresURL bool
-	rules      []*ruleSet
 }
 
 // decode returns source as UTF-8.
@@ -38,41 +30,39 @@ func decode(source []byte) (string, error) {
 	if len(source) > MaxSize {
 		return "", &Error{Message: fmt.Sprintf("the script is larger than the limit of %d MB", MaxSize>>20)}
 	}
-	text := textfile.Decode(source)
-	if !utf8.Valid(text) {
-		text, _ = charmap.ISO8859_1.NewDecoder().Bytes(text) // every byte is valid
-	}
 	// Embedded servers send a C string's terminator, and DOS tools append Ctrl-Z.
-	text = bytes.TrimRight(text, "\x00\x1a")
+	text := bytes.TrimRight(textfile.Decode(source), "\x00\x1a")
 	switch head := bytes.TrimSpace(text); {
 	case len(head) == 0:
 		return "", &Error{Message: "the script is empty"}
 	case head[0] == '<' && !bytes.HasPrefix(head, []byte("<!--")):
 		return "", &Error{Message: "this is an HTML page, such as a sign-in or error page, not a PAC script"}
+	case bytes.Contains(head[:min(2, len(head))], []byte{0}):
+		return "", &Error{Message: "the script is not UTF-8, and has no byte order mark; save it as UTF-8"}
 	}
-	// QuickJS counts only \n as a line.
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), nil
+	// QuickJS counts only \n as a line, and refuses a string that is not UTF-8.
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.ToValidUTF8(string(text), "\ufffd")), nil
 }
 
 func compile(text string) (*program, error) {
-	ts := tokenize(text)
-	prog := &program{helpers: helperSource(text), memoryLimit: uintptr(64<<20 + 32*len(text)), stateless: isStateless(ts)}
-	prog.ignoresURL = prog.stateless && ignoresURL(ts)
-	if prog.stateless {
-		if indexed := indexScans(text, ts); indexed != text {
-			text, ts = indexed, tokenize(indexed)
-		}
-	}
-	text, prog.rules = indexRules(text, ts)
 	// The compiler's garbage, many times the size of its output, goes with this VM.
 	js, err := quickjs.NewVM()
 	if err != nil {
 		return nil, scriptError(err)
 	}
-	defer js.Close()
 	js.SetMaxStackSize(parserDepth)
-	if prog.script, err = js.Compile(text, quickjs.EvalGlobal); err != nil {
-		return nil, scriptError(err)
+	whole, err := js.Compile(text, quickjs.EvalGlobal)
+	parts := [][]byte{whole}
+	if tooManyNames(err) {
+		parts, err = compileParts(js, text)
 	}
-	return prog, nil
+	_ = js.Close() // not deferred, since a VM that has panicked cannot be freed safely
+	if err != nil {
+		e := scriptError(err)
+		if lines := strings.Split(text, "\n"); e.Line > 0 && e.Line <= len(lines) && strings.Contains(lines[e.Line-1], "\ufffd") {
+			e.Message += " (the line is not UTF-8; save the script as UTF-8)"
+		}
+		return nil, e
+	}
+	return &program{parts, uintptr(64<<20 + 32*len(text))}, nil
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 )
@@ -20,16 +19,6 @@ var (
 // maxAlerts bounds what one call, perhaps an endless loop, can write to the log.
 const maxAlerts = 100
 
-// helperSource returns the code to run before the given script.
-func helperSource(script string) string {
-	// Tracking the last match slows every regular expression, so only a script
-	// that may read it pays: one with "RegExp." or "RegExp[", or that hides its code.
-	if strings.Contains(script, "RegExp.") || strings.Contains(script, "RegExp[") || strings.Contains(script, "eval(") {
-		return regexpJS + helpersJS
-	}
-	return helpersJS
-}
-
 // native runs the helper named by its first argument, for helpers.js.
 func (v *vm) native(values []any) (any, error) {
 	args := make([]string, len(values))
@@ -39,10 +28,6 @@ func (v *vm) native(values []any) (any, error) {
 	name, args := args[0], args[1:]
 	padded := slices.Concat(args, []string{"", ""}) // a missing argument reads as empty
 	switch name {
-	case "match":
-		if n, err := strconv.Atoi(padded[0]); err == nil && n >= 0 && n < len(v.prog.rules) {
-			return v.prog.rules[n].match(values[min(2, len(values)):]), nil
-		}
 	case "isInNetEx":
 		return isInNetEx(padded[0], padded[1]), nil
 	case "sortIpAddressList":
@@ -54,9 +39,6 @@ func (v *vm) native(values []any) (any, error) {
 		return firstIPv4(v.resolve(padded[0]), ""), nil
 	case "dnsResolveEx":
 		return joinAddrs(v.resolve(padded[0])), nil
-	}
-	v.volatile = true
-	switch name {
 	case "myIpAddress":
 		return firstIPv4(v.world.localAddrs(), "127.0.0.1"), nil
 	case "myIpAddressEx":

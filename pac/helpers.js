@@ -6,8 +6,9 @@
 // the function that Go calls for each URL.
 (function (global) {
   // A script may use these names for its own ends.
-  const { Map, WeakMap, RegExp, String, Array, Math, TypeError } = global;
-  const { endsWith, startsWith, includes } = String.prototype;
+  const { RegExp, String, Array } = global;
+  const { endsWith, startsWith, includes, split } = String.prototype;
+  const { exec } = RegExp.prototype; // before regexp.js replaces it
   const native = global.__pacNative;
   delete global.__pacNative;
 
@@ -26,10 +27,12 @@
 
   // For each shell pattern, a text that every match contains. Looking for it is
   // far cheaper than compiling and running a regular expression.
+  const onlyWildcards = /^[^\\^$+|()[\]{}?]*$/;
   const needles = memoize(function (pattern) {
-    if (/[\\^$+|()[\]{}]/.test(pattern)) return "";
+    const plain = exec.call(onlyWildcards, pattern) !== null;
+    if (!plain && exec.call(/[\\^$+|()[\]{}]/, pattern) !== null) return "";
+    const parts = split.call(String(pattern), plain ? "*" : /[*?]/);
     let longest = "";
-    const parts = String(pattern).split(/[*?]/);
     for (let i = 0; i < parts.length; i++) {
       if (parts[i].length > longest.length) longest = parts[i];
     }
@@ -40,26 +43,27 @@
     return new RegExp("^" + pattern.split(".").join("\\.").split("*").join(".*").split("?").join(".") + "$");
   });
   // Dotted IPv4 addresses as 32-bit integers, and false for any other text.
+  const dotted = /^(\d{1,3})\.(\d{1,3})\.(\d{1,3})\.(\d{1,3})$/;
   const addresses = memoize(function (text) {
-    const m = /^(\d{1,3})\.(\d{1,3})\.(\d{1,3})\.(\d{1,3})$/.exec(text);
+    const m = exec.call(dotted, text);
     return m !== null && (m[1] | m[2] | m[3] | m[4]) <= 255 && (m[1] << 24 | m[2] << 16 | m[3] << 8 | m[4]);
   });
 
+  // What the network helpers have answered during this call.
+  let answers = { __proto__: null };
+  function ask(name, arg) {
+    return typeof arg === "string" ? answers[name + " " + arg] ??= native(name, arg) : "";
+  }
+  function ownResolve(host) { return ask("dnsResolve", host) || null; }
+
+  // One rule after another gives isInNet the same host and mask, so it keeps the
+  // last of each. NaN, which equals nothing, stands for none.
+  let lastHost = NaN, hostBits, lastMask = NaN, maskBits;
   function addressOf(host) {
     const ip = addresses.known[host] ?? addresses.fill(host);
     if (ip !== false) return ip;
     host = dnsResolve(host);
     return addresses.known[host] ?? addresses.fill(host);
-  }
-
-  // What the network helpers have answered during this call.
-  const answers = new Map();
-  function ask(name, arg) {
-    if (typeof arg !== "string") return "";
-    const key = name + " " + arg;
-    let value = answers.get(key);
-    if (value === undefined) answers.set(key, value = native(name, arg));
-    return value;
   }
 
   function withText(name) {
@@ -71,11 +75,17 @@
   const log = withText("alert");
   Object.assign(global, {
     shExpMatch: function (text, pattern) {
-      if (typeof text === "string" && !includes.call(text, needles.known[pattern] ?? needles.fill(pattern))) return false;
+      if (!includes.call(text ?? String(text), needles.known[pattern] ?? needles.fill(pattern))) return false;
       return (regexps.known[pattern] ?? regexps.fill(pattern)).test(text);
     },
     dnsDomainIs: function (host, domain) {
-      return typeof domain === "string" && endsWith.call(host, domain);
+      // Asking for the type costs as much as the test, so it comes last.
+      try {
+        return endsWith.call(host, domain) && typeof domain === "string";
+      } catch (e) {
+        if (typeof domain === "string") throw e;
+        return false;
+      }
     },
     dnsDomainLevels: function (host) {
       return host.split(".").length - 1;
@@ -95,12 +105,19 @@
     },
     isInNet: function (host, network, mask) {
       network = addresses.known[network] ?? addresses.fill(network);
-      mask = addresses.known[mask] ?? addresses.fill(mask);
-      if (network === false || mask === false) return false;
-      const ip = addressOf(host);
-      return ip !== false && (ip & mask) === (network & mask);
+      if (mask !== lastMask) {
+        maskBits = addresses.known[mask] ?? addresses.fill(mask);
+        lastMask = typeof mask === "string" ? mask : NaN;
+      }
+      const bits = maskBits; // a script's own dnsResolve may call isInNet
+      if (network === false || bits === false) return false;
+      if (host !== lastHost || dnsResolve !== ownResolve) {
+        hostBits = addressOf(host);
+        lastHost = typeof host === "string" && dnsResolve === ownResolve ? host : NaN;
+      }
+      return (hostBits & bits) === (network & bits) && hostBits !== false;
     },
-    dnsResolve: function (host) { return ask("dnsResolve", host) || null; },
+    dnsResolve: ownResolve,
     dnsResolveEx: function (host) { return ask("dnsResolveEx", host); },
     isResolvable: function (host) { return dnsResolve(host) != null; },
     isResolvableEx: function (host) { return dnsResolveEx(host) != ""; },
@@ -116,79 +133,14 @@
     console: { log: log, info: log, warn: log, error: log, debug: log },
   });
 
-  // What rules.go puts in place of a run of rules.
-  function match() {
-    const args = ["match"];
-    for (let i = 0; i < arguments.length; i++) args[i + 1] = arguments[i] == null ? arguments[i] : String(arguments[i]);
-    const result = native.apply(null, args);
-    if (typeof result === "string") throw new TypeError(result);
-    return match.result = result;
-  }
-  Object.defineProperty(global, "__pacMatch", { value: match });
-
-  // A host's address as rules.go writes a network: "b" and then its bits.
-  function bits(host) {
-    const ip = addressOf(host);
-    return ip === false ? "" : "b" + (ip >>> 0).toString(2).padStart(32, "0");
-  }
-  Object.defineProperty(global, "__pacBits", { value: bits });
-
-  // For each list that scans.go has found a loop over, a map from an ending to
-  // the first entry with it. An entry's ending is what follows its last wildcard.
-  const endings = new WeakMap();
-  let loaded = false;
-  function indexEndings(list) {
-    const index = new Map();
-    for (let i = list.length - 1; i >= 0; i--) {
-      const entry = list[i];
-      const plain = typeof entry === "string" && !/[\\^$+|()[\]{}]/.test(entry);
-      index.set(plain ? entry.slice(Math.max(entry.lastIndexOf("*"), entry.lastIndexOf("?")) + 1) : "", i);
-    }
-    return index;
-  }
-  // first returns where a loop over list may start: at the first entry that can
-  // match text, or else at the last, so that the loop's variables end up the same.
-  function first(list, text) {
-    if (!loaded || typeof text !== "string" || !Array.isArray(list) || list.length < 16) return 0;
-    if (text.endsWith !== endsWith) return 0; // the script's own may have quirks
-    let index = endings.get(list);
-    if (index === undefined) {
-      endings.set(list, null); // a list that is used only once is not worth indexing
-      return 0;
-    }
-    if (index === null) endings.set(list, index = indexEndings(list));
-    let start = list.length - 1;
-    for (let i = 0; i <= text.length; i++) {
-      const at = index.get(text.slice(i));
-      if (at < start) start = at;
-    }
-    return start;
-  }
-  Object.defineProperty(global, "__pacFirst", { value: first });
-
-  function rest(list, text) {
-    const start = first(list, text);
-    return start === 0 ? list : list.slice(start);
-  }
-  Object.defineProperty(global, "__pacRest", { value: rest });
-
-  // The constant lists that scans.go has found, kept so that each is built and
-  // indexed once. While loading, a script may yet change what it is given.
-  const lists = { __proto__: null };
-  function keep(n, list) {
-    if (list !== undefined && loaded) lists[n] = list;
-    return list ?? lists[n];
-  }
-  Object.defineProperty(global, "__pacList", { value: keep });
-
   // Without arguments, this only checks that there is an entry point.
   return function (url, host) {
     const find = typeof FindProxyForURL === "function" ? FindProxyForURL :
       typeof FindProxyForURLEx === "function" ? FindProxyForURLEx : null;
     if (find === null) throw "the script does not define the function FindProxyForURL";
     if (url === undefined) return "";
-    loaded = true;
-    answers.clear();
+    answers = { __proto__: null };
+    lastHost = NaN;
     const result = find.call(global, url, host);
     if (result === null) return "";
     if (typeof result === "string" || result instanceof String) return String(result);

@@ -6,6 +6,8 @@ import (
 	"net/netip"
 	"strconv"
 	"strings"
+
+	"pacfetch/internal/weburl"
 )
 
 // A Kind is the protocol spoken to a hop.
@@ -114,7 +116,7 @@ func proxyAddr(addr, defaultPort string) (string, bool) {
 	if err != nil || portErr != nil || n == 0 {
 		return "", false
 	}
-	host = canonicalHost(host)
+	host = weburl.Fold(host)
 	if ip, err := netip.ParseAddr(host); (err != nil || ip.Zone() != "") && !isHostName(host) {
 		return "", false
 	}

@@ -2,7 +2,15 @@
 //
 // A script runs in-process, on QuickJS, with the standard helper functions and
 // Microsoft's IPv6 ones. It can look names up and read the clock, and has no
-// other access to the machine. Its time, memory and stack are limited.
+// other access to the machine. Its time, memory and stack are limited. It runs
+// as written: its source is never examined or changed, and no answer is remembered.
+// The gopac library is not used, because it fails on many real files.
+//
+// The module is named pacfetch, which is not an address that Go can download.
+// To import this package, point a replace line at a copy of the source:
+//
+//	require pacfetch v0.0.0
+//	replace pacfetch => ../pacfetch
 package pac
 
 import (
@@ -14,6 +22,8 @@ import (
 	"net/netip"
 	"net/url"
 	"time"
+
+	"pacfetch/internal/weburl"
 )
 
 // MaxSize is the size in bytes of the largest script that Load accepts.
@@ -81,12 +91,11 @@ func (e *Error) Error() string {
 // on further copies of the script, each with globals of its own.
 type Script struct {
 	pool *pool
-	memo memo
 }
 
 // Load compiles source, runs its top-level code and checks that it defines
-// FindProxyForURL or FindProxyForURLEx. The source is UTF-8, UTF-16 or, failing
-// those, Latin-1. The error is an [*Error], or ctx's.
+// FindProxyForURL or FindProxyForURLEx. The source is UTF-8, or UTF-16 with a
+// byte order mark. Other bytes do no harm in a comment. The error is an [*Error], or ctx's.
 func Load(ctx context.Context, source []byte, opts Options) (*Script, error) {
 	text, err := decode(source)
 	if err != nil {
@@ -97,7 +106,7 @@ func Load(ctx context.Context, source []byte, opts Options) (*Script, error) {
 		return nil, err
 	}
 	s := &Script{pool: newPool(prog, opts.withDefaults())}
-	if _, err := s.pool.run(ctx, func(*vm) (answer, error) { return answer{}, nil }); err != nil {
+	if _, err := s.pool.run(ctx, func(*vm) (string, error) { return "", nil }); err != nil {
 		s.Close()
 		return nil, err
 	}
@@ -111,19 +120,8 @@ func Load(ctx context.Context, source []byte, opts Options) (*Script, error) {
 // Browsers never consult a script about loopback and link-local hosts. That
 // rule is left to the caller.
 func (s *Script) FindProxy(ctx context.Context, u *url.URL) (raw string, err error) {
-	scriptURL, host := ScriptURL(u), canonicalHost(u.Hostname())
-	key := scriptURL
-	if s.pool.prog.ignoresURL {
-		key = host
-	}
-	if raw, ok := s.memo.get(key); ok {
-		return raw, nil
-	}
-	a, err := s.pool.run(ctx, func(v *vm) (answer, error) { return v.findProxy(scriptURL, host) })
-	if err == nil && s.pool.prog.stateless && !a.volatile {
-		s.memo.put(key, a.raw)
-	}
-	return a.raw, err
+	scriptURL, host := ScriptURL(u), weburl.Fold(u.Hostname())
+	return s.pool.run(ctx, func(v *vm) (string, error) { return v.findProxy(scriptURL, host) })
 }
 
 // Close frees the script's memory, which the garbage collector does not manage.

@@ -2,7 +2,6 @@ package pac
 
 import (
 	"context"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -11,25 +10,26 @@ import (
 const (
 	maxVMs = 64
 	// A call gives up its turn after waiting this long for a name, or after
-	// running this long. A stateful script gets longer, since the next call
-	// will run on a copy that lacks its state.
-	dnsPatience       = 10 * time.Millisecond
-	statelessPatience = 50 * time.Millisecond
-	statefulPatience  = 250 * time.Millisecond
+	// running this long.
+	dnsPatience = 10 * time.Millisecond
+	runPatience = 250 * time.Millisecond
 	// Spare VMs are freed after this long without need.
 	spareLifetime = 3 * time.Second
 	// QuickJS has this long past its deadline to stop and name the line.
 	grace = 400 * time.Millisecond
 )
 
-// A pool runs calls on as few VMs as it can. Calls take turns, one at a time if
-// the script may keep state and else a few. A call that is held up gives its turn
-// to the next, and only then does the pool grow.
+// A pool runs calls on as few VMs as it can. Calls take turns on one VM, as in
+// Chromium, so that each sees the globals that the last one left. A call that is
+// held up gives its turn to the next, and only then does the pool grow.
+//
+// Chromium instead abandons a call that must wait for a name, and later runs it
+// again from the top. That repeats its effects, and can leave the globals half set.
 type pool struct {
 	prog     *program
 	world    *world
 	patience time.Duration
-	turns    chan struct{} // holds a token for each call whose turn it is
+	turn     chan struct{} // holds a token while it is some call's turn
 	busy     chan struct{} // holds a token for each VM in use
 
 	mu     sync.Mutex
@@ -41,30 +41,26 @@ type pool struct {
 }
 
 func newPool(prog *program, opts Options) *pool {
-	width, patience := 1, statefulPatience
-	if prog.stateless {
-		width, patience = min(runtime.GOMAXPROCS(0), 4), statelessPatience
-	}
 	return &pool{
 		prog:     prog,
 		world:    newWorld(opts),
-		patience: patience,
-		turns:    make(chan struct{}, width),
+		patience: runPatience,
+		turn:     make(chan struct{}, 1),
 		busy:     make(chan struct{}, maxVMs),
 	}
 }
 
 // run calls f with a started VM. If ctx ends first, f still finishes, which
 // leaves the script's state whole.
-func (p *pool) run(ctx context.Context, f func(*vm) (answer, error)) (answer, error) {
+func (p *pool) run(ctx context.Context, f func(*vm) (string, error)) (string, error) {
 	v, err := p.acquire(ctx)
 	if err != nil {
-		return answer{}, err
+		return "", err
 	}
-	yield := sync.OnceFunc(func() { <-p.turns })
+	yield := sync.OnceFunc(func() { <-p.turn })
 	impatient := time.AfterFunc(p.patience, yield)
 	v.yield = yield
-	return await(ctx, p.world.Timeout+grace, func() (answer, error) {
+	return await(ctx, p.world.Timeout+grace, func() (string, error) {
 		returned := false
 		defer func() {
 			impatient.Stop()
@@ -82,21 +78,21 @@ func (p *pool) acquire(ctx context.Context) (*vm, error) {
 		return nil, err
 	}
 	select {
-	case p.turns <- struct{}{}:
+	case p.turn <- struct{}{}:
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
 	select {
 	case p.busy <- struct{}{}:
 	case <-ctx.Done():
-		<-p.turns
+		<-p.turn
 		return nil, ctx.Err()
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
 		<-p.busy
-		<-p.turns
+		<-p.turn
 		return nil, ErrClosed
 	}
 	p.inUse++

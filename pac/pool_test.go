@@ -94,6 +94,20 @@ func TestSlowLookupBlocksNoOtherCall(t *testing.T) {
 	testnet.Eventually(t, "the pool to shrink", func() bool { _, n := count(); return n == 1 })
 }
 
+func TestEachCallSeesTheCurrentAddress(t *testing.T) {
+	t.Parallel()
+	var lookups atomic.Int32
+	s := load(t, entry(`return "" + isInNet(host, "10.0.0.1", "255.255.255.255")`), Options{
+		Resolve: func(context.Context, string) ([]netip.Addr, error) {
+			return addrs(fmt.Sprint("10.0.0.", lookups.Add(1))), nil
+		}})
+	before := find(s, "http://a.test/")
+	clear(s.pool.world.lookups)
+	if after := find(s, "http://a.test/"); before != "true" || after != "false" {
+		t.Errorf("got %s and then %s, want true and then false", before, after)
+	}
+}
+
 func TestDeadResolverLeavesTimeToAnswer(t *testing.T) {
 	t.Parallel()
 	s := load(t, entry(`for (var i = 0; i < 9; i++) if (isResolvable(i + host)) return "no"; return "ok"`), Options{

@@ -9,6 +9,10 @@
     if (match !== null) last = Object.assign([], match);
     return match;
   };
+  // The built-in test would reach exec too, but by a slower way.
+  RegExp.prototype.test = function (text) {
+    return this.exec(text) !== null;
+  };
   function define(names, get) {
     for (const name of names) Object.defineProperty(RegExp, name, { get: get, set: function () {}, configurable: true });
   }

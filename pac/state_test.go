@@ -5,7 +5,27 @@ import (
 	"time"
 )
 
-func TestChangingAnswersAreNotRemembered(t *testing.T) {
+// Long runs of like rules invite shortcuts, and each of these scripts defeats one.
+func TestRulesRunAsWritten(t *testing.T) {
+	t.Parallel()
+	rules := func(test string) string { return repeat(12, "if ("+test+") return 'PROXY p:1';\n") }
+	for _, tt := range []struct{ name, top, body, want string }{
+		{"list, not text", ``, `host = host.split(".");` + rules(`host.includes("k%d")`), "DIRECT DIRECT"},
+		{"match, not text", ``, `var m = host.match(/k\d+/);` + rules(`m === "k%d"`), "DIRECT DIRECT"},
+		{"unreached test", ``, `url = null; if (host == "xk0.test") return "early";` + rules(`url.includes("k%d")`), "early early"},
+		{"subject read each time", `var n = 0, o = { toString() { return "k" + n++ % 3 } }`, rules(`o == "z%d"`) + `return "" + n;`, "12 24"},
+		{"sticky expression", `var r = /x/y`, rules(`host == "k%d"`) + `return "" + r.test(host);`, "true false"},
+		{"undeclared counter", ``, `n = typeof n == "number" ? n + 1 : 1;` + rules(`host == "k%d"`) + `return "" + n;`, "1 2"},
+		{"own dnsResolve", `var n = 0; function dnsResolve() { n++ }`, rules(`isInNet(host, "10.0.0.%d", "255.0.0.0")`) + `return "" + n;`, "12 24"},
+	} {
+		s := load(t, tt.top+";\n"+entry(tt.body+"return 'DIRECT';"), Options{})
+		if got := find(s, "http://xk0.test/") + " " + find(s, "http://xk0.test/"); got != tt.want {
+			t.Errorf("%s: two calls gave %q, want %q", tt.name, got, tt.want)
+		}
+	}
+}
+
+func TestStateLastsFromCallToCall(t *testing.T) {
 	t.Parallel()
 	for _, tt := range []struct{ top, body string }{
 		{`var n = 0`, `return "" + n++`},
@@ -54,30 +74,6 @@ func TestChangingAnswersAreNotRemembered(t *testing.T) {
 		s := load(t, tt.top+";\n"+entry(tt.body), Options{Now: func() time.Time { now = now.Add(time.Hour); return now }})
 		if a, b := find(s, "http://a.test/"), find(s, "http://a.test/"); a == b {
 			t.Errorf("%s; %s: got %q twice", tt.top, tt.body, a)
-		}
-	}
-}
-
-func TestWhatIsRemembered(t *testing.T) {
-	t.Parallel()
-	for source, want := range map[string]string{
-		tableScript(10): "a.test",
-		entry(`for (i = 0; i < 2; i++) { host = host.toLowerCase() } return host`): "a.test",
-		entry(`return ["a"].some(d => host == d) ? "x" : "y"`):                     "a.test",
-		entry("return `${url}`"):                                           "http://a.test/x",
-		entry(`for (let i = 0; i < 2; i++); return host`):                  "a.test",
-		entry(`return url`):                                                "http://a.test/x",
-		entry(`return arguments[0]`):                                       "http://a.test/x",
-		entry(`return ""`) + `FindProxyForURL = function (u) { return u }`: "http://a.test/x",
-		entry(`return "" + dnsResolve(host)`):                              "",
-		entry(`return myIpAddress()`):                                      "",
-	} {
-		s, got := load(t, source, Options{}), ""
-		find(s, "http://a.test/x")
-		for got = range s.memo.answers {
-		}
-		if got != want {
-			t.Errorf("%s\nwas remembered under %q, want %q", source, got, want)
 		}
 	}
 }

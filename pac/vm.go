@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"time"
@@ -27,24 +28,17 @@ type vm struct {
 	idleSince time.Time
 
 	// The rest describes the current call.
-	started  time.Time
-	limit    time.Duration
-	yield    func() // lets another call start, since this one will take a while
-	volatile bool   // the call has used something besides its arguments, or had an effect
-	alerts   int
-}
-
-// An answer is the outcome of one call.
-type answer struct {
-	raw      string
-	volatile bool
+	started time.Time
+	limit   time.Duration
+	yield   func() // lets another call start, since this one will take a while
+	alerts  int
 }
 
 // run calls f, first starting v if it is new.
-func (v *vm) run(f func(*vm) (answer, error)) (answer, error) {
+func (v *vm) run(f func(*vm) (string, error)) (string, error) {
 	if v.js == nil {
 		if err := v.start(); err != nil {
-			return answer{}, err
+			return "", err
 		}
 	}
 	return f(v)
@@ -60,15 +54,20 @@ func (v *vm) start() (err error) {
 		return scriptError(err)
 	}
 	// Code given to eval has another file name, so an error inside a helper names the script's line.
-	if v.entry, err = v.js.CallValue("eval", v.prog.helpers); err != nil {
+	if v.entry, err = v.js.CallValue("eval", helpersJS); err != nil {
+		return scriptError(err)
+	}
+	if _, err := v.js.Call("eval", regexpJS); err != nil {
 		return scriptError(err)
 	}
 	v.begin(v.world.Timeout)
-	last, err := v.js.EvalBytecodeValue(v.prog.script)
-	if err != nil {
-		return v.failure(err)
+	for _, part := range v.prog.parts {
+		last, err := v.js.EvalBytecodeValue(part)
+		if err != nil {
+			return v.failure(err)
+		}
+		last.Free()
 	}
-	last.Free()
 	if _, err := v.entry.Call(quickjs.UndefinedValue); err != nil {
 		return v.failure(err)
 	}
@@ -77,21 +76,21 @@ func (v *vm) start() (err error) {
 }
 
 func (v *vm) begin(limit time.Duration) {
-	v.started, v.limit, v.volatile, v.alerts = time.Now(), limit, false, 0
+	v.started, v.limit, v.alerts = time.Now(), limit, 0
 	_ = v.js.SetEvalTimeout(limit) // cannot fail
 }
 
-func (v *vm) findProxy(url, host string) (answer, error) {
+func (v *vm) findProxy(url, host string) (string, error) {
 	v.begin(v.world.Timeout)
 	result, err := v.entry.Call(quickjs.UndefinedValue, url, host)
 	if err != nil {
-		return answer{}, v.failure(err)
+		return "", v.failure(err)
 	}
 	raw, _ := result.(string)
 	if len(raw) > maxAnswer {
-		return answer{}, &Error{Message: fmt.Sprintf("FindProxyForURL returned more than %d KB", maxAnswer>>10)}
+		return "", &Error{Message: fmt.Sprintf("FindProxyForURL returned more than %d KB", maxAnswer>>10)}
 	}
-	return answer{raw, v.volatile}, nil
+	return raw, nil
 }
 
 func (v *vm) close() {
@@ -152,6 +151,7 @@ func await[T any](ctx context.Context, limit time.Duration, f func() (T, error))
 	}
 	done := make(chan result, 1)
 	go func() {
+		debug.SetPanicOnFault(true)
 		var r result
 		defer func() {
 			if p := recover(); p != nil {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"pacfetch/internal/weburl"
 )
 
 const (
@@ -76,14 +78,13 @@ func (w *world) lookup(host string) *lookup {
 // half of the call's time and all names three quarters, which leaves the script
 // time to answer when DNS is down.
 func (v *vm) resolve(host string) []netip.Addr {
-	host = canonicalHost(host)
+	host = weburl.Fold(host)
 	if ip, err := netip.ParseAddr(host); err == nil {
 		return []netip.Addr{ip}
 	}
 	if !isHostName(host) {
 		return nil
 	}
-	v.volatile = true
 	timeout := v.world.Timeout
 	left := timeout*3/4 - time.Since(v.started)
 	if left <= 0 {

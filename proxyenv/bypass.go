@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode"
 
-	"golang.org/x/net/idna"
+	"pacfetch/internal/weburl"
 )
 
 // A Bypass is a parsed no_proxy list. The zero value matches nothing.
@@ -59,7 +59,7 @@ func parseBypassRule(entry string) bypassRule {
 	} else if network, err := netip.ParsePrefix(entry); err == nil {
 		rule.network = network
 	} else {
-		rule.name = canonicalHost(strings.Trim(entry, "."))
+		rule.name = weburl.Fold(strings.Trim(entry, "."))
 	}
 	return rule
 }
@@ -70,8 +70,8 @@ func (b Bypass) Match(u *url.URL) bool {
 	if len(b.rules) == 0 {
 		return false
 	}
-	host := canonicalHost(strings.TrimSuffix(u.Hostname(), "."))
-	port := cmp.Or(u.Port(), defaultPort(u.Scheme))
+	host := weburl.Fold(strings.TrimSuffix(u.Hostname(), "."))
+	port := cmp.Or(u.Port(), weburl.DefaultPort(u.Scheme))
 	ip, _ := netip.ParseAddr(host)
 	ip = ip.Unmap().WithZone("")
 	return slices.ContainsFunc(b.rules, func(r bypassRule) bool {
@@ -94,12 +94,4 @@ func (r bypassRule) matchHost(host string, ip netip.Addr) bool {
 		return ok
 	}
 	return r.name != "" && !ip.IsValid() && (host == r.name || strings.HasSuffix(host, "."+r.name))
-}
-
-func canonicalHost(host string) string {
-	host = strings.ToLower(host)
-	if ascii, err := idna.Punycode.ToASCII(host); err == nil {
-		return ascii
-	}
-	return host
 }

@@ -2,6 +2,12 @@
 // environment of a child process that must use a given proxy and no other.
 //
 // An environment is a list of "NAME=value" strings, as [os.Environ] returns.
+//
+// The module is named pacfetch, which is not an address that Go can download.
+// To import this package, point a replace line at a copy of the source:
+//
+//	require pacfetch v0.0.0
+//	replace pacfetch => ../pacfetch
 package proxyenv
 
 import (
@@ -11,6 +17,8 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+
+	"pacfetch/internal/weburl"
 )
 
 // Settings are what the proxy variables say.
@@ -87,8 +95,8 @@ func ParseProxy(s string) (*url.URL, error) {
 	if scheme, rest, ok := strings.Cut(s, "://"); ok && !strings.ContainsAny(scheme, ":@") {
 		u.Scheme, s = strings.ToLower(scheme), rest
 	}
-	port := defaultPort(u.Scheme)
-	if port == "" {
+	port := weburl.DefaultPort(u.Scheme)
+	if port == "" || u.Scheme == "ws" || u.Scheme == "wss" {
 		return nil, fmt.Errorf("unknown proxy scheme %.20q: want http, https, socks4 or socks5", u.Scheme)
 	}
 	if at := strings.LastIndexByte(s, '@'); at >= 0 {
@@ -106,7 +114,7 @@ func ParseProxy(s string) (*url.URL, error) {
 		}
 		port = strconv.FormatUint(n, 10)
 	}
-	u.Host = net.JoinHostPort(canonicalHost(parsed.Hostname()), port)
+	u.Host = net.JoinHostPort(weburl.Fold(parsed.Hostname()), port)
 	return u, nil
 }
 
@@ -116,18 +124,6 @@ func validHost(u *url.URL) bool {
 		return host != ""
 	}
 	return host != "" && !strings.ContainsAny(host, `:;,="'<>$()*`)
-}
-
-func defaultPort(scheme string) string {
-	switch scheme {
-	case "http":
-		return "80"
-	case "https":
-		return "443"
-	case "socks", "socks4", "socks4a", "socks5", "socks5h":
-		return "1080"
-	}
-	return ""
 }
 
 func parseUser(s string) *url.Userinfo {

@@ -28,7 +28,7 @@ func TestParseProxy(t *testing.T) {
 }
 
 func TestReadNamesTheBadVariable(t *testing.T) {
-	for _, value := range []string{"ftp://u:secret@p", "u:secret", "http://u:secret@", "u:secret@p:99999", "u:secret@a b", "http://:80", "a:1;b:2"} {
+	for _, value := range []string{"ftp://u:secret@p", "ws://u:secret@p", "u:secret", "http://u:secret@", "u:secret@p:99999", "u:secret@a b", "http://:80", "a:1;b:2"} {
 		_, err := Read([]string{"HTTPS_PROXY=" + value})
 		if err == nil || !strings.HasPrefix(err.Error(), "HTTPS_PROXY: ") || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s: got error %v", value, err)
@@ -61,6 +61,7 @@ var bypasses = []struct{ list, match, miss string }{
 	{"192.168.*,0.1", "192.168.1.1", "192.168.test 10.0.0.1"},
 	{"<local>", "wiki", "wiki.test [::1]"},
 	{"http://中文.test/", "xn--fiq228c.test 中文.test", ""},
+	{"*.中文.TEST", "a.xn--fiq228c.test a.中文.test", "中文.test"},
 	{".,10.0.0.0/99,[", "", "a.test 10.0.0.0"},
 }
 

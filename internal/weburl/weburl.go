@@ -77,12 +77,17 @@ func HostPort(u *url.URL) string {
 	return net.JoinHostPort(u.Hostname(), port)
 }
 
-// DefaultPort returns the port that a URL of the given scheme leaves out.
+// DefaultPort returns the port that a URL of the given scheme leaves out, or "" for an unknown scheme.
 func DefaultPort(scheme string) string {
-	if scheme == "https" {
+	switch scheme {
+	case "http", "ws":
+		return "80"
+	case "https", "wss":
 		return "443"
+	case "socks", "socks4", "socks4a", "socks5", "socks5h":
+		return "1080"
 	}
-	return "80"
+	return ""
 }
 
 func isBareHost(s string) bool {
@@ -146,11 +151,12 @@ func Canonical(u *url.URL) (*url.URL, error) {
 	if c.Path == "" {
 		c.Path = "/"
 	}
-	c.RawQuery = escapeQuery(c.RawQuery)
+	c.RawQuery = EscapeQuery(c.RawQuery)
 	return &c, nil
 }
 
-func escapeQuery(query string) string {
+// EscapeQuery percent-encodes what net/url leaves raw in a query and a browser does not.
+func EscapeQuery(query string) string {
 	var b strings.Builder
 	for _, c := range []byte(query) {
 		if c <= ' ' || c > '~' || c == '"' || c == '<' || c == '>' {
@@ -171,14 +177,7 @@ func Host(host string) (string, error) {
 		}
 		return addr.Unmap().String(), nil
 	}
-	if strings.ContainsFunc(host, func(r rune) bool { return r >= utf8.RuneSelf }) {
-		var err error
-		profile := idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false))
-		if host, err = profile.ToASCII(host); err != nil {
-			return "", err
-		}
-	}
-	host = strings.ToLower(host)
+	host = Fold(host)
 	labels := strings.Split(strings.TrimSuffix(host, "."), ".")
 	for _, label := range labels {
 		if label == "" || len(host) > 254 || strings.Trim(label, "abcdefghijklmnopqrstuvwxyz0123456789-_") != "" {
@@ -189,6 +188,23 @@ func Host(host string) (string, error) {
 		return parseIPv4(labels)
 	}
 	return host, nil
+}
+
+// Fold is the part of [Host] that refuses nothing, for text that need not name a
+// site, such as a pattern or a proxy's address. It returns a name in lower-case
+// ASCII where it has such a form, and an address in its shortest spelling.
+func Fold(host string) string {
+	if addr, err := netip.ParseAddr(host); err == nil {
+		return addr.String()
+	}
+	if !strings.ContainsFunc(host, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return strings.ToLower(host)
+	}
+	profile := idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false))
+	if ascii, err := profile.ToASCII(host); err == nil {
+		return ascii
+	}
+	return host
 }
 
 // parseIPv4 reads the spellings of the WHATWG URL standard, such as 0x7f.1,

@@ -55,6 +55,17 @@ func TestParseRefuses(t *testing.T) {
 	}
 }
 
+func TestFold(t *testing.T) {
+	for in, want := range map[string]string{
+		"Wiki.TEST.": "wiki.test.", "*.中文.TEST": "*.xn--fiq228c.test", "Ｗiki。test": "wiki.test", "<Local>": "<local>", "": "",
+		"2001:DB8:0::1": "2001:db8::1", "::ffff:10.0.0.1": "::ffff:10.0.0.1", "fe80::1%Eth0": "fe80::1%Eth0", "3128": "3128",
+	} {
+		if got := Fold(in); got != want {
+			t.Errorf("Fold(%q) = %q, want %q", in, got, want)
+		}
+	}
+}
+
 func TestEverySpellingOfAnAddressIsTheSameHost(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		ip := rapid.Uint32().Draw(t, "ip")
