@@ -1,7 +1,6 @@
 package pacsource
 
 import (
-	"bytes"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -17,6 +16,8 @@ import (
 	"time"
 
 	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/textfile"
@@ -199,20 +200,13 @@ func lastModified(h http.Header) string {
 }
 
 // applyCharset converts body to UTF-8 from the charset in contentType. A byte
-// order mark outranks the label. Marked and unlabelled text is left to pac.Load.
+// order mark outranks the label. Unlabelled text is left to pac.Load.
 func applyCharset(body []byte, contentType string) []byte {
 	_, params, _ := mime.ParseMediaType(contentType)
 	encoding, err := htmlindex.Get(params["charset"])
-	head := body[:min(len(body), 4)]
-	if err != nil || !bytes.Equal(textfile.Decode(head), head) {
+	if err != nil {
 		return body
 	}
-	// Real UTF-16 was recognised just above, so here that label is wrong.
-	if name, _ := htmlindex.Name(encoding); strings.HasPrefix(name, "utf-") {
-		return body
-	}
-	if text, err := encoding.NewDecoder().Bytes(body); err == nil {
-		return text
-	}
-	return body
+	text, _, _ := transform.Bytes(unicode.BOMOverride(encoding.NewDecoder()), body) // decoders replace bad input
+	return text
 }

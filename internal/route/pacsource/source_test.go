@@ -19,6 +19,8 @@ import (
 
 	"go.uber.org/goleak"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"pacfetch/internal/fail"
 	"pacfetch/internal/test/testnet"
 	"pacfetch/pac"
@@ -245,8 +247,14 @@ func TestFileIsWatched(t *testing.T) {
 }
 
 func TestCharsetHeader(t *testing.T) {
-	for label, body := range map[string]string{"gbk": script("x"), "iso-8859-1": "\ufeff" + script("中"), "utf-16": script("中")} {
-		body = strings.Replace(body, `"x"`, "'\xd6\xd0'", 1)
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(script("中"))
+	for label, body := range map[string]string{
+		"gbk":        strings.Replace(script("x"), `"x"`, "'\xd6\xd0'", 1),
+		"iso-8859-1": "\ufeff" + script("中"),
+		"utf-16":     wide,
+		"utf-8":      "// \xb4\xfa\xc0\xed\n" + script("中"),
+		"unknown":    script("中"),
+	} {
 		srv := newServer(t, testnet.Content("text/plain; charset="+label, body).ServeHTTP)
 		check(t, open(t, Options{Location: srv.url}), "中")
 	}
