@@ -20,18 +20,25 @@ import (
 // browser, and keeps their trace. It is cheap, and safe for concurrent use.
 type Client struct {
 	Trace
-	router *Router
-	access Access
+	router  *Router
+	access  Access
+	answers *answers
 }
 
 // Client returns a Client that is trusted as far as access says.
 func (r *Router) Client(access Access) *Client {
-	return &Client{router: r, access: access}
+	return &Client{router: r, access: access, answers: new(answers)}
 }
 
-// Sibling returns a Client with c's access and a trace of its own.
+// Sibling returns a Client with c's access and routes, and a trace of its own.
 func (c *Client) Sibling() *Client {
-	return &Client{router: c.router, access: c.access}
+	return &Client{router: c.router, access: c.access, answers: c.answers}
+}
+
+// Reset empties the trace and forgets the routes, for a Client that serves one page after another.
+func (c *Client) Reset() {
+	c.reset()
+	c.answers.forget()
 }
 
 // Router returns the Router that c belongs to.
@@ -133,10 +140,11 @@ func (c *Client) route(ctx context.Context, u *url.URL) ([]pac.Hop, error) {
 		return nil, err
 	}
 	beginStage(ctx, "PAC")
-	d, err := c.router.Decide(ctx, u)
+	d, err := c.Decide(ctx, u)
 	if err != nil {
 		return nil, err
 	}
+	noteRoute(ctx, u, d)
 	return c.router.liveFirst(d.Hops), nil
 }
 

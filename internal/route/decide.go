@@ -81,7 +81,7 @@ func (r *Router) askScript(ctx context.Context, u *url.URL) (d Decision, err err
 			err = fail.New(fail.PAC, "time ran out before the PAC gave a route for %s", u.Host).
 				WithFix("run `pacfetch health` to check the PAC, or raise the timeout")
 		}
-		return d, err
+		return d, withPortalFix(err)
 	}
 	if d.Hops, err = pac.ParseResult(d.Raw); err != nil {
 		return d, fail.New(fail.PAC, "the PAC's answer for %s is unusable: %w", u.Host, err).
@@ -125,7 +125,7 @@ func (r *Router) Setup(ctx context.Context) Setup {
 		s.Source, s.PAC = FromPAC, pacsource.Status{Location: systemPAC, Err: err}
 	case script != nil:
 		s.Source, s.PAC = FromPAC, script.Status(ctx)
-		s.Proxies = script.Proxies()
+		s.Proxies, s.PAC.Err = script.Proxies(), withPortalFix(s.PAC.Err)
 	case s.Source == "":
 		s.Source = FromDefault
 	}

@@ -3,7 +3,6 @@ package route
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +12,7 @@ import (
 	"strings"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/text"
 	"pacfetch/pac"
 )
 
@@ -45,9 +45,33 @@ func Describe(err error, host, hop string) *fail.Error {
 		return fail.New(fail.Timeout, "the request to %s was cancelled", where)
 	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, os.ErrDeadlineExceeded):
 		return fail.New(fail.Timeout, "timed out waiting for %s", where).WithFix(silenceFix)
+	case strings.Contains(err.Error(), "certificate required"): // TLS 1.3's alert, as both Go and OpenSSL word it
+		return clientCertificateError(where)
 	}
 	return fail.New(fail.Connect, "%w while talking to %s: %s", ErrBroken, where, reason(err)).
 		WithFix("try again; if it keeps happening, the site or a firewall is cutting it")
+}
+
+// timedOut reports whether err comes from the caller's giving up, and not from the other end.
+func timedOut(err error) bool {
+	return errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, os.ErrDeadlineExceeded)
+}
+
+const malformedFix = "the fault is the site's, so check the scheme and port, or tell its owner"
+
+func malformedError(host string, hop pac.Hop, err error) error {
+	return fail.New(fail.HTTP, "%s via %v sent response headers that are not valid HTTP: %s", host, hop, text.Brief(err.Error(), 200)).
+		WithFix(malformedFix)
+}
+
+// unparsed reports whether an http.Transport failed on what a response's header
+// said, and not on its connection. net/http gives most of these errors no type.
+func unparsed(err error) bool {
+	if _, lost := errors.AsType[net.Error](err); lost || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return false
+	}
+	says := func(words string) bool { return strings.Contains(err.Error(), words) }
+	return says("HTTP/1.x transport connection broken") || says("PROTOCOL_ERROR") && !says("received from peer")
 }
 
 // reason returns the innermost words of a network error.
@@ -94,43 +118,6 @@ func unreachableError(hop pac.Hop, err error) *fail.Error {
 		cause, fix = "it does not speak TLS", "write it as PROXY or http://, not HTTPS or https://"
 	}
 	return fail.New(fail.ProxyUnreachable, "cannot reach %v: %s", hop, cause).WithFix(fix)
-}
-
-func handshakeError(addr string, hop pac.Hop, err error) error {
-	if cause, fix, ok := certificateProblem(err); ok {
-		return fail.New(fail.TLS, "TLS to %s via %v failed: %s", addr, hop, cause).WithFix(fix)
-	}
-	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
-		return fail.New(fail.TLS, "%s via %v did not answer in TLS", addr, hop).
-			WithFix("check the port, or use http:// if the site has no TLS")
-	}
-	_, lost := errors.AsType[*os.SyscallError](err)
-	switch {
-	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
-		return err
-	case lost, errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return fail.New(fail.Connect, "%w during the TLS handshake with %s via %v: %s", ErrBroken, addr, hop, reason(err)).
-			WithFix("a firewall may be blocking this host name; route it through a proxy that can reach it")
-	}
-	return fail.New(fail.TLS, "TLS to %s via %v failed: %w", addr, hop, err).
-		WithFix("the site may need a client certificate or an old TLS version; try the curl engine")
-}
-
-func certificateProblem(err error) (cause, fix string, ok bool) {
-	failed, ok := errors.AsType[*tls.CertificateVerificationError](err)
-	if !ok {
-		return "", "", false
-	}
-	if _, ok := errors.AsType[x509.HostnameError](err); ok {
-		return failed.Err.Error(), "check the host name; a captive portal or poisoned DNS can also cause this", true
-	}
-	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired {
-		return failed.Err.Error(), "check this machine's clock, or tell the site's owner", true
-	}
-	// macOS reports an unknown issuer in its own words, so every other problem is treated as one.
-	chain := failed.UnverifiedCertificates
-	return fmt.Sprintf("its certificate comes from %.200q, an issuer that is not trusted (%v)", chain[len(chain)-1].Issuer, failed.Err),
-		"if this network inspects TLS, pass its root certificate with --ca-file", true
 }
 
 // summarise joins the failures of the hops tried on the way to host. When none

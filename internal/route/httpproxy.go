@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"net"
@@ -24,15 +25,29 @@ type proxyConn struct {
 	reader *bufio.Reader
 	writer *bufio.Writer // spares net/http making one for each request
 
+	broken   bool        // a read has failed
 	reused   bool        // has served a request, so the proxy may have closed it since
 	loggedIn bool        // by NTLM or Negotiate
 	expiry   *time.Timer // runs while idle
 }
 
 func newProxyConn(conn net.Conn) *proxyConn {
-	c := &proxyConn{Conn: conn, limit: io.LimitedReader{R: conn}, writer: bufio.NewWriter(conn)}
+	c := &proxyConn{Conn: conn, writer: bufio.NewWriter(conn)}
+	c.limit.R = c
 	c.reader = bufio.NewReader(&c.limit)
 	return c
+}
+
+func (c *proxyConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	c.broken = err != nil
+	return n, err
+}
+
+// A headerError means that a response's header arrived, and is not valid.
+type headerError struct {
+	error
+	beganAsHTTP bool
 }
 
 func (c *proxyConn) discard() {
@@ -52,9 +67,16 @@ func (c *proxyConn) roundTrip(req *http.Request) (*http.Response, error) {
 	}
 	c.limit.N = maxHeaderBytes
 	for {
+		start, _ := c.reader.Peek(1)
+		beganAsHTTP := string(start) == "H"
 		resp, err := http.ReadResponse(c.reader, req)
-		if err != nil {
+		switch {
+		case err != nil && c.broken:
 			return nil, err
+		case err != nil && c.limit.N == 0:
+			return nil, headerError{fmt.Errorf("they are longer than %d bytes", maxHeaderBytes), beganAsHTTP}
+		case err != nil:
+			return nil, headerError{err, beganAsHTTP}
 		}
 		if resp.StatusCode >= http.StatusOK {
 			c.limit.N = math.MaxInt64
@@ -115,14 +137,30 @@ func (c *conversation) send(ctx context.Context, authorization string) (*http.Re
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
+	case stale && replayable(c.req):
+		return c.send(ctx, authorization)
+	case c.passedOn(ctx, err):
+		return nil, malformedError(req.URL.Host, c.hop, err)
 	case !replayable(c.req):
 		_ = c.lost(ctx, err) // demotes a dead one for the next request
 		return nil, fail.New(fail.ProxyUnreachable, "lost %v after sending it a %s for %s: %s", c.hop, req.Method, req.URL.Host, reason(err)).
 			WithFix("the request may have arrived, so it was not sent again")
-	case stale:
-		return c.send(ctx, authorization)
 	}
 	return nil, c.lost(ctx, err)
+}
+
+// passedOn reports whether err is about a site's header that the proxy only
+// passed on. The other possibility is that the hop is no HTTP proxy.
+func (c *conversation) passedOn(ctx context.Context, err error) bool {
+	bad, ok := errors.AsType[headerError](err)
+	if !ok || c.req.Method == http.MethodConnect {
+		return false
+	}
+	if bad.beganAsHTTP {
+		return true
+	}
+	first, _ := c.probe(ctx)
+	return first == 'H'
 }
 
 const maxChallengeBytes = 256 << 10
@@ -158,7 +196,7 @@ func (l link) connect(ctx context.Context, addr string) (net.Conn, error) {
 	}
 	verdict := proxyVerdict(l.hop, addr, resp)
 	if verdict == nil && resp.StatusCode/100 != 2 {
-		verdict = refusal(l.hop, addr, resp.StatusCode, "")
+		verdict = tunnelRefusal(l.hop, addr, resp)
 	}
 	if verdict != nil {
 		c.hangUp()

@@ -115,25 +115,6 @@ func dialAddr(addr string) string {
 	return addr
 }
 
-// dialTLS returns a verified TLS connection to addr.
-func (l link) dialTLS(ctx context.Context, addr string) (net.Conn, error) {
-	conn, err := l.dial(ctx, addr)
-	if err != nil {
-		return nil, err
-	}
-	beginStage(ctx, "TLS")
-	ctx, cancel := context.WithTimeout(ctx, dialLimit)
-	defer cancel()
-	host, _, _ := net.SplitHostPort(addr)
-	secure := tls.Client(conn, l.router.roots.config(host, "h2", "http/1.1"))
-	if err := secure.HandshakeContext(ctx); err != nil {
-		_ = conn.Close()
-		return nil, handshakeError(addr, l.hop, err)
-	}
-	beginStage(ctx, "HTTP")
-	return secure, nil
-}
-
 // dialProxy connects to the proxy itself.
 func (l link) dialProxy(ctx context.Context) (net.Conn, error) {
 	limited, cancel := context.WithTimeout(ctx, 2*l.patience())
@@ -184,14 +165,17 @@ func (l link) unreachable(ctx context.Context, err error) error {
 // proxies hang up on a site that they cannot reach, so one that still answers a
 // probe is not demoted: that would send every other site to the next hop too.
 func (l link) lost(ctx context.Context, err error) error {
-	if !errors.Is(err, errHung) && ctx.Err() == nil && l.probe(ctx) == nil {
-		return nextHop(fail.New(fail.ProxyUnreachable, "%v is up, but gave this request no answer: %s", l.hop, reason(err)).
+	if !errors.Is(err, errHung) && ctx.Err() == nil && l.alive(ctx) == nil {
+		return nextHop(fail.New(fail.ProxyUnreachable, "%v %w: %s", l.hop, errNoAnswer, reason(err)).
 			WithFix("check the address, and that the proxy may reach it"))
 	}
 	return l.unreachable(ctx, err)
 }
 
-var errHung = errors.New("it accepts connections and answers nothing")
+var (
+	errHung     = errors.New("it accepts connections and answers nothing")
+	errNoAnswer = errors.New("is up, but gave this request no answer")
+)
 
 // await runs talk, which waits for the proxy on conn. It closes conn when ctx
 // ends or the proxy proves hung, and then returns the reason.
@@ -206,7 +190,7 @@ func (l link) await(ctx context.Context, conn net.Conn, talk func() error) error
 	state := l.router.proxy(l.hop)
 	since := time.Now()
 	watchdog := time.AfterFunc(l.patience(), func() {
-		for state.heardSince(since) || !errors.Is(l.probe(ctx), errHung) || state.heardSince(since) {
+		for state.heardSince(since) || !errors.Is(l.alive(ctx), errHung) || state.heardSince(since) {
 			since = time.Now()
 			select {
 			case <-ctx.Done():
@@ -227,9 +211,15 @@ func (l link) await(ctx context.Context, conn net.Conn, talk func() error) error
 	return err
 }
 
-// probe returns nil if the proxy answers on a new connection, and errHung if it
+func (l link) alive(ctx context.Context) error {
+	_, err := l.probe(ctx)
+	return err
+}
+
+// probe returns the first byte that the proxy answers on a new connection, and errHung if it
 // neither answers nor closes it. The request names no site, so it goes no further than the proxy.
-func (l link) probe(ctx context.Context) error {
+func (l link) probe(ctx context.Context) (byte, error) {
+	var first [1]byte
 	ctx, cancel := context.WithTimeout(context.WithValue(ctx, stopwatchKey{}, (*Stopwatch)(nil)), l.patience())
 	defer cancel()
 	conn, err := l.dialProxy(ctx)
@@ -241,25 +231,11 @@ func (l link) probe(ctx context.Context) error {
 			request = "\x05\x07\x00\x02\x00\x00\x00\x00\x00" // a greeting in version 5, and a whole bad request in version 4
 		}
 		if _, err = io.WriteString(conn, request); err == nil {
-			_, err = conn.Read(make([]byte, 1))
+			_, err = conn.Read(first[:])
 		}
 	}
 	if ctx.Err() != nil {
-		return errHung
+		return 0, errHung
 	}
-	return err
-}
-
-// CheckProxy reports whether a proxy can be reached and answers, asking it for no site.
-func (r *Router) CheckProxy(ctx context.Context, hop pac.Hop) error {
-	l := link{router: r, hop: hop}
-	conn, err := l.dialProxy(ctx)
-	if err != nil {
-		return Describe(err, hop.Addr, hop.String())
-	}
-	_ = conn.Close()
-	if err := l.probe(ctx); errors.Is(err, errHung) {
-		return unreachableError(hop, err)
-	}
-	return nil
+	return first[0], err
 }

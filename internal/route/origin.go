@@ -2,10 +2,8 @@ package route
 
 import (
 	"context"
-	"crypto/tls"
-	"net"
-	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -57,6 +55,9 @@ func (r *Router) chooseOrigin() error {
 		return nil
 	}
 	if r.cfg.Proxy != "" {
+		if namesPAC(r.cfg.Proxy) {
+			return notAProxyError("--proxy")
+		}
 		u, err := proxyenv.ParseProxy(r.cfg.Proxy)
 		if err != nil {
 			return fail.New(fail.Invalid, "--proxy: %w", err)
@@ -65,6 +66,9 @@ func (r *Router) chooseOrigin() error {
 		return nil
 	}
 	env, err := proxyenv.Read(r.cfg.Environ)
+	if name := variableNamingPAC(r.cfg.Environ, env); name != "" {
+		return notAProxyError(name)
+	}
 	if err != nil {
 		return fail.New(fail.Invalid, "%w", err)
 	}
@@ -73,6 +77,37 @@ func (r *Router) chooseOrigin() error {
 		o.bypass = proxyenv.ParseBypass(env.NoProxy)
 	}
 	return nil
+}
+
+// namesPAC reports whether what was given as a proxy is a PAC's path or URL:
+// proxy.pac, wpad.dat, or the /pac that v2rayN and Shadowsocks serve.
+func namesPAC(address string) bool {
+	address = strings.ToLower(strings.Trim(address, ` "'`))
+	address = strings.TrimPrefix(strings.TrimPrefix(address[strings.LastIndexByte(address, '@')+1:], "http://"), "https://")
+	address, _, _ = strings.Cut(address, "?")
+	return strings.HasSuffix(address, ".pac") || strings.HasSuffix(address, ".dat") || strings.Contains(address+"/", "/pac/")
+}
+
+// variableNamingPAC returns the name of a proxy variable that holds a PAC's
+// address, unless the settings in force come from other variables.
+func variableNamingPAC(environ []string, env proxyenv.Settings) string {
+	for _, entry := range environ {
+		name, value, _ := strings.Cut(entry, "=")
+		if !slices.Contains([]string{"http_proxy", "https_proxy", "all_proxy"}, strings.ToLower(name)) || !namesPAC(value) {
+			continue
+		}
+		u, err := proxyenv.ParseProxy(value)
+		inForce := func(proxy *url.URL) bool { return proxy != nil && err == nil && proxy.Host == u.Host }
+		if env.HTTP == nil && env.HTTPS == nil || inForce(env.HTTP) || inForce(env.HTTPS) {
+			return name
+		}
+	}
+	return ""
+}
+
+func notAProxyError(setting string) error {
+	return fail.New(fail.Invalid, "%s names a PAC file, not a proxy", setting).
+		WithFix("give that address to --pac or PACFETCH_PAC instead; a proxy is written as http://host:port, with no path")
 }
 
 // script returns the PAC in use, or nil when there is none.
@@ -109,7 +144,7 @@ func (r *Router) script(ctx context.Context) (*pacsource.Source, error) {
 			CacheDir:   r.cfg.CacheDir,
 			Client:     r.downloader(),
 			Background: r.cfg.Background,
-			OnChange:   r.pool.closeIdle,
+			OnChange:   r.routesChanged,
 			Log:        r.cfg.Log,
 		})
 	}
@@ -156,22 +191,6 @@ func (o *origin) close() {
 	if o.source != nil {
 		o.source.Close()
 	}
-}
-
-// downloader returns the client for the PAC itself, which is never proxied.
-func (r *Router) downloader() *http.Client {
-	return &http.Client{Transport: &http.Transport{
-		DisableKeepAlives:      true,
-		MaxResponseHeaderBytes: maxHeaderBytes,
-		DialContext: func(ctx context.Context, network, addr string) (net.Conn, error) {
-			return new(net.Dialer).DialContext(ctx, network, dialAddr(addr))
-		},
-		DialTLSContext: func(ctx context.Context, network, addr string) (net.Conn, error) {
-			host, _, _ := net.SplitHostPort(addr)
-			d := tls.Dialer{Config: r.roots.config(host)}
-			return d.DialContext(ctx, network, dialAddr(addr))
-		},
-	}}
 }
 
 // hopOf returns the hop that a parsed proxy URL names.

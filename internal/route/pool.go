@@ -1,6 +1,7 @@
 package route
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -39,12 +40,22 @@ func (p *pool) roundTrip(l link, req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
+	t := p.transport(l)
 	if stopwatchOf(req.Context()) != nil {
-		t := newTransport(l)
+		t = newTransport(l)
 		t.DisableKeepAlives = true
-		return t.RoundTrip(out)
 	}
-	return p.transport(l).RoundTrip(out)
+	asked := new(certificateRequest)
+	resp, err := t.RoundTrip(out.WithContext(context.WithValue(req.Context(), certificateRequestKey{}, asked)))
+	switch {
+	case err == nil || req.Context().Err() != nil:
+		return resp, err
+	case unparsed(err):
+		return nil, malformedError(req.URL.Host, l.hop, cmp.Or(errors.Unwrap(err), err))
+	case asked.Load() && !timedOut(err):
+		return nil, clientCertificateError(req.URL.Host + " via " + l.hop.String())
+	}
+	return nil, err
 }
 
 func (p *pool) transport(l link) *http.Transport {

@@ -1,6 +1,8 @@
 package route
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -76,10 +78,38 @@ func refusal(hop pac.Hop, target string, status int, code string) *fail.Error {
 		"connection_refused", "connection_terminated", "connection_timeout", "destination_unavailable":
 		return fail.New(fail.Connect, "%v cannot get an answer from %s (status %d)", hop, target, status).
 			WithFix("check that the site is up")
+	case "ERR_INVALID_RESP", "http_protocol_error", "http_response_header_section_size", "http_response_header_size":
+		return fail.New(fail.ProxyRefused, "%s sent %v response headers that are not valid HTTP (status %d)", target, hop, status).
+			WithFix(malformedFix)
 	}
-	fix := "the network's policy blocks it; ask the proxy's administrator"
-	if status >= 500 {
-		fix = "the proxy may be unable to reach the site; check the address and try again"
+	answer := fmt.Sprintf("status %d %s", status, http.StatusText(status))
+	switch {
+	case status == http.StatusNetworkAuthenticationRequired:
+		return fail.New(fail.ProxyRefused, "%v answered the request for %s with %s, as %w does", hop, target, answer, errPortal).WithFix(portalFix)
+	case status >= 500:
+		return fail.New(fail.ProxyRefused, "%v refused %s with %s", hop, target, answer).
+			WithFix("the proxy may be unable to reach the site; check the address and try again")
 	}
-	return fail.New(fail.ProxyRefused, "%v refused %s with status %d %s", hop, target, status, http.StatusText(status)).WithFix(fix)
+	return fail.New(fail.ProxyRefused, "%v %w %s with %s", hop, errDenied, target, answer).
+		WithFix("the network's policy blocks it; ask the proxy's administrator")
+}
+
+var (
+	errDenied    = errors.New("refused")
+	errNoTunnels = errors.New("opens no tunnels")
+)
+
+// tunnelRefusal explains an answer to CONNECT that is no success and bears no proxy's mark.
+func tunnelRefusal(hop pac.Hop, target string, resp *http.Response) *fail.Error {
+	status := resp.StatusCode
+	switch {
+	case status/100 == 3:
+		return fail.New(fail.ProxyRefused, "%v redirected the request for %s to %s (status %d), as %w or a filter does",
+			hop, target, cmp.Or(redirectOf(resp), "a page of its own"), status, errPortal).
+			WithFix("open that page in a browser, sign in if it asks, and try again")
+	case status == http.StatusMethodNotAllowed, status == http.StatusNotImplemented:
+		return fail.New(fail.ProxyRefused, "%v %w, and refused %s with status %d %s", hop, errNoTunnels, target, status, http.StatusText(status)).
+			WithFix("check that it is a proxy; if it is the server of a PAC file, give that file's URL to --pac")
+	}
+	return refusal(hop, target, status, "")
 }

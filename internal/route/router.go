@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/netip"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"pacfetch/internal/fail"
@@ -51,6 +52,7 @@ type Router struct {
 	kerberos kerberos
 	pool     *pool
 	origin   origin
+	epoch    atomic.Int64 // counts the changes that outdate routes
 
 	stop     context.CancelFunc
 	watchers sync.WaitGroup
@@ -136,6 +138,12 @@ func (r *Router) networkChanged() {
 		p.revive()
 	}
 	r.mu.Unlock()
-	r.pool.closeIdle()
 	r.reloadScript()
+	r.routesChanged()
+}
+
+// routesChanged drops what rests on the answers given so far.
+func (r *Router) routesChanged() {
+	r.epoch.Add(1)
+	r.pool.closeIdle()
 }

@@ -2,9 +2,12 @@ package route
 
 import (
 	"context"
+	"net/url"
 	"slices"
 	"sync"
 	"time"
+
+	"pacfetch/pac"
 )
 
 // A Stage is one timed step of a request, such as "DNS" or "TLS".
@@ -18,7 +21,8 @@ type Stage struct {
 type Stopwatch struct {
 	mu      sync.Mutex
 	stages  []Stage
-	started time.Time // of the last stage; zero once that has ended
+	started time.Time           // of the last stage; zero once that has ended
+	routes  map[string]Decision // by the URL as the script sees it
 }
 
 type stopwatchKey struct{}
@@ -26,7 +30,7 @@ type stopwatchKey struct{}
 // WithStopwatch returns a context whose requests are timed. Each of them opens
 // a new connection, so that every stage is seen.
 func WithStopwatch(ctx context.Context) (context.Context, *Stopwatch) {
-	s := new(Stopwatch)
+	s := &Stopwatch{routes: make(map[string]Decision)}
 	return context.WithValue(ctx, stopwatchKey{}, s), s
 }
 
@@ -41,6 +45,22 @@ func (s *Stopwatch) Stop(failed bool) []Stage {
 	defer s.mu.Unlock()
 	s.end(failed)
 	return slices.Clone(s.stages)
+}
+
+// Route returns the route that a timed request for u was given, if one got that far.
+func (s *Stopwatch) Route(u *url.URL) (Decision, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	d, ok := s.routes[pac.ScriptURL(u)]
+	return d, ok
+}
+
+func noteRoute(ctx context.Context, u *url.URL, d Decision) {
+	if s := stopwatchOf(ctx); s != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.routes[pac.ScriptURL(u)] = d
+	}
 }
 
 func (s *Stopwatch) end(failed bool) {

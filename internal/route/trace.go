@@ -129,8 +129,7 @@ func (t *Trace) Follow(u *url.URL) (*url.URL, Event) {
 // MaxRedirects is how many redirects are followed, as in browsers.
 const MaxRedirects = 20
 
-// Reset empties the trace, for a Client that serves one page after another.
-func (t *Trace) Reset() {
+func (t *Trace) reset() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.events, t.outcomes = nil, nil

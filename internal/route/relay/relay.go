@@ -190,6 +190,8 @@ func failureResponse(err error) (status int, header http.Header, body string) {
 		status, code = http.StatusForbidden, "http_request_denied"
 	case fail.Timeout:
 		status, code = http.StatusGatewayTimeout, "connection_timeout"
+	case fail.HTTP:
+		code = "http_protocol_error"
 	case fail.DNS:
 		code = "dns_error"
 	case fail.Connect:

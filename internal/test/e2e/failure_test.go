@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"compress/gzip"
+	"crypto/tls"
 	"fmt"
 	"net/http"
 	"runtime"
@@ -79,6 +80,24 @@ func TestCertificates(t *testing.T) {
 		wantFailure(t, tr.fetch(u, "expired.test", "/", "--ca-file", w.ca.File), "tls", "expired.test")
 		wantFailure(t, tr.fetch(u, "wrong-name.test", "/", "--ca-file", w.ca.File), "tls", "wrong-name.test")
 		wantPage(t, tr.fetch(u, "a.test", "/", "--ca-file", w.ca.File), "a.test", proxy.Hop)
+	})
+}
+
+func TestAdviceNamesTheCause(t *testing.T) {
+	eachEngine(t, func(t *testing.T, engine string) {
+		w, proxy := newWeb(t), openProxy(t)
+		u := w.user(t, testnet.Routes{"*": proxy.Hop, "direct.test": "DIRECT"})
+		fetch := func(site *testnet.Site, host string) testnet.Fetched {
+			return u.Fetch(site.URL(host, "/"), "--engine", engine)
+		}
+		for _, version := range []uint16{tls.VersionTLS12, tls.VersionTLS13} {
+			config := w.ca.ServerConfig()
+			config.ClientAuth, config.MaxVersion = tls.RequireAnyClientCert, version
+			wantFailure(t, fetch(testnet.NewTLSSiteWith(t, config, w), "a.test"), "tls", "client certificate")
+		}
+		wantFailure(t, fetch(testnet.NewTLSSite(t, w.ca.Intermediate(t), w), "a.test"), "tls", "without the intermediate")
+		garbled := testnet.NewSite(t, testnet.Raw("HTTP/1.1 200 OK\r\nContent-Length: many\r\n\r\nhello"))
+		wantFailure(t, fetch(garbled, "direct.test"), "http", "not valid HTTP")
 	})
 }
 

@@ -22,14 +22,29 @@ type CA struct {
 
 	cert *x509.Certificate
 	key  *ecdsa.PrivateKey
+	url  string // where its certificates say that its own is published
 }
 
 // NewCA makes a CA.
 func NewCA(t testing.TB) *CA {
 	t.Helper()
+	return newCA(t, "Testnet Root ", nil)
+}
+
+// Intermediate makes a CA under ca. Like a public CA's, its certificates say
+// where its own is published. Servers that it configures do not send that one.
+func (ca *CA) Intermediate(t testing.TB) *CA {
+	t.Helper()
+	child := newCA(t, "Testnet Intermediate ", ca)
+	child.url = "http://ca.test/intermediate.der"
+	return child
+}
+
+func newCA(t testing.TB, name string, parent *CA) *CA {
+	t.Helper()
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	check(t, err)
-	ca := &CA{Name: "Testnet Root " + rand.Text()[:6], Pool: x509.NewCertPool(), key: key}
+	ca := &CA{Name: name + rand.Text()[:6], Pool: x509.NewCertPool(), key: key}
 	template := &x509.Certificate{
 		Subject:               pkix.Name{CommonName: ca.Name},
 		NotBefore:             time.Now().Add(-72 * time.Hour),
@@ -38,7 +53,8 @@ func NewCA(t testing.TB) *CA {
 		IsCA:                  true,
 		BasicConstraintsValid: true,
 	}
-	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	parent = cmp.Or(parent, &CA{cert: template, key: key})
+	der, err := x509.CreateCertificate(rand.Reader, template, parent.cert, key.Public(), parent.key)
 	check(t, err)
 	ca.cert, err = x509.ParseCertificate(der)
 	check(t, err)
@@ -59,6 +75,9 @@ func (ca *CA) Issue(notAfter time.Time, hosts ...string) (*tls.Certificate, erro
 		NotAfter:    notAfter,
 		KeyUsage:    x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+	}
+	if ca.url != "" {
+		template.IssuingCertificateURL = []string{ca.url}
 	}
 	for _, host := range hosts {
 		if ip := net.ParseIP(host); ip != nil {

@@ -46,8 +46,15 @@ func NewSite(t testing.TB, h http.Handler) *Site {
 // NewTLSSite serves h over HTTPS, HTTP/2 included, with the certificates of [CA.ServerConfig].
 func NewTLSSite(t testing.TB, ca *CA, h http.Handler) *Site {
 	t.Helper()
-	config := ca.ServerConfig()
-	config.NextProtos = []string{"h2", "http/1.1"}
+	return NewTLSSiteWith(t, ca.ServerConfig(), h)
+}
+
+// NewTLSSiteWith is like NewTLSSite, with a configuration of the caller's own.
+func NewTLSSiteWith(t testing.TB, config *tls.Config, h http.Handler) *Site {
+	t.Helper()
+	if config.NextProtos == nil {
+		config.NextProtos = []string{"h2", "http/1.1"}
+	}
 	return serve(t, "https", tls.NewListener(Listen(t), config), h)
 }
 
@@ -111,6 +118,16 @@ func Content(contentType, body string) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", contentType)
 		_, _ = io.WriteString(w, body) // the client may have left
+	})
+}
+
+// Raw returns a handler that writes response as it is, valid or not, and hangs up. It needs HTTP/1.
+func Raw(response string) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
+			_, _ = io.WriteString(conn, response) // the client may have left
+			conn.Close()
+		}
 	})
 }
 
