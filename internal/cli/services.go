@@ -5,6 +5,7 @@ import (
 
 	"pacfetch/internal/config"
 	"pacfetch/internal/fail"
+	"pacfetch/internal/health"
 	"pacfetch/internal/service/llm"
 	"pacfetch/internal/service/search"
 )
@@ -16,7 +17,7 @@ func (a *app) addServices(k *toolkit) (err error) {
 		if k.searcher, err = search.New(k.router, s.SearxngURL, s.Timeout); err != nil {
 			return err
 		}
-		k.probes = append(k.probes, k.searcher.Check)
+		k.probes = append(k.probes, health.Search(k.searcher))
 	}
 	if s.LLMURL == "" {
 		return nil
@@ -31,7 +32,7 @@ func (a *app) addServices(k *toolkit) (err error) {
 		return err
 	}
 	// With no model chosen, health still lists those to choose from.
-	if k.probes = append(k.probes, model.Check); s.LLMModel != "" {
+	if k.probes = append(k.probes, health.Model(model)); s.LLMModel != "" {
 		k.model = model
 	}
 	return nil

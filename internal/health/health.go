@@ -14,11 +14,7 @@ import (
 	"pacfetch/internal/route"
 	"pacfetch/internal/text"
 	"pacfetch/internal/weburl"
-	"pacfetch/pac"
 )
-
-// maxProxies bounds how many of the proxies that a PAC names are contacted.
-const maxProxies = 32
 
 // A Report is the outcome of every check. Its JSON form is part of pacfetch's interface.
 type Report struct {
@@ -82,7 +78,7 @@ func (c Checker) Run(ctx context.Context, urls []string, typed bool) Report {
 			return p(ctx)
 		}
 	}
-	probes := []Probe{bounded(c.routing)}
+	probes := []Probe{bounded(func(ctx context.Context) []Check { return checkRouting(ctx, c.Fetcher.Router(), len(urls) == 0) })}
 	for _, e := range opts.Engines {
 		probes = append(probes, bounded(func(ctx context.Context) []Check { return []Check{checkEngine(ctx, e, opts.Engine)} }))
 	}
@@ -112,65 +108,6 @@ func together(ctx context.Context, probes []Probe) []Check {
 	return slices.Concat(found...)
 }
 
-func (c Checker) routing(ctx context.Context) []Check {
-	router := c.Fetcher.Router()
-	setup := router.Setup(ctx)
-	hops := setup.Proxies[:min(len(setup.Proxies), maxProxies)]
-	if !setup.PAC.Loaded {
-		hops = slices.Concat(hops, slices.DeleteFunc(slices.Clone(setup.Fallback), func(h pac.Hop) bool { return h.Kind == pac.Direct }))
-	}
-	var probes []Probe
-	for _, hop := range hops {
-		probes = append(probes, func(ctx context.Context) []Check {
-			start := time.Now()
-			if err := router.CheckProxy(ctx, hop); err != nil {
-				return []Check{Failed("proxy "+hop.Addr, err)}
-			}
-			return []Check{Passed("proxy "+hop.Addr, fmt.Sprintf("%v answers in %s", hop, milliseconds(ms(time.Since(start)))))}
-		})
-	}
-	proxies := together(ctx, probes)
-	// A PAC names spares, and proxies for other offices. It is in trouble only if none is there.
-	if setup.Source == route.FromPAC && slices.ContainsFunc(proxies, func(c Check) bool { return c.OK }) {
-		for i, check := range proxies {
-			if !check.OK {
-				proxies[i] = check.asNote()
-			}
-		}
-	}
-	return append([]Check{checkSource(setup)}, proxies...)
-}
-
-func checkSource(setup route.Setup) Check {
-	const name = "pac"
-	switch setup.Source {
-	case route.FromProxy:
-		return Passed(name, "none; routes come from --proxy")
-	case route.FromEnvironment:
-		return Passed(name, "none; routes come from the proxy environment variables")
-	case route.FromDefault:
-		return Passed(name, "none, and no proxy is set; every connection is DIRECT")
-	}
-	status := setup.PAC
-	if !status.Loaded {
-		check := Failed(name, status.Err)
-		if setup.Fallback != nil {
-			check.Detail += "; meanwhile --pac-fallback routes " + route.Decision{Hops: setup.Fallback}.String()
-		}
-		return check
-	}
-	detail := fmt.Sprintf("%s, %d bytes, age %v", status.Location, status.Size, time.Since(status.Fetched).Round(time.Second))
-	if !status.Stale {
-		return Passed(name, detail)
-	}
-	check := Passed(name, detail+"; stale: its refresh is overdue")
-	if status.Err != nil {
-		check = Failed(name, status.Err)
-		check.Detail = detail + "; stale: the last good script is in use, as " + check.Detail
-	}
-	return check.asNote()
-}
-
 func checkEngine(ctx context.Context, e engines.Engine, chosen string) Check {
 	name := e.Traits().Name
 	version, err := e.Version(ctx)
@@ -196,7 +133,11 @@ func (c Checker) url(ctx context.Context, req fetch.Request) []Check {
 		check.Stages = append(check.Stages, Stage{Name: s.Name, OK: !s.Failed, ElapsedMs: ms(s.Elapsed)})
 	}
 	if u, err := weburl.Parse(req.URL); err == nil && (result.OK || result.Error.Kind != fail.PAC) {
-		if d, err := c.Fetcher.Router().Decide(ctx, u); err == nil {
+		d, routed := stopwatch.Route(u)
+		if !routed {
+			d, err = c.Fetcher.Router().Decide(ctx, u)
+		}
+		if err == nil {
 			check.Detail = fmt.Sprintf("route %v (from %s); %s", d, d.Source, check.Detail)
 		}
 	}
@@ -224,6 +165,10 @@ func checkResult(name string, result fetch.Result) Check {
 			check.Note, check.Fix = true, step.Error.Err().Fix
 			check.Detail += "; first " + step.Error.Err().Cause
 		}
+	}
+	for _, warning := range result.Warnings {
+		check.Note = true
+		check.Detail += "; warning: " + warning
 	}
 	return check
 }

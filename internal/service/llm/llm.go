@@ -16,10 +16,8 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/health"
 	"pacfetch/internal/route"
 	"pacfetch/internal/service"
-	"pacfetch/internal/text"
 )
 
 // KeyVariable is the environment variable that holds the server's API key.
@@ -97,7 +95,7 @@ type api interface {
 	// models lists the server's models.
 	models(context.Context) ([]string, error)
 	// describe tells of the configured model, given the server's list.
-	describe(ctx context.Context, models []string) (health.Check, error)
+	describe(ctx context.Context, models []string) (Model, error)
 }
 
 // A Client talks to one model. It is safe for concurrent use.
@@ -145,32 +143,26 @@ func (c *Client) Chat(ctx context.Context, req Request) (Reply, error) {
 // Window returns how many tokens to plan for, prompt and reply together.
 func (c *Client) Window(ctx context.Context) int { return c.api.window(ctx) }
 
-// Check is a health.Probe of the server and the model. It does not load the model.
-func (c *Client) Check(ctx context.Context) []health.Check {
-	models, err := c.api.models(ctx)
-	if err != nil {
-		return []health.Check{health.Failed("llm", err)}
-	}
-	up := health.Passed("llm", fmt.Sprintf("%v answers; its models: %s", c.endpoint, someOf(models)))
-	if c.cfg.Model == "" {
-		return []health.Check{up, health.Failed("model", fail.New(fail.Invalid, "no model is chosen").WithFix("set --llm-model"))}
-	}
-	model, err := c.api.describe(ctx, models)
-	if err != nil {
-		model = health.Failed("model", err)
-	}
-	return []health.Check{up, model}
+// String returns the server's address, fit to show.
+func (c *Client) String() string { return c.endpoint.String() }
+
+// Models returns the names of the server's models.
+func (c *Client) Models(ctx context.Context) ([]string, error) { return c.api.models(ctx) }
+
+// A Model is what a server tells of a model. What it does not tell is left zero.
+type Model struct {
+	Name string
+	// Window is the number of tokens of context that will be used.
+	Window          int
+	NoChat, NoTools bool
 }
 
-func someOf(names []string) string {
-	const most = 8
-	switch {
-	case len(names) == 0:
-		return "none"
-	case len(names) > most:
-		names = append(slices.Clip(names[:most]), fmt.Sprintf("and %d more", len(names)-most))
+// Describe tells of the configured model without loading it, given the result of Models.
+func (c *Client) Describe(ctx context.Context, models []string) (Model, error) {
+	if c.cfg.Model == "" {
+		return Model{}, fail.New(fail.Invalid, "no model is chosen").WithFix("set --llm-model")
 	}
-	return text.Brief(strings.Join(names, ", "), 500)
+	return c.api.describe(ctx, models)
 }
 
 func (s server) tooLong() error {

@@ -45,7 +45,7 @@ func TestRealOllama(t *testing.T) {
 			t.Run("schema", func(t *testing.T) { testSchema(t, client(llmtest.Model)) })
 			t.Run("context", func(t *testing.T) { testContext(t, client(llmtest.Model)) })
 			t.Run("tools", func(t *testing.T) { testTools(t, client(llmtest.ToolModel), client(llmtest.Model)) })
-			t.Run("health", func(t *testing.T) { testHealth(t, client(llmtest.ToolModel), client("absent")) })
+			t.Run("describe", func(t *testing.T) { testDescribe(t, client(llmtest.ToolModel), client("absent")) })
 		})
 	}
 	t.Run("window", func(t *testing.T) {
@@ -120,13 +120,16 @@ func testTools(t *testing.T, able, unable *Client) {
 	}
 }
 
-func testHealth(t *testing.T, present, absent *Client) {
-	if got := present.Check(t.Context()); len(got) != 2 || !got[0].OK || !got[1].OK || got[1].Note {
-		t.Errorf("Check = %+v, want two passes", got)
+func testDescribe(t *testing.T, present, absent *Client) {
+	models, err := present.Models(t.Context())
+	if err != nil || !strings.Contains(strings.Join(models, " "), llmtest.ToolModel) {
+		t.Errorf("Models = %q, %v, want %s among them", models, err, llmtest.ToolModel)
 	}
-	got := absent.Check(t.Context())
-	if len(got) != 2 || !strings.Contains(got[0].Detail, llmtest.ToolModel) || got[1].OK || !strings.Contains(got[1].Fix, "ollama pull absent") {
-		t.Errorf("Check = %+v, want the models listed, and advice to pull", got)
+	if got, err := present.Describe(t.Context(), models); err != nil || got.Name != llmtest.ToolModel || got.NoChat || got.NoTools {
+		t.Errorf("Describe = %+v, %v, want a model that can chat and call tools", got, err)
+	}
+	if _, err := absent.Describe(t.Context(), models); err == nil || !strings.Contains(err.Error(), "ollama pull absent") {
+		t.Errorf("Describe: error %v, want advice to pull", err)
 	}
 	if _, err := absent.Chat(t.Context(), Request{Messages: say("hello")}); err == nil || !strings.Contains(err.Error(), `no model "absent"`) {
 		t.Errorf("Chat: error %v, want the model named", err)

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
 
-	"pacfetch/internal/health"
 	"pacfetch/internal/service"
 )
 
@@ -151,19 +149,12 @@ func (o *ollama) models(ctx context.Context) ([]string, error) {
 	return names, err
 }
 
-func (o *ollama) describe(ctx context.Context, _ []string) (health.Check, error) {
+func (o *ollama) describe(ctx context.Context, _ []string) (Model, error) {
 	m, err := o.show(ctx)
 	if err != nil {
-		return health.Check{}, err
+		return Model{}, err
 	}
-	check := health.Passed("model", fmt.Sprintf("%s, with a context of %d tokens", o.cfg.Model, m.window(o.cfg.Context)))
-	switch {
-	case len(m.Capabilities) == 0: // an old server does not say
-	case !slices.Contains(m.Capabilities, "completion"):
-		check.OK, check.Detail, check.Fix = false, o.cfg.Model+" cannot chat", "choose another with --llm-model"
-	case !slices.Contains(m.Capabilities, "tools"):
-		check.Detail += "; it cannot call tools"
-		check.Note, check.Fix = true, "for `pacfetch ask`, choose one that can"
-	}
-	return check, nil
+	// An old server lists no capabilities.
+	lacks := func(name string) bool { return len(m.Capabilities) > 0 && !slices.Contains(m.Capabilities, name) }
+	return Model{Name: o.cfg.Model, Window: m.window(o.cfg.Context), NoChat: lacks("completion"), NoTools: lacks("tools")}, nil
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/health"
 	"pacfetch/internal/service"
 )
 
@@ -135,9 +134,9 @@ func (o openAI) models(ctx context.Context) ([]string, error) {
 	return names, err
 }
 
-func (o openAI) describe(_ context.Context, models []string) (health.Check, error) {
+func (o openAI) describe(_ context.Context, models []string) (Model, error) {
 	if !slices.Contains(models, o.cfg.Model) && !slices.Contains(models, o.cfg.Model+":latest") {
-		return health.Check{}, o.noSuchModel()
+		return Model{}, o.noSuchModel()
 	}
-	return health.Passed("model", o.cfg.Model), nil
+	return Model{Name: o.cfg.Model}, nil
 }

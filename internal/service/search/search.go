@@ -4,7 +4,6 @@ package search
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -13,7 +12,6 @@ import (
 	"time"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/health"
 	"pacfetch/internal/route"
 	"pacfetch/internal/service"
 )
@@ -141,19 +139,5 @@ func (c *Client) isIndex(location string) bool {
 	return err == nil && target.String() == index.String()
 }
 
-// Check is a health.Probe. It runs a search, as nothing less shows that the engines work.
-func (c *Client) Check(ctx context.Context) []health.Check {
-	const name = "searxng"
-	found, err := c.Search(ctx, Query{Text: "test"})
-	if err != nil {
-		return []health.Check{health.Failed(name, err)}
-	}
-	check := health.Passed(name, fmt.Sprintf("%v answers in JSON; results of a trial search: %d", c.endpoint, len(found.Hits)+found.Omitted))
-	if len(found.Unresponsive) > 0 {
-		check.Detail += "; no answer from " + strings.Join(found.Unresponsive, ", ")
-	}
-	if len(found.Unresponsive) > 0 || len(found.Hits) == 0 {
-		check.Note, check.Fix = true, "check the engines in its settings.yml"
-	}
-	return []health.Check{check}
-}
+// String returns the server's address, fit to show.
+func (c *Client) String() string { return c.endpoint.String() }

@@ -87,9 +87,6 @@ func TestRealSearx(t *testing.T) {
 			t.Errorf("Search(%+v) = %q, error %v; want %q and kind %q", tt.q, got, err, tt.want, tt.kind)
 		}
 	}
-	if got := c.Check(t.Context()); !got[0].OK || got[0].Note {
-		t.Errorf("Check = %+v, want a pass", got)
-	}
 	if asked := proxy.Asked("searx.test"); asked == 0 {
 		t.Error("the searches did not take the proxy")
 	}
@@ -121,9 +118,6 @@ func TestRefusals(t *testing.T) {
 		_, err := c.Search(t.Context(), Query{Text: tt.query})
 		if err == nil || !strings.Contains(err.Error(), tt.want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("status %d to %q: error %v, want %q and no secret", tt.status, tt.location, err, tt.want)
-		}
-		if c.Check(t.Context())[0].OK {
-			t.Errorf("status %d: the health check passed", tt.status)
 		}
 		if visit := site.Visits("/search")[0]; visit.Header.Get("Authorization") == "" || !strings.Contains(visit.Path, "tokens=secret") {
 			t.Errorf("the address's login or query was not sent: %+v", visit)

@@ -1,0 +1,147 @@
+package health
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"pacfetch/internal/fail"
+	"pacfetch/internal/route"
+	"pacfetch/pac"
+)
+
+// maxProxies bounds how many of the proxies that a PAC names are contacted.
+const maxProxies = 32
+
+// sampleHost stands for any public site. The script is asked about it, and it is never contacted.
+const sampleHost = "www.example.com"
+
+// checkRouting checks where routes come from and the proxies named there. With
+// sample, it also follows the route of a public site.
+func checkRouting(ctx context.Context, router *route.Router, sample bool) []Check {
+	setup := router.Setup(ctx)
+	probes := []Probe{func(ctx context.Context) []Check { return checkProxies(ctx, router, setup) }}
+	routed := setup.Source != route.FromDefault && (setup.Source != route.FromPAC || setup.PAC.Loaded || setup.Fallback != nil)
+	if sample && routed {
+		probes = append(probes, func(ctx context.Context) []Check { return checkInternet(ctx, router, setup) })
+	}
+	return append([]Check{checkSource(setup)}, together(ctx, probes)...)
+}
+
+// checkInternet checks the route for https, and the one for http where it differs.
+func checkInternet(ctx context.Context, router *route.Router, setup route.Setup) []Check {
+	var checks []Check
+	var previous route.Decision
+	for _, sample := range []struct{ name, scheme string }{{"internet", "https"}, {"internet over http", "http"}} {
+		u := &url.URL{Scheme: sample.scheme, Host: sampleHost, Path: "/"}
+		d, err := router.Decide(ctx, u)
+		switch {
+		case err != nil:
+			return append(checks, Failed(sample.name, err))
+		case d.Failure != nil && setup.PAC.Loaded:
+			check := Failed(sample.name, fail.From(d.Failure, fail.PAC).WithFix("correct the script"))
+			check.Detail += "; meanwhile --pac-fallback routes " + d.String()
+			return append(checks, check)
+		case !slices.Equal(d.Hops, previous.Hops):
+			check := checkRoute(ctx, router, sample.name, d.Hops)
+			check.Detail = fmt.Sprintf("%v has the route %v; %s", u, d, check.Detail)
+			checks = append(checks, check)
+		}
+		previous = d
+	}
+	return checks
+}
+
+// checkRoute tries hops in order, as a request would, as far as that goes without contacting a site.
+func checkRoute(ctx context.Context, router *route.Router, name string, hops []pac.Hop) Check {
+	if hops[0].Kind == pac.Direct {
+		return Passed(name, "give health a URL to test it")
+	}
+	var check Check
+	var found []string
+	for _, hop := range hops[:min(len(hops), maxProxies)] {
+		if hop.Kind == pac.Direct {
+			// On a network that needs the proxies, DIRECT after them is expected to fail.
+			found = append(found, "DIRECT can be tested only with a URL")
+			continue
+		}
+		doubt, err := router.TryProxy(ctx, hop)
+		if err != nil {
+			check = Failed(name, err)
+			if found = append(found, check.Detail); fail.Is(err, fail.ProxyUnreachable) {
+				continue
+			}
+			break
+		}
+		check.OK, check.Note = true, len(found) > 0
+		if doubt != nil {
+			check.Note, check.Fix = true, "it may allow only some sites; give health a URL to test one"
+			found = append(found, "asked for a name that does not exist, "+fail.From(doubt, fail.Connect).Cause)
+		} else {
+			found = append(found, hop.String()+" accepts requests")
+		}
+		break
+	}
+	check.Name, check.Detail = name, strings.Join(found, "; then ")
+	return check
+}
+
+func checkProxies(ctx context.Context, router *route.Router, setup route.Setup) []Check {
+	hops := setup.Proxies[:min(len(setup.Proxies), maxProxies)]
+	if !setup.PAC.Loaded {
+		hops = slices.Concat(hops, slices.DeleteFunc(slices.Clone(setup.Fallback), func(h pac.Hop) bool { return h.Kind == pac.Direct }))
+	}
+	var probes []Probe
+	for _, hop := range hops {
+		probes = append(probes, func(ctx context.Context) []Check {
+			start := time.Now()
+			if err := router.CheckProxy(ctx, hop); err != nil {
+				return []Check{Failed("proxy "+hop.Addr, err)}
+			}
+			return []Check{Passed("proxy "+hop.Addr, fmt.Sprintf("%v answers in %s", hop, milliseconds(ms(time.Since(start)))))}
+		})
+	}
+	proxies := together(ctx, probes)
+	// A PAC names spares, and proxies for other offices. One that is needed shows in the check of a route.
+	if setup.Source == route.FromPAC && slices.ContainsFunc(proxies, func(c Check) bool { return c.OK }) {
+		for i, check := range proxies {
+			if !check.OK {
+				proxies[i] = check.asNote()
+			}
+		}
+	}
+	return proxies
+}
+
+func checkSource(setup route.Setup) Check {
+	const name = "pac"
+	switch setup.Source {
+	case route.FromProxy:
+		return Passed(name, "none; routes come from --proxy")
+	case route.FromEnvironment:
+		return Passed(name, "none; routes come from the proxy environment variables")
+	case route.FromDefault:
+		return Passed(name, "none, and no proxy is set; every connection is DIRECT")
+	}
+	status := setup.PAC
+	if !status.Loaded {
+		check := Failed(name, status.Err)
+		if setup.Fallback != nil {
+			check.Detail += "; meanwhile --pac-fallback routes " + route.Decision{Hops: setup.Fallback}.String()
+		}
+		return check
+	}
+	detail := fmt.Sprintf("%s, %d bytes, age %v", status.Location, status.Size, time.Since(status.Fetched).Round(time.Second))
+	if !status.Stale {
+		return Passed(name, detail)
+	}
+	check := Passed(name, detail+"; stale: its refresh is overdue")
+	if status.Err != nil {
+		check = Failed(name, status.Err)
+		check.Detail = detail + "; stale: the last good script is in use, as " + check.Detail
+	}
+	return check.asNote()
+}
