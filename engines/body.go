@@ -24,15 +24,14 @@ const (
 )
 
 // readBody returns resp's body, decompressed, if that is at most limit bytes.
+// If the body breaks off, what did arrive is returned beside the error.
 func readBody(resp *http.Response, host string, limit int64) ([]byte, error) {
 	if resp.ContentLength > limit {
 		return nil, tooLarge(host, limit)
 	}
 	var buf bytes.Buffer
 	buf.Grow(int(min(max(resp.ContentLength, 0), 1<<20)) + bytes.MinRead)
-	if _, err := buf.ReadFrom(io.LimitReader(resp.Body, limit+1)); err != nil {
-		return nil, err
-	}
+	_, cut := buf.ReadFrom(io.LimitReader(resp.Body, limit+1))
 	body := buf.Bytes()
 	encodings := strings.FieldsFunc(strings.ToLower(strings.Join(resp.Header.Values("Content-Encoding"), ",")),
 		func(r rune) bool { return r == ',' || r == ' ' })
@@ -44,7 +43,7 @@ func readBody(resp *http.Response, host string, limit int64) ([]byte, error) {
 			break
 		}
 		var err error
-		if body, err = decompress(body, encoding, limit+1); err != nil {
+		if body, err = decompress(body, encoding, limit+1); err != nil && cut == nil {
 			return nil, fail.New(fail.HTTP, "%s sent a damaged %.20s body: %w", host, encoding, err).
 				WithFix("try again, or with the header Accept-Encoding: identity")
 		}
@@ -52,7 +51,7 @@ func readBody(resp *http.Response, host string, limit int64) ([]byte, error) {
 	if int64(len(body)) > limit {
 		return nil, tooLarge(host, limit)
 	}
-	return body, nil
+	return body, cut
 }
 
 // decompress returns at most limit bytes of data's content. Like browsers, it
@@ -98,7 +97,7 @@ func gunzip(source *bufio.Reader, limit int64) ([]byte, error) {
 		}
 		z.Multistream(false)
 		if _, err := content.ReadFrom(io.LimitReader(&z, limit-int64(content.Len()))); err != nil {
-			return nil, err
+			return content.Bytes(), err
 		}
 	}
 	return content.Bytes(), nil

@@ -69,19 +69,31 @@ func (t curlTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	event := t.client.Last()
-	if event.Failure != nil && (event.Status == 0 || out.Code != 0) {
+	resp, err := parseCurlOutput(out.Stdout)
+	if event.Failure != nil && (event.Status == 0 || out.Code != 0 && err != nil) {
 		return nil, event.Failure
 	}
-	if out.Code != 0 {
+	switch {
+	case err == nil && wasCut(out):
+		resp.Body = io.NopCloser(io.MultiReader(resp.Body, brokenEnd{fmt.Errorf("curl said %s", out.Complaint())}))
+	case out.Code != 0:
 		return nil, t.explain(req, event.Hop, out)
-	}
-	resp, err := parseCurlOutput(out.Stdout)
-	if err != nil {
+	case err != nil:
 		return nil, fail.New(fail.Engine, "cannot read curl's output for %s: %w", req.URL.Host, err).WithFix("try the http engine")
 	}
 	resp.Request = req
 	return resp, nil
 }
+
+// wasCut reports whether curl's exit code says that the answer was cut short, or was not HTTP.
+func wasCut(out child.Output) bool {
+	return slices.Contains([]int{1, 8, 16, 18, 52, 55, 56, 92}, out.Code)
+}
+
+// A brokenEnd is where a body broke off.
+type brokenEnd struct{ error }
+
+func (e brokenEnd) Read([]byte) (int, error) { return 0, e.error }
 
 func curlConfig(req *http.Request) string {
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\t", `\t`, "\n", "", "\r", "").Replace
@@ -126,7 +138,7 @@ func parseCurlOutput(output []byte) (*http.Response, error) {
 // explain turns a failure that the relay did not see into one of our kinds.
 func (t curlTransport) explain(req *http.Request, hop string, out child.Output) error {
 	host := req.URL.Host
-	if out.Code == 35 && handshakeWasCut(out.Complaint()) {
+	if wasCut(out) || out.Code == 35 && handshakeWasCut(out.Complaint()) {
 		return route.Describe(fmt.Errorf("curl said %s", out.Complaint()), host, hop)
 	}
 	switch out.Code {
@@ -139,8 +151,6 @@ func (t curlTransport) explain(req *http.Request, hop string, out child.Output) 
 			WithFix("if this network inspects TLS, pass its root certificate with --ca-file")
 	case 28:
 		return route.Describe(context.DeadlineExceeded, host, hop)
-	case 1, 8, 16, 18, 52, 55, 56, 92: // the answer was cut short, or was not HTTP
-		return route.Describe(fmt.Errorf("curl said %s", out.Complaint()), host, hop)
 	}
 	return fail.New(fail.Engine, "curl failed on %s: %s", host, out.Complaint()).WithFix("try the http engine")
 }

@@ -24,7 +24,7 @@ type Engine interface {
 	Version(ctx context.Context) (string, error)
 	// Fetch loads a page through client. Its errors are *fail.Error. A
 	// status of 400 or more is not one; but when the page is a proxy's
-	// notice of refusal, both it and the error are returned.
+	// notice, or was cut off, both it and the error are returned.
 	Fetch(ctx context.Context, client *route.Client, req Request) (*Response, error)
 }
 
@@ -34,6 +34,8 @@ type Traits struct {
 	Browser  bool // it runs scripts and takes screenshots
 	Snapshot bool // it gives the accessibility tree
 	Stealth  bool // it is the best choice against a bot challenge
+	// Hasty means that it cannot wait for a script's promise.
+	Hasty bool
 }
 
 // A Request asks for one page.
@@ -55,8 +57,10 @@ type Request struct {
 	Await  time.Duration // to wait at most, for content that scripts add later
 
 	Screenshot, FullPage, Snapshot bool
-	// WithPage asks for the Body beside a Screenshot, which may otherwise be left empty.
+	// WithPage has no effect: the Body always comes beside a Screenshot.
 	WithPage bool
+
+	sandbox func(argv, writable []string) []string // set by Confined
 }
 
 // A Response is a loaded page.

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"runtime"
+	"slices"
 	"strings"
 
 	"pacfetch/internal/fail"
@@ -64,10 +65,12 @@ func (w walk) follow(ctx context.Context) (*Response, error) {
 		WithFix("the site may need a login or a browser; try a browser engine")
 }
 
+// isRedirect reports whether a response is one to follow. A proxy's redirect to its notice is not.
 func isRedirect(status int, header http.Header) bool {
 	switch status {
 	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
-		return header.Get("Location") != ""
+		_, code := route.ProxyError(header)
+		return header.Get("Location") != "" && code == ""
 	}
 	return false
 }
@@ -90,26 +93,34 @@ func (w walk) step(ctx context.Context, u *url.URL) (*Response, error) {
 	}
 	defer raw.Body.Close()
 	event := w.client.Last()
-	if event.Failure != nil && event.Failure.Kind != fail.ProxyRefused {
+	if event.Failure != nil && !leavesPage(event) {
 		return nil, event.Failure
 	}
 	if w.Jar != nil {
 		w.Jar.SetCookies(u, raw.Cookies())
 	}
 	resp := &Response{URL: u, Status: raw.StatusCode, Header: raw.Header, Route: event.Hop}
-	if w.method == http.MethodHead || isRedirect(raw.StatusCode, raw.Header) {
-		if raw.ContentLength >= 0 && raw.ContentLength <= 4<<10 {
-			_, _ = io.Copy(io.Discard, raw.Body) // keeps the connection
-		}
+	if w.method != http.MethodHead && !isRedirect(raw.StatusCode, raw.Header) {
+		resp.Body, err = readBody(raw, u.Host, w.MaxBytes)
+	} else if raw.ContentLength >= 0 && raw.ContentLength <= 4<<10 {
+		_, _ = io.Copy(io.Discard, raw.Body) // keeps the connection
+	}
+	if err != nil && event.Failure == nil {
+		event.Failure = w.client.Interrupted(event, u.Host, err)
+	}
+	switch {
+	case event.Failure == nil:
 		return resp, nil
-	}
-	if resp.Body, err = readBody(raw, u.Host, w.MaxBytes); err != nil {
-		return nil, w.client.Interrupted(event, u.Host, err)
-	}
-	if event.Failure != nil {
+	case leavesPage(event):
 		return resp, event.Failure
 	}
-	return resp, nil
+	return nil, event.Failure
+}
+
+// leavesPage reports whether a request that failed still has something to
+// show: a proxy's notice, or the start of the page.
+func leavesPage(e route.Event) bool {
+	return e.Status != 0 && slices.Contains([]fail.Kind{fail.ProxyRefused, fail.Blocked, fail.Incomplete}, e.Failure.Kind)
 }
 
 func (w walk) request(ctx context.Context, u *url.URL) *http.Request {

@@ -23,8 +23,6 @@ type program struct {
 	name       string // of the executable
 	configured string // its path, if the user gave one
 	install    string // how to get it
-
-	sandbox func(argv, writable []string) []string // may be nil
 }
 
 func (p program) Installed() error {
@@ -65,6 +63,8 @@ type invocation struct {
 	confined  bool  // keep it from connecting past the relay
 	maxBytes  int64 // the limit that the user knows
 	maxOutput int64 // that, with room for the program's framing
+
+	sandbox func(argv, writable []string) []string // may be nil
 }
 
 // run runs the program behind a relay of its own. When it returns, client's
@@ -89,7 +89,7 @@ func (p program) run(ctx context.Context, client *route.Client, in invocation) (
 	if err != nil {
 		return child.Output{}, err
 	}
-	argv := p.confine(append([]string{path}, in.args...), env)
+	argv := in.confine(append([]string{path}, in.args...), env)
 	cmd := child.Command(ctx, append(proxyenv.Child(p.Environ, proxy.URL()), env...), argv[0], argv[1:]...)
 	cmd.Stdin = in.stdin
 	var onlyPort uint16

@@ -3,7 +3,6 @@ package engines
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 	"strconv"
 	"time"
@@ -33,7 +32,7 @@ const (
 	servoExitTimeout = 75
 )
 
-func (servo) Traits() Traits { return Traits{Name: "servo", Browser: true} }
+func (servo) Traits() Traits { return Traits{Name: "servo", Browser: true, Hasty: true} }
 
 func (s servo) Version(ctx context.Context) (string, error) {
 	number, path, err := s.version(ctx)
@@ -56,27 +55,20 @@ func (s servo) Fetch(ctx context.Context, client *route.Client, req Request) (*R
 	if !req.Screenshot {
 		return s.render(ctx, client, req)
 	}
+	// One run gives a picture or the page, not both, and only the page tells what the picture shows.
+	resp, failure := s.render(ctx, client, req)
+	if resp == nil {
+		return nil, failure
+	}
 	png, err := s.load(ctx, client, req, maxScreenshot, screenshotArgs(req)...)
 	if err != nil {
 		return nil, err
-	}
-	u, event := client.Follow(req.URL)
-	if event.Failure != nil {
-		return nil, event.Failure
-	}
-	resp := &Response{URL: u, Status: event.Status, Route: event.Hop, Header: http.Header{"Content-Type": {"text/html"}}}
-	// One run gives a picture or a script's result, not both. Behind TLS only
-	// a script can tell the page from servo's error page.
-	if event.Status == 0 || req.JS != "" || req.WithPage {
-		if resp, err = s.render(ctx, client, req); err != nil {
-			return nil, err
-		}
 	}
 	if req.JS != "" {
 		resp.Notes = append(resp.Notes, "servo took the screenshot in a separate load, without the script")
 	}
 	resp.Screenshot = png
-	return resp, nil
+	return resp, failure
 }
 
 func screenshotArgs(req Request) []string {
@@ -108,6 +100,7 @@ func (s servo) load(ctx context.Context, client *route.Client, req Request, maxO
 		confined:  true, // its WebSockets ignore the proxy
 		maxBytes:  req.MaxBytes,
 		maxOutput: maxOutput,
+		sandbox:   req.sandbox,
 	})
 	if err != nil || out.Code == 0 {
 		return out.Stdout, err

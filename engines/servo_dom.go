@@ -1,29 +1,31 @@
 package engines
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
+	"time"
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
 	"pacfetch/internal/weburl"
 )
 
-// domScript reports the page after evaluating the expression in its blank.
+// domScript reports the page after evaluating the expression in its second
+// blank. The first says whether that needs eval, which is tried on its own
+// beforehand, so that a refusal of it proves that nothing has run.
 const domScript = `(() => {
 	const report = {};
 	try {
+		if (%t) { report.noEval = true; (0, eval)("0"); report.noEval = false; }
 		const value = (%s
 		);
 		if (value && typeof value.then === "function") report.promise = true;
 		else if (value !== undefined) report.value = typeof value === "string" ? value : JSON.stringify(value) ?? String(value);
-	} catch (e) { report.thrown = String(e); report.noEval = e instanceof EvalError; }
+	} catch (e) { report.thrown = String(e); }
 	report.url = location.href;
 	report.title = document.title;
 	report.opaque = self.origin === "null";
@@ -52,15 +54,23 @@ func (s servo) render(ctx context.Context, client *route.Client, req Request) (*
 	defer cancel()
 	witness := startWitness(ctx, client, req)
 	report, err := s.runScript(ctx, client, req)
+	if fail.Is(err, fail.Timeout) && witness.sawPage() {
+		err = fail.New(fail.Timeout, "%s sent its page, but servo timed out running it", req.URL.Host).
+			WithFix("a script may be in an endless loop, or a part of the page may never arrive; try the http engine, which runs no scripts")
+	}
 	if err != nil {
 		return nil, err
 	}
+	defer time.AfterFunc(witnessGrace, cancel).Stop()
 	u, err := weburl.Resolve(req.URL, report.URL)
 	if err != nil || report.isErrorPage() {
 		return nil, s.whyNoPage(client, req.URL, report, witness)
 	}
 	event, _ := client.Outcome(u)
-	if event.Failure != nil && (event.Status == 0 || event.Failure.Kind != fail.ProxyRefused) {
+	if _, first := client.Follow(req.URL); first.Failure != nil && first.Failure.Kind == fail.Blocked {
+		event = first // servo has followed the proxy to its notice
+	}
+	if event.Failure != nil && !leavesPage(event) {
 		return nil, event.Failure
 	}
 	resp := &Response{
@@ -74,23 +84,23 @@ func (s servo) render(ctx context.Context, client *route.Client, req Request) (*
 		return nil, err
 	}
 	if resp.Status == 0 {
-		resp.Status = witness.status(resp)
+		err = witness.testify(resp)
 	}
-	return resp, nil
+	return resp, err
 }
 
 // runScript loads the page and runs req.JS in it. eval gives the value of any
 // script; where the page's CSP forbids eval, a single expression still works.
 func (s servo) runScript(ctx context.Context, client *route.Client, req Request) (domReport, error) {
 	if req.JS == "" {
-		return s.evaluate(ctx, client, req, "undefined")
+		return s.evaluate(ctx, client, req, false, "undefined")
 	}
 	literal, _ := json.Marshal(req.JS) // a string always encodes
-	report, err := s.evaluate(ctx, client, req, "(0, eval)("+string(literal)+")")
+	report, err := s.evaluate(ctx, client, req, true, "(0, eval)("+string(literal)+")")
 	if err != nil || !report.NoEval {
 		return report, err
 	}
-	report, err = s.evaluate(ctx, client, req, strings.TrimRight(req.JS, "; \t\r\n"))
+	report, err = s.evaluate(ctx, client, req, false, strings.TrimRight(req.JS, "; \t\r\n"))
 	if fail.Is(err, fail.Engine) {
 		err = fail.New(fail.Unsupported, "%s forbids eval, so servo can run only one valid expression there", req.URL.Host).
 			WithFix("write the js as (() => { ...; return value })()")
@@ -98,9 +108,9 @@ func (s servo) runScript(ctx context.Context, client *route.Client, req Request)
 	return report, err
 }
 
-func (s servo) evaluate(ctx context.Context, client *route.Client, req Request, expression string) (report domReport, err error) {
+func (s servo) evaluate(ctx context.Context, client *route.Client, req Request, needsEval bool, expression string) (report domReport, err error) {
 	// Escaping can double a page's size.
-	output, err := s.load(ctx, client, req, 2*req.MaxBytes+1<<20, "--js="+fmt.Sprintf(domScript, expression))
+	output, err := s.load(ctx, client, req, 2*req.MaxBytes+1<<20, "--js="+fmt.Sprintf(domScript, needsEval, expression))
 	if err != nil {
 		return report, err
 	}
@@ -116,11 +126,11 @@ func (r domReport) check(req Request) error {
 	case r.Thrown != "":
 		return fail.New(fail.Invalid, "the js failed on %s: %.300q", req.URL.Host, r.Thrown).WithFix("correct the script")
 	case r.Promise:
-		return fail.New(fail.Unsupported, "the js gave a promise, which servo cannot wait for").
+		return fail.New(fail.Unsupported, "the js ran once and gave a promise, which servo cannot wait for").
 			WithFix("return a plain value, with settle to wait first, or use the agent-browser engine")
 	case int64(len(r.HTML)) > req.MaxBytes:
 		return tooLarge(req.URL.Host, req.MaxBytes)
-	case !isHTML(r.Type) && req.JS == "" && !req.Screenshot:
+	case req.Screenshot && !isShown(r.Type), !req.Screenshot && req.JS == "" && !isHTML(r.Type):
 		return fail.New(fail.Unsupported, "%.50s from %s %w", r.Type, req.URL.Host, ErrNotPage)
 	}
 	return nil
@@ -150,66 +160,8 @@ func (s servo) whyNoPage(client *route.Client, u *url.URL, report domReport, wit
 	return fail.New(fail.Engine, "servo could not load %s: %.200q", u.Host, strings.TrimSpace(report.Text)).WithFix("try the http engine")
 }
 
-// A witness sees what TLS hides from the relay, by sending a HEAD with the
-// built-in engine while the browser loads the page.
-type witness struct {
-	ctx    context.Context
-	client *route.Client
-	req    Request
-	done   chan struct{} // nil if no HEAD was sent
-	resp   *Response
-	err    error
-}
-
-func startWitness(ctx context.Context, client *route.Client, req Request) *witness {
-	w := &witness{ctx: ctx, client: client, req: req}
-	if req.URL.Scheme == "https" {
-		w.done = make(chan struct{})
-		go func() {
-			defer close(w.done)
-			w.resp, w.err = probe(ctx, client, http.MethodHead, req)
-		}()
-	}
-	return w
-}
-
-// about returns the answer to a HEAD for u.
-func (w *witness) about(u *url.URL) (*Response, error) {
-	if w.done != nil {
-		<-w.done
-		if sameResource(u, w.req.URL) || w.err == nil && sameResource(u, w.resp.URL) {
-			return w.resp, w.err
-		}
-	}
-	return w.ask(http.MethodHead, u)
-}
-
-func (w *witness) ask(method string, u *url.URL) (*Response, error) {
-	req := w.req
-	if req.URL = u; weburl.Origin(u) != weburl.Origin(w.req.URL) {
-		req.Header = Portable(req.Header)
-	}
-	return probe(w.ctx, w.client, method, req)
-}
-
-// status returns the status of a rendered page, or 0 if it cannot be known.
-// Servers mishandle HEAD, and turn away programs while they admit browsers, so
-// a failure counts only if a GET gives the page that the browser got.
-func (w *witness) status(rendered *Response) int {
-	seen, err := w.about(rendered.URL)
-	if err == nil && seen.Status >= http.StatusBadRequest {
-		seen, err = w.ask(http.MethodGet, rendered.URL)
-	}
-	if err != nil || !sameResource(seen.URL, rendered.URL) {
-		return 0
-	}
-	gone := slices.Contains([]int{http.StatusNotFound, http.StatusGone}, seen.Status)
-	if seen.Status < http.StatusBadRequest || gone || bytes.Equal(titleOf(seen.Body), titleOf(rendered.Body)) {
-		return seen.Status
-	}
-	return 0
-}
-
-func sameResource(a, b *url.URL) bool {
-	return weburl.Origin(a) == weburl.Origin(b) && a.RequestURI() == b.RequestURI()
+// isShown reports whether servo draws a body of this type, and not an apology for it.
+func isShown(mediaType string) bool {
+	return isHTML(mediaType) || strings.HasPrefix(mediaType, "image/") || strings.HasPrefix(mediaType, "text/") ||
+		strings.HasSuffix(mediaType, "json") || strings.HasSuffix(mediaType, "xml")
 }

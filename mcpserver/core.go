@@ -24,7 +24,7 @@ func addCoreTools(server *mcp.Server, opts Options) {
 	c := core{opts}
 	formats := page.FormatNames()
 	addTool(server, tool{
-		name: "fetch",
+		name: "fetch", acts: true, // js can do all that the page can
 		description: "Read a web page, PDF or image through this network's proxies. Gives the main content as Markdown. " +
 			"If the result's header has a startIndex, call again with it for more. For a long page, use find or format outline.",
 		enums: map[string][]string{"format": formats, "engine": opts.Fetcher.EngineNames()},
@@ -60,12 +60,13 @@ type fetchArgs struct {
 	Headers    map[string]string `json:"headers,omitempty"    jsonschema:"Request headers"`
 	UserAgent  string            `json:"userAgent,omitempty"`
 	Timeout    float64           `json:"timeout,omitempty"    jsonschema:"Seconds"`
+	Charset    string            `json:"charset,omitempty"    jsonschema:"If the text is garbled, such as gbk"`
 	Fresh      bool              `json:"fresh,omitempty"      jsonschema:"Skip the cache"`
 }
 
 func (c core) fetch(ctx context.Context, _ *mcp.CallToolRequest, args fetchArgs) *mcp.CallToolResult {
 	return pageResult(c.Fetcher.Fetch(ctx, fetch.Request{
-		URL: args.URL, Format: args.Format, Find: args.Find, Selector: args.Selector,
+		URL: args.URL, Format: args.Format, Find: args.Find, Selector: args.Selector, Charset: args.Charset,
 		StartIndex: args.StartIndex, MaxLength: cmp.Or(args.MaxLength, defaultMaxLength),
 		Screenshot: args.Screenshot, FullPage: args.FullPage, JS: args.JS, Settle: duration(args.Settle, time.Millisecond),
 		Engine: args.Engine, Headers: args.Headers, UserAgent: args.UserAgent,

@@ -9,11 +9,15 @@ import (
 	"pacfetch/internal/extract"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch"
+	"pacfetch/internal/page"
 	"pacfetch/internal/toolresult"
 )
 
 // maxExtractBytes is the most JSON that extract returns. JSON cannot be cut, so more is an error.
 const maxExtractBytes = 256 << 10
+
+// maxFailureText is how much is shown of a page that answered in place of the one asked for.
+const maxFailureText = 2000
 
 type extractArgs struct {
 	URL       string            `json:"url"`
@@ -56,14 +60,20 @@ func schemaAsSent(req *mcp.CallToolRequest) (*extract.Schema, error) {
 	return extract.ParseSchema(sent.Schema)
 }
 
-// extractResult gives the JSON alone, so that a program can parse it.
+// extractResult gives the JSON alone, so that a program can parse it. Warnings follow as texts of their own.
 func extractResult(r fetch.Result) *mcp.CallToolResult {
 	if !r.OK {
-		return toolresult.Error(r.Error.Err())
+		r.Content, _, _ = page.Cut(r.Content, 0, maxFailureText) // a start of 0 is always in range
+		r.Binary = false
+		return pageResult(r)
 	}
 	if len(r.Content) > maxExtractBytes {
 		return toolresult.Error(fail.New(fail.TooLarge, "the matches come to %d bytes, over the limit of %d", len(r.Content), maxExtractBytes).
 			WithFix("use narrower selectors, or page through them with fetch and selector"))
 	}
-	return toolresult.Text(r.Content)
+	result := toolresult.Text(r.Content)
+	for _, warning := range r.Warnings {
+		result.Content = append(result.Content, &mcp.TextContent{Text: "warning: " + warning})
+	}
+	return result
 }

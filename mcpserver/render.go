@@ -3,8 +3,10 @@ package mcpserver
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -45,16 +47,25 @@ func imageContent(picture []byte) (*mcp.ImageContent, error) {
 	return &mcp.ImageContent{Data: fitted, MIMEType: mediaType}, nil
 }
 
+// entryMark matches what could pass for the mark of an entry in a list of pages.
+var entryMark = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\[([\s\pZ\pC]*\pN[\pN\s\pZ\pC]*[oO]\pC*[fF][\pN\s\pZ\pC]+)\]`)
+})
+
 // pagesResult is an error only if no page could be had.
 func pagesResult(results []fetch.Result) *mcp.CallToolResult {
 	texts := make([]string, len(results))
 	for i, r := range results {
-		texts[i] = fmt.Sprintf("[%d of %d] %s\n%s", i+1, len(results), text.OneLine(r.URL), strings.TrimRight(pageText(r), "\n"))
+		entry := text.OneLine(r.URL) + "\n" + strings.TrimRight(pageText(r), "\n")
+		texts[i] = fmt.Sprintf("[%d of %d] %s", i+1, len(results), entryMark().ReplaceAllString(entry, `\[$1\]`))
 	}
 	result := toolresult.Text(strings.Join(texts, "\n\n"))
 	result.IsError = !slices.ContainsFunc(results, func(r fetch.Result) bool { return r.OK })
 	return result
 }
+
+// maxHeaderLine bounds what a site can put in a header, such as the address that it redirects to.
+const maxHeaderLine = 2000
 
 // pageText returns the header, a blank line and the content.
 func pageText(r fetch.Result) string {
@@ -62,23 +73,27 @@ func pageText(r fetch.Result) string {
 	b.Grow(len(r.Content) + 256)
 	line := func(name, value string) {
 		if value != "" {
-			b.WriteString(name + ": " + value + "\n")
+			b.WriteString(name + ": " + text.Brief(value, maxHeaderLine) + "\n")
 		}
 	}
+	// A page's own words must not pass for the cue to read on.
+	quoted := func(s string) string { return strings.ReplaceAll(s, "startIndex=", "startIndex ") }
 	if r.Error != nil {
-		b.WriteString(toolresult.ErrorLine(r.Error) + "\n")
+		b.WriteString(quoted(toolresult.ErrorLine(r.Error)) + "\n")
 	}
 	if r.Status != 0 {
 		line("status", fmt.Sprint(r.Status))
 	}
-	line("url", cmp.Or(r.FinalURL, text.OneLine(r.URL)))
-	// A page's own words must not pass for the cue to read on.
-	line("title", strings.ReplaceAll(fmt.Sprintf("%.200s", r.Title), "startIndex=", "startIndex "))
+	line("url", cmp.Or(r.FinalURL, r.URL))
+	line("title", quoted(fmt.Sprintf("%.200s", r.Title)))
 	if r.Cached {
 		r.Engine += " (cached)"
 	}
 	line("engine", r.Engine)
 	line("route", r.Route)
+	for _, warning := range r.Warnings {
+		line("warning", warning)
+	}
 	for _, note := range r.Notes {
 		line("note", note)
 	}

@@ -29,6 +29,7 @@ type requestFlags struct {
 func (r *requestFlags) define(flags *pflag.FlagSet) {
 	flags.StringArrayVarP(&r.headers, "header", "H", nil, `a request header, as "Name: value"; may be repeated`)
 	flags.StringVar(&r.req.UserAgent, "user-agent", "", "the User-Agent to send")
+	flags.StringVar(&r.req.Charset, "charset", "", "the page's encoding, such as gbk, if it declares none or a wrong one")
 	flags.StringVar(&r.settle, "settle", "", "`milliseconds` for a browser to wait after the page has loaded")
 }
 
@@ -179,8 +180,11 @@ func (f fetchFlags) printable(r fetch.Result) []byte {
 
 // finish reports on stderr what a result holds besides its content.
 func finish(r fetch.Result) error {
-	for _, text := range r.Notes {
-		note(text)
+	for _, warning := range r.Warnings {
+		note("warning: " + warning)
+	}
+	for _, line := range r.Notes {
+		note(line)
 	}
 	if r.NextIndex > 0 {
 		note(fmt.Sprintf("%d bytes remain; go on with --start-index %d", r.TotalLength-r.NextIndex, r.NextIndex))

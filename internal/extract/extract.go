@@ -77,8 +77,6 @@ func (r *reader) read(ctx context.Context) (value, error) {
 	switch {
 	case r.page.Binary:
 		return value{}, fail.New(fail.Unsupported, "the page is %s, which has no text to read", r.page.ContentType).WithFix("fetch it instead")
-	case r.page.Unrendered != nil && strings.TrimSpace(content) == "":
-		return value{}, r.page.Unrendered
 	case len(content) > maxPageBytes:
 		return value{}, fail.New(fail.TooLarge, "the page has %d bytes of text, and a model is given %d at most", len(content), maxPageBytes).
 			WithFix("use selectors, or fetch with find")

@@ -21,8 +21,8 @@ func (c *call) cacheKey() string {
 		return ""
 	}
 	// Raw pages are neither refreshed nor escalated, and fmt prints maps in order.
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %v %t %t %t",
-		c.url, c.Request.Engine, c.header, c.UserAgent, c.JS, c.Settle, c.Typed, c.format == page.Raw, c.format == page.Snapshot))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %q %v %t %t %t",
+		c.url, c.Request.Engine, c.header, c.UserAgent, c.JS, c.Charset, c.Settle, c.Typed, c.format == page.Raw, c.format == page.Snapshot))
 	return string(sum[:])
 }
 

@@ -71,23 +71,24 @@ func (c *call) checkEngine() error {
 	return nil
 }
 
-// browsers returns the installed browsers that suit the call, best first. With
-// none, the error says how to get one.
-func (c *call) browsers(stealthFirst bool) (found []engines.Engine, err error) {
+// browsers returns the installed browsers that suit the call, with the preferred
+// ones first. With none, the error says how to get one.
+func (c *call) browsers(preferred func(engines.Traits) bool) (found []engines.Engine, err error) {
+	var others []engines.Engine
 	for _, e := range c.opts.Engines {
 		if !e.Traits().Browser || !c.suits(e) {
 			continue
 		}
 		switch missing := e.Installed(); {
-		case missing == nil && stealthFirst && e.Traits().Stealth:
-			found = slices.Insert(found, 0, e)
-		case missing == nil:
+		case missing == nil && preferred(e.Traits()):
 			found = append(found, e)
+		case missing == nil:
+			others = append(others, e)
 		case err == nil:
 			err = missing
 		}
 	}
-	if len(found) > 0 {
+	if found = append(found, others...); len(found) > 0 {
 		return found, nil
 	}
 	if err == nil {
@@ -116,27 +117,37 @@ func (c *call) load(ctx context.Context, stale *entry) (visit, error) {
 	case c.Request.Engine == Auto:
 		return c.escalate(ctx, v, need), nil
 	case e.Traits().Browser:
-		return v.noted("the page is still %s; try a longer settle, or another browser", need), nil
+		v.advice = stillAdvice
 	default:
-		return v.noted("the page is %s and needs a browser; use engine auto", need), nil
+		v.advice = "it needs a browser, so use engine auto"
 	}
+	return v, nil
 }
+
+const stillAdvice = "try a longer settle, or another browser engine"
 
 // need says why a page wants a browser, or returns "". Only the site's own
 // content counts: a refusal by the policy or a proxy is never worked around.
 func (c *call) need(v visit, err error) page.Need {
-	if err != nil || c.format == page.Raw || v.Value != nil || c.Screenshot || v.failure != nil && v.failure.Kind != fail.HTTP {
+	if err != nil || v.failure != nil || c.format == page.Raw || v.reading.doc.Needs == "" {
 		return ""
 	}
-	if need := v.reading.doc.Needs; v.failure == nil || need == page.NeedChallenge {
-		return need
+	need := v.reading.doc.Needs
+	if f := c.judge(v).Failure; need == page.NeedScript && f != nil && f.Kind != fail.Unrendered {
+		return "" // a browser would only draw the sign-in page or the notice
 	}
-	return ""
+	return need
 }
+
+// asyncWords are in most scripts that give a promise.
+var asyncWords = []string{"then", "await", "async", "Promise", "fetch", "import"}
 
 // loadInBrowser serves a call that asks for what only a browser can do.
 func (c *call) loadInBrowser(ctx context.Context) (v visit, err error) {
-	browsers, err := c.browsers(false)
+	browsers, err := c.browsers(func(t engines.Traits) bool {
+		// A script runs only once, so one that may need to be awaited goes where it can be.
+		return !t.Hasty || !slices.ContainsFunc(asyncWords, func(word string) bool { return strings.Contains(c.JS, word) })
+	})
 	if err != nil {
 		e := fail.From(err, fail.Engine)
 		return v, fail.New(e.Kind, "%s needs a browser, and %s", c.browserFeature(), e.Cause).WithFix(e.Fix)
@@ -148,8 +159,9 @@ func (c *call) loadInBrowser(ctx context.Context) (v visit, err error) {
 		case errors.Is(err, engines.ErrNotPage):
 			return c.download(ctx, e, err)
 		case err == nil:
+			v.advice = stillAdvice
 			return v.noted("%s ran because %s needs a browser", v.engine, c.browserFeature()), nil
-		case !isEngineFault(err):
+		case !isEngineFault(err), c.JS != "" && len(c.client.Events()) > 0: // once the page is loaded, the script may have run
 			return v, err
 		case first == nil:
 			first = err
@@ -166,7 +178,7 @@ func isEngineFault(err error) bool {
 // download gets with the built-in engine what a browser showed only in its own viewer.
 func (c *call) download(ctx context.Context, browser engines.Engine, reason error) (visit, error) {
 	if c.format == page.Snapshot || c.Screenshot || c.JS != "" {
-		return visit{}, reason
+		return visit{}, fail.From(reason, fail.Unsupported).WithFix("fetch it without " + c.browserFeature() + ", which gives its text")
 	}
 	v, err := c.visit(ctx, c.builtIn(), attempt{})
 	if err != nil {
@@ -176,36 +188,41 @@ func (c *call) download(ctx context.Context, browser engines.Engine, reason erro
 }
 
 // escalate loads a page again in each browser until one gets past need. If
-// none does, it returns the fullest page that it saw and says so.
+// none does, it returns the fullest page that it saw, with what was tried.
 func (c *call) escalate(ctx context.Context, plain visit, need page.Need) visit {
-	browsers, err := c.browsers(need == page.NeedChallenge)
+	browsers, err := c.browsers(func(t engines.Traits) bool { return t.Stealth && need == page.NeedChallenge })
 	if err != nil {
-		return plain.noted("the page is %s and needs a browser, but %v", need, err)
+		plain.advice = fmt.Sprintf("it needs a browser, but %v", err)
+		return plain
 	}
 	var outcomes []string
 	best := plain
 	for _, e := range browsers {
 		v, err := c.awaitContent(ctx, e)
-		if err == nil && c.need(v, nil) == "" {
+		left := c.need(v, err)
+		switch {
+		case err != nil:
+			outcomes = append(outcomes, fmt.Sprintf("%s failed: %v", e.Traits().Name, err))
+		case left == "" && !v.reading.doc.Empty:
 			return v.noted("%s ran because http got %s", v.engine, need)
-		}
-		if err == nil && c.need(v, nil) == page.NeedScript && len(c.content(v)) > len(c.content(best)) {
-			best, outcomes = v, append(outcomes, v.engine+" rendered this much of it; try a longer settle")
-			continue
-		}
-		if err == nil {
+		case left == page.NeedScript && len(c.content(v)) > len(c.content(best)):
+			best, outcomes = v, append(outcomes, v.engine+" rendered this much of it")
+		default:
 			outcomes = append(outcomes, v.engine+" got no further")
-			continue
 		}
-		outcomes = append(outcomes, fmt.Sprintf("%s failed: %v", e.Traits().Name, err))
-		if !isEngineFault(err) {
+		if err != nil && !isEngineFault(err) {
 			break
 		}
 	}
 	if blocked := c.blockedPart(); blocked != nil {
 		outcomes = append(outcomes, "a part of the page did not load: "+blocked.Error())
+	} else if need == page.NeedChallenge {
+		outcomes = append(outcomes, "try again later, or pass it with browser_navigate, or use another source")
+	} else {
+		outcomes = append(outcomes, "try a longer settle, or format html for its source")
 	}
-	return best.noted("the page is %s; %s", need, strings.Join(outcomes, "; "))
+	best.advice = text.OneLine(strings.Join(outcomes, "; "))
+	return best
 }
 
 // awaitContent waits briefly for a page's scripts, and only if that was not enough, long.
@@ -221,7 +238,7 @@ func (c *call) awaitContent(ctx context.Context, e engines.Engine) (v visit, err
 // blockedPart returns the first refusal or failed lookup in the trace, which may explain an empty page.
 func (c *call) blockedPart() *fail.Error {
 	for _, e := range c.client.Events() {
-		if e.Failure != nil && slices.Contains([]fail.Kind{fail.Policy, fail.ProxyRefused, fail.ProxyAuth, fail.DNS}, e.Failure.Kind) {
+		if e.Failure != nil && slices.Contains([]fail.Kind{fail.Policy, fail.Blocked, fail.ProxyRefused, fail.ProxyAuth, fail.DNS}, e.Failure.Kind) {
 			return e.Failure
 		}
 	}

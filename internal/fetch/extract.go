@@ -15,14 +15,10 @@ func (f *Fetcher) Extract(ctx context.Context, req Request, selectors map[string
 	if err := page.CheckSelectors(selectors); err != nil {
 		return Failed(req.URL, err)
 	}
-	return f.do(ctx, req, func(_ *call, ctx context.Context, v visit, result *Result) error {
-		if v.failure != nil {
-			return nil
-		}
-		found, err := page.Extract(ctx, v.input(), selectors)
-		// Nulls from a page that was never rendered must not pass for its answer.
-		if err == nil && result.Unrendered != nil && allNull(found) {
-			return result.Unrendered
+	return f.do(ctx, req, func(c *call, ctx context.Context, v visit, result *Result) error {
+		found, err := page.Extract(ctx, c.input(v), selectors)
+		if c.found = err == nil && !allNull(found); c.judge(v).Failure != nil {
+			return c.present(ctx, v, result) // the page's text, since values from it would mislead
 		}
 		result.Content = string(found)
 		return err

@@ -10,11 +10,13 @@ import (
 	"net/http"
 	"net/url"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"pacfetch/engines"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch/pace"
+	"pacfetch/internal/fetch/verdict"
 	"pacfetch/internal/page"
 	"pacfetch/internal/route"
 	"pacfetch/internal/weburl"
@@ -107,14 +109,18 @@ type call struct {
 	header http.Header
 	client *route.Client
 	tried  string // the engine that ran last
+	found  bool   // Extract's selectors matched something
 }
 
 // A visit is a page as one engine loaded it.
 type visit struct {
 	*engines.Response
 	engine string
-	// failure is set for a page that is kept although the fetch failed.
+	// failure is the engine's, for a page that is kept although it is a proxy's notice or was cut off.
 	failure *fail.Error
+	// via holds the addresses that redirected, and advice what to do about a shell or a challenge.
+	via    []*url.URL
+	advice string
 	// reading is the page as it was last read. It is replaced, never changed.
 	reading *reading
 }
@@ -158,16 +164,38 @@ func (f *Fetcher) do(ctx context.Context, req Request, present func(*call, conte
 	result.Trace = steps(c.client.Events())
 	if err != nil {
 		result.Engine = c.tried
-		result.fail(err)
+		last, _ := c.client.Follow(c.url)
+		result.fail(verdict.Detour(fail.From(err, fail.Engine), c.url, last))
 		return result
 	}
 	result.describe(v)
-	if err := present(c, ctx, v, &result); v.failure != nil {
-		result.fail(v.failure)
+	err = present(c, ctx, v, &result)
+	judged := c.judge(v)
+	result.Warnings = slices.Concat(v.Warnings, judged.Warnings)
+	if judged.Failure != nil {
+		result.fail(judged.Failure)
 	} else if err != nil {
 		result.fail(err)
 	}
 	return result
+}
+
+// judge returns the verdict on v, as an answer to this call.
+func (c *call) judge(v visit) verdict.Verdict {
+	if v.failure != nil {
+		return verdict.Verdict{Failure: v.failure}
+	}
+	a := verdict.Answer{
+		Asked: c.url, Sent: c.header, Via: v.via, URL: v.URL, Status: v.Status, Header: v.Header, Route: v.Route,
+		Signs: v.reading.doc.Signs, Advice: v.advice,
+	}
+	switch {
+	case c.format == page.Raw, c.format == page.HTML, c.JS != "", c.pictureOnly():
+		a.Wanted = verdict.Source
+	case c.found, c.Screenshot, c.Selector != "" && v.reading.err == nil && v.reading.doc.Content != "":
+		a.Wanted = verdict.Found
+	}
+	return verdict.Judge(a)
 }
 
 // obtain returns the page from the cache, or else from an engine.
@@ -195,7 +223,7 @@ func (c *call) obtain(ctx context.Context, result *Result) (visit, error) {
 	if key == "" {
 		return v, nil
 	}
-	if entry := newEntry(v, c.url, requested); entry.isReusable() || c.mayBePaged(v) {
+	if entry := c.newEntry(v, requested); entry.isReusable() || c.mayBePaged(v) {
 		c.cache.put(key, entry)
 	} else {
 		c.cache.remove(key)
@@ -228,13 +256,13 @@ func (c *call) read(ctx context.Context, v *visit) {
 	if v.reading != nil && v.reading.opts == opts && v.reading.err == nil {
 		return
 	}
-	doc, err := page.Read(ctx, v.input(), opts)
+	doc, err := page.Read(ctx, c.input(*v), opts)
 	v.reading = &reading{opts: opts, doc: doc, err: err}
 }
 
-func (v visit) input() page.Input {
+func (c *call) input(v visit) page.Input {
 	return page.Input{
-		Body: v.Body, ContentType: v.Header.Get("Content-Type"), URL: v.URL,
+		Body: v.Body, ContentType: v.Header.Get("Content-Type"), Charset: c.Charset, URL: v.URL,
 		Status: v.Status, Header: v.Header, Rendered: v.Rendered,
 	}
 }

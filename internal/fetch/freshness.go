@@ -3,7 +3,6 @@ package fetch
 import (
 	"maps"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -23,13 +22,13 @@ type entry struct {
 	freshUntil time.Time
 }
 
-// newEntry judges v, the answer to a request for asked that was sent at the given time.
-func newEntry(v visit, asked *url.URL, sent time.Time) *entry {
+// newEntry works out how long v, which was asked for at the given time, may be reused.
+func (c *call) newEntry(v visit, sent time.Time) *entry {
 	e := &entry{visit: v}
 	directives := cacheDirectives(v.Header)
 	_, noStore := directives["no-store"]
 	// A redirect has rules of its own, and a rendered page depends on more than one response.
-	e.storable = v.Status == http.StatusOK && v.failure == nil && !v.Rendered && *v.URL == *asked &&
+	e.storable = v.Status == http.StatusOK && c.judge(v).Failure == nil && !v.Rendered && *v.URL == *c.url &&
 		!noStore && !strings.Contains(strings.Join(v.Header.Values("Vary"), ","), "*") && v.reading.doc.Needs == ""
 	if e.storable {
 		e.freshUntil = sent.Add(lifetime(v.Header, directives, sent) - age(v.Header, sent))

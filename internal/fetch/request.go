@@ -31,6 +31,8 @@ type Request struct {
 	Settle               time.Duration
 	Screenshot, FullPage bool
 
+	// Charset is the body's encoding, for one that is not labelled or is labelled wrongly.
+	Charset  string
 	Format   string
 	Selector string
 	Find     string
@@ -66,7 +68,7 @@ func (f *Fetcher) newCall(req Request) (c *call, err error) {
 			return nil, err
 		}
 	}
-	if err := cmp.Or(req.checkLimits(), c.checkEngine(), c.parseHeaders()); err != nil {
+	if err := cmp.Or(req.checkLimits(), page.CheckCharset(req.Charset), c.checkEngine(), c.parseHeaders()); err != nil {
 		return nil, err
 	}
 	var access route.Access

@@ -43,9 +43,6 @@ type Result struct {
 	// Body is the bytes that were received. Binary means that Content only describes them.
 	Body   []byte `json:"-"`
 	Binary bool   `json:"-"`
-	// Unrendered is set when the page is still a script shell or a challenge. It
-	// is the error for a caller whose answer has no room for Notes.
-	Unrendered error `json:"-"`
 }
 
 // A Failure is an error as results show it.
@@ -100,10 +97,7 @@ func (r *Result) describe(v visit) {
 	r.Status, r.FinalURL, r.Engine, r.Route = v.Status, v.URL.String(), v.engine, v.Route
 	r.ContentType = text.OneLine(cmp.Or(doc.MediaType, v.Header.Get("Content-Type")))
 	r.Title, r.Body, r.Binary, r.Screenshot = text.OneLine(doc.Title), v.Body, doc.Binary, v.Screenshot
-	r.Notes, r.Warnings = slices.Concat(r.Notes, v.Notes), v.Warnings
-	if doc.Needs != "" && len(v.Notes) > 0 {
-		r.Unrendered = fail.New(fail.Engine, "nothing could be read from %s: %s", v.URL.Host, v.Notes[len(v.Notes)-1])
-	}
+	r.Notes = slices.Concat(r.Notes, v.Notes)
 }
 
 // content returns the whole of what the caller asked for.
@@ -127,7 +121,8 @@ func (c *call) present(_ context.Context, v visit, result *Result) (err error) {
 	if c.pictureOnly() && v.Value == nil {
 		return nil
 	}
-	if v.reading.err != nil && v.Value == nil && c.format != page.Snapshot {
+	// A page that is not the one asked for is shown whatever the selector.
+	if v.reading.err != nil && v.Value == nil && c.format != page.Snapshot && c.judge(v).Failure == nil {
 		return v.reading.err
 	}
 	content := c.content(v)

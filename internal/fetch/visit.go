@@ -34,11 +34,11 @@ func (c *call) visit(ctx context.Context, e engines.Engine, a attempt) (visit, e
 		URL: c.url, Header: c.header, UserAgent: c.UserAgent, MaxBytes: c.opts.MaxBytes,
 		Jar: engines.NewJar(), Wrap: c.polite,
 		JS: c.JS, Settle: c.Settle, Await: a.await,
-		Screenshot: c.Screenshot, FullPage: c.FullPage, Snapshot: c.format == page.Snapshot, WithPage: !c.pictureOnly(),
+		Screenshot: c.Screenshot, FullPage: c.FullPage, Snapshot: c.format == page.Snapshot,
 	}
 	v, err := c.revalidate(ctx, e, req, a.stale)
 	for range maxRefreshes {
-		if err != nil || v.failure != nil || v.Rendered || c.format == page.Raw || v.reading.doc.Refresh == nil {
+		if err != nil || v.failure != nil || v.Status >= http.StatusBadRequest || v.Rendered || c.format == page.Raw || v.reading.doc.Refresh == nil {
 			return v, err
 		}
 		next, badURL := weburl.Resolve(v.URL, v.reading.doc.Refresh.String())
@@ -73,8 +73,17 @@ func (c *call) revalidate(ctx context.Context, e engines.Engine, req engines.Req
 		v.failure = fail.From(err, fail.Engine)
 	case resp.Status == http.StatusNotModified && len(conditions) > 0:
 		v = stale.confirmedBy(resp)
-	case resp.Status >= http.StatusBadRequest:
-		v.failure = statusError(resp)
+	}
+	for _, event := range c.client.Events() {
+		if event.Location == "" {
+			continue
+		}
+		if u, err := url.Parse(event.URL); err == nil {
+			v.via = append(v.via, u)
+		}
+	}
+	if c.Charset != "" && v.Rendered {
+		v = v.noted("charset was not used, as a browser decodes the page by itself")
 	}
 	c.read(ctx, &v)
 	return v, nil
@@ -167,21 +176,4 @@ type admittedBody struct {
 func (b admittedBody) Close() error {
 	defer b.done()
 	return b.ReadCloser.Close()
-}
-
-func statusError(resp *engines.Response) *fail.Error {
-	var fix string
-	switch wait := pace.RetryAfter(resp.Status, resp.Header); {
-	case wait > 0:
-		fix = "it asks for a wait of " + wait.Round(time.Second).String() + " (Retry-After)"
-	case resp.Status == http.StatusUnauthorized:
-		fix = "it needs a login; pass one in headers, or log in with a browser"
-	case resp.Status == http.StatusForbidden:
-		fix = "the site, or a proxy on the way, denies access"
-	case resp.Status == http.StatusTooManyRequests, resp.Status >= http.StatusInternalServerError:
-		fix = "try again later"
-	default:
-		fix = "check the URL"
-	}
-	return fail.New(fail.HTTP, "%s answered %d %s via %s", resp.URL.Host, resp.Status, http.StatusText(resp.Status), resp.Route).WithFix(fix)
 }

@@ -99,7 +99,29 @@ func (p *htmlPage) shell() (need Need, partly bool) {
 		return "", false
 	}
 	data := p.supplement([]*html.Node{p.root})
-	return NeedScript, data != nil && dom.TreeSize(data) > 2*maxStandIn || !unmounted && own > maxStandIn/3 && (p.in.Rendered || vacant)
+	switch said := p.saidSize(); {
+	case data != nil && dom.TreeSize(data) > 2*maxStandIn:
+		return NeedScript, true
+	case p.in.Rendered:
+		return NeedScript, !unmounted && said > 0
+	default:
+		return NeedScript, !unmounted && vacant && said > maxStandIn/3
+	}
+}
+
+// saidSize returns the size of the text that is not a menu, a heading or a placeholder.
+func (p *htmlPage) saidSize() (size int) {
+	for n := p.root; n != nil; {
+		if isFurniture(n) || n.DataAtom == atom.A || dom.HeadingLevel(n) > 0 {
+			n = dom.Skip(n, p.root)
+			continue
+		}
+		if n.Type == html.TextNode && !isPlaceholder(n.Data) && !demandsScript(strings.ToLower(n.Data)) {
+			size += dom.Size(n.Data)
+		}
+		n = dom.Next(n, p.root)
+	}
+	return size
 }
 
 // awaitsScripts reports whether the page has a sign that its scripts are yet to

@@ -49,8 +49,8 @@ func TestNeeds(t *testing.T) {
 	if got := mustRead(t, in, Options{Format: Raw}).Needs; got != NeedChallenge {
 		t.Errorf("a page with Cf-Mitigated needs %q, want %q", got, NeedChallenge)
 	}
-	if got := mustRead(t, input("text/html", `<div id=root></div>`+script), Options{Selector: ".price"}).Needs; got != NeedScript {
-		t.Errorf("a shell without the selected element needs %q, want %q", got, NeedScript)
+	if doc, _ := Read(t.Context(), input("text/html", `<div id=root></div>`+script), Options{Selector: ".price"}); doc.Needs != NeedScript {
+		t.Errorf("a shell without the selected element needs %q, want %q", doc.Needs, NeedScript)
 	}
 }
 

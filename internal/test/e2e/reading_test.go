@@ -87,9 +87,8 @@ func TestShellWithoutBrowser(t *testing.T) {
 	wantWords(t, u.Run("extract", url, "-s", "title=h1").Stderr, "needs a browser")
 
 	c := u.MCP()
-	header, _ := parts(t, c.Call("fetch", testnet.Args{"url": url}))
-	wantWords(t, header, "engine: http", "needs a browser", "nstall")
-	wantWords(t, c.Call("extract", testnet.Args{"url": url, "selectors": map[string]string{"title": "h1"}}).Text, "error: engine", "needs a browser")
+	wantWords(t, c.Call("fetch", testnet.Args{"url": url}).Text, "error: unrendered", "engine: http", "needs a browser", "nstall")
+	wantWords(t, c.Call("extract", testnet.Args{"url": url, "selectors": map[string]string{"title": "h1"}}).Text, "error: unrendered", "needs a browser")
 }
 
 func TestOnlyContentEscalates(t *testing.T) {
@@ -315,7 +314,7 @@ func TestPageCannotDriveTheTerminal(t *testing.T) {
 	}
 }
 
-func TestCoreToolsAreSmallAndReadOnly(t *testing.T) {
+func TestCoreToolsAreSmallAndAnnotated(t *testing.T) {
 	t.Parallel()
 	// With a model, extract has its longest schema.
 	c := testnet.NewUser(t).MCP("--tools", "core", "--llm-url", "http://"+testnet.DeadAddr(t), "--llm-model", "m")
@@ -327,8 +326,9 @@ func TestCoreToolsAreSmallAndReadOnly(t *testing.T) {
 		t.Errorf("%d tools take %d bytes (%v), want 5 in under 5,000", len(list.Tools), len(data), err)
 	}
 	for _, tool := range list.Tools {
-		if tool.Annotations == nil || !tool.Annotations.ReadOnlyHint || tool.Description == "" {
-			t.Errorf("%s is not described and marked read-only", tool.Name)
+		// A script given to fetch can change things.
+		if readOnly := tool.Annotations != nil && tool.Annotations.ReadOnlyHint; readOnly == (tool.Name == "fetch") || tool.Description == "" {
+			t.Errorf("%s has no description, or is wrongly marked read-only = %t", tool.Name, readOnly)
 		}
 	}
 }

@@ -121,7 +121,7 @@ func wantPage(t *testing.T, got testnet.Fetched, host, route string) {
 }
 
 // wantFailure checks that got failed with kind, that its message has all the
-// words, and that only a response with an error status came back as content.
+// words, and that only a real response came back as content.
 func wantFailure(t *testing.T, got testnet.Fetched, kind string, words ...string) {
 	t.Helper()
 	if got.OK || got.Error.Kind != kind {
@@ -129,7 +129,7 @@ func wantFailure(t *testing.T, got testnet.Fetched, kind string, words ...string
 		return
 	}
 	wantWords(t, got.Error.Message, words...)
-	if got.Status < http.StatusBadRequest && got.Content != "" {
+	if got.Status == 0 && got.Content != "" {
 		t.Errorf("a failure of kind %s has content: %v", kind, got)
 	}
 }
