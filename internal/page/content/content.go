@@ -1,13 +1,15 @@
 // Package content finds the main content of a web page.
 //
-// It removes what the markup itself calls furniture, picks the element that
-// best trades the page's prose against its noise, and tidies that element. When
-// in doubt it keeps text: to an agent a missing answer is worse than a menu.
+// It sets aside what the markup itself calls furniture, picks the element that
+// best trades the page's prose against its noise, takes back the running text in
+// it that only a name spoke against, and tidies it. When in doubt it keeps text:
+// to an agent a missing answer is worse than a menu. It never sees the page's
+// address, and drops nothing for its wording.
+//
+// Measure a change to a rule with internal/test/corpusbench.
 package content
 
 import (
-	"net/url"
-	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -19,8 +21,7 @@ import (
 // Hints are what is known of a page besides its visible elements.
 type Hints struct {
 	Title  string
-	Thread bool       // its metadata calls it a discussion
-	URLs   []*url.URL // where it was found and where it says it lives; any may be nil
+	Thread bool // its metadata calls it a discussion
 }
 
 // Main returns the elements that hold root's main content, in reading order.
@@ -28,12 +29,15 @@ type Hints struct {
 func Main(root *html.Node, hints Hints) []*html.Node {
 	t := newTree(root)
 	t.findHeadline(hints.Title)
-	t.thread = hints.Thread || slices.ContainsFunc(hints.URLs, isThreadAddress) || t.looksLikeThread()
 	t.dropFurniture()
+	t.thread = hints.Thread || t.looksLikeThread()
 	t.dropComments()
 	t.weighTeasers()
 	t.weighEntries()
-	best := t.enlarge(t.choose())
+	best := t.choose()
+	if t.restorePassages(best) {
+		best = t.choose()
+	}
 	t.tidy(best)
 	if t.boxes[best].size == 0 {
 		return []*html.Node{root} // the page is all furniture, so that is its content
@@ -61,7 +65,7 @@ func (t *tree) findHeadline(title string) {
 			continue
 		}
 		score := 0
-		if level == 1 && b.links < b.size && !t.inFurniture(i) {
+		if level == 1 && b.links < b.size {
 			score = 8
 		}
 		if b.size*4 >= dom.Size(title) && strings.Contains(title, strings.ToLower(dom.Text(b.node))) {
@@ -71,114 +75,6 @@ func (t *tree) findHeadline(title string) {
 			t.headline, bestScore = i, score
 		}
 	}
-	if t.headline == 0 {
-		t.headline = t.findTitleLine(title)
-	}
-}
-
-// findTitleLine returns the first line that opens title, or 0. Pages laid out
-// with tables set their headlines in large type, and have no headings.
-func (t *tree) findTitleLine(title string) int {
-	size := dom.Size(title)
-	for i := 1; i < len(t.boxes); i++ {
-		b := &t.boxes[i]
-		if b.size >= 15 && b.size <= size && b.size*2 > size && b.own.size == b.size && b.links == 0 && t.boxes[b.parent].size == b.size &&
-			!b.verbatim && !t.inFurniture(i) && strings.HasPrefix(title, strings.ToLower(dom.Text(b.node))) {
-			return i
-		}
-	}
-	return 0
-}
-
-// inFurniture reports whether i lies in a small element marked as furniture.
-func (t *tree) inFurniture(i int) bool {
-	for ; i > 0 && t.boxes[i].size*3 < t.boxes[0].size; i = t.boxes[i].parent {
-		if t.boxes[i].role&(roleFurniture|roleLandmark) != 0 {
-			return true
-		}
-	}
-	return false
-}
-
-// dropFurniture drops the elements that are marked as furniture. Marks on a
-// wrapper describe the layout ("has-sidebar"), so one with most of the prose stays.
-func (t *tree) dropFurniture() {
-	total := t.boxes[0].worth
-	for i := 1; i < len(t.boxes); i++ {
-		b := &t.boxes[i]
-		var limit float64
-		switch {
-		case b.role&(roleFurniture|roleLandmark) == 0, b.holdsMain:
-			continue
-		case b.role&roleLandmark == 0 && t.isMisnamed(i), t.isContentsPage(i), b.isFalseMenu():
-			continue
-		case t.holds(i, t.headline) && b.role&roleLandmark == 0:
-			limit = 0.1
-		case b.role&roleLandmark != 0:
-			limit = 0.85
-		default:
-			limit = 0.5
-		}
-		if b.worth <= limit*total {
-			b.dropped, i = true, b.end-1
-		}
-	}
-	t.sum()
-}
-
-// isMisnamed reports whether i, though named like furniture, is a passage of the
-// main text: a recipe for cookies, a manual's section on filters, a table in a
-// drawer, or the tags that give a job's pay.
-func (t *tree) isMisnamed(i int) bool {
-	b := &t.boxes[i]
-	if b.size < 200 && strings.Contains(dom.Attr(b.node, "class"), "tags") && hasPrice(dom.Text(b.node)) {
-		return true
-	}
-	if b.links*10 > b.size || b.prose < 300 && (b.prose == 0 || dom.First(b.node, atom.Pre) == nil && dom.First(b.node, atom.Th) == nil) {
-		return false
-	}
-	for i = b.parent; i > 0; i = t.boxes[i].parent {
-		if t.boxes[i].role&(roleMain|roleBody) != 0 {
-			return true
-		}
-	}
-	return false
-}
-
-// isFalseMenu reports whether b is marked as navigation, but is long and mostly
-// not links.
-func (b *box) isFalseMenu() bool {
-	return b.size > littleProse && b.links*2 < b.size && (b.node.DataAtom == atom.Nav || dom.Attr(b.node, "role") == "navigation")
-}
-
-// dropComments drops readers' comments under an article that stands without
-// them. In a thread they are the content.
-func (t *tree) dropComments() {
-	if t.thread {
-		return
-	}
-	var comments []int
-	rest := t.boxes[0].signal()
-	for i := 1; i < len(t.boxes); i++ {
-		b := &t.boxes[i]
-		if b.role&(roleComments|roleAnswer) == roleComments && !b.dropped && !b.holdsMain && !t.holds(i, t.headline) {
-			comments, rest = append(comments, i), rest-b.signal()
-			i = b.end - 1
-		} else if b.dropped {
-			i = b.end - 1
-		}
-	}
-	if len(comments) == 0 {
-		return
-	}
-	if all := t.boxes[0].signal(); rest < 150 || rest < 600 && rest < all*2/3 || rest < all/8 {
-		t.thread = true
-		return
-	}
-	for _, i := range comments {
-		t.boxes[i].dropped = true
-	}
-	t.sum()
 }
 
 // choose returns the element with the best expected F1: it has most of the
@@ -206,7 +102,7 @@ func (t *tree) choose() int {
 			best, bestScore = i, score
 		}
 	}
-	return t.widen(best)
+	return t.enlarge(t.widen(best))
 }
 
 // The weights of choose. Scores on the corpus change little around these values.
@@ -229,7 +125,7 @@ func (t *tree) widen(best int) int {
 			}
 			isPost := t.thread || s.role&rolePost != 0 && s.links*2 < s.size
 			if s.size > s.links && (isPost && alike(b.node, s.node) || s.role&roleAnswer != 0 || t.thread && s.role&roleReplies != 0) ||
-				i == start && sibling > i && b.role&roleBody == 0 && (isAuthored(s.node) || t.isNextSection(sibling)) {
+				i == start && sibling > i && b.role&roleBody == 0 && t.isSequel(sibling) {
 				best = b.parent
 			}
 		}
@@ -237,23 +133,17 @@ func (t *tree) widen(best int) int {
 	return best
 }
 
-// isNextSection reports whether i opens with a heading and goes on in prose.
-func (t *tree) isNextSection(i int) bool {
+// isSequel reports whether i carries on a text: it has the plain markup of a
+// writer, not a designer, or is a section of prose.
+func (t *tree) isSequel(i int) bool {
 	b := &t.boxes[i]
-	if b.prose == 0 || b.links*3 > b.size || b.end == i+1 || !strings.Contains(b.node.Data+dom.Attr(b.node, "class"), "section") {
-		return false
-	}
-	first := &t.boxes[i+1]
-	return dom.HeadingLevel(first.node) > 1 && !isPromotion(strings.ToLower(dom.Text(first.node)))
-}
-
-// isAuthored reports whether n is the plain markup of a writer, not a designer.
-func isAuthored(n *html.Node) bool {
-	switch n.DataAtom {
+	switch b.node.DataAtom {
 	case atom.Ul, atom.Ol, atom.Dl, atom.Table, atom.H2, atom.H3, atom.Section:
-		return len(n.Attr) == 0
+		if len(b.node.Attr) == 0 {
+			return true
+		}
 	}
-	return n.DataAtom == atom.Pre
+	return b.node.DataAtom == atom.Pre || b.prose > 0 && b.links*3 <= b.size && t.isChapter(i)
 }
 
 // alike reports whether a and b seem to come from one template.

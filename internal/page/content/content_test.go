@@ -18,7 +18,7 @@ func TestMainContent(t *testing.T) {
 	const menu = `<div><a href=/1>DROP home</a> <a href=/2>News</a> <a href=/3>About</a></div>`
 	card := `<div><img src=a><h3><a href=/x>DROP another story entirely</a></h3><p>Its summary.</p></div>`
 	post := func(n, text string) string {
-		return `<div class=post><div class=who><a href=/u/1>KEEPname` + n + `</a><div>DROP rank</div></div><div class=text>` + text + `</div><div class=signature>DROP motto</div></div>`
+		return `<div class=post><div class=who><a href=/u/1>KEEPname` + n + `</a><div>DROP rank</div><time>KEEP 2020-01-02</time></div><div class=text>` + text + `</div><div class=signature>DROP motto</div></div>`
 	}
 	for name, page := range map[string]string{
 		"landmarks": `<header>DROP</header><nav>DROP</nav><div class=cookie-banner>` + prose("DROP", 1) + `</div><main><h1>KEEP1</h1>` +
@@ -28,7 +28,7 @@ func TestMainContent(t *testing.T) {
 			strings.Repeat("这是一段足够长的正文，用来说明事情的经过。", 4) + `</p><p>KEEP2 完。</p></div><div><a href=/>DROP关于我们</a></div>`,
 		"hashed names":    `<div>` + prose("KEEP1", 9) + `<div class="el-a5551ad">KEEP2</div><div class="css-ad1f">KEEP3</div><div class=ad2>DROP</div></div>`,
 		"forms":           `<div>` + prose("KEEP1", 9) + `<form><p>KEEP2</p></form><form><label>DROP</label></form></div>`,
-		"consent":         `<div>` + prose("KEEP1", 9) + `<div>We use cookies to DROP improve your visit to these pages. <a href=#>OK</a></div></div>`,
+		"consent":         `<div>` + prose("KEEP1", 9) + `<div class=consent>We use cookies to DROP improve your visit. <button>OK</button></div></div>`,
 		"tiny":            `<h1>KEEP1</h1><p>KEEP2</p>`,
 		"only furniture":  `<nav><a href=/>KEEP1</a></nav>`,
 		"wrapper's class": `<div class="layout-sidebar">` + prose("KEEP1", 4) + `<div class=sidebar>DROP</div></div>`,
@@ -51,31 +51,104 @@ func TestMainContent(t *testing.T) {
 		"next section": `<div><div><h1>KEEP1</h1>` + prose("KEEP2", 12) + `</div><div class=directive-section><h2>KEEP3</h2>` + prose("KEEP4", 1) +
 			strings.Repeat(`<div>Context: server config</div>`, 30) + `</div></div>`,
 		"dated index": `<div><ul>` + strings.Repeat(`<li><a href=1>KEEP1 关于开展项目申报工作的通知</a> <span>2020-01-02</span>`, 6) +
-			`</ul></div><div><p>DROP 版权所有：某某市人民政府办公室，地址：某某市某某区某某路一号，建议使用新版浏览器。</p></div>`,
+			`</ul></div><div><p>版权所有：某某市人民政府办公室，地址：某某市某某区某某路一号，建议使用新版浏览器。</p></div>`,
 		"see also":                `<div>` + prose("KEEP1", 9) + `<div class=mw-heading><h2>KEEP2</h2></div><div class=columns>` + strings.Repeat(`<a href=1>KEEP3</a> `, 3) + `</div></div>`,
-		"heading of nothing":      `<div>` + prose("KEEP1", 9) + `<h2>DROP</h2><div class=newsletter>` + prose("DROP", 1) + `</div><h2>KEEP2</h2><h3>KEEP3</h3><p>KEEP4</div>`,
 		"button in a heading":     `<div><h1>KEEP1 <button>DROP</button></h1>` + prose("KEEP2", 3) + `<h2><button>KEEP3</button></h2>KEEP4</div>`,
 		"price in a form":         `<main><h1>KEEP1</h1><form><p>KEEP2 $9</p><button>DROP</button></form>` + prose("KEEP3", 3) + `</main>`,
 		"date under the headline": `<div><h1>KEEP1</h1><div>KEEP2 2020-01-02</div>` + menu + `<div class=article-body>` + prose("KEEP3", 9) + `</div></div>`,
 		"cards": `<main><h1>KEEP1</h1>` + strings.Repeat(`<div><a href=/j>KEEP2 Harbour pilot, nights</a><ul class=job-tags><li>KEEP3 $90k</ul>`+
-			`<div class=card__footer>KEEP4</div><div><a href=/j>DROP more</a></div></div>`, 2) + `</main>`,
+			`<div class=card__footer>KEEP4</div></div>`, 2) + `</main>`,
 		"table in a drawer": `<main>` + prose("KEEP1", 9) + `<div class=drawer><table><tr><th>KEEP2<th>b<tr><td>1<td>2</table></div></main>`,
 		"inner banner":      `<main><div role=banner>KEEP1</div>` + prose("KEEP2", 9) + `</main>`,
 		"false menu":        `<div><div role=navigation>` + prose("KEEP1", 7) + `</div>` + prose("KEEP2", 7) + `</div>`,
 		"signed answers": `<body itemtype=QAPage><div>` + strings.Repeat(`<div class=answer><div class=text>`+prose("KEEP1", 2)+
 			`</div><div class=post-signature><div>KEEP2 Jun 3, 2019</div><div itemprop=author><a href=/users/1>KEEP3</a></div></div></div>`, 2) + `</div>`,
+		"dated comments in an article": `<article>` + prose("KEEP1", 12) + `<section id=comments><h2>DROP</h2><div><time>DROP May 3</time>` + prose("DROP", 2) + `</div></section></article>`,
+		"series of comments":           `<article>` + prose("KEEP1", 12) + `<div id=comments>` + strings.Repeat(`<div class=comment><p>DROP 写得很好，谢谢分享。</p></div>`, 3) + `</div></article>`,
+		"more replies than text": `<div><div><h1>KEEP1</h1>` + prose("KEEP2", 12) + `</div><div id=comments>` +
+			strings.Repeat(`<div class=comment><time>KEEP3 2020-01-02</time><div class=text>`+prose("KEEP4", 6)+`</div></div>`, 3) + `</div></div>`,
+		"named thread":            `<body class=discussion><div><div><h1>KEEP1</h1>` + prose("KEEP2", 12) + `</div><div class=comments><time>KEEP3 2020-01-02</time>` + prose("KEEP4", 4) + `</div></div>`,
+		"signature of a function": `<body class=thread><div><h1>KEEP1</h1><div class=signature>KEEP2 spawn(f)</div>` + prose("KEEP3", 4) + `<time>KEEP4 2020-01-02</time></div>`,
+		"furniture in an article": `<article><h1>KEEP1</h1><h2>KEEP2<span class=mw-editsection>[<a href=e>DROP</a>]</span></h2>` + prose("KEEP3", 9) +
+			`<ul class=share><li><a href=x>DROP</a><li><a href=y>DROP微博</a></ul><div class=newsletter><h3>DROP</h3><p>Get our news.<form><button>Go</button></form></div>` +
+			`<div class=related>` + card + `</div><section id=cookies><h2>KEEP4</h2><p>KEEP5 <div class=ad>DROP</div></section></article>`,
 		"forum": `<body itemtype="https://schema.org/DiscussionForumPosting">` + menu + `<div>` +
 			post("1", prose("KEEP1", 20)) + post("2", prose("KEEP2", 1)) + post("3", "KEEP3 +1") + `</div>`,
 	} {
-		root, err := dom.Parse(t.Context(), []byte(page))
-		if err != nil {
-			t.Fatal(err)
-		}
-		got := markdown.Plain(Main(root, Hints{})...)
+		got := read(t, page)
 		if strings.Contains(got, "DROP") || strings.Count(got, "KEEP") != strings.Count(page, "KEEP") {
 			t.Errorf("%s: got %q", name, marks(got))
 		}
 	}
+}
+
+// No name or phrase takes running text out of the content, however that is marked.
+func TestNamesAndPhrasesAlone(t *testing.T) {
+	passages := []string{
+		`<ol><li>Open the app</li><li>PHRASE</li><li>Done</li></ol>`,
+		`<ol><li>Open the app</li><li><a href=/x>PHRASE</a></li></ol>`,
+		`<ul NAME><li>PHRASE</li><li>模糊</li></ul>`,
+		`<ul><li NAME>PHRASE</li><li><b NAME>PHRASE</b></li></ul>`,
+		`<p NAME>PHRASE</p>`,
+		`<p>Press <em><span NAME>PHRASE</span></em> or <a NAME href=/x>PHRASE</a>.</p>`,
+		`<h2 NAME>PHRASE</h2><p>PHRASE</p>`,
+		`<div NAME>PHRASE is off by default.</div>`,
+		`<div NAME>PHRASE默认关闭。</div>`,
+		`<div>PHRASE, as the <a href=/x>law</a> allows, for thirteen months at most.</div>`,
+		`<section NAME><h2>PHRASE</h2><p>Ask first. PHRASE</p><button>Try it</button></section>`,
+		`<section NAME><h2>PHRASE</h2><p>以井号开头。PHRASE</p><div>更新于 <time>2024-01-02</time></div></section>`,
+		`<div NAME><div NAME><p NAME>PHRASE</p></div></div>`,
+		`<div NAME><pre>PHRASE</pre><button>Copy</button></div>`,
+		`<dl NAME><dt>PHRASE<dd>Added in 2021</dl>`,
+		`<table NAME><tr><td>PHRASE<td NAME>5</table>`,
+		`<aside NAME><p>PHRASE</p></aside>`,
+	}
+	names := []string{"id=gdpr-consent", "id=comments", "class=comments", "class=reviews", "class=share", "id=login", "class=sidebar", "class=signature"}
+	phrases := []string{"Sign in", "Share", "Related articles", "We use cookies", "All rights reserved", "登录", "分享", "相关阅读"}
+	english := prose("", 8)
+	chinese := strings.Repeat("<p>"+strings.Repeat("这是一段足够长的正文，用来说明事情的经过。", 3)+"</p>", 5)
+	for _, layout := range []string{
+		`<nav><a href=/>Home</a></nav><article><h1>Guide</h1>` + english + `HERE` + english + `</article>`,
+		`<main>HERE<h1>指南</h1>` + chinese + `</main>`,
+		`<div><a href=/>首页</a></div><div><h1>指南</h1>` + chinese + `HERE</div>`,
+		`<h1>Guide</h1><p>Short.</p>HERE`,
+	} {
+		for _, passage := range passages {
+			for i, name := range names {
+				phrase := phrases[i]
+				markup := strings.NewReplacer("NAME", name, "PHRASE", phrase).Replace(passage)
+				got := read(t, strings.Replace(layout, "HERE", markup, 1))
+				if n, want := strings.Count(got, phrase), strings.Count(passage, "PHRASE"); n != want {
+					t.Errorf("%s in %.30s: %q is there %d times, want %d", markup, layout, phrase, n, want)
+				}
+			}
+		}
+	}
+}
+
+// A manual's chapter is read the same under any id, whether it is short or most of the page.
+func TestChapterNames(t *testing.T) {
+	for _, paragraphs := range []int{1, 5, 40} {
+		page := func(id string) string {
+			return `<div><section id=intro><h1>Syntax</h1>` + prose("", 12) + `</section><section id=` + id + `><h2>Notes in code</h2>` +
+				prose("KEEP", paragraphs) + `</section></div><footer>DROP</footer>`
+		}
+		want := read(t, page("notes"))
+		for _, id := range []string{"comments", "gdpr-consent", "related-work", "navigation"} {
+			if got := read(t, page(id)); got != want || !strings.Contains(got, "KEEP") {
+				t.Errorf("id=%s with %d paragraphs: got %d bytes with %q, want %d with KEEP", id, paragraphs, len(got), marks(got), len(want))
+			}
+		}
+	}
+}
+
+func read(t *testing.T, page string) string {
+	t.Helper()
+	root, err := dom.Parse(t.Context(), []byte(page))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return markdown.Plain(Main(root, Hints{})...)
 }
 
 func marks(text string) []string {

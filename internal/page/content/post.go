@@ -25,28 +25,12 @@ func (t *tree) trimPosts(root int) {
 			}
 			post = p
 		}
-		if t.isSigned(post, message) {
+		if t.isDated(post) {
 			t.trimPost(post, message, seen)
 		}
 	}
 	t.shortenQuotes(root)
 	t.sum()
-}
-
-// isSigned reports whether a date or a link to a member stands by the message.
-// Without either, the post may well be a section of some other kind of page.
-func (t *tree) isSigned(post, message int) bool {
-	for i := range t.within(post) {
-		b := &t.boxes[i]
-		if t.holds(message, i) {
-			continue
-		}
-		if b.node.DataAtom == atom.Time || b.own.size > 0 && b.size < 60 && isDate(dom.Text(b.node)) ||
-			dom.ContainsAny(dom.Attr(b.node, "href"), "/u/", "user", "member", "profile", "uid") {
-			return true
-		}
-	}
-	return false
 }
 
 // dropAsides drops signatures, and the comments that follow the text of an answer,
@@ -57,9 +41,9 @@ func (t *tree) dropAsides(root int) {
 	for i := range t.within(root) {
 		b := &t.boxes[i]
 		switch {
-		case b.role&roleSignature != 0 && b.size*4 < t.boxes[root].size*3 && b.size < 1000 && !t.holds(i, t.headline) && !t.namesAuthor(i):
+		case b.role&roleSignature != 0 && b.size < 1000 && !t.namesAuthor(i) && t.endsPost(i):
 			b.dropped = true
-		case b.role&roleComments != 0 && t.holds(answer, i) && prose >= 20 && b.role&roleAnswer == 0:
+		case b.role&roleComments != 0 && t.holds(answer, i) && prose >= 20 && b.role&roleAnswer == 0 && t.isDated(i):
 			b.dropped = true
 		case (b.role&roleAnswer != 0 || b.role&roleQuestion != 0 && answered) && b.size >= 20 && (b.prose > 0 || !t.holds(answer, i)):
 			answer, prose = i, 0
@@ -68,6 +52,18 @@ func (t *tree) dropAsides(root int) {
 		}
 	}
 	t.sum()
+}
+
+// endsPost reports whether i closes a dated post: text comes before it, and no prose after.
+func (t *tree) endsPost(i int) bool {
+	const longest = 500 // elements in a post
+	for post := t.boxes[i].parent; post > 0 && t.boxes[post].end-post < longest; post = t.boxes[post].parent {
+		if t.isDated(post) {
+			after := t.boxes[t.boxes[i].end:t.boxes[post].end]
+			return t.boxes[post].size > t.boxes[i].size && !slices.ContainsFunc(after, func(b box) bool { return b.own.prose > 0 })
+		}
+	}
+	return false
 }
 
 // namesAuthor reports whether microdata in i says who wrote the post.
@@ -194,6 +190,18 @@ func (t *tree) isVerdict(i int) bool {
 	n := t.boxes[i].node
 	return t.boxes[i].size < 30 && !strings.Contains(dom.Attr(n, "class"), "reputation") && dom.ContainsAny(strings.ToLower(dom.Attr(n, "class")+dom.Attr(n, "itemprop")),
 		"vote-count", "votecount", "score", "accepted", "solution", "votes")
+}
+
+// isDated reports whether i has a date that stands apart from a writer's text.
+func (t *tree) isDated(i int) bool {
+	for j := range t.within(i) {
+		b := &t.boxes[j]
+		if !b.verbatim && t.boxes[b.parent].own.size < 40 &&
+			(b.node.DataAtom == atom.Time || b.own.size > 0 && b.size < 60 && !isTextBlock(b.node) && isDate(dom.Text(b.node))) {
+			return true
+		}
+	}
+	return false
 }
 
 // isDate reports whether text, a short line, tells a time.

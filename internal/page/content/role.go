@@ -23,6 +23,8 @@ const (
 	rolePost                       // perhaps one post of a thread
 	roleReplies                    // answers or replies
 	roleQuestion                   // a question
+	roleTopic                      // perhaps a discussion
+	roleReviews                    // customers' reviews
 	roleSignature                  // of a post, or else of a function
 	roleData                       // an infobox or a table with headings
 	roleContents                   // a table of contents
@@ -31,7 +33,7 @@ const (
 func roleOf(n *html.Node) role {
 	r := tagRole(n)
 	if n.DataAtom == atom.Html || n.DataAtom == atom.Body {
-		return microdataRole(dom.Attr(n, "itemtype")) & roleThread
+		return (microdataRole(dom.Attr(n, "itemtype")) | namesRole(dom.Attr(n, "class"))) & (roleThread | roleTopic)
 	}
 	for _, a := range n.Attr {
 		switch a.Key {
@@ -48,9 +50,6 @@ func roleOf(n *html.Node) role {
 				r |= namesRole(a.Val)
 			}
 		}
-	}
-	if strings.Contains(n.Data, "-") { // a custom element
-		r |= namesRole(n.Data)
 	}
 	if r&roleData != 0 && n.DataAtom != atom.Table || r&roleMain != 0 {
 		r &^= roleLandmark | roleFurniture | roleComments
@@ -69,7 +68,7 @@ func isSlug(n *html.Node) bool {
 		for first != nil && (first.Type == html.TextNode || first.FirstChild == nil) {
 			first = first.NextSibling
 		}
-		if first == nil || dom.HeadingLevel(first) == 0 || dom.Attr(n, "id") == "comments" {
+		if first == nil || dom.HeadingLevel(first) == 0 {
 			return false
 		}
 		return dom.Size(dom.Attr(n, "id")) == dom.TreeSize(first) && (len(n.Attr) == 1 || dom.HasClass(n, "section"))
@@ -192,11 +191,6 @@ func nameRole(name string) role {
 			if previous == "card" { // it has the author, the date or the price
 				continue
 			}
-		case "header":
-			switch previous {
-			case "site", "global", "top", "main":
-				r |= roleFurniture
-			}
 		}
 		r |= wordRole(word)
 		previous = word
@@ -246,10 +240,14 @@ func wordRole(word string) role {
 		return roleFurniture
 	case "toc":
 		return roleFurniture | roleContents
-	case "comment", "comments", "commentlist", "disqus", "reviews":
+	case "comment", "comments", "commentlist", "disqus":
 		return roleComments
+	case "reviews":
+		return roleComments | roleReviews
 	case "post", "message", "msg", "floor":
 		return rolePost
+	case "thread", "discussion", "viewtopic":
+		return roleTopic
 	case "question":
 		return roleQuestion
 	case "answer":

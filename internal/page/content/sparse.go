@@ -15,39 +15,23 @@ import (
 // littleProse is about two paragraphs, in the units of dom.Size.
 const littleProse = 500
 
-// discountColophon takes the worth from the legal lines at the foot of a page.
-func (t *tree) discountColophon() {
-	const foot = 40 // elements
-	for i := max(len(t.boxes)-foot, 1); i < len(t.boxes); i++ {
-		b := &t.boxes[i]
-		if b.own.size > 0 && b.size < 600 && !b.verbatim &&
-			dom.ContainsAny(dom.Text(b.node), "©", "ights reserved", "ights Reserved", "版权所有", "版權所有", "ICP备", "公网安备", "邮编") {
-			b.own.worth, b.own.prose = 0.1*float64(b.own.size), 0
-		}
-	}
-}
-
-// weighEntries raises the worth of an index's entries.
+// weighEntries raises the worth of an index's entries: a table of contents, or
+// lines with a linked title and a date.
 func (t *tree) weighEntries() {
 	if t.boxes[0].prose >= 3*littleProse {
 		return
 	}
 	for i := range t.within(0) {
-		if !t.isContentsPage(i) && (t.boxes[0].prose >= littleProse || !t.isEntry(i)) {
-			continue
-		}
-		for j := range t.within(i) {
-			m := &t.boxes[j].own
-			m.worth = max(m.worth, 0.6*float64(m.size))
+		b := &t.boxes[i]
+		if t.isContentsPage(i) || t.boxes[0].prose < littleProse && (b.node.DataAtom == atom.Li || b.node.DataAtom == atom.Tr) &&
+			b.links >= 20 && b.size <= 300 && b.end-i <= 12 && isDate(dom.Text(b.node)) {
+			for j := range t.within(i) {
+				m := &t.boxes[j].own
+				m.worth = max(m.worth, 0.6*float64(m.size))
+			}
 		}
 	}
 	t.sum()
-}
-
-// isEntry reports whether i is a line with a linked title and a date.
-func (t *tree) isEntry(i int) bool {
-	b := &t.boxes[i]
-	return (b.node.DataAtom == atom.Li || b.node.DataAtom == atom.Tr) && b.links >= 20 && b.size <= 300 && b.end-i <= 12 && isDate(dom.Text(b.node))
 }
 
 // isContentsPage reports whether i is a table of contents that fills the page, or is all it offers.
@@ -58,13 +42,12 @@ func (t *tree) isContentsPage(i int) bool {
 }
 
 // enlarge moves up from a choice that has little prose and is a small part of
-// the page's unlinked text, since nothing then shows that the rest is noise.
+// the page, since nothing then shows that the rest is noise.
 func (t *tree) enlarge(best int) int {
 	if b := &t.boxes[best]; b.prose >= littleProse || b.role&roleBody != 0 && b.prose > 0 {
 		return best
 	}
-	unlinked := func(i int) int { return t.boxes[i].size - t.boxes[i].links }
-	for best > 0 && t.boxes[best].role&roleMain == 0 && !t.holds(best, t.headline) && t.boxes[best].size*4 < unlinked(0) {
+	for best > 0 && t.boxes[best].role&roleMain == 0 && !t.holds(best, t.headline) && t.boxes[best].size*4 < t.boxes[0].size {
 		best = t.boxes[best].parent
 	}
 	return best

@@ -23,7 +23,8 @@ func (t *tree) teasers(root int) []int {
 				cards, size = cards+1, size+t.boxes[child].size
 			}
 		}
-		if cards >= 3 && size*10 >= b.size*8 && !t.isSection(i) && (t.boxes[b.parent].size > b.size || !t.isSection(b.parent)) {
+		// Cards under a heading among an author's paragraphs were chosen for this page.
+		if cards >= 3 && size*10 >= b.size*8 && (!t.followsHeading(i) || !t.isChapter(b.parent)) {
 			found = append(found, i)
 		}
 	}

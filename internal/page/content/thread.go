@@ -1,7 +1,6 @@
 package content
 
 import (
-	"net/url"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -10,16 +9,10 @@ import (
 	"pacfetch/internal/page/dom"
 )
 
-func isThreadAddress(u *url.URL) bool {
-	return u != nil && (dom.ContainsAny(u.Host, "forum", "bbs", "discuss", "community.") || dom.ContainsAny(strings.ToLower(u.Path),
-		"forum", "/bbs", "/thread-", "/thread/", "/threads/", "showthread", "viewtopic", "showtopic",
-		"/question", "/discussion", "/comments/", "/issues/", "/t/", "/topic/"))
-}
-
-// looksLikeThread reports whether the markup is a discussion's.
+// looksLikeThread reports whether the markup calls the page a discussion.
 func (t *tree) looksLikeThread() bool {
 	for i := range t.boxes {
-		if t.boxes[i].role&roleThread != 0 || t.boxes[i].role&roleQuestion != 0 && t.holds(i, t.headline) {
+		if r := t.boxes[i].role; r&roleThread != 0 || r&(roleQuestion|roleTopic) != 0 && t.holds(i, t.headline) {
 			return true
 		}
 	}

@@ -75,7 +75,6 @@ func newTree(root *html.Node) *tree {
 			b.own.prose = b.own.size
 		}
 	}
-	t.discountColophon()
 	t.sum()
 	return t
 }

@@ -2,7 +2,7 @@
 //
 // Usage:
 //
-//	go run ./internal/test/corpusbench [-part all|tuning|held-out] [-v] [-out DIR] CORPUS...
+//	go run ./internal/test/corpusbench [-v] [-out DIR] CORPUS...
 //
 // A corpus is a folder of ID.html.gz files in UTF-8, and a truth.json that maps
 // each ID to {"url", "type", "text"}. The score is the F1 of the bag of words in
@@ -16,7 +16,6 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"log"
 	"maps"
@@ -44,18 +43,17 @@ type tally struct {
 }
 
 type bench struct {
-	part, out string
-	verbose   bool
+	out     string
+	verbose bool
 }
 
 func main() {
 	log.SetFlags(0)
 	var b bench
-	flag.StringVar(&b.part, "part", "all", "the pages to score: all, tuning, or held-out (a third of the hosts)")
 	flag.StringVar(&b.out, "out", "", "write each page's Markdown to `folder`/ID.md")
 	flag.BoolVar(&b.verbose, "v", false, "print a line for each page")
 	flag.Parse()
-	if flag.NArg() == 0 || !slices.Contains([]string{"all", "tuning", "held-out"}, b.part) {
+	if flag.NArg() == 0 {
 		log.Print("usage: corpusbench [flags] CORPUS...")
 		flag.PrintDefaults()
 		os.Exit(2)
@@ -83,9 +81,6 @@ func (b bench) run(dir string) error {
 		u, err := url.Parse(l.URL)
 		if err != nil {
 			return fmt.Errorf("page %s: %w", id, err)
-		}
-		if heldOut := crc32.ChecksumIEEE([]byte(u.Host))%3 == 0; b.part != "all" && heldOut != (b.part == "held-out") {
-			continue
 		}
 		t, err := b.score(dir, id, u, l.Text)
 		if err != nil {
