@@ -6,8 +6,9 @@ import (
 	"pacfetch/internal/page/dom"
 )
 
-// dropFurniture drops the elements that are marked as furniture. Marks on a
-// wrapper describe the layout ("has-sidebar"), so one with most of the prose stays.
+// dropFurniture drops the elements that are marked as furniture, until
+// restorePassages takes a second look. Marks on a wrapper describe the layout
+// ("has-sidebar"), so one with most of the prose stays.
 func (t *tree) dropFurniture() {
 	total := t.boxes[0].worth
 	for i := range t.within(0) {
@@ -32,7 +33,7 @@ func (b *box) isFalseMenu() bool {
 }
 
 // dropComments drops readers' comments under an article that stands without
-// them. In a thread they are the content.
+// them. In a thread they are the content, and a page that is mostly comments is one.
 func (t *tree) dropComments() {
 	if t.thread {
 		return
@@ -50,9 +51,8 @@ func (t *tree) dropComments() {
 		}
 		comments, rest, b.dropped = append(comments, i), rest-b.signal(), true
 	}
-	t.thread = said > all/2
-	if t.thread || rest < 150 || rest < 600 && rest < all*2/3 || rest < all/8 {
-		t.thread = t.thread || said > 0
+	if said > all/2 || rest < 150 || rest < 600 && rest < all*2/3 || rest < all/8 {
+		t.thread = said > 0
 		for _, i := range comments {
 			t.boxes[i].dropped = false
 		}

@@ -25,7 +25,7 @@ func (t *tree) trimPosts(root int) {
 			}
 			post = p
 		}
-		if t.isDated(post) {
+		if t.isDated(post) { // else it may be a section of some other kind of page
 			t.trimPost(post, message, seen)
 		}
 	}
