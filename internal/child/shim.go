@@ -114,8 +114,7 @@ func isFile(path string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-// errBatchFile completes a sentence that begins with a batch file's path.
-var errBatchFile = errors.New("is a batch file, whose arguments cmd.exe would run as commands; " +
+var errBatchFile = errors.New("it is a batch file, whose arguments cmd.exe would run as commands; " +
 	"name the .exe that it starts instead, or reinstall the program with npm and put node.exe on PATH")
 
 // withoutShell returns a command line that runs path and gives args to no batch file.
@@ -127,7 +126,7 @@ func withoutShell(path string, args []string) ([]string, error) {
 		return append(program, args...), nil
 	}
 	if len(args) > 0 {
-		return nil, fmt.Errorf("%s %w", path, errBatchFile)
+		return nil, errBatchFile
 	}
 	return []string{path}, nil
 }
