@@ -87,7 +87,7 @@ func TestTypeScriptClient(t *testing.T) {
 	testnet.NodeModule(t, "@modelcontextprotocol/sdk")
 	testnet.Program(t, "servo-fetch")
 	w, proxy := newWeb(t), openProxy(t)
-	script := filepath.Join(testnet.Root(t), "internal", "e2e", "testdata", "client.mjs")
+	script := filepath.Join(testnet.Root(t), "internal", "test", "e2e", "testdata", "client.mjs")
 	out := testnet.Run(t, w.user(t, testnet.Routes{"*": proxy.Hop}).
 		Other(testnet.Program(t, "node"), script, testnet.Tools(), testnet.Binary(t), w.secure.URL("a.test", "/")))
 
