@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -59,6 +60,30 @@ func TestHealthLogsInToSquid(t *testing.T) {
 		u.Setenv("PACFETCH_PROXY_AUTH", login)
 		wantExit(t, u.Run("health", "--proxy", squid.Addr), code)
 	}
+}
+
+func TestHealthJudgesThePage(t *testing.T) {
+	t.Parallel()
+	w := newWeb(t)
+	w.Handle("/wiki", http.RedirectHandler("/login?next=/wiki", http.StatusFound))
+	w.Handle("/login", testnet.HTML(`<title>Sign in</title><form method=post><input name=user><input type=password name=p></form>`))
+	w.Handle("/cut", testnet.Raw("HTTP/1.1 200 OK\r\nContent-Length: 999\r\n\r\nhalf"))
+	w.Handle("/empty", testnet.HTML(""))
+	squid := w.squid(t, testnet.SquidOptions{
+		Hosts: []string{"a.test"}, DenyInfo: map[string]string{"games.test": "302:http://filter.test/notice"},
+	})
+	u := withoutEngines(w.user(t, testnet.Routes{"*": squid.Hop}))
+	for url, kind := range map[string]string{
+		w.plain.URL("a.test", "/wiki"): "login", w.plain.URL("games.test", "/"): "blocked", w.plain.URL("a.test", "/cut"): "incomplete",
+	} {
+		got := u.Run("health", url)
+		wantExit(t, got, 1)
+		wantWords(t, got.Stdout, kind+": ")
+	}
+	empty := w.plain.URL("a.test", "/empty")
+	got := u.Run("health", empty)
+	wantExit(t, got, 0)
+	wantWords(t, got.Stdout, "note  "+empty, "warning: ")
 }
 
 func TestScriptIsAskedOnce(t *testing.T) {
