@@ -74,7 +74,7 @@ func (t curlTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, event.Failure
 	}
 	switch {
-	case err == nil && wasCut(out):
+	case err == nil && wasCut(out) && out.Code != 8: // 8 is for a malformed header
 		resp.Body = io.NopCloser(io.MultiReader(resp.Body, brokenEnd{fmt.Errorf("curl said %s", out.Complaint())}))
 	case out.Code != 0:
 		return nil, t.explain(req, event.Hop, out)
@@ -138,6 +138,12 @@ func parseCurlOutput(output []byte) (*http.Response, error) {
 // explain turns a failure that the relay did not see into one of our kinds.
 func (t curlTransport) explain(req *http.Request, hop string, out child.Output) error {
 	host := req.URL.Host
+	// curl does not say whose fault a bad answer is, and our own request can.
+	if wasCut(out) {
+		if _, err := probe(req.Context(), t.client, http.MethodHead, Request{URL: req.URL}); fail.Is(err, fail.HTTP) || fail.Is(err, fail.TLS) {
+			return err
+		}
+	}
 	if wasCut(out) || out.Code == 35 && handshakeWasCut(out.Complaint()) {
 		return route.Describe(fmt.Errorf("curl said %s", out.Complaint()), host, hop)
 	}

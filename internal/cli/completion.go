@@ -7,9 +7,9 @@ import (
 )
 
 // addCompletions teaches the shells the values of the flags of cmd and of the commands under it.
-func addCompletions(cmd *cobra.Command) {
+func (a *app) addCompletions(cmd *cobra.Command) {
 	for name, values := range map[string][]string{
-		"engine":    {"auto", "http", "curl", "servo", "agent-browser", "camofox"},
+		"engine":    a.settings.EngineNames,
 		"format":    page.FormatNames(),
 		"log-level": {"debug", "info", "warn", "error"},
 		"robots":    {"advise", "enforce"},
@@ -21,6 +21,6 @@ func addCompletions(cmd *cobra.Command) {
 		}
 	}
 	for _, sub := range cmd.Commands() {
-		addCompletions(sub)
+		a.addCompletions(sub)
 	}
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"maps"
 	"net/url"
 	"os"
 	"os/exec"
@@ -15,6 +16,7 @@ import (
 	"pacfetch/internal/cli/install"
 	"pacfetch/internal/config"
 	"pacfetch/internal/fail"
+	"pacfetch/internal/fetch/lineup"
 	"pacfetch/proxyenv"
 )
 
@@ -170,7 +172,10 @@ func (a *app) copyProxyVariables(env map[string]string) (hasLogin bool) {
 // hasLooseLogin reports whether a flag or a variable of pacfetch's holds a login.
 func (a *app) hasLooseLogin() bool {
 	s := a.settings
-	for name, value := range map[string]string{"proxy": s.Proxy, "pac": s.PAC, "searxng-url": s.SearxngURL, "llm-url": s.LLMURL, "camofox-url": s.CamofoxURL} {
+	values := s.EngineSettings()
+	maps.DeleteFunc(values, func(name, _ string) bool { return !strings.HasSuffix(name, "-url") })
+	maps.Copy(values, map[string]string{"proxy": s.Proxy, "pac": s.PAC, "searxng-url": s.SearxngURL, "llm-url": s.LLMURL})
+	for name, value := range values {
 		if s.Source(name) != s.File && strings.Contains(value, "@") && strings.Contains(value, ":") {
 			return true
 		}
@@ -201,7 +206,7 @@ func ownPath() (string, error) {
 // they run, if there are any: a client started from the desktop lacks the shell's.
 // On Windows it has the same one.
 func enginePath() map[string]string {
-	dirs := programFolders("servo-fetch", "agent-browser", "camofox-browser")
+	dirs := programFolders(lineup.Programs()...)
 	if len(dirs) == 0 || runtime.GOOS == "windows" {
 		return nil
 	}

@@ -12,6 +12,7 @@ import (
 
 	"pacfetch/internal/config"
 	"pacfetch/internal/fail"
+	"pacfetch/internal/fetch/lineup"
 	"pacfetch/internal/text"
 	"pacfetch/internal/version"
 )
@@ -93,7 +94,7 @@ func (a *app) rootCommand() *cobra.Command {
 		},
 	}
 	root.SetVersionTemplate("pacfetch {{.Version}}\n")
-	a.settings = config.Define(root.PersistentFlags())
+	a.settings = config.Define(root.PersistentFlags(), lineup.Described()...)
 	root.AddCommand(
 		a.askCommand(),
 		a.batchCommand(),
@@ -113,7 +114,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.serveCommand(),
 		a.tokenCommand(),
 	)
-	addCompletions(root)
+	a.addCompletions(root)
 	return root
 }
 

@@ -5,7 +5,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -66,7 +65,10 @@ func (a *app) serve(cmd *cobra.Command, _ []string) error {
 
 // programPaths returns the places where the browsers and their files may be.
 func programPaths(s *config.Settings) []string {
-	paths := []string{s.ServoBin, s.AgentBrowserBin, s.ChromiumBin, s.CamofoxCmd, os.Getenv("CAMOUFOX_EXECUTABLE"), os.Getenv("HOME")}
-	words := strings.FieldsFunc(s.CamofoxCmd, func(r rune) bool { return strings.ContainsRune(` "'=`, r) })
-	return slices.Concat(paths, words, filepath.SplitList(os.Getenv("PATH")))
+	paths := append(filepath.SplitList(os.Getenv("PATH")), os.Getenv("CAMOUFOX_EXECUTABLE"), os.Getenv("HOME"))
+	for _, value := range s.EngineSettings() { // a path, or a command that holds some
+		words := strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune(` "'=`, r) })
+		paths = append(append(paths, value), words...)
+	}
+	return paths
 }

@@ -6,12 +6,10 @@ import (
 
 	"pacfetch/engines"
 	"pacfetch/internal/browser"
-	"pacfetch/internal/browser/agent"
-	"pacfetch/internal/browser/camofox"
-	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/child"
 	"pacfetch/internal/config"
 	"pacfetch/internal/fetch"
+	"pacfetch/internal/fetch/lineup"
 	"pacfetch/internal/health"
 	"pacfetch/internal/route"
 	"pacfetch/internal/service/llm"
@@ -65,9 +63,8 @@ func (a *app) open(life lifetime) (*toolkit, error) {
 		router.Close()
 		return nil, err
 	}
-	spawned := engines.Config{Environ: os.Environ(), Slots: make(child.Slots, s.MaxChildren)}
 	opts := fetch.Options{
-		Engines: []engines.Engine{engines.HTTP(), engines.Curl(spawned, s.CurlBin), engines.Servo(spawned, s.ServoBin)},
+		Engines: a.lineup().Engines(),
 		Engine:  s.Engine, Timeout: s.Timeout, MaxBytes: s.MaxBytes, PerHost: s.PerHost, Rate: s.Rate,
 		EnforceRobots: s.Robots == "enforce", CacheDir: s.CacheDir, Log: a.log,
 	}
@@ -80,15 +77,17 @@ func (a *app) open(life lifetime) (*toolkit, error) {
 	return k, nil
 }
 
+func (a *app) lineup() lineup.Setup {
+	shared := engines.Config{Environ: os.Environ(), Slots: make(child.Slots, a.settings.MaxChildren)}
+	return lineup.Setup{Config: shared, Settings: a.settings.EngineSettings()}
+}
+
 func (a *app) browserOptions(router *route.Router) browser.Options {
 	s := a.settings
 	return browser.Options{
 		Router: router, Log: a.log,
-		Drivers: []driver.Driver{
-			agent.New(agent.Config{Bin: s.AgentBrowserBin, ChromiumBin: s.ChromiumBin, Environ: os.Environ()}),
-			camofox.New(camofox.Config{Command: s.CamofoxCmd, URL: s.CamofoxURL, Environ: os.Environ()}),
-		},
-		Engine: s.Engine, Timeout: s.Timeout, MaxBytes: s.MaxBytes, StateDir: s.StateDir,
+		Drivers: a.lineup().Drivers(),
+		Engine:  s.Engine, Timeout: s.Timeout, MaxBytes: s.MaxBytes, StateDir: s.StateDir,
 		MaxSessions: s.MaxSessions, IdleTimeout: s.BrowserIdle,
 	}
 }

@@ -27,11 +27,11 @@ type Settings struct {
 
 	AllowPrivate, AllowHost, DenyHost []string
 
-	Engine                                          string
-	ServoBin, CurlBin, AgentBrowserBin, ChromiumBin string
-	CamofoxCmd, CamofoxURL                          string
-	BrowserIdle                                     time.Duration
-	MaxChildren, MaxSessions                        int
+	// Engine is one of EngineNames.
+	Engine                   string
+	EngineNames              []string
+	BrowserIdle              time.Duration
+	MaxChildren, MaxSessions int
 
 	Timeout  time.Duration
 	MaxBytes int64
@@ -54,13 +54,14 @@ type Settings struct {
 	// Credentials are the config file's proxy logins, then PACFETCH_PROXY_AUTH.
 	Credentials []route.Credential
 
-	flags   *pflag.FlagSet
-	sources map[string]string
-	tables  tables
+	flags       *pflag.FlagSet
+	sources     map[string]string
+	tables      tables
+	engineFlags []string
 }
 
 // Define adds a flag for each setting to flags. Call Load once they are parsed.
-func Define(flags *pflag.FlagSet) *Settings {
+func Define(flags *pflag.FlagSet, engines ...Engine) *Settings {
 	s := &Settings{
 		PACMaxAge: 30 * time.Minute, Engine: "auto", Timeout: 30 * time.Second, MaxBytes: 50 << 20,
 		Robots: "advise", PerHost: 8, MaxChildren: min(max(2*runtime.NumCPU(), 4), 8), LogLevel: "warn", LLMTimeout: 5 * time.Minute,
@@ -81,14 +82,7 @@ func Define(flags *pflag.FlagSet) *Settings {
 	f.Var(list{&s.AllowPrivate, "hosts"}, "allow-private", "private hosts, *.suffixes and CIDRs that may be reached")
 	f.Var(list{&s.AllowHost, "hosts"}, "allow-host", "reach only these hosts")
 	f.Var(list{&s.DenyHost, "hosts"}, "deny-host", "never reach these hosts")
-	f.Var(choice{&s.Engine, []string{"auto", "http", "curl", "servo", "agent-browser", "camofox"}}, "engine",
-		"auto, http, curl, servo, agent-browser or camofox")
-	f.Var(path{&s.ServoBin, "path"}, "servo-bin", "where servo-fetch is")
-	f.Var(path{&s.CurlBin, "path"}, "curl-bin", "where curl is")
-	f.Var(path{&s.AgentBrowserBin, "path"}, "agent-browser-bin", "where agent-browser is")
-	f.Var(path{&s.ChromiumBin, "path"}, "chromium-bin", "where Chrome or Chromium is")
-	f.Var(text{&s.CamofoxCmd, "command"}, "camofox-cmd", "the command that starts camofox")
-	f.Var(text{&s.CamofoxURL, "url"}, "camofox-url", "a running camofox to attach to")
+	s.defineEngines(engines)
 	f.Var(count{&s.MaxSessions}, "max-sessions", "most browser sessions open at once, for each user")
 	f.Var(duration{&s.BrowserIdle}, "browser-idle", "stop a browser that has been unused this long")
 	f.Var(count{&s.MaxChildren}, "max-children", "most curl and servo-fetch processes at once")

@@ -24,7 +24,7 @@ func load(t *testing.T, file string, env map[string]string, args ...string) (*Se
 		t.Fatal(err)
 	}
 	flags := pflag.NewFlagSet("test", pflag.ContinueOnError)
-	s := Define(flags)
+	s := Define(flags, Engine{Name: "curl", Settings: []EngineSetting{{Flag: "curl-bin", Kind: "path"}}})
 	if err := flags.Parse(append(args, "--config", path)); err != nil {
 		t.Fatal(err)
 	}
@@ -48,7 +48,7 @@ func TestVersion1FileReadsHoweverItIsSaved(t *testing.T) {
 			t.Errorf("%s: %v", name, err)
 			continue
 		}
-		got := fmt.Sprint(s.PACMaxAge, s.Timeout, s.AllowPrivate, s.DenyHost, s.MaxBytes, s.Rate, []string{s.CurlBin})
+		got := fmt.Sprint(s.PACMaxAge, s.Timeout, s.AllowPrivate, s.DenyHost, s.MaxBytes, s.Rate, []string{s.EngineSettings()["curl-bin"]})
 		const want = "10m0s 45s [*.corp.test 10.0.0.0/8] [ads.test tracker.test] 5242880 0.5 [curl]"
 		logins := []route.Credential{
 			{Proxy: "proxy.corp.test:3128", User: `CORP\li`, Password: "p@ss:w%rd#1"},
