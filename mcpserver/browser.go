@@ -4,26 +4,26 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"pacfetch/internal/browser"
-	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch"
 	"pacfetch/internal/text"
 	"pacfetch/internal/toolresult"
 )
 
 type browserTools struct {
-	fetcher *fetch.Fetcher
 	manager *browser.Manager
+	admit   browser.Admit
 }
 
 func addBrowserTools(server *mcp.Server, fetcher *fetch.Fetcher, manager *browser.Manager) {
-	b := browserTools{fetcher, manager}
+	b := browserTools{manager, func(ctx context.Context, url string) (func(), error) {
+		return fetcher.Admit(ctx, fetch.Request{URL: url})
+	}}
 	engines := manager.Names()
 	addTool(server, tool{
 		name: "browser_navigate", acts: true,
@@ -63,30 +63,9 @@ type navigateArgs struct {
 }
 
 func (b browserTools) navigate(ctx context.Context, _ *mcp.CallToolRequest, args navigateArgs) *mcp.CallToolResult {
-	if move := browser.Move(args.URL); args.Action == "" && (move == browser.Back || move == browser.Reload) {
-		args.Action, args.URL = args.URL, ""
-	}
-	switch {
-	case (args.URL == "") == (args.Action == ""):
-		return toolresult.Error(fail.New(fail.Invalid, "browser_navigate takes a url or an action").WithFix("give one of the two"))
-	case args.Action != "":
-		return browserResult(b.manager.Go(ctx, args.Session, browser.Move(args.Action)))
-	}
-	return browserResult(b.open(ctx, args.URL, func() (browser.Page, error) {
-		return b.manager.Navigate(ctx, args.Session, args.Engine, args.URL)
+	return browserResult(b.manager.Navigate(ctx, args.Session, browser.Navigation{
+		URL: args.URL, Move: browser.Move(args.Action), Engine: args.Engine, Admit: b.admit,
 	}))
-}
-
-// open calls navigate once the policy, robots.txt and pacing admit url.
-func (b browserTools) open(ctx context.Context, url string, navigate func() (browser.Page, error)) (browser.Page, error) {
-	admitting, cancel := context.WithTimeout(ctx, b.fetcher.Options().Timeout)
-	defer cancel()
-	done, err := b.fetcher.Admit(admitting, fetch.Request{URL: url})
-	if err != nil {
-		return browser.Page{}, err
-	}
-	defer done()
-	return navigate()
 }
 
 type snapshotArgs struct {
@@ -143,12 +122,7 @@ type evaluateArgs struct {
 }
 
 func (b browserTools) evaluate(ctx context.Context, _ *mcp.CallToolRequest, args evaluateArgs) *mcp.CallToolResult {
-	p, err := b.manager.Evaluate(ctx, args.Session, args.JS)
-	if size := len(p.Content); size > defaultMaxLength {
-		p.Content = strings.ToValidUTF8(p.Content[:defaultMaxLength], "")
-		p.Notes = append(p.Notes, fmt.Sprintf("the value is cut to %d of its %d bytes; have the script return a slice", len(p.Content), size))
-	}
-	return browserResult(p, err)
+	return browserResult(b.manager.Evaluate(ctx, args.Session, args.JS, defaultMaxLength))
 }
 
 type screenshotArgs struct {
@@ -168,24 +142,9 @@ type tabsArgs struct {
 }
 
 func (b browserTools) tabs(ctx context.Context, _ *mcp.CallToolRequest, args tabsArgs) *mcp.CallToolResult {
-	action := browser.TabAction(args.Action)
-	switch {
-	case args.URL != "" && action != "" && action != browser.NewTab:
-		return toolresult.Error(fail.New(fail.Invalid, "url goes only with the action new").WithFix("use browser_navigate for the active tab"))
-	case args.URL != "":
-		return browserResult(b.open(ctx, args.URL, func() (browser.Page, error) {
-			opened, err := b.manager.Tabs(ctx, args.Session, browser.NewTab, "")
-			if err != nil {
-				return opened, err
-			}
-			p, err := b.manager.Navigate(ctx, args.Session, "", args.URL)
-			p.Notes = slices.Compact(append(opened.Notes, p.Notes...))
-			return p, err
-		}))
-	case action == "" && args.Tab != "":
-		action = browser.SelectTab
-	}
-	return browserResult(b.manager.Tabs(ctx, args.Session, cmp.Or(action, browser.ListTabs), args.Tab))
+	return browserResult(b.manager.Tabs(ctx, args.Session, browser.TabRequest{
+		Action: browser.TabAction(args.Action), Tab: args.Tab, URL: args.URL, Admit: b.admit,
+	}))
 }
 
 type sessionArgs struct {
@@ -228,6 +187,9 @@ func browserResult(p browser.Page, err error) *mcp.CallToolResult {
 	}
 	for _, note := range p.Notes {
 		r.Notes = append(r.Notes, text.OneLine(note))
+	}
+	for _, warning := range p.Warnings {
+		r.Warnings = append(r.Warnings, text.OneLine(warning))
 	}
 	if p.NextIndex > 0 {
 		r.Notes = append(r.Notes, fmt.Sprintf("%d of %d bytes remain; call browser_snapshot again with startIndex=%d",

@@ -165,8 +165,8 @@ func pick(e element, text string) (string, error) {
 	return "", fail.New(fail.Invalid, "%v has no such option among its %d", e, len(e.Options)).WithFix("give a label such as " + strings.Join(labels, ", "))
 }
 
-// Evaluate runs a script in the page, once.
-func (m *Manager) Evaluate(ctx context.Context, name, js string) (Page, error) {
+// Evaluate runs a script in the page, once, and gives up to maxLength bytes of its value.
+func (m *Manager) Evaluate(ctx context.Context, name, js string, maxLength int) (Page, error) {
 	if strings.TrimSpace(js) == "" || len(js) > maxInput {
 		return Page{}, fail.New(fail.Invalid, "js is empty, or longer than %d bytes", maxInput).WithFix("give an expression such as document.title")
 	}
@@ -180,6 +180,10 @@ func (m *Manager) Evaluate(ctx context.Context, name, js string) (Page, error) {
 				page.Content = *value
 			} else if err == nil {
 				page.Content = "undefined"
+			}
+			if size := len(page.Content); size > maxLength {
+				page.Content = strings.ToValidUTF8(page.Content[:maxLength], "")
+				s.pending = append(s.pending, fmt.Sprintf("the value is cut to %d of its %d bytes; have the script return a slice", len(page.Content), size))
 			}
 			return err
 		})

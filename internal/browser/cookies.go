@@ -1,6 +1,8 @@
 package browser
 
 import (
+	"cmp"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -112,7 +114,7 @@ func parseCookie(line string) (c driver.Cookie, problem string) {
 	}
 	var ok bool
 	if c.Expires, ok = parseExpiry(fields[4]); !ok {
-		return c, "its expiry is not a number"
+		return c, "its expiry is neither 0, for a session cookie, nor a time in seconds since 1970"
 	}
 	return c, ""
 }
@@ -135,18 +137,22 @@ func cookieFields(line string) []string {
 }
 
 // parseExpiry returns Unix seconds, or -1 for a session cookie. Some exporters
-// write milliseconds, and some Chromium's microseconds since 1601.
+// write milliseconds or microseconds, and some Chromium's microseconds since 1601.
 func parseExpiry(s string) (seconds float64, ok bool) {
-	const year9999, from1601To1970 = 253402300799, 11644473600
-	whole, _, _ := strings.Cut(s, ".")
-	n, err := strconv.ParseInt(whole, 10, 64)
+	const year1994, year9999, from1601To1970 = 757382400, 253402300799, 11644473600
+	n, err := strconv.ParseFloat(cmp.Or(s, "0"), 64)
 	switch {
-	case n <= 0:
-		return -1, err == nil || s == ""
+	case err != nil || !(n < 1e18) || math.IsInf(n, 0):
+		return 0, false
+	case n == 0 || n == -1:
+		return -1, true
 	case n > 1e16:
 		n = n/1e6 - from1601To1970
+	case n > 1e14:
+		n /= 1e6
 	case n > 1e12:
 		n /= 1e3
 	}
-	return float64(min(max(n, 1), year9999)), err == nil
+	// curl writes 1 for a cookie that has been deleted. Any other time before cookies were made is not a time.
+	return min(math.Floor(n), year9999), n == 1 || n >= year1994
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"slices"
 	"sync"
@@ -104,7 +105,9 @@ func (e *engine) attempt(ctx context.Context, client *route.Client, req engines.
 		return nil, false, err
 	}
 	f := &oneShot{view: newView(b, client, driver.Object{"parts": true}), req: req}
-	resp, err = f.fetch(ctx)
+	if resp, err = f.fetch(ctx); err != nil && ctx.Err() != nil {
+		err = f.giveUp(ctx, f.late(ctx, req.URL, err))
+	}
 	tidy, cancel := context.WithTimeout(e.m.ctx, tidyTimeout)
 	defer cancel()
 	// After a timeout the program may still be busy with what was asked.
@@ -178,12 +181,12 @@ func (f *oneShot) fetch(ctx context.Context) (*engines.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	resp := &engines.Response{Rendered: true}
+	resp := &engines.Response{Rendered: true, Header: make(http.Header)}
 	if a.failure == nil && !a.Broken {
 		if a, err = f.read(ctx, a, resp); err != nil {
 			return nil, err
 		}
-	} else if !a.Broken { // a proxy's notice
+	} else if !a.Broken { // a proxy's notice, or the part that arrived
 		state, _ := f.state(ctx, driver.Object{"html": true})
 		a.HTML = state.HTML
 	}
@@ -196,34 +199,43 @@ func (f *oneShot) fetch(ctx context.Context) (*engines.Response, error) {
 	if !a.Broken {
 		resp.Body = []byte(a.HTML)
 	}
-	resp.URL, resp.Status, resp.Route = a.url, a.Status, cmp.Or(a.hop, "an unknown route")
-	resp.Header = http.Header{"Content-Type": {"text/html"}}
-	resp.Notes = append(f.remarks(a), f.Notes()...)
+	resp.URL, resp.Status, resp.Route = a.url, a.Status, a.route()
+	maps.Copy(resp.Header, a.header)
+	resp.Header.Set("Content-Type", "text/html") // that of Body
+	resp.Notes, resp.Warnings = f.remarks(a)
+	resp.Notes = append(resp.Notes, f.Notes()...)
 	return resp, a.failure
 }
 
 // read waits as the request asks, puts what it wants of a loaded page in resp, and returns the page as it ended up.
 func (f *oneShot) read(ctx context.Context, a arrival, resp *engines.Response) (_ arrival, err error) {
-	if a.Type != "text/html" && a.Type != "application/xhtml+xml" && a.Status < http.StatusBadRequest && f.req.JS == "" && !f.req.Screenshot {
-		return a, fail.New(fail.Unsupported, "%.50s from %s %w", a.Type, f.req.URL.Host, engines.ErrNotPage)
+	if !a.isHTML() && a.errPDF() == nil && a.Status < http.StatusBadRequest && f.req.JS == "" && !f.req.Screenshot {
+		return a, fail.New(fail.Unsupported, "%.50s from %s %w", a.Type, f.req.URL.Host, engines.ErrNotPage).WithFix("read it with fetch, as markdown")
 	}
 	select {
 	case <-time.After(f.req.Settle):
 	case <-ctx.Done():
 		return a, ctx.Err()
 	}
-	state, err := f.awaitContent(ctx)
-	if err == nil && f.req.JS != "" && !state.Broken {
-		f.ranScript = true
-		if resp.Value, err = f.runScript(ctx, f.req.JS); err == nil {
-			state, err = f.state(ctx, driver.Object{"html": true, "parts": true})
-		}
-	}
-	if err != nil {
+	a, _, err = f.awaitContent(ctx, f.req.URL, func(page.Need) time.Duration { return max(f.req.Await, time.Second) })
+	if err != nil || a.failure != nil {
 		return a, err
 	}
-	if a = f.judge(ctx, state); a.failure != nil {
-		return a, nil
+	if err := a.errPDF(); err != nil {
+		return a, err
+	}
+	if f.req.JS != "" && !a.Broken {
+		f.ranScript = true
+		if resp.Value, err = f.runScript(ctx, f.req.JS); err != nil {
+			return a, err
+		}
+		state, err := f.state(ctx, driver.Object{"html": true, "parts": true})
+		if err != nil {
+			return a, err
+		}
+		if a = f.judge(ctx, f.req.URL, state); a.failure != nil {
+			return a, nil
+		}
 	}
 	if f.req.Snapshot {
 		resp.Snapshot, _, err = f.tree(ctx)
@@ -232,22 +244,4 @@ func (f *oneShot) read(ctx context.Context, a arrival, resp *engines.Response) (
 		resp.Screenshot, err = f.Screenshot(ctx, f.req.FullPage)
 	}
 	return a, err
-}
-
-// awaitContent returns the page at once if it has content. An empty shell or
-// a challenge is given time to fill, and then to stop changing.
-func (f *oneShot) awaitContent(ctx context.Context) (state pageState, err error) {
-	limit := driver.Grace(ctx, max(f.req.Await, time.Second))
-	first, lastSize := true, 0
-	err = driver.Poll(ctx, func() (bool, error) {
-		if state, err = f.state(ctx, driver.Object{"html": true, "parts": true}); err != nil || state.Broken || time.Now().After(limit) {
-			return true, err
-		}
-		doc, _ := page.Read(ctx, page.Input{Body: []byte(state.HTML), ContentType: "text/html", Status: state.Status, Rendered: true},
-			page.Options{Format: page.Text})
-		steady := first || state.Ready == "complete" && len(state.HTML) == lastSize
-		first, lastSize = false, len(state.HTML)
-		return doc.Needs == "" && steady, nil
-	})
-	return state, err
 }

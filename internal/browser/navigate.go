@@ -1,28 +1,70 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"net/url"
 	"time"
 
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
+	"pacfetch/internal/fetch/verdict"
+	"pacfetch/internal/page"
 	"pacfetch/internal/route"
 	"pacfetch/internal/weburl"
 )
 
-// Navigate loads address in a session, starting it if need be. engine may be empty.
-func (m *Manager) Navigate(ctx context.Context, name, engine, address string) (Page, error) {
-	u, err := weburl.Parse(address)
+// An Admit waits until robots.txt and pacing let address be requested. Call done when the request has ended.
+type Admit func(ctx context.Context, address string) (done func(), err error)
+
+// A Navigation says where a session is to go: to a URL, or else by a Move.
+type Navigation struct {
+	URL  string
+	Move Move
+	// Engine is for a session that is not yet open. It may be empty.
+	Engine string
+	// Admit may be nil.
+	Admit Admit
+
+	newTab bool
+}
+
+// Navigate loads a page in a session. With a URL, it starts the session if need be.
+func (m *Manager) Navigate(ctx context.Context, name string, n Navigation) (Page, error) {
+	if move := Move(n.URL); n.Move == "" && !n.newTab && (move == Back || move == Reload) {
+		n.Move, n.URL = move, ""
+	}
+	switch {
+	case (n.URL == "") == (n.Move == ""):
+		return Page{}, fail.New(fail.Invalid, "browser_navigate takes a url or an action").WithFix("give one of the two")
+	case n.Move != "":
+		return m.move(ctx, name, n.Move)
+	}
+	u, err := weburl.Parse(n.URL)
 	if err != nil {
 		return Page{}, err
 	}
 	if err := m.opts.Router.Client(route.Access{}).Check(u); err != nil {
 		return Page{}, err
 	}
-	return m.do(ctx, call{session: name, engine: engine, starts: true, step: func(ctx context.Context, s *session, _ *Page) error {
+	if n.Admit != nil {
+		admitting, cancel := context.WithTimeout(ctx, m.opts.Timeout)
+		defer cancel()
+		done, err := n.Admit(admitting, n.URL)
+		if err != nil {
+			return Page{}, err
+		}
+		defer done()
+	}
+	return m.do(ctx, call{session: name, engine: n.Engine, starts: !n.newTab, step: func(ctx context.Context, s *session, _ *Page) error {
 		if _, err := s.syncTabs(ctx); err != nil {
 			return err
+		}
+		if n.newTab {
+			if err := s.changeTabs(ctx, NewTab, ""); err != nil {
+				return err
+			}
 		}
 		if s.lost != "" {
 			s.pending = append(s.pending, "this is a new browser: the session's earlier page state, and any login that was not saved, were lost when "+s.lost)
@@ -33,8 +75,7 @@ func (m *Manager) Navigate(ctx context.Context, name, engine, address string) (P
 			return err
 		}
 		s.here = a
-		s.remember(a.Storage)
-		return s.arrived()
+		return s.arrived(ctx, u)
 	}})
 }
 
@@ -47,8 +88,7 @@ const (
 	Reload Move = "reload"
 )
 
-// Go moves back, or reloads the page.
-func (m *Manager) Go(ctx context.Context, name string, where Move) (Page, error) {
+func (m *Manager) move(ctx context.Context, name string, where Move) (Page, error) {
 	return m.do(ctx, call{session: name, step: func(ctx context.Context, s *session, _ *Page) error {
 		before, err := s.look(ctx)
 		if err != nil {
@@ -125,7 +165,56 @@ func (s *session) land(ctx context.Context) error {
 		return err
 	}
 	s.settleAt(ctx, state)
-	return s.arrived()
+	return s.arrived(ctx, nil)
+}
+
+// patience is how long a session waits for a page to stop being a shell or a challenge.
+func patience(need page.Need) time.Duration {
+	if need == page.NeedChallenge {
+		return 5 * time.Second
+	}
+	return time.Second
+}
+
+// arrived gives the verdict on a page that the call has just loaded. asked is nil if the call named no address.
+func (s *session) arrived(ctx context.Context, asked *url.URL) (err error) {
+	a, signs := s.here, page.Signs{Empty: s.here.Broken}
+	if a.failure == nil && a.url != nil && !a.Broken {
+		if a, signs, err = s.view.awaitContent(ctx, asked, patience); err != nil {
+			return err
+		}
+		if a.HTML = ""; a.hop == "" && a.Document == s.here.Document {
+			a.hop = s.here.hop
+		}
+		s.here = a
+	}
+	if s.remember(a.Storage); a.failure != nil || a.url == nil {
+		return a.failure
+	}
+	notes, warnings := s.view.remarks(a)
+	if err := a.errPDF(); err != nil {
+		notes = append(notes, err.Error())
+	}
+	v := verdict.Judge(verdict.Answer{
+		Asked: cmp.Or(asked, a.url), URL: a.url, Status: a.Status, Header: a.header, Route: a.route(), Signs: signs,
+		Advice: "the page is open, so wait for it with browser_wait, or look at it with browser_snapshot",
+	})
+	// A session is where people sign in, and where a page has all the time that it needs.
+	switch {
+	case v.Failure == nil && signs.Thin && signs.Form == page.PasswordForm && signs.Notice == page.NoNotice:
+		notes, v.Warnings = append(notes, v.Warnings...), nil
+	case v.Failure == nil:
+	case v.Failure.Kind == fail.Login:
+		notes = append(notes, v.Failure.Cause+"; sign in with browser_fill and browser_click")
+	case v.Failure.Kind == fail.Unrendered:
+		warnings = append(warnings, v.Failure.Error())
+	case v.Failure.Kind == fail.HTTP && !a.Broken:
+		err = v.Failure.WithFix(v.Failure.Fix + "; the page is open, and browser_snapshot shows what it says")
+	default:
+		err = v.Failure
+	}
+	s.pending, s.warnings = append(s.pending, notes...), append(warnings, v.Warnings...)
+	return err
 }
 
 // A Condition is something to wait for. With neither Text nor Selector, it is the page's load event.
@@ -177,7 +266,7 @@ func (m *Manager) Wait(ctx context.Context, name string, c Condition) (Page, err
 		}
 		after, err := s.lookAtPage(ctx)
 		if err == nil && after.Document != before.Document {
-			err = s.arrived()
+			err = s.arrived(ctx, nil)
 		}
 		if err == nil && !met {
 			err = fail.New(fail.Timeout, "timed out after %v waiting for %v", c.Timeout, c).WithFix("take a browser_snapshot to see what the page shows")

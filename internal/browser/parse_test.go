@@ -74,7 +74,8 @@ func TestParseCookies(t *testing.T) {
 	}
 	for _, change := range [][2]string{
 		{"\n", "\n"}, {"\n", "\r\n"}, {"\n", "\r"}, {"\n", " \n  "}, {"\t", "    "}, {"\t", " \t "}, {"TRUE", "true"},
-		{"4102444800", "4102444800000"}, {"4102444800", "4102444800.25"}, {"4102444800", "15746918400000000"},
+		{"4102444800", "4102444800000"}, {"4102444800", "4102444800.25"}, {"4102444800", "4.1024448e9"},
+		{"4102444800", "4102444800000000"}, {"\t0\t", "\t-1\t"}, {"4102444800", "15746918400000000"},
 	} {
 		if got, err := parseCookies(strings.ReplaceAll(clean, change[0], change[1])); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("with %q as %q: got %+v, %v", change[0], change[1], got, err)
@@ -98,6 +99,10 @@ func TestImportCookies(t *testing.T) {
 		`[{"name":"a","value":"secret"}]`:     "JSON",
 		line("0", "d", "x") + "a=secret; b=c": "line 2",
 		line("soon", "a", "secret"):           "expiry",
+		line("2030.01.01", "a", "secret"):     "line 1 is not a cookie: its expiry",
+		line("20301231", "a", "secret"):       "expiry",
+		line("3600", "a", "secret"):           "expiry",
+		line("NaN", "a", "secret"):            "expiry",
 		line("1", "a", "secret"):              "expired",
 		line("0", "a", "secret\x1b[0m"):       "character",
 		"http://" + line("0", "a", "secret"):  "host name",

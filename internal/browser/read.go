@@ -40,6 +40,7 @@ func (m *Manager) Read(ctx context.Context, name string, part Part) (Page, error
 				return err
 			}
 		}
+		s.recall()
 		content := s.reading.content
 		if part.Find != "" {
 			p.Content = page.Find(content, part.Find, part.MaxLength)
@@ -65,7 +66,7 @@ func (s *session) read(ctx context.Context, format page.Format) error {
 	}
 	state.HTML = ""
 	s.settleAt(ctx, state)
-	if err := s.usable(); err != nil {
+	if err := cmp.Or(s.usable(), s.here.errPDF()); err != nil {
 		return err
 	}
 	if format == page.Snapshot {
@@ -80,6 +81,13 @@ func (s *session) read(ctx context.Context, format page.Format) error {
 	}
 	s.reading = reading{document: state.Document, format: format, content: text.Clean(content)}
 	return nil
+}
+
+// recall warns a reader of the page that it is a proxy's notice, or only a part.
+func (s *session) recall() {
+	if s.here.failure != nil {
+		s.warnings = append(s.warnings, fail.From(s.here.failure, fail.Engine).Cause)
+	}
 }
 
 // capture returns the page's tree or, for another format, its HTML.
@@ -102,6 +110,10 @@ func (m *Manager) Screenshot(ctx context.Context, name string, fullPage bool) (P
 		if _, err := s.lookAtPage(ctx); err != nil {
 			return err
 		}
+		if err := s.here.errPDF(); err != nil {
+			return err
+		}
+		s.recall()
 		return retry(ctx, func() (err error) {
 			p.Screenshot, err = s.view.Screenshot(ctx, fullPage)
 			return err

@@ -97,7 +97,7 @@ func wantPage(t *testing.T, title string) func(browser.Page, error) {
 func TestWedgedBrowser(t *testing.T) {
 	r := newRig(t, agent.Name)
 	m := r.manager(t, browser.Options{})
-	wantPage(t, "An article")(m.Navigate(t.Context(), "", "", r.url("/article")))
+	wantPage(t, "An article")(m.Navigate(t.Context(), "", browser.Navigation{URL: r.url("/article")}))
 	for pid, cmdline := range r.processes() {
 		if strings.Contains(cmdline, "--type=renderer") {
 			_ = syscall.Kill(pid, syscall.SIGKILL)
@@ -106,7 +106,7 @@ func TestWedgedBrowser(t *testing.T) {
 	if page, err := m.Read(t.Context(), "", browser.Part{}); err == nil || !strings.Contains(err.Error(), "lost its page") {
 		t.Errorf("a crashed tab gave %+v, %v", page, err)
 	}
-	wantPage(t, "An article")(m.Navigate(t.Context(), "", "", r.url("/article")))
+	wantPage(t, "An article")(m.Navigate(t.Context(), "", browser.Navigation{URL: r.url("/article")}))
 
 	for pid, cmdline := range r.processes() {
 		if program, arguments, _ := strings.Cut(cmdline, " "); strings.Contains(program, "agent-browser") && arguments == "" {
@@ -117,7 +117,7 @@ func TestWedgedBrowser(t *testing.T) {
 	if page, err := m.Read(t.Context(), "", browser.Part{}); err == nil || !strings.Contains(err.Error(), "lost its page") {
 		t.Errorf("without its daemon the session gave %+v, %v", page, err)
 	}
-	wantPage(t, "An article")(m.Navigate(t.Context(), "", "", r.url("/article")))
+	wantPage(t, "An article")(m.Navigate(t.Context(), "", browser.Navigation{URL: r.url("/article")}))
 
 	r.signalChromium(t, syscall.SIGSTOP)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
@@ -125,7 +125,7 @@ func TestWedgedBrowser(t *testing.T) {
 	if page, err := m.Read(ctx, "", browser.Part{}); err == nil {
 		t.Errorf("a stopped browser gave %+v", page)
 	}
-	page, err := m.Navigate(t.Context(), "", "", r.url("/article"))
+	page, err := m.Navigate(t.Context(), "", browser.Navigation{URL: r.url("/article")})
 	if wantPage(t, "An article")(page, err); !strings.Contains(strings.Join(page.Notes, " "), "stopped answering") {
 		t.Errorf("the notes are %q", page.Notes)
 	}
@@ -150,8 +150,8 @@ func TestSandboxAndExpiry(t *testing.T) {
 			bwrap, "--ro-bind", "/", "/", "--bind", writable[0], writable[0], "--dev", "/dev", "--proc", "/proc", "--unshare-pid", "--die-with-parent", "--",
 		}, argv...)
 	}})
-	wantPage(t, "Hello fixture, dark")(m.Navigate(t.Context(), "old", "", r.url("/home")))
-	wantPage(t, "Hello stranger, undefined")(m.Navigate(t.Context(), "new", "", r.url("/home")))
+	wantPage(t, "Hello fixture, dark")(m.Navigate(t.Context(), "old", browser.Navigation{URL: r.url("/home")}))
+	wantPage(t, "Hello stranger, undefined")(m.Navigate(t.Context(), "new", browser.Navigation{URL: r.url("/home")}))
 	article, _ := weburl.Parse(r.url("/article"))
 	if _, err := m.Engines()[0].Fetch(t.Context(), r.router.Client(route.Access{}), engines.Request{URL: article, MaxBytes: 1 << 20}); err != nil {
 		t.Error(err)

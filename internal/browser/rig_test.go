@@ -244,5 +244,6 @@ func newSite(t testing.TB) http.Handler {
 		`setTimeout(() => root.innerHTML = "<h1>Filled</h1><p>" + "A script wrote this sentence. ".repeat(30) + "<button>More</button>", 200)`))
 	mux.Handle("/data.zip", testnet.Content("application/zip", "PK\x03\x04"))
 	mux.Handle("/data.json", testnet.Content("application/json", `{"answer":42}`))
+	addFalsePages(mux)
 	return mux
 }

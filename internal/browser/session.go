@@ -3,7 +3,6 @@ package browser
 import (
 	"context"
 	"errors"
-	"net/http"
 	"slices"
 	"time"
 
@@ -34,22 +33,23 @@ type session struct {
 
 // running is the part of a session that ends with its browser.
 type running struct {
-	view    *view // nil if there is no browser
-	suspect bool  // a call was given up on, and may have left the browser stuck
-	here    arrival
-	tabs    tabList
-	shown   shown
-	reading reading
-	visited []driver.Storage // of the origins seen, for a driver that forgets it
-	stored  []byte           // the saved login as last read or written, or nil
-	pending []string
+	view     *view // nil if there is no browser
+	suspect  bool  // a call was given up on, and may have left the browser stuck
+	here     arrival
+	tabs     tabList
+	shown    shown
+	reading  reading
+	visited  []driver.Storage // of the origins seen, for a driver that forgets it
+	stored   []byte           // the saved login as last read or written, or nil
+	pending  []string         // notes
+	warnings []string
 }
 
 // A Page says where a session is after a call.
 type Page struct {
 	Status                    int
 	URL, Title, Engine, Route string
-	Notes                     []string
+	Notes, Warnings           []string
 	// Content is what the call has to say beyond that.
 	Content string
 	// NextIndex and TotalLength are as in fetch.Result.
@@ -104,8 +104,7 @@ func (s *session) attempt(ctx context.Context, c call, page *Page) error {
 	case errors.Is(err, driver.ErrLost):
 		s.discard(Broken, "its browser crashed or stopped answering")
 	case err != nil && ctx.Err() != nil:
-		s.view.Abort()
-		s.suspect = true
+		err, s.suspect = s.view.giveUp(ctx, err), true
 	}
 	return err
 }
@@ -206,30 +205,12 @@ func (s *session) discard(state State, why string) {
 // settleAt records where the tab is.
 func (s *session) settleAt(ctx context.Context, state pageState) {
 	if state.Document != s.here.Document || s.here.failure == nil {
-		hop, status, same := s.here.hop, s.here.Status, state.Document == s.here.Document
-		if s.here = s.view.judge(ctx, state); same && s.here.hop == "" {
-			s.here.hop, s.here.Status = hop, status
+		was := s.here
+		if s.here = s.view.judge(ctx, nil, state); was.Document == state.Document && s.here.hop == "" {
+			s.here.hop, s.here.Status = was.hop, was.Status
 		}
 	}
 	s.remember(state.Storage)
-}
-
-// arrived is for a page that the call has just loaded, where a bad status is an error too.
-func (s *session) arrived() error {
-	a := s.here
-	if a.failure != nil {
-		return a.failure
-	}
-	s.pending = append(s.pending, s.view.remarks(a)...)
-	if a.url == nil || a.Status < http.StatusBadRequest {
-		return nil
-	}
-	via := ""
-	if a.hop != "" {
-		via = " via " + a.hop
-	}
-	return fail.New(fail.HTTP, "%s answered %d %s%s", a.url.Host, a.Status, http.StatusText(a.Status), via).
-		WithFix("the page is open; browser_snapshot shows what it says")
 }
 
 func (s *session) describe(page *Page) {
@@ -237,6 +218,7 @@ func (s *session) describe(page *Page) {
 		return
 	}
 	page.Status, page.URL, page.Title, page.Route = s.here.Status, weburl.Redact(s.here.URL), s.here.Title, s.here.hop
+	page.Warnings, s.warnings = s.warnings, nil
 	page.Engine, page.Notes, s.pending = s.view.name, slices.Compact(append(s.pending, s.view.Notes()...)), nil
 }
 

@@ -84,14 +84,33 @@ const (
 	CloseTab  TabAction = "close"
 )
 
-// Tabs does action to the tab with the given label, or the active one, and lists the tabs.
-func (m *Manager) Tabs(ctx context.Context, name string, action TabAction, label string) (Page, error) {
+// A TabRequest says what to do with a session's tabs.
+type TabRequest struct {
+	// Action may be empty. It is then NewTab if there is a URL, SelectTab if there is a Tab, and else ListTabs.
+	Action TabAction
+	// Tab is a label, such as t2, or empty for the active tab.
+	Tab string
+	// URL and Admit are for a new tab, as in a Navigation.
+	URL   string
+	Admit Admit
+}
+
+// Tabs does as r says and, unless it has loaded a page, lists the tabs.
+func (m *Manager) Tabs(ctx context.Context, name string, r TabRequest) (Page, error) {
+	switch {
+	case r.URL != "" && r.Action != "" && r.Action != NewTab:
+		return Page{}, fail.New(fail.Invalid, "url goes only with the action new").WithFix("use browser_navigate for the active tab")
+	case r.URL != "":
+		return m.Navigate(ctx, name, Navigation{URL: r.URL, Admit: r.Admit, newTab: true})
+	case r.Action == "" && r.Tab != "":
+		r.Action = SelectTab
+	}
 	return m.do(ctx, call{session: name, step: func(ctx context.Context, s *session, page *Page) error {
 		if _, err := s.syncTabs(ctx); err != nil {
 			return err
 		}
-		if action != ListTabs {
-			if err := s.changeTabs(ctx, action, label); err != nil {
+		if r.Action != "" && r.Action != ListTabs {
+			if err := s.changeTabs(ctx, r.Action, r.Tab); err != nil {
 				return err
 			}
 		}

@@ -31,7 +31,7 @@ type agent struct {
 
 // logIn has Chromium learn the relay's credential from the shut gate. It sends it unasked from then on.
 func (a *agent) logIn(ctx context.Context) error {
-	session, detach, err := a.devtools.attach(ctx, a.target, &filter{proxyUser: a.gate.User})
+	session, detach, err := a.devtools.attach(ctx, a.target, filter{proxyUser: a.gate.User})
 	if err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func (a *agent) restore(ctx context.Context, saved *driver.Login) error {
 	if err := saved.WriteState(path); err != nil {
 		return err
 	}
-	_, detach, err := a.devtools.attach(ctx, a.target, &filter{blank: true})
+	_, detach, err := a.devtools.attach(ctx, a.target, filter{blank: true})
 	if err != nil {
 		return err
 	}
@@ -121,7 +121,7 @@ func (a *agent) privateTab(ctx context.Context, browserContext string, f filter,
 	if err != nil {
 		return nil, err
 	}
-	session, detach, err := a.devtools.attach(ctx, tab.TargetID, &f)
+	session, detach, err := a.devtools.attach(ctx, tab.TargetID, f)
 	if err != nil {
 		return nil, err
 	}
@@ -140,12 +140,15 @@ func (a *agent) privateTab(ctx context.Context, browserContext string, f filter,
 }
 
 // onTab sends a command to the active tab, past the daemon.
-func (a *agent) onTab(ctx context.Context, method string, params driver.Object) (devtoolsResult, error) {
-	session, detach, err := a.devtools.attach(ctx, a.target, nil)
+func (a *agent) onTab(ctx context.Context, method string, params driver.Object) (reply, error) {
+	var session string
+	err := driver.Poll(ctx, func() (bool, error) { // a new tab is not yet watched
+		session = a.devtools.watcher.tab(a.target).session
+		return session != "" || a.devtools.alive.Err() != nil, nil
+	})
 	if err != nil {
-		return devtoolsResult{}, err
+		return reply{}, err
 	}
-	defer detach()
 	return a.devtools.call(ctx, session, method, params)
 }
 
@@ -167,10 +170,18 @@ func (a *agent) Back(ctx context.Context) error {
 	return err
 }
 
-func (a *agent) Abort() {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-	defer cancel()
-	_, _ = a.onTab(ctx, "Page.stopLoading", nil)
+func (a *agent) Document() driver.Document { return a.devtools.watcher.tab(a.target).document }
+
+func (a *agent) Abort() (looping bool) {
+	answers := func(method string, params driver.Object) bool {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		_, err := a.onTab(ctx, method, params)
+		return err == nil
+	}
+	// A tab that is not waiting for the network, and answers only to an interruption, is running a script.
+	return answers("Page.stopLoading", nil) && !answers("Runtime.evaluate", driver.Object{"expression": "0"}) &&
+		answers("Runtime.terminateExecution", nil)
 }
 
 func evalCommand(script string) command {
@@ -258,7 +269,7 @@ func (a *agent) CloseTab(ctx context.Context, id string) error {
 	return err
 }
 
-func (a *agent) Notes() []string { return a.devtools.takeNotes() }
+func (a *agent) Notes() []string { return a.devtools.watcher.takeNotes() }
 
 func (a *agent) Close() {
 	if a.process != nil {

@@ -45,7 +45,7 @@ func (a *agent) run(ctx context.Context, commands ...command) ([]result, error) 
 		}
 		// The command was refused before it began, so it is safe to repeat.
 		if dialog, err := a.batch(ctx, command{"dialog", "status"}, command{"dialog", "dismiss"}); err == nil {
-			a.devtools.note(driver.DialogNote(dialog[0].Type, dialog[0].Message, false))
+			a.devtools.watcher.note(driver.DialogNote(dialog[0].Type, dialog[0].Message, false))
 		}
 	}
 	return nil, fmt.Errorf("%w (the page keeps opening dialogs)", driver.ErrLost)

@@ -51,7 +51,9 @@ const (
 
 func (program) Traits() engines.Traits { return Traits }
 
-func (program) Quirks() driver.Quirks { return driver.Quirks{StableRefs: true, ForgetsStorage: true} }
+func (program) Quirks() driver.Quirks {
+	return driver.Quirks{StableRefs: true, ForgetsStorage: true, Watches: true}
+}
 
 func (p program) Installed() error {
 	_, _, err := p.paths()
@@ -226,9 +228,11 @@ func (a *agent) start(ctx context.Context) error {
 	if _, err := a.Tabs(ctx); err != nil {
 		return err
 	}
-	if a.devtools, err = dialDevtools(ctx, a.address); err != nil {
+	conn, err := dial(ctx, a.address)
+	if err != nil {
 		return err
 	}
+	a.devtools = newDevtools(conn)
 	if _, err := a.devtools.call(ctx, "", "Browser.setDownloadBehavior", driver.Object{"behavior": "deny"}); err != nil {
 		return err
 	}

@@ -191,10 +191,13 @@ func (c *camofox) move(ctx context.Context, route string) error {
 	return driver.Fatal(ctx, err) // what became of the page shows in the page
 }
 
-func (c *camofox) Abort() {
+func (c *camofox) Document() driver.Document { return driver.Document{} }
+
+func (c *camofox) Abort() (looping bool) {
 	if !c.attached() {
 		_ = c.gate.Shut()
 	}
+	return false
 }
 
 func (c *camofox) Eval(ctx context.Context, script string) (string, error) {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/http"
 	"net/url"
 	"time"
 
@@ -32,6 +33,8 @@ type Quirks struct {
 	StableRefs bool
 	// ForgetsStorage means that Export gives the local storage of open pages only.
 	ForgetsStorage bool
+	// Watches means that Document and Abort know what happened. Otherwise they return zero values.
+	Watches bool
 	// NeedsTrial means that Version does not show that a browser can start.
 	NeedsTrial bool
 	// Attached means that the browser is in a server that pacfetch neither starts, routes nor confines.
@@ -62,6 +65,8 @@ type Browser interface {
 	// Back and Reload only start the navigation.
 	Back(ctx context.Context) error
 	Reload(ctx context.Context) error
+	// Document returns what is known of the last response that was meant to be the tab's page.
+	Document() Document
 	// Eval returns the value of script, which must be a string or a promise of one.
 	Eval(ctx context.Context, script string) (string, error)
 	// Snapshot returns the accessibility tree, with refs written [ref=e1], and the value of script.
@@ -76,10 +81,20 @@ type Browser interface {
 	CloseTab(ctx context.Context, id string) error
 
 	// Abort frees the browser from a load that its caller has given up on.
-	Abort()
+	// It reports whether it found a script that would not end, and stopped it.
+	Abort() (looping bool)
 	// Notes returns what the agent should know and has not been told.
 	Notes() []string
 	Close()
+}
+
+// A Document is the response that a page came from.
+type Document struct {
+	URL    string // without a fragment
+	Status int
+	Header http.Header
+	// Failure is the browser's word for why the body broke off, if it did.
+	Failure string
 }
 
 // A Tab is one of a browser's tabs.

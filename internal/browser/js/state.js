@@ -5,12 +5,14 @@
 	const watch = window[Symbol.for("pacfetch.watch")];
 	const state = {
 		url: broken && location.protocol === "chrome-error:" ? entry.name : location.href,
+		source: entry.name?.split("#")[0],
 		title: broken ? "" : document.title.slice(0, 1000),
 		document: String(performance.timeOrigin),
 		ready: document.readyState,
 		status: entry.responseStatus || 0,
 		type: document.contentType,
 		broken,
+		aborted: document.readyState === "complete" && entry.domContentLoadedEventStart === 0,
 		code: broken ? (document.querySelector(".error-code")?.textContent || document.documentURI.match(/[?&]e=(\w+)/)?.[1] || "") : "",
 		leaving: !!watch?.leaving,
 		landed: !!watch?.landed,

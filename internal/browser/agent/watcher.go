@@ -1,0 +1,108 @@
+package agent
+
+import (
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	"pacfetch/internal/browser/driver"
+)
+
+// A watcher listens to every tab over DevTools. It notes how each one's document
+// arrived, closes each dialog as it opens, and hangs up if a tab crashes.
+type watcher struct {
+	mu    sync.Mutex
+	tabs  map[string]tab // by target, which is also the id of the tab's main frame
+	notes []string
+}
+
+type tab struct {
+	session  string // lasts as long as the tab
+	request  string // for document
+	document driver.Document
+}
+
+// An event has the fields that are read from any event about a tab.
+type event struct {
+	SessionID, TargetID, FrameID, RequestID string
+	Type, Message, ErrorText                string
+	Canceled                                bool
+	TargetInfo                              struct{ TargetID string }
+	Response                                struct {
+		URL     string
+		Status  int
+		Headers map[string]string
+	}
+}
+
+func (w *watcher) mind(d *devtools, msg message) {
+	var e event
+	_ = json.Unmarshal(msg.Params, &e) // a reply has none
+	switch msg.Method {
+	case "Target.targetCreated":
+		d.post("", "Target.attachToTarget", driver.Object{"targetId": e.TargetInfo.TargetID, "flatten": true})
+	case "Target.targetCrashed":
+		d.conn.close()
+	case "Page.javascriptDialogOpening":
+		accept := e.Type == "alert" || e.Type == "beforeunload"
+		w.note(driver.DialogNote(e.Type, e.Message, accept))
+		d.post(msg.SessionID, "Page.handleJavaScriptDialog", driver.Object{"accept": accept})
+	default:
+		w.record(d, msg.Method, e)
+	}
+}
+
+func (w *watcher) record(d *devtools, method string, e event) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	switch method {
+	case "Target.attachedToTarget":
+		if _, known := w.tabs[e.TargetInfo.TargetID]; !known {
+			w.tabs[e.TargetInfo.TargetID] = tab{session: e.SessionID}
+			d.post(e.SessionID, "Page.enable", nil)
+			d.post(e.SessionID, "Network.enable", driver.Object{"maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 1})
+		}
+	case "Target.targetDestroyed":
+		delete(w.tabs, e.TargetID)
+	case "Network.responseReceived":
+		if t, main := w.tabs[e.FrameID]; main && e.Type == "Document" {
+			t.request, t.document = e.RequestID, driver.Document{URL: e.Response.URL, Status: e.Response.Status, Header: make(http.Header)}
+			for name, values := range e.Response.Headers {
+				t.document.Header[http.CanonicalHeaderKey(name)] = strings.Split(values, "\n")
+			}
+			w.tabs[e.FrameID] = t
+		}
+	case "Network.loadingFailed":
+		for id, t := range w.tabs {
+			if t.request == e.RequestID && !e.Canceled {
+				t.document.Failure = e.ErrorText
+				w.tabs[id] = t
+			}
+		}
+	}
+}
+
+func (w *watcher) tab(target string) tab {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.tabs[target]
+}
+
+func (w *watcher) note(text string) {
+	const maxNotes = 3
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.notes) < maxNotes && !slices.Contains(w.notes, text) {
+		w.notes = append(w.notes, text)
+	}
+}
+
+func (w *watcher) takeNotes() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	notes := w.notes
+	w.notes = nil
+	return notes
+}

@@ -1,0 +1,269 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"pacfetch/engines"
+	"pacfetch/internal/browser/driver"
+	"pacfetch/internal/fail"
+	"pacfetch/internal/fetch/verdict"
+	"pacfetch/internal/page"
+	"pacfetch/internal/route"
+	"pacfetch/internal/weburl"
+)
+
+// An arrival is a page that a browser has loaded, or tried to.
+type arrival struct {
+	pageState
+	url    *url.URL // nil for a page that is not from the web, such as a blank one
+	hop    string
+	header http.Header // nil if the driver cannot see it
+	// failure is why this is not the whole of the site's answer. What the site did answer is for the verdict.
+	failure error
+}
+
+// load goes to u and waits for it. An error means that the tab did not get there, or cannot be read.
+func (v *view) load(ctx context.Context, u *url.URL) (arrival, error) {
+	v.resetTrace()
+	err := v.Open(ctx, u)
+	refused, _ := errors.AsType[*driver.LoadError](err)
+	if err != nil && refused == nil {
+		return arrival{}, v.late(ctx, u, err)
+	}
+	if refused != nil && driver.Mentions(refused.Text, "ERR_ABORTED", "NS_BINDING_ABORTED", "Download is starting") {
+		last, event := v.client.Follow(u)
+		if event.Failure != nil {
+			return arrival{}, event.Failure
+		}
+		if doc := v.Document(); doc.URL == withoutFragment(last) {
+			event.Status = doc.Status
+		}
+		if event.Status == http.StatusNotModified { // the browser has nothing to show for it
+			return arrival{pageState: pageState{URL: last.String(), Status: event.Status, Broken: true}, url: last, hop: event.Hop}, nil
+		}
+		return arrival{}, fail.New(fail.Unsupported, "what %s sent %w", u.Host, engines.ErrNotPage).WithFix("read it with fetch")
+	}
+	state, err := v.awaitLoad(ctx)
+	if err != nil {
+		return arrival{}, v.late(ctx, u, err)
+	}
+	if refused != nil && !state.Broken { // the error page is yet to come, or there is none
+		last, _ := v.client.Follow(u)
+		state = pageState{URL: last.String(), Broken: true}
+	}
+	if refused != nil {
+		state.Code = refused.Text
+	}
+	return v.judge(ctx, u, state), nil
+}
+
+func withoutFragment(u *url.URL) string {
+	address, _, _ := strings.Cut(u.String(), "#")
+	return address
+}
+
+// giveUp frees the browser from the call that has run out of time with err, and returns the best account of that.
+func (v *view) giveUp(ctx context.Context, err error) error {
+	if !v.Abort() || !errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return err
+	}
+	return fail.New(fail.Timeout, "the page arrived, but a script kept the browser busy until it was stopped: it seems to loop forever").
+		WithFix("if the script is yours, correct it; if it is the page's, read the page without scripts, with fetch and the engine http")
+}
+
+// late explains an error met on the way to u.
+func (v *view) late(ctx context.Context, u *url.URL, err error) error {
+	if _, ours := errors.AsType[*fail.Error](err); ours || ctx.Err() == nil {
+		return err
+	}
+	u, event := v.client.Follow(u)
+	if event.Failure != nil && event.Failure.Kind != fail.Timeout {
+		return event.Failure
+	}
+	if !v.Watches && event.Failure == nil && event.Hop != "" && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return fail.New(fail.Timeout, "%s was reached via %s, but its page did not load in time: it is slow, or a script on it loops forever", u.Host, event.Hop).
+			WithFix("read it without its scripts, with fetch and the engine http, or raise the timeout")
+	}
+	if event.Hop == "" {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 100*time.Millisecond)
+		defer cancel()
+		if d, err := v.client.Router().Decide(ctx, u); err == nil {
+			event.Hop = d.String()
+		}
+	}
+	return route.Describe(ctx.Err(), u.Host, event.Hop)
+}
+
+// judge decides whose page this is. asked is where the tab was sent, or nil.
+// The relay's record outranks the browser's account.
+func (v *view) judge(ctx context.Context, asked *url.URL, state pageState) arrival {
+	a := arrival{pageState: state}
+	u, err := weburl.Resolve(&url.URL{}, state.URL)
+	if err != nil {
+		if scheme, _, _ := strings.Cut(state.URL, ":"); state.Broken || !slices.Contains([]string{"", "about", "blob", "data"}, scheme) {
+			a.pageState = pageState{Document: state.Document}
+			a.failure = fail.New(fail.Policy, "the page went to a %.20q address, which is not shown", scheme).WithFix("navigate to an http or https URL")
+		}
+		return a
+	}
+	u.User = nil
+	event, _ := v.client.Outcome(u)
+	doc := v.Document()
+	if doc.URL != state.Source && doc.URL != withoutFragment(u) {
+		doc = driver.Document{}
+	}
+	a.url, a.hop, a.header = u, cmp.Or(event.Hop, v.hops[weburl.Origin(u)]), doc.Header
+	a.Status = cmp.Or(state.Status, doc.Status, event.Status)
+	switch block := v.blockOnWay(asked, u); {
+	case block.Failure != nil:
+		a.failure, a.hop = block.Failure, block.Hop
+	case event.Failure != nil && (state.Broken || !event.Tunnel):
+		if a.failure = event.Failure; event.Status == 0 {
+			a.Status, a.Broken = 0, true // the page is the relay's
+		}
+		if asked != nil {
+			a.failure = verdict.Detour(event.Failure, asked, u)
+		}
+	case state.Broken && a.Status < http.StatusBadRequest:
+		a.failure = v.whyBroken(ctx, u, a)
+	case doc.Failure != "" && !state.Broken:
+		a.failure = fail.New(fail.Incomplete, "only a part of the page arrived from %s via %s: %.100s", u.Host, a.route(), doc.Failure).
+			WithFix("try again; if it keeps happening, the site or a firewall is cutting it")
+	}
+	return a
+}
+
+func (a arrival) route() string { return cmp.Or(a.hop, "an unknown route") }
+
+func (a arrival) isHTML() bool { return a.Type == "text/html" || a.Type == "application/xhtml+xml" }
+
+// errPDF is for a PDF, of which a browser shows only an empty viewer. It returns nil for any other page.
+func (a arrival) errPDF() error {
+	if a.Type != "application/pdf" || a.url == nil {
+		return nil
+	}
+	return fail.New(fail.Unsupported, "the PDF from %s %w, so a browser has no snapshot or picture of it", a.url.Host, engines.ErrNotPage).
+		WithFix("read its text with fetch, as markdown")
+}
+
+// blockOnWay returns a proxy's redirect to its notice, if that is how the browser came to u.
+func (v *view) blockOnWay(asked, u *url.URL) route.Event {
+	blocks := func(e route.Event) bool {
+		return e.Failure != nil && e.Failure.Kind == fail.Blocked && e.Location != ""
+	}
+	if asked != nil {
+		if _, e := v.client.Follow(asked); blocks(e) {
+			return e
+		}
+	}
+	// The chain's start is not known after a click, or a redirect inside TLS.
+	for _, e := range v.client.Events() {
+		if notice, err := weburl.Resolve(u, e.Location); blocks(e) && err == nil {
+			if last, _ := v.client.Follow(notice); withoutFragment(last) == withoutFragment(u) {
+				return e
+			}
+		}
+	}
+	return route.Event{}
+}
+
+// awaitContent returns the page, with its HTML, at once if it has content. An empty
+// shell or a challenge is given its time to fill, and then to stop changing.
+func (v *view) awaitContent(ctx context.Context, asked *url.URL, patience func(page.Need) time.Duration) (a arrival, signs page.Signs, err error) {
+	want := driver.Object{"html": true}
+	maps.Copy(want, v.want)
+	var limit time.Time
+	lastSize := 0
+	err = driver.Poll(ctx, func() (bool, error) {
+		state, err := v.state(ctx, want)
+		if err != nil {
+			return true, err
+		}
+		if a, signs = v.judge(ctx, asked, state), (page.Signs{}); a.Broken || a.failure != nil || !a.isHTML() {
+			return true, nil
+		}
+		doc, _ := page.Read(ctx, a.input(), page.Options{Format: page.Text})
+		steady := limit.IsZero() || a.Ready == "complete" && len(a.HTML) == lastSize
+		if signs, lastSize = doc.Signs, len(a.HTML); limit.IsZero() {
+			limit = driver.Grace(ctx, patience(signs.Needs))
+		}
+		return signs.Needs == "" && steady || time.Now().After(limit), nil
+	})
+	return a, signs, err
+}
+
+func (a arrival) input() page.Input {
+	return page.Input{Body: []byte(a.HTML), ContentType: "text/html", URL: a.url, Status: a.Status, Header: a.header, Rendered: true}
+}
+
+// whyBroken explains an error page that the relay saw no cause for.
+func (v *view) whyBroken(ctx context.Context, u *url.URL, a arrival) error {
+	code, where := strings.ToUpper(a.Code), u.Host
+	if a.hop != "" {
+		where += " via " + a.hop
+	}
+	switch {
+	case driver.Mentions(code, "CERT", "SSL", "SEC_ERROR", "NSSFAILURE", "PKIX"):
+		if err := v.handshake(ctx, u); fail.Is(err, fail.TLS) {
+			return err
+		}
+		return fail.New(fail.TLS, "%s does not accept the TLS of %s: %.100s", v.name, where, a.Code).
+			WithFix("--ca-file reaches only agent-browser on Linux; elsewhere add the issuer to the browser's or the system's roots")
+	case driver.Mentions(code, "UNSAFE_PORT", "DENIEDPORTACCESS", "PORT_ACCESS"):
+		return fail.New(fail.Unsupported, "browsers refuse the port of %s", u.Host).WithFix("use the http engine")
+	case driver.Mentions(code, "REDIRECT"):
+		return fail.New(fail.HTTP, "%s redirects too many times", where).WithFix("check the URL")
+	case driver.Mentions(code, "NAME_NOT_RESOLVED", "UNKNOWN_HOST", "DNSNOTFOUND"):
+		return fail.New(fail.DNS, "%s cannot resolve %s", v.name, u.Host).WithFix("check the spelling")
+	}
+	return fail.New(fail.Connect, "%s could not load %s: %.200s", v.name, where, cmp.Or(a.Code, "it shows its error page")).
+		WithFix("try again, or run health on the URL")
+}
+
+// handshake gets the built-in engine's account of u's TLS, which names the issuer.
+func (v *view) handshake(ctx context.Context, u *url.URL) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodHead, weburl.Origin(u), nil)
+	if err != nil {
+		return err
+	}
+	resp, err := v.client.Sibling().RoundTrip(req)
+	if err == nil {
+		_ = resp.Body.Close()
+	}
+	return err
+}
+
+// remarks says what the page lacks. Only origins that the page itself asked
+// for count, which leaves out the browser's own traffic.
+func (v *view) remarks(a arrival) (notes, warnings []string) {
+	switch {
+	case a.Broken || a.failure != nil:
+		return nil, nil
+	case a.Ready == "loading":
+		warnings = append(warnings, "the page, or a script that holds up the rest of it, is still loading, so this may be only a part of it")
+	case a.Aborted && !v.Watches:
+		warnings = append(warnings, "the page's loading was broken off, so this may be only a part of it; try again")
+	case a.Ready != "complete":
+		notes = append(notes, "parts of the page are still loading")
+	}
+	failed := make(map[string]*fail.Error)
+	for _, e := range v.client.Events() {
+		if u, err := url.Parse(e.URL); err == nil {
+			failed[weburl.Origin(u)] = e.Failure // a later hop may have worked
+		}
+	}
+	for _, origin := range a.Parts {
+		if failure := failed[origin]; failure != nil {
+			return append(notes, "a part of the page did not load: "+failure.Cause), warnings
+		}
+	}
+	return notes, warnings
+}
