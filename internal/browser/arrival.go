@@ -249,8 +249,6 @@ func (v *view) remarks(a arrival) (notes, warnings []string) {
 		return nil, nil
 	case a.Ready == "loading":
 		warnings = append(warnings, "the page, or a script that holds up the rest of it, is still loading, so this may be only a part of it")
-	case a.Aborted && !v.Watches:
-		warnings = append(warnings, "the page's loading was broken off, so this may be only a part of it; try again")
 	case a.Ready != "complete":
 		notes = append(notes, "parts of the page are still loading")
 	}

@@ -202,6 +202,13 @@ func (f *oneShot) fetch(ctx context.Context) (*engines.Response, error) {
 	resp.URL, resp.Status, resp.Route = a.url, a.Status, a.route()
 	maps.Copy(resp.Header, a.header)
 	resp.Header.Set("Content-Type", "text/html") // that of Body
+	// A browser drops what it has not yet parsed when a body breaks off.
+	if fail.Is(a.failure, fail.Incomplete) {
+		if body := f.Received(ctx); len(body) > 0 && int64(len(body)) <= f.req.MaxBytes {
+			resp.Body, resp.Rendered = body, false
+			resp.Header.Set("Content-Type", a.header.Get("Content-Type"))
+		}
+	}
 	resp.Notes, resp.Warnings = f.remarks(a)
 	resp.Notes = append(resp.Notes, f.Notes()...)
 	return resp, a.failure

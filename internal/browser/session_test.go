@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -262,6 +263,12 @@ func TestToolList(t *testing.T) {
 	data, _ := json.Marshal(list)
 	if t.Logf("tools/list is %d bytes", len(data)); len(data) >= 12000 || c.Tools()["browser_click"] == nil || c.Tools()["search"] == nil {
 		t.Errorf("want every group, in under 12000 bytes: %s", data)
+	}
+	for name, tool := range c.Tools() {
+		reads := slices.Contains([]string{"browser_snapshot", "browser_screenshot", "browser_wait"}, name)
+		if hints := tool.Annotations; strings.HasPrefix(name, "browser_") && reads != (hints != nil && hints.ReadOnlyHint) {
+			t.Errorf("%s has the annotations %+v", name, hints)
+		}
 	}
 	if r.MCP("--agent-browser-bin", filepath.Join(r.Home, "none")).Tools()["browser_click"] != nil {
 		t.Error("the browser tools are listed without a browser")

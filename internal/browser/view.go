@@ -56,7 +56,6 @@ func retry(ctx context.Context, call func() error) error {
 type pageState struct {
 	URL, Title, Type, HTML string
 	Source                 string // the address that it was loaded from, which scripts cannot change
-	Aborted                bool   // its parsing was broken off
 	Document               string // differs for every load
 	Ready                  string // document.readyState
 	Status                 int
@@ -118,6 +117,9 @@ func (v *view) awaitLoad(ctx context.Context) (state pageState, err error) {
 	err = driver.Poll(ctx, func() (bool, error) {
 		if state, err = v.state(ctx, v.want); err != nil || state.Ready == "complete" {
 			return true, err
+		}
+		if doc := v.Document(); doc.Failure != "" && doc.URL == state.Source {
+			return true, nil // Chromium leaves such a page loading for ever
 		}
 		if now := state.Document + state.Ready; now != phase {
 			if phase, limit = now, driver.Grace(ctx, loadGrace); state.Ready == "loading" {

@@ -172,6 +172,11 @@ func (a *agent) Back(ctx context.Context) error {
 
 func (a *agent) Document() driver.Document { return a.devtools.watcher.tab(a.target).document }
 
+func (a *agent) Received(ctx context.Context) []byte {
+	result, _ := a.onTab(ctx, "Network.streamResourceContent", driver.Object{"requestId": a.devtools.watcher.tab(a.target).request})
+	return result.BufferedData
+}
+
 func (a *agent) Abort() (looping bool) {
 	answers := func(method string, params driver.Object) bool {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)

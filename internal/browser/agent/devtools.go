@@ -44,12 +44,13 @@ type message struct {
 // A reply has the fields that are read from any command's result.
 type reply struct {
 	TargetID, SessionID, BrowserContextID, ErrorText string
+	BufferedData                                     []byte
 }
 
 func newDevtools(conn socket) *devtools {
 	alive, hungUp := context.WithCancel(context.Background())
 	d := &devtools{conn: conn, alive: alive, waiting: make(map[int]chan message), filters: make(map[string]filter)}
-	d.watcher.tabs = make(map[string]tab)
+	d.watcher.tabs = make(map[string]*tab)
 	go func() {
 		defer hungUp()
 		d.read()

@@ -14,7 +14,7 @@ import (
 // arrived, closes each dialog as it opens, and hangs up if a tab crashes.
 type watcher struct {
 	mu    sync.Mutex
-	tabs  map[string]tab // by target, which is also the id of the tab's main frame
+	tabs  map[string]*tab // by target, which is also the id of the tab's main frame
 	notes []string
 }
 
@@ -24,10 +24,15 @@ type tab struct {
 	document driver.Document
 }
 
+// maxReceived bounds what Chromium keeps of a body, for when it breaks off.
+const maxReceived = 8 << 20
+
 // An event has the fields that are read from any event about a tab.
 type event struct {
 	SessionID, TargetID, FrameID, RequestID string
 	Type, Message, ErrorText                string
+	StatusCode                              int
+	Request                                 struct{ URL string }
 	Canceled                                bool
 	TargetInfo                              struct{ TargetID string }
 	Response                                struct {
@@ -60,34 +65,47 @@ func (w *watcher) record(d *devtools, method string, e event) {
 	switch method {
 	case "Target.attachedToTarget":
 		if _, known := w.tabs[e.TargetInfo.TargetID]; !known {
-			w.tabs[e.TargetInfo.TargetID] = tab{session: e.SessionID}
+			w.tabs[e.TargetInfo.TargetID] = &tab{session: e.SessionID}
 			d.post(e.SessionID, "Page.enable", nil)
-			d.post(e.SessionID, "Network.enable", driver.Object{"maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 1})
+			d.post(e.SessionID, "Network.enable", driver.Object{"maxTotalBufferSize": 2 * maxReceived, "maxResourceBufferSize": maxReceived, "maxPostDataSize": 1})
 		}
 	case "Target.targetDestroyed":
 		delete(w.tabs, e.TargetID)
-	case "Network.responseReceived":
-		if t, main := w.tabs[e.FrameID]; main && e.Type == "Document" {
-			t.request, t.document = e.RequestID, driver.Document{URL: e.Response.URL, Status: e.Response.Status, Header: make(http.Header)}
-			for name, values := range e.Response.Headers {
-				t.document.Header[http.CanonicalHeaderKey(name)] = strings.Split(values, "\n")
-			}
-			w.tabs[e.FrameID] = t
+	case "Network.requestWillBeSent":
+		if t := w.tabs[e.FrameID]; t != nil && e.Type == "Document" {
+			t.request, t.document = e.RequestID, driver.Document{URL: e.Request.URL}
 		}
-	case "Network.loadingFailed":
-		for id, t := range w.tabs {
-			if t.request == e.RequestID && !e.Canceled {
-				t.document.Failure = e.ErrorText
-				w.tabs[id] = t
+	default:
+		for _, t := range w.tabs {
+			if t.request == e.RequestID {
+				t.advance(method, e)
 			}
 		}
+	}
+}
+
+// advance applies an event of the request for t's document.
+func (t *tab) advance(method string, e event) {
+	switch {
+	case method == "Network.responseReceived":
+		t.document.Status, t.document.Header = e.Response.Status, make(http.Header)
+		for name, values := range e.Response.Headers {
+			t.document.Header[http.CanonicalHeaderKey(name)] = strings.Split(values, "\n")
+		}
+	case method == "Network.responseReceivedExtraInfo" && t.document.Header == nil: // all that is heard of a response that is not shown
+		t.document.Status = e.StatusCode
+	case method == "Network.loadingFailed" && !e.Canceled:
+		t.document.Failure = e.ErrorText
 	}
 }
 
 func (w *watcher) tab(target string) tab {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.tabs[target]
+	if t := w.tabs[target]; t != nil {
+		return *t
+	}
+	return tab{}
 }
 
 func (w *watcher) note(text string) {

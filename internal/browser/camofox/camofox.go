@@ -193,6 +193,8 @@ func (c *camofox) move(ctx context.Context, route string) error {
 
 func (c *camofox) Document() driver.Document { return driver.Document{} }
 
+func (c *camofox) Received(context.Context) []byte { return nil }
+
 func (c *camofox) Abort() (looping bool) {
 	if !c.attached() {
 		_ = c.gate.Shut()

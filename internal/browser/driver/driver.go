@@ -33,7 +33,7 @@ type Quirks struct {
 	StableRefs bool
 	// ForgetsStorage means that Export gives the local storage of open pages only.
 	ForgetsStorage bool
-	// Watches means that Document and Abort know what happened. Otherwise they return zero values.
+	// Watches means that Document, Received and Abort know what happened. Otherwise they return zero values.
 	Watches bool
 	// NeedsTrial means that Version does not show that a browser can start.
 	NeedsTrial bool
@@ -67,6 +67,8 @@ type Browser interface {
 	Reload(ctx context.Context) error
 	// Document returns what is known of the last response that was meant to be the tab's page.
 	Document() Document
+	// Received returns the bytes that arrived of a Document that broke off, or nil.
+	Received(ctx context.Context) []byte
 	// Eval returns the value of script, which must be a string or a promise of one.
 	Eval(ctx context.Context, script string) (string, error)
 	// Snapshot returns the accessibility tree, with refs written [ref=e1], and the value of script.

@@ -12,7 +12,6 @@
 		status: entry.responseStatus || 0,
 		type: document.contentType,
 		broken,
-		aborted: document.readyState === "complete" && entry.domContentLoadedEventStart === 0,
 		code: broken ? (document.querySelector(".error-code")?.textContent || document.documentURI.match(/[?&]e=(\w+)/)?.[1] || "") : "",
 		leaving: !!watch?.leaving,
 		landed: !!watch?.landed,
