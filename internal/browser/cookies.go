@@ -139,12 +139,12 @@ func cookieFields(line string) []string {
 // parseExpiry returns Unix seconds, or -1 for a session cookie. Some exporters
 // write milliseconds or microseconds, and some Chromium's microseconds since 1601.
 func parseExpiry(s string) (seconds float64, ok bool) {
-	const year1994, year9999, from1601To1970 = 757382400, 253402300799, 11644473600
+	const year9999, from1601To1970 = 253402300799, 11644473600
 	n, err := strconv.ParseFloat(cmp.Or(s, "0"), 64)
 	switch {
 	case err != nil || !(n < 1e18) || math.IsInf(n, 0):
 		return 0, false
-	case n == 0 || n == -1:
+	case n <= 0:
 		return -1, true
 	case n > 1e16:
 		n = n/1e6 - from1601To1970
@@ -153,6 +153,5 @@ func parseExpiry(s string) (seconds float64, ok bool) {
 	case n > 1e12:
 		n /= 1e3
 	}
-	// curl writes 1 for a cookie that has been deleted. Any other time before cookies were made is not a time.
-	return min(math.Floor(n), year9999), n == 1 || n >= year1994
+	return min(max(math.Floor(n), 1), year9999), true
 }

@@ -74,18 +74,10 @@ func (p program) paths() (agent, chromium string, err error) {
 // spares a start of Node for every command. Failing that it returns path.
 func native(path string) string {
 	target, _ := filepath.EvalSymlinks(path)
-	name := Name + "-" + strings.NewReplacer("windows", "win32", "amd64", "x64").Replace(runtime.GOOS+"-"+runtime.GOARCH)
-	candidate := filepath.Join(filepath.Dir(target), name)
-	switch filepath.Ext(target) {
-	case ".js":
-		if _, err := os.Stat("/etc/alpine-release"); err == nil {
-			return path // it needs the musl build
-		}
-	case ".cmd":
-		candidate = filepath.Join(filepath.Dir(target), "node_modules", Name, "bin", name)
-	default:
-		return path
+	if _, err := os.Stat("/etc/alpine-release"); err == nil || filepath.Ext(target) != ".js" {
+		return path // Alpine needs the musl build, and on Windows child.Find has looked already
 	}
+	candidate := filepath.Join(filepath.Dir(target), Name+"-"+runtime.GOOS+"-"+strings.Replace(runtime.GOARCH, "amd64", "x64", 1))
 	if found, err := child.Find(candidate); err == nil {
 		return found
 	}
