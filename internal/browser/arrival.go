@@ -190,7 +190,7 @@ func (v *view) awaitContent(ctx context.Context, asked *url.URL, patience func(p
 		if a, signs = v.judge(ctx, asked, state), (page.Signs{}); a.Broken || a.failure != nil || !a.isHTML() {
 			return true, nil
 		}
-		doc, _ := page.Read(ctx, a.input(), page.Options{Format: page.Text})
+		doc, _ := page.Read(ctx, a.input(a.HTML), page.Options{Format: page.Text})
 		steady := limit.IsZero() || a.Ready == "complete" && len(a.HTML) == lastSize
 		if signs, lastSize = doc.Signs, len(a.HTML); limit.IsZero() {
 			limit = driver.Grace(ctx, patience(signs.Needs))
@@ -200,8 +200,8 @@ func (v *view) awaitContent(ctx context.Context, asked *url.URL, patience func(p
 	return a, signs, err
 }
 
-func (a arrival) input() page.Input {
-	return page.Input{Body: []byte(a.HTML), ContentType: "text/html", URL: a.url, Status: a.Status, Header: a.header, Rendered: true}
+func (a arrival) input(html string) page.Input {
+	return page.Input{Body: []byte(html), ContentType: "text/html", URL: a.url, Status: a.Status, Header: a.header, Rendered: true}
 }
 
 // whyBroken explains an error page that the relay saw no cause for.

@@ -79,13 +79,17 @@ func (e *engine) Fetch(ctx context.Context, client *route.Client, req engines.Re
 	defer done()
 	resp, ranScript, err := e.attempt(ctx, client, req)
 	if errors.Is(err, driver.ErrLost) && !ranScript {
-		resp, _, err = e.attempt(ctx, client, req)
+		resp, ranScript, err = e.attempt(ctx, client, req)
 	}
 	if _, ours := errors.AsType[*fail.Error](err); err != nil && !ours {
-		if ctx.Err() != nil {
+		fix := "try again, or try another engine"
+		switch {
+		case ctx.Err() != nil:
 			return nil, route.Describe(ctx.Err(), req.URL.Host, "")
+		case ranScript:
+			fix = "the js may have run, so check whether it took effect before trying again"
 		}
-		return nil, fail.New(fail.Engine, "%s failed on %s: %w", e.Traits().Name, req.URL.Host, err).WithFix("try again, or try another engine")
+		return nil, fail.New(fail.Engine, "%s failed on %s: %w", e.Traits().Name, req.URL.Host, err).WithFix(fix)
 	}
 	return resp, err
 }
@@ -216,20 +220,19 @@ func (f *oneShot) fetch(ctx context.Context) (*engines.Response, error) {
 
 // read waits as the request asks, puts what it wants of a loaded page in resp, and returns the page as it ended up.
 func (f *oneShot) read(ctx context.Context, a arrival, resp *engines.Response) (_ arrival, err error) {
-	if !a.isHTML() && a.errPDF() == nil && a.Status < http.StatusBadRequest && f.req.JS == "" && !f.req.Screenshot {
-		return a, fail.New(fail.Unsupported, "%.50s from %s %w", a.Type, f.req.URL.Host, engines.ErrNotPage).WithFix("read it with fetch, as markdown")
-	}
 	select {
 	case <-time.After(f.req.Settle):
 	case <-ctx.Done():
 		return a, ctx.Err()
 	}
 	a, _, err = f.awaitContent(ctx, f.req.URL, func(page.Need) time.Duration { return max(f.req.Await, time.Second) })
-	if err != nil || a.failure != nil {
+	switch {
+	case err != nil || a.failure != nil:
 		return a, err
-	}
-	if err := a.errPDF(); err != nil {
-		return a, err
+	case a.errPDF() != nil && (f.req.Screenshot || f.req.Snapshot):
+		return a, a.errPDF()
+	case !a.isHTML() && a.Status < http.StatusBadRequest && f.req.JS == "" && !f.req.Screenshot:
+		return a, fail.New(fail.Unsupported, "%.50s from %s %w", a.Type, f.req.URL.Host, engines.ErrNotPage)
 	}
 	if f.req.JS != "" && !a.Broken {
 		f.ranScript = true

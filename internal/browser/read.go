@@ -72,8 +72,7 @@ func (s *session) read(ctx context.Context, format page.Format) error {
 	if format == page.Snapshot {
 		s.shown = shown{document: state.Document, tree: content}
 	} else {
-		in := page.Input{Body: []byte(content), ContentType: "text/html", URL: s.here.url, Status: s.here.Status, Rendered: true}
-		doc, err := page.Read(ctx, in, page.Options{Format: format})
+		doc, err := page.Read(ctx, s.here.input(content), page.Options{Format: format})
 		if err != nil {
 			return err
 		}
