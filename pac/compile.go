@@ -54,7 +54,7 @@ func compile(text string) (*program, error) {
 	whole, err := js.Compile(text, quickjs.EvalGlobal)
 	parts := [][]byte{whole}
 	if tooManyNames(err) {
-		parts, err = compileParts(js, text)
+		parts, err = compileParts(js, text, partSize)
 	}
 	_ = js.Close() // not deferred, since a VM that has panicked cannot be freed safely
 	if err != nil {

@@ -167,6 +167,8 @@ func TestErrors(t *testing.T) {
 		{" \n", "empty"},
 		{"<!DOCTYPE html><title>Sign in</title>", "HTML page"},
 		{"var a;", "does not define"},
+		{inUTF16(rules, false), "no byte order mark"},
+		{inUTF16(rules, true), "no byte order mark"},
 		{"\nvar caf\xe9;", "save the script as UTF-8"},
 		{strings.Repeat(" ", MaxSize+1), "16 MB"},
 		{"\r\n\r\nvar = ;", "line 3: SyntaxError"},

@@ -21,15 +21,16 @@ func tooManyNames(err error) bool {
 }
 
 // compileParts compiles a valid script that has too many names as several
-// scripts, cut between top-level statements. Every var and function is declared
-// before the first part runs, as in one script. Two things differ: "use strict"
-// holds for the first part only, and a function is set again when its part starts.
-func compileParts(js *quickjs.VM, text string) ([][]byte, error) {
+// scripts of size bytes or more, cut between top-level statements. Every var and
+// function is declared before the first part runs, as in one script. Two things
+// differ: "use strict" holds for the first part only, and a function is set
+// again when its part starts.
+func compileParts(js *quickjs.VM, text string, size int) ([][]byte, error) {
 	declaration := regexp.MustCompile(`[;}\n]\s*(?:var|let|const|function)\s`)
 	deadline := time.Now().Add(compileTimeout)
 	var declare, run [][]byte
 	for start, end := 0, 0; start < len(text); {
-		end = min(end+partSize, len(text))
+		end = min(end+size, len(text))
 		if at := declaration.FindStringIndex(text[end:]); at != nil {
 			end += at[0] + 1
 		} else {

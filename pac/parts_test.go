@@ -11,7 +11,7 @@ import (
 func TestLoadsSeventyThousandVariables(t *testing.T) {
 	t.Parallel()
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		t.Skip("under the race detector, QuickJS takes minutes to find that there are too many names")
+		t.Skip("under the race detector, QuickJS is too slow to find that there are too many names")
 	}
 	s := load(t, repeat(70_000, "var v%d = %[1]d;\n")+entry(`return v1 + " " + v69999`), Options{})
 	if got := find(s, "http://a.test/"); got != "1 69999" {
@@ -21,8 +21,9 @@ func TestLoadsSeventyThousandVariables(t *testing.T) {
 
 func TestPartsRunAsOneScript(t *testing.T) {
 	t.Parallel()
+	const size = 100
 	// Each of these is longer than a part, and full of places that are not a statement's start.
-	long := func(format string) string { return repeat(partSize/8, format) }
+	long := func(format string) string { return repeat(size/4, format) }
 	for name, middle := range map[string]string{
 		"var":           long("var v%d = 1;"),
 		"no semicolons": long("const v%d = 1\n"),
@@ -39,7 +40,7 @@ func TestPartsRunAsOneScript(t *testing.T) {
 		}
 		source := "let n = 0; var early = later() + late; \n" + middle + long("\nvar w%d;") + long("\nvar x%d;") +
 			"\nvar late = 1; function later() { return 'last ' }\n" + entry(`return host == "bad.test" ? missing : early + " " + n`)
-		parts, err := compileParts(js, source)
+		parts, err := compileParts(js, source, size)
 		_ = js.Close()
 		if err != nil || len(parts) < 4 {
 			t.Fatalf("%s: got %d parts, %v", name, len(parts), err)
