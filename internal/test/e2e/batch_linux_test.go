@@ -144,3 +144,50 @@ func TestBatchResumes(t *testing.T) {
 		})
 	}
 }
+
+func TestBatchSavesNoFalseSuccess(t *testing.T) {
+	t.Parallel()
+	mux := http.NewServeMux()
+	mux.Handle("/good", testnet.HTML(testnet.Article("Tides", "")))
+	mux.Handle("/doubtful", testnet.HTML("<title>Page not found</title><h1>Page not found</h1>"))
+	mux.Handle("/wiki", http.RedirectHandler("/login?next=/wiki", http.StatusFound))
+	mux.Handle("/login", testnet.HTML(`<title>Sign in</title><form method=post><input name=user><input type=password name=p><button>Sign in</button></form>`))
+	mux.Handle("/shell", testnet.HTML(`<title>App</title><div id=root></div><script src=/app.js></script>`))
+	mux.HandleFunc("/filtered", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Squid-Error", "403 Access Denied")
+		http.Redirect(w, r, "/good", http.StatusFound)
+	})
+	mux.HandleFunc("/half", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Range", "bytes 0-3/100")
+		w.WriteHeader(http.StatusPartialContent)
+		fmt.Fprint(w, "half")
+	})
+	site, proxy, user := testnet.NewSite(t, mux), testnet.NewProxy(t, testnet.ProxyOptions{}), testnet.NewUser(t)
+	user.UsePAC(testnet.Routes{"a.test": proxy.Hop}.PAC())
+	run := func(paths string, flags ...string) testnet.Output {
+		var list strings.Builder
+		for path := range strings.FieldsSeq(paths) {
+			fmt.Fprintln(&list, site.URL("a.test", "/"+path))
+		}
+		return user.RunInput(list.String(), append([]string{"batch", "-", "--out", "pages", "--engine", "http"}, flags...)...)
+	}
+	for range 2 {
+		out := run("good doubtful wiki filtered shell half")
+		var got []string
+		for _, r := range batchResults(t, out) {
+			got = append(got, r.Error.Kind)
+		}
+		pages, _ := filepath.Glob(filepath.Join(user.Home, "pages", "*.md"))
+		if strings.Join(got, ",") != ",,login,blocked,unrendered,incomplete" || len(pages) != 2 || !strings.Contains(out.Stderr, "1 with warnings") {
+			t.Errorf("got kinds %q and pages %q: %v", got, pages, out)
+		}
+	}
+	for flags, want := range map[string]int{"": 0, "--strict": 1} {
+		if out := run("good doubtful", strings.Fields(flags)...); out.Code != want || !strings.Contains(out.Stderr, "2 already saved") {
+			t.Errorf("want exit %d for the saved pages: %v", want, out)
+		}
+	}
+	if out := run("good", "--charset", "gbk"); out.Code != 0 || strings.Contains(out.Stderr, "already saved") {
+		t.Errorf("want the page afresh for another charset: %v", out)
+	}
+}
