@@ -9,14 +9,16 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 )
 
 var (
-	moduleRoot = sync.OnceValues(findRoot)
-	binary     = sync.OnceValues(build)
+	moduleRoot  = sync.OnceValues(findRoot)
+	plainBinary = sync.OnceValues(func() (string, error) { return build(false) })
+	raceBinary  = sync.OnceValues(func() (string, error) { return build(true) })
 )
 
 // Root returns the module's top folder.
@@ -28,12 +30,46 @@ func Root(t testing.TB) string {
 }
 
 // Binary returns the path of pacfetch, building it on the first call. It
-// differs from a release only by testdata/resolver.go.
+// differs from a release only by testdata/resolver.go and, in a test under CI,
+// by the race detector. Benchmarks measure time and memory, so theirs has none.
 func Binary(t testing.TB) string {
 	t.Helper()
+	return chooseBinary(t, detectsRaces(t))
+}
+
+func chooseBinary(t testing.TB, race bool) string {
+	t.Helper()
+	binary := plainBinary
+	if race {
+		binary = raceBinary
+	}
 	path, err := binary()
 	check(t, err)
 	return path
+}
+
+func detectsRaces(t testing.TB) bool {
+	_, isBenchmark := t.(*testing.B)
+	return !isBenchmark && os.Getenv("CI") != ""
+}
+
+// raceFlags are those of .ci/run, so that the two share compiled packages. No package
+// may be left out of the detector: the linker mixes their generic code, which gives false reports.
+var raceFlags = []string{"-race", "-gcflags=modernc.org/...=-d=checkptr=0"}
+
+// watchRaces returns the variable that has the binary report its races to files,
+// which fail t. An exit code would not do, since many a process is killed.
+func watchRaces(t testing.TB) string {
+	t.Helper()
+	dir := tempDir(t)
+	t.Cleanup(func() {
+		reports, _ := filepath.Glob(filepath.Join(dir, "race.*"))
+		for _, path := range reports {
+			report, _ := os.ReadFile(path)
+			t.Errorf("pacfetch has a data race:\n%s", report)
+		}
+	})
+	return fmt.Sprintf("GORACE=atexit_sleep_ms=0 log_path='%s'", filepath.Join(dir, "race"))
 }
 
 func findRoot() (string, error) {
@@ -46,7 +82,7 @@ func findRoot() (string, error) {
 
 // build keeps the binary in a folder that git ignores, where the test
 // processes of all packages share it and only a change relinks it.
-func build() (string, error) {
+func build(race bool) (string, error) {
 	root, err := moduleRoot()
 	if err != nil {
 		return "", err
@@ -56,7 +92,10 @@ func build() (string, error) {
 		name += ".exe"
 	}
 	here := filepath.Join(root, "internal", "test", "testnet")
-	shared := filepath.Join(here, ".build", name)
+	shared, flags, cgo := filepath.Join(here, ".build", name), []string(nil), "CGO_ENABLED=0"
+	if race {
+		shared, flags, cgo = filepath.Join(here, ".build", "race", name), raceFlags, "CGO_ENABLED=1"
+	}
 	if err := errors.Join(listSources(root), os.MkdirAll(filepath.Dir(shared), 0o755)); err != nil {
 		return "", err
 	}
@@ -79,8 +118,8 @@ func build() (string, error) {
 	// Another process may be running the shared file, so it is replaced in one step.
 	private := filepath.Join(work, name)
 	_ = os.Link(shared, private) // without it, go links afresh
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-overlay", overlayFile, "-o", private, ".")
-	cmd.Dir, cmd.Env = root, append(os.Environ(), "CGO_ENABLED=0")
+	cmd := exec.Command("go", slices.Concat([]string{"build", "-buildvcs=false", "-overlay", overlayFile, "-o", private}, flags, []string{"."})...)
+	cmd.Dir, cmd.Env = root, append(os.Environ(), cgo)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("go build: %w\n%s", err, out)
 	}

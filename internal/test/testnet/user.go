@@ -18,6 +18,9 @@ type User struct {
 	Home string   // also the working directory
 	Env  []string // append to it; of two values for a name, the later counts
 	DNS  *DNS
+	// Plain gives the user a binary without the race detector, for a test that
+	// measures memory, or that compiles PDFium, which the detector makes very slow.
+	Plain bool
 
 	t testing.TB
 }
@@ -39,6 +42,9 @@ func NewUser(t testing.TB) *User {
 		dir = filepath.Join(u.Home, dir)
 		check(t, os.MkdirAll(dir, 0o700))
 		u.Env = append(u.Env, name+"="+dir)
+	}
+	if detectsRaces(t) {
+		u.Env = append(u.Env, watchRaces(t))
 	}
 	return u
 }
@@ -63,7 +69,7 @@ func (u *User) UsePAC(script string) string {
 // Command returns a command that runs pacfetch as the user.
 func (u *User) Command(args ...string) *exec.Cmd {
 	u.t.Helper()
-	return u.Other(Binary(u.t), args...)
+	return u.Other(chooseBinary(u.t, detectsRaces(u.t) && !u.Plain), args...)
 }
 
 // Other returns a command that runs another program as the user.
