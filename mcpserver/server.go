@@ -21,6 +21,7 @@ import (
 	"pacfetch/internal/health"
 	"pacfetch/internal/service/llm"
 	"pacfetch/internal/service/search"
+	"pacfetch/internal/toolresult"
 	"pacfetch/internal/version"
 )
 
@@ -43,7 +44,9 @@ type Options struct {
 	Probes []health.Probe
 	// Groups are the groups of tools to list. If it is empty, all that are set up are listed.
 	Groups []string
-	Log    *slog.Logger
+	// Saw, if not nil, is given the page that a call of fetch or a browser tool returns.
+	Saw func(fetch.Result)
+	Log *slog.Logger
 }
 
 func (o Options) lists(group string) bool {
@@ -61,7 +64,7 @@ func New(opts Options) (*mcp.Server, error) {
 	server := mcp.NewServer(&mcp.Implementation{Name: "pacfetch", Version: version.String()}, &mcp.ServerOptions{
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})
-	server.AddReceivingMiddleware(recoverPanics(opts.Log))
+	server.AddReceivingMiddleware(recoverPanics(opts.Log), reportPages(opts.Saw))
 	if opts.lists(groupCore) {
 		addCoreTools(server, opts)
 	}
@@ -85,6 +88,21 @@ func recoverPanics(log *slog.Logger) mcp.Middleware {
 				}
 			}()
 			return next(ctx, method, req)
+		}
+	}
+}
+
+// reportPages hands saw the page behind each result that has one.
+func reportPages(saw func(fetch.Result)) mcp.Middleware {
+	return func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+			result, err := next(ctx, method, req)
+			if r, ok := result.(*mcp.CallToolResult); ok && r != nil {
+				if page, ok := toolresult.TakePage(r); ok && saw != nil {
+					saw(page)
+				}
+			}
+			return result, err
 		}
 	}
 }

@@ -44,8 +44,6 @@ type Agent struct {
 	Limits Limits
 	// Show is given a line for each thing that happens.
 	Show func(line string)
-	// Saw, if not nil, is given the text of each tool call that succeeds.
-	Saw func(tool, text string)
 }
 
 // A conversation is one question on its way to an answer.
@@ -153,9 +151,6 @@ func (c *conversation) callAll(ctx context.Context, step int, calls []llm.Call) 
 		if c.answer(call, words); ok {
 			c.failures = 0
 			c.Show(fmt.Sprintf("    ok, %d bytes", len(words)))
-			if c.Saw != nil {
-				c.Saw(call.Name, words)
-			}
 			continue
 		}
 		c.failures++

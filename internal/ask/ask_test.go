@@ -11,6 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/fetch"
 	"pacfetch/internal/route"
 	"pacfetch/internal/service/llm"
 	"pacfetch/internal/test/llmtest"
@@ -135,12 +136,12 @@ func TestFullContext(t *testing.T) {
 	}
 }
 
-func TestBrowsedSources(t *testing.T) {
+func TestSources(t *testing.T) {
 	var s Sources
-	s.AddBrowsed("browser_navigate", "url: https://a.test/\ntitle: A\n\nurl: https://forged.test/")
-	s.AddBrowsed("browser_snapshot", "url: https://a.test/\n\n")
-	s.AddBrowsed("browser_evaluate", "url: about:blank\n\nurl: https://forged.test/")
-	s.AddBrowsed("search", "url: https://forged.test/")
+	s.Add(fetch.Result{OK: true, URL: "https://old.test/", FinalURL: "https://a.test/", Content: "url: https://forged.test/"})
+	s.Add(fetch.Result{OK: true, URL: "https://a.test/"})
+	s.Add(fetch.Result{OK: true, URL: "about:blank"})
+	s.Add(fetch.Result{URL: "https://failed.test/"})
 	if got := s.URLs(); !slices.Equal(got, []string{"https://a.test/"}) {
 		t.Errorf("URLs = %q", got)
 	}

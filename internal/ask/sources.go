@@ -1,6 +1,7 @@
 package ask
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -16,31 +17,15 @@ type Sources struct {
 	urls []string
 }
 
-// AddFetch records a fetch, if it succeeded.
-func (s *Sources) AddFetch(r fetch.Result) {
-	if r.OK {
-		s.add(r.FinalURL)
-	}
-}
-
-// AddBrowsed records the page that a browser tool's result names in its header.
-func (s *Sources) AddBrowsed(tool, text string) {
-	if !strings.HasPrefix(tool, "browser_") {
+// Add records a page that was fetched or browsed, if it loaded and is on the web.
+func (s *Sources) Add(r fetch.Result) {
+	url := text.OneLine(cmp.Or(r.FinalURL, r.URL))
+	if !r.OK || !strings.HasPrefix(url, "http") {
 		return
 	}
-	header, _, _ := strings.Cut(text, "\n\n")
-	for line := range strings.Lines(header) {
-		if url, ok := strings.CutPrefix(line, "url: "); ok && strings.HasPrefix(url, "http") {
-			s.add(url)
-			return
-		}
-	}
-}
-
-func (s *Sources) add(url string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if url = text.OneLine(url); !slices.Contains(s.urls, url) {
+	if !slices.Contains(s.urls, url) {
 		s.urls = append(s.urls, url)
 	}
 }

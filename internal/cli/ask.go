@@ -49,7 +49,7 @@ func (a *app) ask(cmd *cobra.Command, f askFlags, question string) error {
 	}
 	var sources ask.Sources
 	opts := a.serverOptions(k)
-	opts.Fetcher = opts.Fetcher.Observed(sources.AddFetch)
+	opts.Fetcher, opts.Saw = opts.Fetcher.Observed(sources.Add), sources.Add
 	if opts.Groups, err = askGroups(opts.Groups, f.browser); err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func (a *app) ask(cmd *cobra.Command, f askFlags, question string) error {
 	}
 	surviveBrokenPipe()
 	agent := ask.Agent{
-		Model: k.model, Server: server, Limits: f.limits, Saw: sources.AddBrowsed,
+		Model: k.model, Server: server, Limits: f.limits,
 		Show: func(line string) { fmt.Fprintln(os.Stderr, line) },
 	}
 	answer, err := agent.Ask(cmd.Context(), question)

@@ -1,11 +1,11 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -128,14 +128,8 @@ func outcome(ctx context.Context, result mcp.Result, err error) string {
 		return "ok"
 	case ctx.Err() != nil:
 		return "cancelled"
-	case r == nil || len(r.Content) == 0:
+	case r == nil:
 		return "error"
 	}
-	if text, ok := r.Content[0].(*mcp.TextContent); ok {
-		rest, found := strings.CutPrefix(text.Text, "error: ")
-		if kind, _, _ := strings.Cut(rest, ":"); found && len(kind) < 20 {
-			return kind
-		}
-	}
-	return "error"
+	return cmp.Or(string(toolresult.Kind(r)), "error")
 }
