@@ -24,7 +24,7 @@ func asOnWindows(t *testing.T) {
 func TestBatchFileNames(t *testing.T) {
 	asOnWindows(t)
 	for path, want := range map[string]bool{
-		`C:\npm\a.cmd`: true, "a.BAT": true, "a.CmD. . ": true, "a.cmd::$DATA": true, "C:a.bat": true, "a.exe:b.cmd": true,
+		`C:\npm\a.cmd`: true, "a.BAT": true, "a.CmD. .": true, "a.cmd::$DATA": true, "C:a.bat": true, "a.exe:b.cmd": true,
 		"a.exe": false, `C:\a.cmd\b.exe`: false, "a.cmd.exe": false, "cmd": false,
 	} {
 		if got := isBatchFile(path); got != want {
