@@ -43,7 +43,12 @@ func (v *view) load(ctx context.Context, u *url.URL) (arrival, error) {
 		if event.Failure != nil {
 			return arrival{}, event.Failure
 		}
-		if doc := v.Document(); doc.URL == withoutFragment(last) {
+		// The status of a response inside TLS may be reported after the refusal.
+		limit := driver.Grace(ctx, time.Second)
+		_ = driver.Poll(ctx, func() (bool, error) {
+			return !v.Watches || event.Status != 0 || v.Document().Status != 0 || time.Now().After(limit), nil
+		})
+		if doc := v.Document(); event.Status == 0 && doc.URL == withoutFragment(last) {
 			event.Status = doc.Status
 		}
 		if event.Status == http.StatusNotModified { // the browser has nothing to show for it
@@ -75,6 +80,10 @@ func (v *view) giveUp(ctx context.Context, err error) error {
 	if !v.Abort() || !errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return err
 	}
+	return errLoop()
+}
+
+func errLoop() error {
 	return fail.New(fail.Timeout, "the page arrived, but a script kept the browser busy until it was stopped: it seems to loop forever").
 		WithFix("if the script is yours, correct it; if it is the page's, read the page without scripts, with fetch and the engine http")
 }

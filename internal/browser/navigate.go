@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"slices"
 	"time"
 
 	"pacfetch/internal/browser/driver"
@@ -213,7 +214,7 @@ func (s *session) arrived(ctx context.Context, asked *url.URL) (err error) {
 	default:
 		err = v.Failure
 	}
-	s.pending, s.warnings = append(s.pending, notes...), append(warnings, v.Warnings...)
+	s.pending, s.warnings = append(s.pending, notes...), slices.Concat(warnings, v.Warnings)
 	return err
 }
 

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"pacfetch/internal/browser/agent"
 	"pacfetch/internal/browser/camofox"
@@ -44,6 +45,7 @@ func addFalsePages(mux *http.ServeMux) {
 		w.Header().Set("Content-Length", "99999")
 		fmt.Fprint(w, "<title>Cut</title><h1>First half</h1>"+strings.Repeat("<p>This sentence did arrive.</p>", 100))
 		_ = http.NewResponseController(w).Flush()
+		time.Sleep(300 * time.Millisecond) // a reset that comes with the headers is a failure to connect
 		panic(http.ErrAbortHandler)
 	})
 }

@@ -145,8 +145,12 @@ func (v *view) runScript(ctx context.Context, source string) (*string, error) {
 		limit = time.Until(deadline) * 9 / 10
 	}
 	// agent-browser gives up on a script at 30 seconds.
-	result, err := callScript[scriptResult](ctx, v, "run", driver.Object{"id": rand.Text(), "source": source, "limit": min(limit, 25*time.Second).Milliseconds()})
+	limit = min(limit, 25*time.Second)
+	start := time.Now()
+	result, err := callScript[scriptResult](ctx, v, "run", driver.Object{"id": rand.Text(), "source": source, "limit": limit.Milliseconds()})
 	switch {
+	case err != nil && driver.Fatal(ctx, err) == nil && time.Since(start) > limit && v.Watches && v.Abort():
+		return nil, errLoop()
 	case err != nil && driver.Fatal(ctx, err) == nil:
 		return nil, fail.New(fail.Invalid, "the js gave no result: %w", err).WithFix("if it leaves the page, return before it does")
 	case err != nil:
