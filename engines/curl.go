@@ -15,6 +15,7 @@ import (
 	"pacfetch/internal/child"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
+	"pacfetch/internal/weburl"
 )
 
 // Curl returns the engine that runs curl, from bin if that is set.
@@ -98,7 +99,7 @@ func (e brokenEnd) Read([]byte) (int, error) { return 0, e.error }
 func curlConfig(req *http.Request) string {
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\t", `\t`, "\n", "", "\r", "").Replace
 	var b strings.Builder
-	fmt.Fprintf(&b, "url = \"%s\"\n", quote(req.URL.String()))
+	fmt.Fprintf(&b, "url = \"%s\"\n", quote(weburl.String(req.URL)))
 	for name, values := range req.Header {
 		for _, value := range values {
 			field := name + ": " + value

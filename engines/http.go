@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"pacfetch/internal/cookie"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
 	"pacfetch/internal/version"
@@ -97,7 +98,7 @@ func (w walk) step(ctx context.Context, u *url.URL) (*Response, error) {
 		return nil, event.Failure
 	}
 	if w.Jar != nil {
-		w.Jar.SetCookies(u, raw.Cookies())
+		w.Jar.SetCookies(u, cookie.Parse(raw.Header))
 	}
 	resp := &Response{URL: u, Status: raw.StatusCode, Header: raw.Header, Route: event.Hop}
 	if w.method != http.MethodHead && !isRedirect(raw.StatusCode, raw.Header) {
@@ -134,13 +135,12 @@ func (w walk) request(ctx context.Context, u *url.URL) *http.Request {
 	} else {
 		maps.Copy(header, Portable(w.Header))
 	}
-	req := &http.Request{Method: w.method, URL: u, Header: header}
 	if w.Jar != nil {
-		for _, cookie := range w.Jar.Cookies(u) {
-			req.AddCookie(cookie)
+		if kept := cookie.Header(w.Jar.Cookies(u)); kept != "" {
+			header["Cookie"] = []string{strings.Join(append(slices.Clip(header["Cookie"]), kept), "; ")}
 		}
 	}
-	return req.WithContext(ctx)
+	return (&http.Request{Method: w.method, URL: u, Header: header}).WithContext(ctx)
 }
 
 // isHTML reports whether a Content-Type is one that a browser renders as a page.

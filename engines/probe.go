@@ -4,20 +4,16 @@ import (
 	"bytes"
 	"context"
 	"net/http"
-	"net/http/cookiejar"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
-	"golang.org/x/net/publicsuffix"
 
+	"pacfetch/internal/cookie"
 	"pacfetch/internal/route"
 )
 
 // NewJar returns an empty cookie jar.
-func NewJar() http.CookieJar {
-	jar, _ := cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // it cannot fail
-	return jar
-}
+func NewJar() http.CookieJar { return new(cookie.Jar) }
 
 // probe asks the built-in engine what another engine cannot see or will not
 // say. It stays out of client's trace.

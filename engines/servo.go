@@ -95,7 +95,7 @@ func (s servo) load(ctx context.Context, client *route.Client, req Request, maxO
 	}
 	out, err := s.run(ctx, client, invocation{
 		host:      req.URL.Host,
-		args:      append(args, "--", req.URL.String()),
+		args:      append(args, "--", weburl.String(req.URL)),
 		relay:     relay.Options{Sniff: true, Origin: weburl.Origin(req.URL), Header: req.Header},
 		confined:  true, // its WebSockets ignore the proxy
 		maxBytes:  req.MaxBytes,

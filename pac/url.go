@@ -22,6 +22,8 @@ func ScriptURL(u *url.URL) string {
 	if scheme == "https" || scheme == "wss" {
 		return scheme + "://" + host + "/"
 	}
-	// Resolving removes dot segments.
-	return scheme + "://" + host + weburl.EscapeQuery(u.ResolveReference(u).RequestURI())
+	if strings.Contains(u.Path, "/.") {
+		u = u.ResolveReference(u) // which removes dot segments
+	}
+	return scheme + "://" + host + "/" + strings.TrimPrefix(weburl.EscapeQuery(weburl.Target(u)), "/")
 }

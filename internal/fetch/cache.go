@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"pacfetch/internal/page"
+	"pacfetch/internal/weburl"
 )
 
 // cacheLife is how long an unused page is kept, fresh or not.
@@ -22,7 +23,7 @@ func (c *call) cacheKey() string {
 	}
 	// Raw pages are neither refreshed nor escalated, and fmt prints maps in order.
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %q %v %t %t %t",
-		c.url, c.Request.Engine, c.header, c.UserAgent, c.JS, c.Charset, c.Settle, c.Typed, c.format == page.Raw, c.format == page.Snapshot))
+		weburl.String(c.url), c.Request.Engine, c.header, c.UserAgent, c.JS, c.Charset, c.Settle, c.Typed, c.format == page.Raw, c.format == page.Snapshot))
 	return string(sum[:])
 }
 

@@ -94,7 +94,7 @@ func (r *Result) fail(err error) { r.Error = NewFailure(err) }
 
 func (r *Result) describe(v visit) {
 	doc := v.reading.doc
-	r.Status, r.FinalURL, r.Engine, r.Route = v.Status, v.URL.String(), v.engine, v.Route
+	r.Status, r.FinalURL, r.Engine, r.Route = v.Status, weburl.String(v.URL), v.engine, v.Route
 	r.ContentType = text.OneLine(cmp.Or(doc.MediaType, v.Header.Get("Content-Type")))
 	r.Title, r.Body, r.Binary, r.Screenshot = text.OneLine(doc.Title), v.Body, doc.Binary, v.Screenshot
 	r.Notes = slices.Concat(r.Notes, v.Notes)

@@ -82,11 +82,11 @@ func (c *call) verdict(ctx context.Context, u *url.URL) (Verdict, error) {
 	if err != nil {
 		return Verdict{}, err
 	}
-	v := Verdict{URL: u.String(), Found: file.status/100 == 2, delay: file.rules.Delay}
+	v := Verdict{URL: weburl.String(u), Found: file.status/100 == 2, delay: file.rules.Delay}
 	if v.delay > 0 {
 		v.CrawlDelay = new(v.delay.Seconds())
 	}
-	v.Allowed, v.Reason = file.rules.Allows(u.RequestURI())
+	v.Allowed, v.Reason = file.rules.Allows(weburl.Target(u))
 	switch {
 	case file.status >= http.StatusInternalServerError && u.Path != "/robots.txt":
 		v.Allowed, v.Reason = false, "robots.txt answers with a server error, which disallows everything"

@@ -41,7 +41,7 @@ func (c *call) visit(ctx context.Context, e engines.Engine, a attempt) (visit, e
 		if err != nil || v.failure != nil || v.Status >= http.StatusBadRequest || v.Rendered || c.format == page.Raw || v.reading.doc.Refresh == nil {
 			return v, err
 		}
-		next, badURL := weburl.Resolve(v.URL, v.reading.doc.Refresh.String())
+		next, badURL := weburl.Resolve(v.URL, weburl.String(v.reading.doc.Refresh))
 		if badURL != nil {
 			return v.noted("the page refreshes to an address that is not fetched"), nil
 		}
@@ -78,7 +78,7 @@ func (c *call) revalidate(ctx context.Context, e engines.Engine, req engines.Req
 		if event.Location == "" {
 			continue
 		}
-		if u, err := url.Parse(event.URL); err == nil {
+		if u, err := weburl.Parse(event.URL); err == nil {
 			v.via = append(v.via, u)
 		}
 	}

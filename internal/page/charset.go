@@ -2,17 +2,21 @@ package page
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"regexp"
+	"strings"
 	"sync"
 	"unicode/utf8"
 
+	"golang.org/x/net/html"
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/simplifiedchinese"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/page/dom"
 )
 
 // maxLabelOffset is how far into a document its own label is looked for.
@@ -113,4 +117,17 @@ func (d decoding) doubtAbout(shown ...string) string {
 		}
 	}
 	return ""
+}
+
+// parse returns the tree of an HTML body, which decodes to src.
+func parse(ctx context.Context, in Input, src []byte) (*html.Node, error) {
+	root, err := dom.Parse(ctx, src)
+	enc, name := encodingOf(in, kindHTML)
+	if in.Rendered {
+		enc, name = charset.Lookup(selfDeclared(in.Body, kindHTML))
+	}
+	if err == nil && name != "" && !strings.HasPrefix(name, "utf-") {
+		dom.EncodeQueries(root, enc)
+	}
+	return root, err
 }

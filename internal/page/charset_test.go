@@ -73,6 +73,7 @@ func TestGarbageIsNeverSilent(t *testing.T) {
 
 func TestCharsetEdges(t *testing.T) {
 	for _, tt := range []struct{ name, label, body, want string }{
+		{"link's query", "text/html; charset=gbk", encode(t, simplifiedchinese.GBK, `<a href="http://a.test/s?q=中文">搜</a>`), "[搜](http://a.test/s?q=%D6%D0%CE%C4)"},
 		{"no label", "text/html", "<p>" + strings.Repeat(" ", 2000) + "中文", "中文"},
 		{"four-byte GB18030", "text/plain; charset=gbk", encode(t, simplifiedchinese.GB18030, "𠀀的"), "𠀀的"},
 		{"UTF-8 mark", "text/plain; charset=gbk", "\ufeffé", "é"},

@@ -37,7 +37,7 @@ func Extract(ctx context.Context, in Input, selectors map[string]string) (json.R
 	var root *html.Node
 	switch kind {
 	case kindHTML:
-		root, err = dom.Parse(ctx, decode(in, kind).text)
+		root, err = parse(ctx, in, decode(in, kind).text)
 	case kindXML:
 		root, err = dom.ParseXML(ctx, decode(in, kind).text)
 	default:

@@ -23,7 +23,7 @@ func readHTML(ctx context.Context, in Input, opts Options) (Document, error) {
 		doc.Title, doc.Garbled = scanTitle(doc.Content), d.doubtAbout(doc.Content)
 		return doc, nil
 	}
-	root, err := dom.Parse(ctx, d.text)
+	root, err := parse(ctx, in, d.text)
 	if err != nil {
 		return Document{}, err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"pacfetch/internal/page/dom"
 	"pacfetch/internal/text"
+	"pacfetch/internal/weburl"
 )
 
 const (
@@ -140,10 +141,10 @@ func (m *meta) setRefresh(value string, self *url.URL) {
 
 // webURL returns ref resolved against base, or nil unless it is http or https.
 func webURL(base *url.URL, ref string) *url.URL {
-	u, err := url.Parse(dom.Resolve(base, ref))
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
+	if strings.TrimSpace(ref) == "" {
 		return nil
 	}
+	u, _ := weburl.Resolve(base, ref)
 	return u
 }
 

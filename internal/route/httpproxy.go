@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/weburl"
 )
 
 // A proxyConn is a connection to an HTTP proxy. net/http's Transport does not
@@ -111,6 +112,7 @@ func (c *conversation) send(ctx context.Context, authorization string) (*http.Re
 	if err != nil {
 		return nil, err
 	}
+	req.URL = weburl.Wire(req.URL, true)
 	switch {
 	case authorization != "":
 		beginStage(ctx, "authentication")

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"pacfetch/internal/weburl"
 	"pacfetch/pac"
 )
 
@@ -40,6 +41,7 @@ func (p *pool) roundTrip(l link, req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
+	out.URL = weburl.Wire(out.URL, false)
 	t := p.transport(l)
 	if stopwatchOf(req.Context()) != nil {
 		t = newTransport(l)

@@ -139,5 +139,5 @@ func (t *Trace) reset() {
 func publicURL(u *url.URL) string {
 	c := *u
 	c.User, c.Fragment, c.RawFragment = nil, "", ""
-	return c.String()
+	return weburl.String(&c)
 }

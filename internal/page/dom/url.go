@@ -3,6 +3,11 @@ package dom
 import (
 	"net/url"
 	"strings"
+
+	"pacfetch/internal/weburl"
+
+	"golang.org/x/net/html"
+	"golang.org/x/text/encoding"
 )
 
 // maxURL is the longest address worth a reader's tokens.
@@ -12,29 +17,27 @@ const maxURL = 4096
 // nobody could follow: a script, a data URI, or a malformed or huge reference.
 // If base is nil, a relative reference stays relative.
 func Resolve(base *url.URL, ref string) string {
-	ref = strings.TrimSpace(ref)
-	if ref == "" || len(ref) > maxURL {
+	if ref = strings.TrimSpace(ref); ref == "" || len(ref) > maxURL {
 		return ""
 	}
-	if strings.ContainsAny(ref, "\t\r\n") { // browsers ignore these
-		ref = strings.NewReplacer("\t", "", "\r", "", "\n", "").Replace(ref)
+	link := weburl.Link(base, ref)
+	if link == "" && base == nil {
+		link = weburl.EscapeQuery(ref)
 	}
-	u, err := url.Parse(ref)
-	if err != nil {
-		// Browsers take a lone percent sign literally.
-		if u, err = url.Parse(strings.ReplaceAll(ref, "%", "%25")); err != nil {
-			return ""
+	switch scheme, _, _ := strings.Cut(link, ":"); {
+	case len(link) > maxURL, scheme == "javascript", scheme == "vbscript", scheme == "data", scheme == "blob", scheme == "about":
+		return ""
+	}
+	return strings.ReplaceAll(link, " ", "%20")
+}
+
+// EncodeQueries escapes the queries of the addresses under root in enc, the page's legacy encoding.
+func EncodeQueries(root *html.Node, enc encoding.Encoding) {
+	for n := range Elements(root) {
+		for i, a := range n.Attr {
+			if a.Key == "href" || a.Key == "src" || a.Key == "action" {
+				n.Attr[i].Val = weburl.InEncoding(a.Val, enc)
+			}
 		}
 	}
-	switch u.Scheme {
-	case "javascript", "vbscript", "data", "blob", "about":
-		return ""
-	}
-	if base != nil {
-		u = base.ResolveReference(u)
-	}
-	if s := u.String(); len(s) <= maxURL {
-		return strings.ReplaceAll(s, " ", "%20")
-	}
-	return ""
 }

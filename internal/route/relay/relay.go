@@ -165,11 +165,11 @@ func parseTarget(req *http.Request, tunnel string) (*url.URL, error) {
 		if host, ok := strings.CutSuffix(tunnel, ":443"); ok && strings.EqualFold(req.Host, host) {
 			tunnel = host
 		}
-		return weburl.Resolve(&url.URL{}, "http://"+tunnel+req.URL.RequestURI())
+		return weburl.Resolve(&url.URL{}, "http://"+tunnel+weburl.Target(req.URL))
 	case !req.URL.IsAbs():
 		return nil, fail.New(fail.Invalid, "this is a proxy, not a site").WithFix("name it in a program's proxy setting")
 	}
-	return weburl.Resolve(&url.URL{}, req.URL.String())
+	return weburl.Resolve(nil, req.RequestURI)
 }
 
 // failed passes on err, if there is one, unless the relay's own closing caused it.
