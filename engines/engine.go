@@ -46,7 +46,11 @@ type Request struct {
 	UserAgent string // empty for the engine's own
 	MaxBytes  int64  // of the body, once decompressed
 
-	// Jar and Wrap are for the engines that are not browsers, and may be nil.
+	// Session names the browser session whose login is in Jar. A browser that
+	// keeps sessions starts from that login, and keeps what the page renews.
+	Session string
+
+	// Jar and Wrap are for the engines that keep no sessions, and may be nil.
 	// Wrap is given the transport that sends each request of a redirect chain.
 	Jar  http.CookieJar
 	Wrap func(http.RoundTripper) http.RoundTripper

@@ -30,6 +30,7 @@ func (r *requestFlags) define(flags *pflag.FlagSet) {
 	flags.StringArrayVarP(&r.headers, "header", "H", nil, `a request header, as "Name: value"; may be repeated`)
 	flags.StringVar(&r.req.UserAgent, "user-agent", "", "the User-Agent to send")
 	flags.StringVar(&r.req.Charset, "charset", "", "the page's encoding, such as gbk, if it declares none or a wrong one")
+	flags.StringVar(&r.req.Session, "session", "", "use the login of the browser session of this `name`")
 	flags.StringVar(&r.settle, "settle", "", "`milliseconds` for a browser to wait after the page has loaded")
 }
 

@@ -33,6 +33,7 @@ type app struct {
 	settings *config.Settings
 	log      *slog.Logger
 	started  bool // the command line was understood
+	shared   bool // the command serves other people than the one who ran it
 }
 
 // Run runs the command that args name, and returns the exit code.
@@ -106,12 +107,15 @@ func (a *app) rootCommand() *cobra.Command {
 		a.fetchCommand(),
 		a.healthCommand(),
 		a.installCommand(),
+		a.loginCommand(),
 		a.mcpCommand(),
+		a.passwordCommand(),
 		a.proxyCommand(),
 		a.robotsCommand(),
 		a.routeCommand(),
 		a.searchCommand(),
 		a.serveCommand(),
+		a.siteCommand(),
 		a.tokenCommand(),
 	)
 	a.addCompletions(root)

@@ -32,6 +32,7 @@ func (a *app) serveCommand() *cobra.Command {
 
 func (a *app) serve(cmd *cobra.Command, _ []string) error {
 	s := a.settings
+	a.shared = true
 	if s.Source("log-level") == config.FromDefault {
 		a.log = slog.New(slog.NewTextHandler(os.Stderr, nil)) // info, for the line about each call
 	}

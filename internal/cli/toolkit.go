@@ -2,12 +2,10 @@ package cli
 
 import (
 	"os"
-	"strings"
 
 	"pacfetch/engines"
 	"pacfetch/internal/browser"
 	"pacfetch/internal/child"
-	"pacfetch/internal/config"
 	"pacfetch/internal/fetch"
 	"pacfetch/internal/fetch/lineup"
 	"pacfetch/internal/health"
@@ -36,19 +34,6 @@ type toolkit struct {
 
 	searcher *search.Client // may be nil
 	model    *llm.Client    // may be nil
-}
-
-func (a *app) openRouter(life lifetime) (*route.Router, error) {
-	s := a.settings
-	if s.PAC != "" && s.Source("proxy") == config.FromFlag {
-		a.log.Warn("--proxy is not used, because a PAC is set", "pac", s.Source("pac"))
-	}
-	return route.New(route.Config{
-		PAC: s.PAC, PACMaxAge: s.PACMaxAge, PACFallback: s.PACFallback,
-		Proxy: s.Proxy, NoProxy: strings.Join(s.NoProxy, ","), CAFile: s.CAFile, CacheDir: s.CacheDir,
-		AllowPrivate: s.AllowPrivate, AllowHost: s.AllowHost, DenyHost: s.DenyHost,
-		Credentials: s.Credentials, Environ: os.Environ(), Background: bool(life), Log: a.log,
-	})
 }
 
 // open returns a toolkit, which the caller must close.
@@ -80,16 +65,6 @@ func (a *app) open(life lifetime) (*toolkit, error) {
 func (a *app) lineup() lineup.Setup {
 	shared := engines.Config{Environ: os.Environ(), Slots: make(child.Slots, a.settings.MaxChildren)}
 	return lineup.Setup{Config: shared, Settings: a.settings.EngineSettings()}
-}
-
-func (a *app) browserOptions(router *route.Router) browser.Options {
-	s := a.settings
-	return browser.Options{
-		Router: router, Log: a.log,
-		Drivers: a.lineup().Drivers(),
-		Engine:  s.Engine, Timeout: s.Timeout, MaxBytes: s.MaxBytes, StateDir: s.StateDir,
-		MaxSessions: s.MaxSessions, IdleTimeout: s.BrowserIdle,
-	}
 }
 
 func (k *toolkit) close() {

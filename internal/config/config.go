@@ -33,19 +33,19 @@ type Settings struct {
 	BrowserIdle              time.Duration
 	MaxChildren, MaxSessions int
 
-	Timeout  time.Duration
-	MaxBytes int64
-	Robots   string
-	PerHost  int
-	Rate     float64
+	Timeout             time.Duration
+	MaxBytes, MaxMemory int64
+	Robots              string
+	PerHost             int
+	Rate                float64
 
 	SearxngURL, LLMURL, LLMModel string
 	LLMContext                   int
 	LLMTimeout                   time.Duration
 
-	Tools              []string
-	CacheDir, StateDir string
-	LogLevel           string
+	Tools                        []string
+	CacheDir, StateDir, FilesDir string
+	LogLevel                     string
 
 	Gateway Gateway
 
@@ -63,7 +63,7 @@ type Settings struct {
 // Define adds a flag for each setting to flags. Call Load once they are parsed.
 func Define(flags *pflag.FlagSet, engines ...Engine) *Settings {
 	s := &Settings{
-		PACMaxAge: 30 * time.Minute, Engine: "auto", Timeout: 30 * time.Second, MaxBytes: 50 << 20,
+		PACMaxAge: 30 * time.Minute, Engine: "auto", Timeout: 30 * time.Second, MaxBytes: 50 << 20, MaxMemory: 1 << 30,
 		Robots: "advise", PerHost: 8, MaxChildren: min(max(2*runtime.NumCPU(), 4), 8), LogLevel: "warn", LLMTimeout: 5 * time.Minute,
 		MaxSessions: 4, BrowserIdle: 10 * time.Minute,
 		CacheDir: userFolder(os.UserCacheDir), StateDir: userFolder(os.UserConfigDir, "state"),
@@ -88,6 +88,7 @@ func Define(flags *pflag.FlagSet, engines ...Engine) *Settings {
 	f.Var(count{&s.MaxChildren}, "max-children", "most curl and servo-fetch processes at once")
 	f.Var(duration{&s.Timeout}, "timeout", "limit for a whole call; a bare number is seconds")
 	f.Var(size{&s.MaxBytes}, "max-bytes", "largest body after decompression")
+	f.Var(size{&s.MaxMemory}, "max-memory", "memory for the pages that are being worked on, as the process's peak")
 	f.Var(choice{&s.Robots, []string{"advise", "enforce"}}, "robots", "advise, or enforce robots.txt")
 	f.Var(count{&s.PerHost}, "per-host", "most requests to one host at once")
 	f.Var(rate{&s.Rate}, "rate", "most requests to one host a second")
@@ -99,6 +100,7 @@ func Define(flags *pflag.FlagSet, engines ...Engine) *Settings {
 	f.Var(list{&s.Tools, "groups"}, "tools", "MCP tool groups to list: core, search, browser (default all that are set up)")
 	f.Var(path{&s.CacheDir, "path"}, "cache-dir", "folder for what can be downloaded or built again")
 	f.Var(path{&s.StateDir, "path"}, "state-dir", "folder for saved logins and the gateway's state")
+	f.Var(path{&s.FilesDir, "path"}, "files-dir", "the one folder for a browser's downloads and uploads")
 	f.Var(choice{&s.LogLevel, []string{"debug", "info", "warn", "error"}}, "log-level", "debug, info, warn or error")
 	flags.AddFlagSet(f)
 	f.AddFlagSet(s.Gateway.define()) // settings like the rest, but flags of serve alone

@@ -208,7 +208,10 @@ func (c *call) obtain(ctx context.Context, result *Result) (visit, error) {
 	if c.Fresh {
 		held = nil
 	}
-	if held != nil && (c.StartIndex > 0 || held.isFresh()) {
+	if held != nil && (c.StartIndex > 0 || held.isFresh() || c.Crawl != nil && time.Now().Before(held.crawledUntil)) {
+		if _, err := c.enforceRobots(ctx, held.URL); err != nil {
+			return visit{}, err
+		}
 		result.Cached = true
 		return c.reread(ctx, key, held), nil
 	}
@@ -223,7 +226,7 @@ func (c *call) obtain(ctx context.Context, result *Result) (visit, error) {
 	if key == "" {
 		return v, nil
 	}
-	if entry := c.newEntry(v, requested); entry.isReusable() || c.mayBePaged(v) {
+	if entry := c.newEntry(v, requested); entry.isReusable() || c.mayBePaged(v) || c.Crawl != nil {
 		c.cache.put(key, entry)
 	} else {
 		c.cache.remove(key)

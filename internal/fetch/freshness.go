@@ -14,12 +14,15 @@ import (
 // agent that is watching a page miss its change for long.
 const maxGuessedLife = time.Minute
 
+const crawlLife = 10 * time.Minute
+
 // An entry is a cached page. Any entry serves the later parts of a page; to
 // serve a new request it must meet RFC 9111's rules for a private cache.
 type entry struct {
 	visit
-	storable   bool
-	freshUntil time.Time
+	storable     bool
+	freshUntil   time.Time
+	crawledUntil time.Time // until when it serves a crawl, however stale
 }
 
 // newEntry works out how long v, which was asked for at the given time, may be reused.
@@ -32,6 +35,9 @@ func (c *call) newEntry(v visit, sent time.Time) *entry {
 		!noStore && !strings.Contains(strings.Join(v.Header.Values("Vary"), ","), "*") && v.reading.doc.Needs == ""
 	if e.storable {
 		e.freshUntil = sent.Add(lifetime(v.Header, directives, sent) - age(v.Header, sent))
+	}
+	if f := c.judge(v).Failure; f == nil || v.Status == http.StatusNotFound {
+		e.crawledUntil = sent.Add(crawlLife)
 	}
 	return e
 }

@@ -3,6 +3,7 @@ package fetch
 import (
 	"cmp"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -25,6 +26,12 @@ type Request struct {
 	Headers   map[string]string
 	UserAgent string
 	Fresh     bool
+	// Session names the browser session whose login to use.
+	Session string
+	// Crawl, if not nil, makes this a part of a walk over a site, which stays
+	// where Crawl allows, redirects included. It obeys robots.txt whatever the
+	// settings, and a page that it read in the last ten minutes is not asked for again.
+	Crawl func(*url.URL) bool
 
 	// These need a browser.
 	JS                   string
@@ -35,7 +42,9 @@ type Request struct {
 	Charset  string
 	Format   string
 	Selector string
+	Section  string
 	Find     string
+	NoLinks  bool // leave the addresses of links and images out of Markdown
 	// StartIndex and MaxLength choose a part of the content, in bytes. A MaxLength of 0 is all of it.
 	StartIndex, MaxLength int
 }

@@ -63,7 +63,10 @@ func (f *Fetcher) Admit(ctx context.Context, req Request) (done func(), err erro
 
 // enforceRobots refuses u if it must, and returns the delay to keep between requests.
 func (c *call) enforceRobots(ctx context.Context, u *url.URL) (time.Duration, error) {
-	if !c.opts.EnforceRobots {
+	if c.Crawl != nil && !c.Crawl(u) {
+		return 0, fail.New(fail.Policy, "%.200s is outside the part of the site that was asked for", weburl.String(u))
+	}
+	if !c.opts.EnforceRobots && c.Crawl == nil {
 		return 0, nil
 	}
 	v, err := c.verdict(ctx, u)

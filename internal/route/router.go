@@ -32,6 +32,8 @@ type Config struct {
 
 	// Credentials are tried in order; the first that names a proxy is used for it.
 	Credentials []Credential
+	// Sites says which sites get a login or a client certificate.
+	Sites Sites
 	// Environ supplies the proxy variables and the places of Kerberos's files.
 	Environ []string
 	// Background suits a process that lives long: it watches the PAC and the

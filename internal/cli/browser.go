@@ -1,0 +1,16 @@
+package cli
+
+import (
+	"pacfetch/internal/browser"
+	"pacfetch/internal/route"
+)
+
+func (a *app) browserOptions(router *route.Router) browser.Options {
+	s := a.settings
+	return browser.Options{
+		Router: router, Log: a.log,
+		Drivers: a.lineup().Drivers(),
+		Engine:  s.Engine, Timeout: s.Timeout, MaxBytes: s.MaxBytes, StateDir: s.StateDir,
+		MaxSessions: s.MaxSessions, IdleTimeout: s.BrowserIdle,
+	}
+}
