@@ -31,7 +31,7 @@ func pageResult(r fetch.Result) *mcp.CallToolResult {
 			r.Notes = append(slices.Clip(r.Notes), note)
 		}
 	}
-	result := toolresult.Text(pageText(r))
+	result := toolresult.Page(r, pageText(r))
 	if image != nil {
 		result.Content = append(result.Content, image)
 	}

@@ -267,6 +267,7 @@ func TestPDFOverMCP(t *testing.T) {
 	}
 	t.Parallel()
 	w, u := reader(t)
+	u.Plain = true // the race detector makes compiling the reader too slow
 	w.Handle("/report", testnet.Content("application/pdf", `%PDF-1.4
 1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
 2 0 obj <</Type/Pages/Count 1/Kids[3 0 R]/MediaBox[0 0 600 800]>> endobj

@@ -179,6 +179,7 @@ func TestServoTellsWhatItCannotShow(t *testing.T) {
 	t.Parallel()
 	w, u := reader(t)
 	flags := engineFlags(t, "servo")
+	u.Plain = true // the race detector makes compiling the PDF reader too slow
 	w.Handle("/a.pdf", testnet.Content("application/pdf", "%PDF-1.4"))
 	w.Handle("/loop", testnet.HTML(testnet.Article("Loop", "<script>for (;;);</script>")))
 	wantFailure(t, u.Fetch(w.plain.URL("a.test", "/a.pdf"), append(flags, "--screenshot")...), "unsupported", "application/pdf")
