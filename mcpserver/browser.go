@@ -195,5 +195,5 @@ func browserResult(p browser.Page, err error) *mcp.CallToolResult {
 		r.Notes = append(r.Notes, fmt.Sprintf("%d of %d bytes remain; call browser_snapshot again with startIndex=%d",
 			p.TotalLength-p.NextIndex, p.TotalLength, p.NextIndex))
 	}
-	return pageResult(r)
+	return pageResult(context.Background(), r)
 }

@@ -65,7 +65,7 @@ type fetchArgs struct {
 }
 
 func (c core) fetch(ctx context.Context, _ *mcp.CallToolRequest, args fetchArgs) *mcp.CallToolResult {
-	return pageResult(c.Fetcher.Fetch(ctx, fetch.Request{
+	return pageResult(ctx, c.Fetcher.Fetch(ctx, fetch.Request{
 		URL: args.URL, Format: args.Format, Find: args.Find, Selector: args.Selector, Charset: args.Charset,
 		StartIndex: args.StartIndex, MaxLength: cmp.Or(args.MaxLength, defaultMaxLength),
 		Screenshot: args.Screenshot, FullPage: args.FullPage, JS: args.JS, Settle: duration(args.Settle, time.Millisecond),

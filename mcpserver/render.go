@@ -2,6 +2,7 @@ package mcpserver
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"regexp"
 	"slices"
@@ -17,7 +18,7 @@ import (
 )
 
 // pageResult gives a page's text and, if it is or has one, its picture.
-func pageResult(r fetch.Result) *mcp.CallToolResult {
+func pageResult(ctx context.Context, r fetch.Result) *mcp.CallToolResult {
 	picture := r.Screenshot
 	if picture == nil && r.IsImage() {
 		picture = r.Body
@@ -25,7 +26,7 @@ func pageResult(r fetch.Result) *mcp.CallToolResult {
 	var image *mcp.ImageContent
 	if picture != nil {
 		var err error
-		if image, err = imageContent(picture); err != nil {
+		if image, err = imageContent(ctx, picture); err != nil {
 			r.Notes = append(slices.Clip(r.Notes), "the picture cannot be shown: "+text.OneLine(err.Error()))
 		} else if note := page.ImageNote(picture); note != "" {
 			r.Notes = append(slices.Clip(r.Notes), note)
@@ -39,8 +40,8 @@ func pageResult(r fetch.Result) *mcp.CallToolResult {
 	return result
 }
 
-func imageContent(picture []byte) (*mcp.ImageContent, error) {
-	fitted, mediaType, err := page.FitImage(picture)
+func imageContent(ctx context.Context, picture []byte) (*mcp.ImageContent, error) {
+	fitted, mediaType, err := page.FitImage(ctx, picture)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package page
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"image"
 	"image/color"
@@ -27,7 +28,7 @@ const (
 // or WebP, at most 2,000 pixels a side and under 1 MB in base64. An image that
 // already fits is returned as it is; any other is scaled down whole, and a very
 // tall one is first cut into columns: see [ImageNote].
-func FitImage(data []byte) (fitted []byte, mediaType string, err error) {
+func FitImage(ctx context.Context, data []byte) (fitted []byte, mediaType string, err error) {
 	cfg, format, err := image.DecodeConfig(bytes.NewReader(data))
 	if err != nil {
 		return nil, "", badImage(err)
@@ -35,6 +36,9 @@ func FitImage(data []byte) (fitted []byte, mediaType string, err error) {
 	if int64(cfg.Width)*int64(cfg.Height) > maxImagePixels {
 		return nil, "", fail.New(fail.TooLarge, "the image has %d by %d pixels, over the limit of %d million", cfg.Width, cfg.Height, maxImagePixels/1_000_000).
 			WithFix(saveAdvice)
+	}
+	if ctx.Err() != nil {
+		return nil, "", fail.New(fail.Timeout, "stopped while scaling the image: %w", ctx.Err())
 	}
 	// Even an image that fits is decoded: a damaged one would fail a model's whole turn.
 	img, _, err := image.Decode(bytes.NewReader(data))

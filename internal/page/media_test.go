@@ -40,7 +40,7 @@ func TestFitImage(t *testing.T) {
 		{1, 9000, false, "image/png 1x2000"},
 		{900, 900, true, "image/jpeg 900x900"},
 	} {
-		data, mediaType, err := FitImage(pngOf(t, tt.width, tt.height, tt.noisy))
+		data, mediaType, err := FitImage(t.Context(), pngOf(t, tt.width, tt.height, tt.noisy))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -61,7 +61,7 @@ func TestTallImageIsFolded(t *testing.T) {
 	if err := png.Encode(&buf, img); err != nil {
 		t.Fatal(err)
 	}
-	data, _, err := FitImage(buf.Bytes())
+	data, _, err := FitImage(t.Context(), buf.Bytes())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -86,11 +86,11 @@ func TestFitImageRefuses(t *testing.T) {
 	binary.BigEndian.PutUint32(bomb[16:], 50_000)
 	binary.BigEndian.PutUint32(bomb[20:], 50_000)
 	binary.BigEndian.PutUint32(bomb[29:], crc32.ChecksumIEEE(bomb[12:29]))
-	if _, _, err := FitImage(bomb); !fail.Is(err, fail.TooLarge) {
+	if _, _, err := FitImage(t.Context(), bomb); !fail.Is(err, fail.TooLarge) {
 		t.Errorf("FitImage(pixel bomb) = %v, want too_large", err)
 	}
 	for _, data := range [][]byte{[]byte("<svg/>"), pngOf(t, 40, 30, true)[:200]} {
-		if _, _, err := FitImage(data); !fail.Is(err, fail.Unsupported) {
+		if _, _, err := FitImage(t.Context(), data); !fail.Is(err, fail.Unsupported) {
 			t.Errorf("FitImage(%.20q) = %v, want unsupported", data, err)
 		}
 	}

@@ -57,9 +57,14 @@ type Input struct {
 // Options say what to make of an Input.
 type Options struct {
 	Format Format
-	// Selector, if not empty, is a CSS selector. The elements that it matches
-	// take the place of the main content.
+	// Selector, if not empty, is a CSS selector, or JSONPath if it starts with $.
+	// What it matches takes the place of the main content.
 	Selector string
+	// Section, if not empty, names the one part to return: "#id", a heading's
+	// words, or pages or slides such as "2" and "12-14".
+	Section string
+	// NoLinks leaves the addresses of links and images out of Markdown.
+	NoLinks bool
 	// CacheDir keeps the compiled PDF reader between runs. If it is empty,
 	// the reader is compiled for every PDF, which takes seconds.
 	CacheDir string
@@ -74,6 +79,11 @@ type Document struct {
 	MediaType string
 	// Binary reports that the body is not text. Content describes it in a line.
 	Binary bool
+	// Office reports that the body is a Word, Excel or PowerPoint file. Content
+	// has its text, but whoever saves it wants its bytes.
+	Office bool
+	// Notes are plain information for the header, such as how to get less.
+	Notes []string
 	// Refresh is the target of a meta refresh that is worth following, or nil.
 	Refresh *url.URL
 	Signs

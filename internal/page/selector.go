@@ -16,11 +16,16 @@ import (
 
 const maxSelector = 2000 // bytes
 
-// CheckSelector returns an error that names selector unless it is valid CSS.
+// CheckSelector returns an error that names selector unless it is valid CSS or JSONPath.
 func CheckSelector(selector string) error {
+	if isJSONPath(selector) {
+		return nil
+	}
 	_, err := compile(selector)
 	return err
 }
+
+func isJSONPath(selector string) bool { return strings.HasPrefix(strings.TrimSpace(selector), "$") }
 
 func compile(selector string) (cascadia.Matcher, error) {
 	if len(selector) > maxSelector {
