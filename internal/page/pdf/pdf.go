@@ -1,186 +1,136 @@
-// Package pdf reads the text of PDF files with PDFium, which runs as
-// WebAssembly without access to files or the network.
+// Package pdf reads PDF files with PDFium, which runs as WebAssembly without
+// access to files or the network. Its errors are of type *fail.Error.
 package pdf
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"math"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"github.com/klippa-app/go-pdfium"
 	pdferrors "github.com/klippa-app/go-pdfium/errors"
+	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
-	"github.com/klippa-app/go-pdfium/webassembly"
-	"github.com/tetratelabs/wazero"
-	"github.com/tetratelabs/wazero/api"
-	"github.com/tetratelabs/wazero/experimental"
 
 	"pacfetch/internal/fail"
 )
 
-const (
-	maxMemory = 768 << 20 // of one reader
-	maxText   = 50 << 20
-	advice    = "save it with `pacfetch fetch URL -o FILE`"
-)
+const maxText = 50 << 20
 
-// starting admits one reader at a time to start. Compiling PDFium takes seconds
-// and 300 MB, so the others do better to wait and find it in the cache.
-var starting = make(chan struct{}, 1)
-
-// A File is the text of a PDF.
+// A File is the text of a PDF, or of some of its pages.
 type File struct {
 	Title string
-	Pages []string
+	// Pages holds the text of page First and those after it, with tables in
+	// Markdown. A blank page is "", and a scanned one says how to see it.
+	Pages     []string
+	First     int        // counted from 1
+	Count     int        // of all the file's pages
+	Bookmarks []Bookmark // all the file's, in order
 }
 
 // Read returns the text of the PDF in data. It keeps compiled code under
 // cacheDir, unless that is empty or unusable, and keeps nothing in memory.
 func Read(ctx context.Context, data []byte, cacheDir string) (File, error) {
-	type result struct {
-		file File
-		err  error
-	}
-	done := make(chan result, 1)
-	// Compilation outlives a caller that gives up, so that a retry finds it done.
-	go func() {
-		file, err := read(ctx, data, cacheDir)
-		done <- result{file, err}
-	}()
-	select {
-	case r := <-done:
-		if r.err == nil || ctx.Err() == nil {
-			return r.file, r.err
-		}
-	case <-ctx.Done():
-	}
-	return File{}, fail.New(fail.Timeout, "stopped while reading the PDF: %w", ctx.Err()).
-		WithFix("try again with a longer timeout: the first PDF on a machine takes about 10 s")
+	return ReadPages(ctx, data, cacheDir, 1, math.MaxInt)
 }
 
-func read(ctx context.Context, data []byte, cacheDir string) (file File, err error) {
-	defer func() {
-		if r := recover(); r != nil { // the bindings trust what PDFium hands them
-			err = damaged(fmt.Errorf("%v", r))
+// ReadPages is like Read, but reads only those of pages first to last that the
+// file has, which may be none. Pages are counted from 1.
+func ReadPages(ctx context.Context, data []byte, cacheDir string, first, last int) (File, error) {
+	return run(ctx, cacheDir, func(reader pdfium.Pdfium) (File, error) {
+		doc, err := open(reader, data)
+		if err != nil {
+			return File{}, err
 		}
-	}()
-	select {
-	case starting <- struct{}{}:
-	case <-ctx.Done():
-		return File{}, ctx.Err()
-	}
-	running, stop := context.WithCancel(context.Background())
-	defer stop()
-	pool, release, err := start(running, cacheDir)
-	if err != nil {
-		return File{}, fail.New(fail.Unsupported, "the PDF reader cannot start: %w", err).WithFix(advice)
-	}
-	defer release()
-	defer context.AfterFunc(ctx, stop)()
-	reader, err := pool.GetInstanceWithContext(ctx)
-	if err != nil {
-		return File{}, fail.New(fail.Unsupported, "the PDF reader cannot start: %w", err).WithFix(advice)
-	}
-	defer reader.Close()
-	return text(reader, data)
-}
-
-// start returns PDFium, ready to run until ctx ends, and gives up the caller's
-// place in starting.
-func start(ctx context.Context, cacheDir string) (pool pdfium.Pool, release func(), err error) {
-	defer func() { <-starting }()
-	if cacheDir != "" {
-		dir := filepath.Join(cacheDir, "pdfium")
-		if pool, release, err = startCached(ctx, dir); err == nil {
-			return pool, release, nil
-		}
-		// The cache may be damaged. If it cannot be made anew, do without.
-		if os.RemoveAll(dir) == nil {
-			if pool, release, err = startCached(ctx, dir); err == nil {
-				return pool, release, nil
-			}
-		}
-	}
-	return startWith(ctx, wazero.NewCompilationCache())
-}
-
-func startCached(ctx context.Context, dir string) (pdfium.Pool, func(), error) {
-	cache, err := wazero.NewCompilationCacheWithDir(dir)
-	if err != nil {
-		return nil, nil, err
-	}
-	return startWith(ctx, cache)
-}
-
-func startWith(ctx context.Context, cache wazero.CompilationCache) (pdfium.Pool, func(), error) {
-	const wasmPage = 64 << 10
-	pool, err := webassembly.Init(webassembly.Config{
-		Context:  experimental.WithCompilationWorkers(ctx, min(runtime.GOMAXPROCS(0), 4)),
-		MaxIdle:  1,
-		MaxTotal: 1,
-		FSConfig: wazero.NewFSConfig(), // the default mounts the whole disk
-		Stdout:   io.Discard,
-		Stderr:   io.Discard,
-		RuntimeConfig: wazero.NewRuntimeConfig().
-			WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
-			WithCompilationCache(cache).
-			WithMemoryLimitPages(maxMemory / wasmPage).
-			WithCloseOnContextDone(true),
+		return doc.read(first, last)
 	})
-	if err != nil {
-		return nil, nil, errors.Join(err, cache.Close(ctx))
-	}
-	return pool, func() {
-		// Both only free memory.
-		_ = pool.Close()
-		_ = cache.Close(ctx)
-	}, nil
 }
 
-func text(reader pdfium.Pdfium, data []byte) (File, error) {
+// Prepare compiles the reader into cacheDir, so that the first PDF is as quick as the rest.
+func Prepare(ctx context.Context, cacheDir string) error {
+	if cacheDir == "" {
+		return fail.New(fail.Invalid, "there is no cache directory to keep the PDF reader in")
+	}
+	if err := os.MkdirAll(filepath.Join(cacheDir, "pdfium"), 0o700); err != nil {
+		return fail.New(fail.Invalid, "the PDF reader cannot be kept: %w", err)
+	}
+	_, err := run(ctx, cacheDir, func(pdfium.Pdfium) (struct{}, error) { return struct{}{}, nil })
+	return err
+}
+
+// Cost estimates the peak memory, in bytes, of reading or picturing data once the
+// reader is compiled. Compiling it takes about 300 MB, once on a machine.
+func Cost(data []byte) int64 {
+	return 96<<20 + min(4*int64(len(data)), maxMemory)
+}
+
+// A document is a PDF that is open in a reader.
+type document struct {
+	reader pdfium.Pdfium
+	ref    references.FPDF_DOCUMENT
+	pages  int
+}
+
+func open(reader pdfium.Pdfium, data []byte) (document, error) {
 	doc, err := reader.OpenDocument(&requests.OpenDocument{File: &data})
 	if errors.Is(err, pdferrors.ErrPassword) {
-		return File{}, fail.New(fail.Unsupported, "the PDF is locked with a password").WithFix(advice)
+		return document{}, fail.New(fail.Unsupported, "the PDF is locked with a password").WithFix(advice)
 	}
 	if err != nil {
-		return File{}, damaged(err)
+		return document{}, damaged(err)
 	}
 	count, err := reader.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: doc.Document})
 	if err != nil {
-		return File{}, damaged(err)
+		return document{}, damaged(err)
 	}
-	var file File
-	if title, err := reader.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: doc.Document, Tag: "Title"}); err == nil {
+	return document{reader, doc.Document, count.PageCount}, nil
+}
+
+// page names the page with the given number, counted from 1.
+func (d document) page(number int) requests.Page {
+	return requests.Page{ByIndex: &requests.PageByIndex{Document: d.ref, Index: number - 1}}
+}
+
+func (d document) read(first, last int) (File, error) {
+	first, last = max(first, 1), min(last, d.pages)
+	file := File{First: first, Count: d.pages, Bookmarks: d.bookmarks()}
+	if title, err := d.reader.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: d.ref, Tag: "Title"}); err == nil {
 		file.Title = title.Value
 	}
-	// PDFium joins a word that is hyphenated over two lines with U+0002 or U+FFFE.
-	tidy := strings.NewReplacer("\r\n", "\n", "\x02", "", "\ufffe", "")
 	size, failures := 0, 0
-	for i := range count.PageCount {
-		page, err := reader.GetPageText(&requests.GetPageText{
-			Page: requests.Page{ByIndex: &requests.PageByIndex{Document: doc.Document, Index: i}},
-		})
+	for number := first; number <= last; number++ {
+		text, err := d.text(number)
 		if err != nil {
-			if failures++; failures == min(count.PageCount, 100) {
+			if failures++; failures == min(last-first+1, 100) {
 				return File{}, damaged(err)
 			}
-			file.Pages = append(file.Pages, "(This page is damaged.)")
-			continue
+			text = "(This page is damaged.)"
 		}
-		if size += len(page.Text); size > maxText {
+		if text == "" && !d.isBlank(number) {
+			text = fmt.Sprintf("(No text: this page is a picture. `screenshot` with `section` %d shows it.)", number)
+		}
+		if size += len(text); size > maxText {
 			return File{}, fail.New(fail.TooLarge, "the PDF holds over %d MB of text", maxText>>20).WithFix(advice)
 		}
-		file.Pages = append(file.Pages, strings.TrimSpace(tidy.Replace(page.Text)))
+		file.Pages = append(file.Pages, text)
 	}
 	return file, nil
 }
 
-func damaged(err error) error {
-	cause, _, _ := strings.Cut(err.Error(), "\n") // a WebAssembly stack trace follows
-	return fail.New(fail.Unsupported, "the PDF is damaged or incomplete (%s)", cause).WithFix(advice)
+func (d document) isBlank(number int) bool {
+	objects, err := d.reader.FPDFPage_CountObjects(&requests.FPDFPage_CountObjects{Page: d.page(number)})
+	return err == nil && objects.Count == 0
+}
+
+func (d document) text(number int) (string, error) {
+	page, err := d.reader.GetPageText(&requests.GetPageText{Page: d.page(number)})
+	if err != nil {
+		return "", err
+	}
+	// PDFium joins a word that is hyphenated over two lines with U+0002 or U+FFFE.
+	return strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\x02", "", "\ufffe", "").Replace(page.Text)), nil
 }
