@@ -20,6 +20,16 @@ import (
 // idempotent request again may work, as when a proxy has just died.
 var ErrBroken = errors.New("the connection broke off")
 
+// ErrProtocol marks a fault in how the site speaks HTTP or TLS, which another
+// engine might get past. It never marks a refusal by the policy or a proxy, a
+// certificate that fails verification, or what browsers refuse for safety.
+var ErrProtocol = errors.New("the site breaks the protocol")
+
+// A protocolFault is an ErrProtocol in its own words.
+type protocolFault struct{ error }
+
+func (f protocolFault) Unwrap() []error { return []error{f.error, ErrProtocol} }
+
 // errNextHop marks a failure after which the next hop may be tried: this one
 // could not be had. A refusal is the network's policy, and another hop would evade it.
 var errNextHop = errors.New("try the next hop")

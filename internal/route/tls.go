@@ -77,7 +77,7 @@ func handshakeError(addr string, hop pac.Hop, err error) error {
 		return fail.New(fail.Connect, "%w during the TLS handshake with %s via %v: %s", ErrBroken, addr, hop, reason(err)).
 			WithFix("a firewall may be blocking this host name; route it through a proxy that can reach it")
 	}
-	return fail.New(fail.TLS, "TLS to %s via %v failed: %w", addr, hop, err).
+	return fail.New(fail.TLS, "TLS to %s via %v failed: %w", addr, hop, protocolFault{err}).
 		WithFix("the site may need an old TLS version or cipher; try the curl engine")
 }
 
