@@ -2,6 +2,7 @@ package browser
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 	"unicode"
 
 	"pacfetch/internal/browser/driver"
+	"pacfetch/internal/cookie"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/weburl"
 )
@@ -21,7 +23,7 @@ type Import struct {
 
 // ImportCookies adds the cookies in text, a cookies.txt, to a session's saved
 // login. If a line is bad nothing is changed.
-func (m *Manager) ImportCookies(name, text string) (Import, error) {
+func (m *Manager) ImportCookies(ctx context.Context, name, text string) (Import, error) {
 	name, err := sessionName(name)
 	if err != nil {
 		return Import{}, err
@@ -30,39 +32,19 @@ func (m *Manager) ImportCookies(name, text string) (Import, error) {
 	if err != nil {
 		return Import{}, err
 	}
-	saved, _, err := loadLogin(m.opts.Store, name)
-	if err != nil {
-		return Import{}, err
-	}
-	if saved == nil {
-		saved = new(driver.Login)
-	}
-	live := slices.DeleteFunc(slices.Clone(cookies), driver.Cookie.Expired)
+	live := slices.DeleteFunc(slices.Clone(cookies), cookie.Cookie.Expired)
 	if len(live) == 0 {
 		return Import{}, fail.New(fail.Invalid, "every cookie in it has expired").WithFix("log in again, and export them anew")
 	}
-	saved.Cookies = latest(append(saved.Cookies, live...))
-	_, err = saveLogin(m.opts.Store, name, saved)
+	_, err = m.updateLogin(ctx, name, func(saved *driver.Login) *driver.Login {
+		return cmp.Or(saved, new(driver.Login)).With(driver.Login{Cookies: live})
+	})
 	return Import{Session: name, Added: len(live), Expired: len(cookies) - len(live)}, err
-}
-
-// latest keeps the last of the cookies that a browser would take for the same one.
-func latest(cookies []driver.Cookie) (kept []driver.Cookie) {
-	index := make(map[[3]string]int)
-	for _, c := range cookies {
-		key := [3]string{c.Domain, c.Path, c.Name}
-		if i, ok := index[key]; ok {
-			kept[i] = c
-			continue
-		}
-		index[key], kept = len(kept), append(kept, c)
-	}
-	return kept
 }
 
 const cookiesFix = "export them in the Netscape cookies.txt format, as `curl -c` writes it"
 
-func parseCookies(text string) (cookies []driver.Cookie, err error) {
+func parseCookies(text string) (cookies []cookie.Cookie, err error) {
 	if start := strings.TrimSpace(text); strings.HasPrefix(start, "[") || strings.HasPrefix(start, "{") {
 		return nil, fail.New(fail.Invalid, "the cookies are in JSON").WithFix(cookiesFix)
 	}
@@ -87,7 +69,7 @@ func parseCookies(text string) (cookies []driver.Cookie, err error) {
 }
 
 // parseCookie reads: domain, whether subdomains get it, path, secure, expiry, name, value.
-func parseCookie(line string) (c driver.Cookie, problem string) {
+func parseCookie(line string) (c cookie.Cookie, problem string) {
 	fields := cookieFields(line)
 	if len(fields) < 7 {
 		return c, "it does not have the 7 fields"
@@ -97,7 +79,7 @@ func parseCookie(line string) (c driver.Cookie, problem string) {
 	if err1 != nil || err2 != nil {
 		return c, "its second and fourth fields must be TRUE or FALSE"
 	}
-	c = driver.Cookie{Path: fields[2], Secure: secure, Name: fields[5], Value: fields[6]}
+	c = cookie.Cookie{Path: fields[2], Secure: secure, Name: fields[5], Value: fields[6]}
 	domain := strings.TrimPrefix(fields[0], ".")
 	u, err := weburl.Parse("http://" + domain)
 	switch {

@@ -1,14 +1,10 @@
 package browser
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
-	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/weburl"
 )
@@ -26,7 +22,7 @@ func (m *Manager) Prepare(ctx context.Context, name, engine string) (Page, error
 // restored whenever it starts, and saved again whenever it ends.
 func (m *Manager) Save(ctx context.Context, name string) (Page, error) {
 	return m.do(ctx, call{session: name, step: func(ctx context.Context, s *session, page *Page) error {
-		l, err := s.save(ctx)
+		l, err := s.save(ctx, true)
 		if err == nil {
 			page.Content = fmt.Sprintf("saved session %s (cookies: %d, sites with storage: %d)", s.name, len(l.Cookies), len(l.Origins))
 		}
@@ -48,10 +44,11 @@ func (m *Manager) End(ctx context.Context, name string, forget bool) (Page, erro
 		outcome = "session " + s.name + " was not open"
 	}
 	if forget {
-		if err := m.opts.Store.Delete(s.name); err != nil {
+		if err := m.withStore(ctx, func() error { return m.opts.Store.Delete(s.name) }); err != nil {
 			return Page{}, fail.New(fail.Engine, "cannot delete the saved login of session %s: %w", s.name, err).WithFix("check --state-dir")
 		}
-		s.stored, outcome = nil, outcome+", and has no saved login now"
+		s.login.tie(nil, nil)
+		outcome += ", and has no saved login now"
 	}
 	s.end("")
 	s.driver = nil
@@ -60,14 +57,11 @@ func (m *Manager) End(ctx context.Context, name string, forget bool) (Page, erro
 
 // end stops a browser in good order, first bringing its saved login up to date if it has one.
 func (s *session) end(state State) {
-	if s.view != nil && s.stored != nil {
+	if s.view != nil && s.login.isSaved() {
 		ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 		defer cancel()
-		// What was imported or deleted since is the user's later word.
-		if current, _ := s.m.opts.Store.Load(s.name); bytes.Equal(current, s.stored) {
-			if _, err := s.save(ctx); err != nil && !fail.Is(err, fail.Unsupported) {
-				s.m.opts.Log.Warn("the saved login was not brought up to date", "session", s.name, "error", err)
-			}
+		if _, err := s.save(ctx, false); err != nil && !fail.Is(err, fail.Unsupported) {
+			s.m.opts.Log.Warn("the saved login was not brought up to date", "session", s.name, "error", err)
 		}
 	}
 	var why string
@@ -77,50 +71,16 @@ func (s *session) end(state State) {
 	s.discard(state, why)
 }
 
-func (s *session) save(ctx context.Context) (*driver.Login, error) {
-	l, err := s.view.Export(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if s.view.ForgetsStorage {
-		state, err := s.view.state(ctx, s.view.want)
-		if err != nil {
-			return nil, err
-		}
-		s.remember(state.Storage)
-		for _, origin := range l.Origins {
-			s.remember(&origin)
-		}
-		l.Origins = s.visited
-	}
-	stored, err := saveLogin(s.m.opts.Store, s.name, l)
-	if err == nil {
-		s.stored = stored
-	}
-	return l, err
-}
-
-// remember replaces what is known of an origin's storage, which may be nil.
-func (s *session) remember(storage *driver.Storage) {
-	const maxOrigins = 50
-	if storage == nil {
-		return
-	}
-	s.visited = slices.DeleteFunc(s.visited, func(old driver.Storage) bool { return old.Origin == storage.Origin })
-	if len(storage.Items) > 0 && strings.HasPrefix(storage.Origin, "http") {
-		s.visited = append(s.visited[max(len(s.visited)+1-maxOrigins, 0):], *storage)
-	}
-}
-
 // renew starts the lease anew.
 func (s *session) renew() {
+	saved := s.login.isSaved()
 	s.m.mu.Lock()
 	defer s.m.mu.Unlock()
 	s.used = time.Now()
 	if s.view == nil {
 		return
 	}
-	s.status = Status{State: Ready, Engine: s.view.name, URL: weburl.Redact(s.here.URL), Saved: s.stored != nil}
+	s.status = Status{State: Ready, Engine: s.view.name, URL: weburl.Redact(s.here.URL), Saved: saved}
 	if s.expiry == nil {
 		s.expiry = time.AfterFunc(s.m.opts.IdleTimeout, s.expire)
 	} else {

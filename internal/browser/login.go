@@ -1,121 +1,218 @@
 package browser
 
 import (
-	"encoding/json"
+	"context"
 	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"strings"
-	"unicode"
+	"slices"
+	"sync"
+	"time"
 
 	"pacfetch/internal/browser/driver"
+	"pacfetch/internal/cookie"
 	"pacfetch/internal/fail"
-	"pacfetch/internal/textfile"
 )
 
-// A Store keeps saved logins by the names of their sessions. The bytes are
-// secret. It must be safe for concurrent use.
-type Store interface {
-	// Load returns nil, and no error, if there is none.
-	Load(name string) ([]byte, error)
-	Save(name string, data []byte) error
-	// Delete does nothing if there is none.
-	Delete(name string) error
+// A liveLogin ties a running browser to its saved login, which fetches and other
+// processes change too. Each side passes on only what it changed, so none undoes
+// another's work. It has a lock of its own, so that a fetch never waits for a call.
+type liveLogin struct {
+	mu      sync.Mutex
+	browser *instance        // nil if there is none
+	stored  *driver.Login    // the saved login as the browser last had it, or nil
+	visited []driver.Storage // of the origins seen, for a driver that forgets it
+	owed    []driver.Storage // changed outside the browser, and not yet put in it
 }
 
-// A FileStore is a folder of logins that only the user can read. If its name is empty it holds none.
-type FileStore string
+// cookieTimeout is how long a running browser has to give or take cookies.
+const cookieTimeout = 5 * time.Second
 
-const loginVersion = 1
-
-func (dir FileStore) path(name string) string {
-	return filepath.Join(string(dir), "session-"+name+".json") // the prefix avoids the names that Windows reserves
+// Cookies returns a session's cookies: its browser's if that is running, and else
+// its saved login's, read anew. Saved ones that have expired are among them.
+// It returns nil only if there is no such login.
+func (m *Manager) Cookies(ctx context.Context, session string) ([]cookie.Cookie, error) {
+	l, err := m.login(ctx, session)
+	if l == nil {
+		return nil, err
+	}
+	return append([]cookie.Cookie{}, l.Cookies...), nil
 }
 
-// Load implements Store.
-func (dir FileStore) Load(name string) ([]byte, error) {
-	if dir == "" {
-		return nil, nil
-	}
-	data, err := textfile.Read(dir.path(name), driver.MaxLogin)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	return data, err
+// Renew merges the cookies that a fetch was given into a session's browser and
+// its saved login, whichever it has. One that has expired is deleted.
+func (m *Manager) Renew(ctx context.Context, session string, changed []cookie.Cookie) error {
+	return m.renew(ctx, session, driver.Login{Cookies: changed})
 }
 
-// Save implements Store.
-func (dir FileStore) Save(name string, data []byte) error {
-	if dir == "" {
-		return errors.New("there is no state folder")
+// lockLogin returns a session's canonical name and its liveLogin, locked.
+func (m *Manager) lockLogin(session string) (string, *liveLogin, error) {
+	name, err := sessionName(session)
+	if err != nil {
+		return "", nil, err
 	}
-	if err := os.MkdirAll(string(dir), 0o700); err != nil {
-		return err
+	live := new(liveLogin)
+	m.mu.Lock()
+	if s := m.sessions[name]; s != nil {
+		live = &s.login
 	}
-	return textfile.Write(dir.path(name), data, 0o600)
+	m.mu.Unlock()
+	live.mu.Lock()
+	return name, live, nil
 }
 
-// Delete implements Store.
-func (dir FileStore) Delete(name string) error {
-	if dir == "" {
+// login returns a session's login as it stands, or nil. The caller must not change it.
+func (m *Manager) login(ctx context.Context, session string) (*driver.Login, error) {
+	name, live, err := m.lockLogin(session)
+	if err != nil {
+		return nil, err
+	}
+	defer live.mu.Unlock()
+	saved, err := m.loadLogin(name)
+	if err != nil || live.browser == nil {
+		return saved, err
+	}
+	asking, cancel := context.WithTimeout(ctx, cookieTimeout)
+	defer cancel()
+	var cookies []cookie.Cookie
+	if err = live.catchUp(asking, saved); err == nil {
+		cookies, err = live.browser.Cookies(asking)
+	}
+	switch _, ours := errors.AsType[*fail.Error](err); {
+	case err == nil:
+	case saved != nil:
+		return saved, nil
+	case ours:
+		return nil, err
+	default:
+		return nil, fail.New(fail.Engine, "the browser of session %s did not give its cookies: %w", name, err).WithFix("call browser_navigate, and sign in again")
+	}
+	l := &driver.Login{Origins: slices.Clone(live.visited)}
+	if saved != nil {
+		l.Cookies = slices.DeleteFunc(slices.Clone(saved.Cookies), func(c cookie.Cookie) bool { return !c.Expired() })
+	}
+	return l.With(driver.Login{Cookies: cookies}), nil
+}
+
+func (m *Manager) renew(ctx context.Context, session string, changes driver.Login) error {
+	if changes.IsEmpty() {
 		return nil
 	}
-	if err := os.Remove(dir.path(name)); !errors.Is(err, fs.ErrNotExist) {
+	name, live, err := m.lockLogin(session)
+	if err != nil {
 		return err
 	}
+	defer live.mu.Unlock()
+	saved, err := m.updateLogin(ctx, name, func(saved *driver.Login) *driver.Login {
+		if saved == nil { // it was never saved, or has been forgotten
+			return nil
+		}
+		return saved.With(changes)
+	})
+	if err != nil || live.browser == nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, cookieTimeout)
+	defer cancel()
+	if err = live.put(ctx, saved.Since(live.stored).Then(changes)); err == nil {
+		live.stored = saved
+	} else if saved == nil {
+		return fail.New(fail.Engine, "the browser of session %s did not take the renewed cookies: %w", name, err)
+	}
+	return nil // a browser that is behind its saved login catches up later
+}
+
+// catchUp gives the browser what has changed in its saved login. l.mu is held.
+func (l *liveLogin) catchUp(ctx context.Context, saved *driver.Login) error {
+	err := l.put(ctx, saved.Since(l.stored))
+	if err == nil {
+		l.stored = saved
+	}
+	return err
+}
+
+// put gives the browser changed cookies. Storage needs a tab, so it waits for the session's next call. l.mu is held.
+func (l *liveLogin) put(ctx context.Context, changes driver.Login) error {
+	if len(changes.Cookies) > 0 {
+		if err := l.browser.SetCookies(ctx, changes.Cookies); err != nil {
+			return err
+		}
+	}
+	storage := driver.Login{Origins: changes.Origins}
+	l.owed = driver.Login{Origins: l.owed}.Then(storage).Origins
+	l.visited = (&driver.Login{Origins: l.visited}).With(storage).Origins
 	return nil
 }
 
-// DefaultSession is the session of a call that names none.
-const DefaultSession = "default"
-
-// sessionName returns name in canonical form, which is safe in a file's name.
-func sessionName(name string) (string, error) {
-	name = strings.ToLower(strings.TrimSpace(name))
-	if name == "" {
-		return DefaultSession, nil
+// tie sets the browser, which was started with saved. Both may be nil.
+func (l *liveLogin) tie(b *instance, saved *driver.Login) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.browser, l.stored, l.visited, l.owed = b, saved, nil, nil
+	if saved != nil {
+		l.visited = slices.Clone(saved.Origins)
 	}
-	if len(name) > 64 || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_' }) {
-		return "", fail.New(fail.Invalid, "%.70q is not a session name", name).WithFix("use up to 64 letters, digits, - and _")
-	}
-	return name, nil
 }
 
-// loadLogin returns a session's saved login and its bytes, or nils.
-func loadLogin(store Store, name string) (*driver.Login, []byte, error) {
-	const startAnew = "delete it with `pacfetch cookies clear` or browser_session's forget, or use another session"
-	data, err := store.Load(name)
-	if err != nil {
-		return nil, nil, fail.New(fail.Engine, "cannot read the saved login of session %s: %w", name, err).WithFix("check --state-dir")
-	}
-	if data == nil {
-		return nil, nil, nil
-	}
-	l := new(driver.Login)
-	switch err := json.Unmarshal(data, l); {
-	case l.Version > loginVersion:
-		return nil, nil, fail.New(fail.Engine, "the login of session %s was saved by a newer pacfetch", name).WithFix("upgrade, or " + startAnew)
-	case err != nil || l.Version < 1:
-		return nil, nil, fail.New(fail.Engine, "the saved login of session %s is damaged", name).WithFix(startAnew)
-	}
-	return l, data, nil
+func (l *liveLogin) isSaved() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.stored != nil
 }
 
-// saveLogin returns the bytes that it stored.
-func saveLogin(store Store, name string, l *driver.Login) ([]byte, error) {
-	live := l.Live()
-	live.Version = loginVersion
-	data, err := json.Marshal(live)
-	if err == nil && len(data) > driver.MaxLogin {
-		return nil, fail.New(fail.TooLarge, "the login of session %s is over the limit of %d bytes", name, driver.MaxLogin).
-			WithFix("log in with a new session, and save that")
+// remember replaces what is known of an origin's storage, which may be nil.
+func (l *liveLogin) remember(storage *driver.Storage) {
+	const maxOrigins = 50
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if storage == nil || !storage.IsWeb() || slices.ContainsFunc(l.owed, storage.Replaces) {
+		return
 	}
-	if err == nil {
-		err = store.Save(name, data)
+	if l.visited = slices.DeleteFunc(l.visited, storage.Replaces); len(storage.Items) > 0 {
+		l.visited = append(l.visited[max(len(l.visited)+1-maxOrigins, 0):], *storage)
 	}
+}
+
+// catchUp brings the browser up to date with its saved login, before a call.
+func (s *session) catchUp(ctx context.Context) error {
+	s.login.mu.Lock()
+	defer s.login.mu.Unlock()
+	saved, err := s.m.loadLogin(s.name)
 	if err != nil {
-		return nil, fail.New(fail.Engine, "cannot save the login of session %s: %w", name, err).WithFix("check --state-dir")
+		return nil // the browser has its own login, and a save reports the damage
 	}
-	return data, nil
+	return s.login.catchUp(ctx, saved)
+}
+
+// save stores the browser's login, with what others have changed in the saved one meanwhile.
+// Without create it does nothing if the saved login has been deleted, which is the user's later word.
+func (s *session) save(ctx context.Context, create bool) (*driver.Login, error) {
+	if s.view.ForgetsStorage {
+		state, err := s.view.state(ctx, s.view.want)
+		if err != nil {
+			return nil, err
+		}
+		s.login.remember(state.Storage)
+	}
+	live := &s.login
+	live.mu.Lock()
+	defer live.mu.Unlock()
+	own, err := s.view.Export(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if s.view.ForgetsStorage {
+		own.Origins = (&driver.Login{Origins: live.visited}).With(driver.Login{Origins: own.Origins}).Origins
+	}
+	var others driver.Login
+	saved, err := s.m.updateLogin(ctx, s.name, func(saved *driver.Login) *driver.Login {
+		if saved == nil && !create {
+			return nil
+		}
+		others = driver.Login{Origins: live.owed}.Then(saved.Since(live.stored))
+		return own.With(others)
+	})
+	if err != nil {
+		return nil, err
+	}
+	live.stored = saved
+	return saved, live.put(ctx, others)
 }

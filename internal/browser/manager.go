@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"pacfetch/engines"
@@ -59,6 +60,9 @@ type Manager struct {
 	engines []*engine
 	ctx     context.Context // ends every call
 	cancel  context.CancelFunc
+
+	saving sync.Mutex // held while a saved login is changed
+	parsed atomic.Pointer[parsedLogin]
 
 	mu       sync.Mutex
 	sessions map[string]*session

@@ -189,7 +189,7 @@ func (s *session) arrived(ctx context.Context, asked *url.URL) (err error) {
 		}
 		s.here = a
 	}
-	if s.remember(a.Storage); a.failure != nil || a.url == nil {
+	if s.login.remember(a.Storage); a.failure != nil || a.url == nil {
 		return a.failure
 	}
 	notes, warnings := s.view.remarks(a)

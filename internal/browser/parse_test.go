@@ -6,11 +6,13 @@ import (
 	"os"
 	"reflect"
 	"strings"
+	"sync"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"pacfetch/internal/browser/driver"
+	"pacfetch/internal/cookie"
 )
 
 func TestParseTarget(t *testing.T) {
@@ -68,7 +70,7 @@ func TestNamesStayNames(t *testing.T) {
 
 func TestParseCookies(t *testing.T) {
 	const clean = "# Netscape HTTP Cookie File\n\n#HttpOnly_.app.test\tTRUE\t/\tTRUE\t4102444800\tid\ta b\n例子.test\tFALSE\t/x\tFALSE\t0\tempty\t\n"
-	want := []driver.Cookie{
+	want := []cookie.Cookie{
 		{Name: "id", Value: "a b", Domain: ".app.test", Path: "/", Expires: 4102444800, HTTPOnly: true, Secure: true},
 		{Name: "empty", Domain: "xn--fsqu00a.test", Path: "/x", Expires: -1},
 	}
@@ -90,7 +92,7 @@ func TestImportCookies(t *testing.T) {
 		return "app.test\tFALSE\t/\tFALSE\t" + expiry + "\t" + name + "\t" + value + "\n"
 	}
 	for _, text := range []string{line("0", "a", "old") + line("0", "b", "kept"), line("0", "a", "new") + line("1", "c", "expired")} {
-		if _, err := m.ImportCookies("Work", text); err != nil {
+		if _, err := m.ImportCookies(t.Context(), "Work", text); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -107,11 +109,11 @@ func TestImportCookies(t *testing.T) {
 		line("0", "a", "secret\x1b[0m"):       "character",
 		"http://" + line("0", "a", "secret"):  "host name",
 	} {
-		if _, err := m.ImportCookies("work", text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
+		if _, err := m.ImportCookies(t.Context(), "work", text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("importing %q: %v; want an error about %q", text, err, want)
 		}
 	}
-	saved, _, err := loadLogin(m.opts.Store, "work")
+	saved, err := m.loadLogin("work")
 	if err != nil || len(saved.Cookies) != 2 || saved.Cookies[0].Value != "new" || saved.Cookies[1].Value != "kept" {
 		t.Errorf("the login is %+v, %v", saved, err)
 	}
@@ -123,18 +125,21 @@ func TestLoginFormat(t *testing.T) {
 		t.Fatal(err)
 	}
 	store := FileStore(t.TempDir())
+	m := NewManager(Options{Store: store})
+	defer m.Close()
 	load := func(data []byte) (*driver.Login, error) {
 		if err := store.Save("a", data); err != nil {
 			t.Fatal(err)
 		}
-		l, _, err := loadLogin(store, "a")
-		return l, err
+		return m.loadLogin("a")
 	}
-	l, err := load(fixture)
-	if err != nil {
+	if _, err := load(fixture); err != nil {
 		t.Fatal(err)
 	}
-	if again, err := saveLogin(store, "a", l); err != nil || !bytes.Equal(again, bytes.TrimSpace(fixture)) {
+	if _, err := m.updateLogin(t.Context(), "a", func(l *driver.Login) *driver.Login { return l.With(driver.Login{}) }); err != nil {
+		t.Fatal(err)
+	}
+	if again, err := store.Load("a"); err != nil || !bytes.Equal(again, bytes.TrimSpace(fixture)) {
 		t.Errorf("saved again, it is %s, %v", again, err)
 	}
 	for data, want := range map[string]string{`{"version":2,"cookies":"other"}`: "newer pacfetch", `{"vers`: "damaged"} {
@@ -142,4 +147,60 @@ func TestLoginFormat(t *testing.T) {
 			t.Errorf("loading %s: %v; want %q", data, err, want)
 		}
 	}
+}
+
+// Two Managers share only the folder, as two processes do.
+func TestRenew(t *testing.T) {
+	dir, ctx := t.TempDir(), t.Context()
+	managers := []*Manager{NewManager(Options{StateDir: dir}), NewManager(Options{StateDir: dir})}
+	named := func(name string, expires float64) []cookie.Cookie {
+		return []cookie.Cookie{{Name: name, Value: "v", Domain: "app.test", Path: "/", Expires: expires}}
+	}
+	if err := managers[0].Renew(ctx, "work", named("early", -1)); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := managers[1].Cookies(ctx, "work"); got != nil || err != nil {
+		t.Errorf("with no login there are the cookies %v, %v", got, err)
+	}
+	first := &driver.Login{Cookies: append(named("lapsed", 1000), named("deleted", -1)...)}
+	if _, err := managers[0].updateLogin(ctx, "work", func(*driver.Login) *driver.Login { return first }); err != nil {
+		t.Fatal(err)
+	}
+	const writers = 20
+	var wg sync.WaitGroup
+	for i := range writers {
+		wg.Go(func() {
+			if err := managers[i%2].Renew(ctx, "Work", append(named(fmt.Sprint("c", i), -1), named("deleted", 1)...)); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	wg.Wait()
+	for _, m := range managers {
+		if got, err := m.Cookies(ctx, "work"); err != nil || len(got) != 1+writers || got[0].Name != "lapsed" {
+			t.Errorf("want the lapsed cookie and %d new ones, got %v, %v", writers, got, err)
+		}
+		m.Close()
+	}
+}
+
+func TestChanges(t *testing.T) {
+	logins := rapid.Custom(func(t *rapid.T) *driver.Login {
+		l := new(driver.Login)
+		for _, name := range []string{"a", "b", "c"} {
+			if value := rapid.SampledFrom([]string{"", "1", "2"}).Draw(t, "cookie"); value != "" {
+				l.Cookies = append(l.Cookies, cookie.Cookie{Name: name, Value: value, Expires: -1})
+			}
+			if value := rapid.SampledFrom([]string{"", "1", "2"}).Draw(t, "item"); value != "" {
+				l.Origins = append(l.Origins, driver.Storage{Origin: name, Items: []driver.Item{{Name: "k", Value: value}}})
+			}
+		}
+		return l
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		a, b, c := logins.Draw(t, "a"), logins.Draw(t, "b"), logins.Draw(t, "c")
+		if got := a.With(b.Since(a).Then(c.Since(b))); !got.Since(c).IsEmpty() || len(got.Cookies) != len(c.Cookies) || len(got.Origins) != len(c.Origins) {
+			t.Fatalf("got %+v, want %+v", got, c)
+		}
+	})
 }

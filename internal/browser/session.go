@@ -19,6 +19,8 @@ type session struct {
 	name string
 	turn chan struct{} // holds a token while a call has the session
 
+	login liveLogin
+
 	// These are guarded by m.mu.
 	status  Status
 	used    time.Time
@@ -39,9 +41,7 @@ type running struct {
 	tabs     tabList
 	shown    shown
 	reading  reading
-	visited  []driver.Storage // of the origins seen, for a driver that forgets it
-	stored   []byte           // the saved login as last read or written, or nil
-	pending  []string         // notes
+	pending  []string // notes
 	warnings []string
 }
 
@@ -99,7 +99,10 @@ func (s *session) attempt(ctx context.Context, c call, page *Page) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	err := c.step(ctx, s, page)
+	err := s.catchUp(ctx)
+	if err == nil {
+		err = c.step(ctx, s, page)
+	}
 	switch {
 	case errors.Is(err, driver.ErrLost):
 		s.discard(Broken, "its browser crashed or stopped answering")
@@ -153,7 +156,7 @@ func (s *session) start(ctx context.Context, engine string) (err error) {
 		}
 		s.driver = p
 	}
-	saved, stored, err := loadLogin(s.m.opts.Store, s.name)
+	saved, err := s.m.loadLogin(s.name)
 	if err != nil {
 		return err
 	}
@@ -165,7 +168,7 @@ func (s *session) start(ctx context.Context, engine string) (err error) {
 	client := s.m.opts.Router.Client(route.Access{})
 	b, err := s.m.start(ctx, s.driver, client)
 	if err == nil {
-		s.view, s.stored = newView(b, client, driver.Object{"parts": true, "storage": b.ForgetsStorage}), stored
+		s.view = newView(b, client, driver.Object{"parts": true, "storage": true})
 		err = b.Begin(ctx, saved)
 	}
 	if err == nil {
@@ -179,11 +182,8 @@ func (s *session) start(ctx context.Context, engine string) (err error) {
 		}
 		return fail.New(fail.Engine, "cannot open session %s: %v", s.name, err).WithFix("try again, or run health")
 	}
-	if saved != nil {
+	if s.login.tie(b, saved); saved != nil {
 		s.pending = append(s.pending, "the saved login was restored")
-		if b.ForgetsStorage {
-			s.visited = saved.Origins
-		}
 	}
 	return nil
 }
@@ -193,7 +193,7 @@ func (s *session) discard(state State, why string) {
 	if s.expiry != nil {
 		s.expiry.Stop()
 	}
-	if s.view != nil {
+	if s.login.tie(nil, nil); s.view != nil {
 		s.view.stop()
 	}
 	s.running, s.lost = running{}, why
@@ -210,7 +210,7 @@ func (s *session) settleAt(ctx context.Context, state pageState) {
 			s.here.hop, s.here.Status = was.hop, was.Status
 		}
 	}
-	s.remember(state.Storage)
+	s.login.remember(state.Storage)
 }
 
 func (s *session) describe(page *Page) {

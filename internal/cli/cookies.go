@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -27,7 +28,9 @@ func (a *app) cookiesCommand() *cobra.Command {
 		Short:   "Add the cookies of a cookies.txt to a session; - reads stdin",
 		Example: "  pacfetch cookies import cookies.txt --session work",
 		Args:    oneArg("file"),
-		RunE:    func(_ *cobra.Command, args []string) error { return a.importCookies(*session, args[0]) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.importCookies(cmd.Context(), *session, args[0])
+		},
 	}, &cobra.Command{
 		Use:   "clear",
 		Short: "Delete a session's saved login",
@@ -45,14 +48,14 @@ func (a *app) cookiesCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) importCookies(session, path string) error {
+func (a *app) importCookies(ctx context.Context, session, path string) error {
 	text, err := readCookiesFile(path)
 	if err != nil {
 		return fail.New(fail.Invalid, "cannot read the cookies: %w", err).WithFix("name a cookies.txt file")
 	}
 	m := browser.NewManager(browser.Options{StateDir: a.settings.StateDir})
 	defer m.Close()
-	done, err := m.ImportCookies(session, string(text))
+	done, err := m.ImportCookies(ctx, session, string(text))
 	if err != nil {
 		e := fail.From(err, fail.Invalid)
 		return fail.New(e.Kind, "cannot import %s: %s", path, e.Cause).WithFix(e.Fix)
@@ -60,7 +63,7 @@ func (a *app) importCookies(session, path string) error {
 	if done.Expired > 0 {
 		note(fmt.Sprintf("expired cookies left out: %d", done.Expired))
 	}
-	_, err = fmt.Printf("cookies imported into session %s: %d; they apply when it next starts\n", done.Session, done.Added)
+	_, err = fmt.Printf("cookies imported into session %s: %d\n", done.Session, done.Added)
 	return err
 }
 
@@ -70,7 +73,11 @@ func readCookiesFile(path string) ([]byte, error) {
 	}
 	data, err := io.ReadAll(io.LimitReader(os.Stdin, maxCookiesFile+1))
 	if len(data) > maxCookiesFile {
-		err = fmt.Errorf("they are larger than the limit of %d bytes", maxCookiesFile)
+		return nil, fmt.Errorf("they are larger than the limit of %d bytes", maxCookiesFile)
 	}
-	return textfile.Decode(data), err
+	text := textfile.Decode(data)
+	if err := textfile.Check(text); err != nil {
+		return nil, fmt.Errorf("stdin %w", err)
+	}
+	return text, err
 }

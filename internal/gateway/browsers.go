@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/url"
@@ -126,6 +127,9 @@ func (b *browsers) equip(logins vault.Shelf, shared []engines.Engine) (*browser.
 
 // A loginStore is a browser.Store in the vault.
 type loginStore struct{ vault.Shelf }
+
+// Lock has nothing to do, since one process at a time has the vault.
+func (loginStore) Lock(context.Context) (unlock func(), err error) { return func() {}, nil }
 
 func (s loginStore) Load(name string) ([]byte, error) {
 	data, err := s.Get(name)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"pacfetch/internal/browser/driver"
+	"pacfetch/internal/cookie"
 )
 
 // A devtools is a side channel to agent-browser's Chromium, for the few things
@@ -45,6 +46,10 @@ type message struct {
 type reply struct {
 	TargetID, SessionID, BrowserContextID, ErrorText string
 	BufferedData                                     []byte
+	Cookies                                          []struct {
+		cookie.Cookie
+		PartitionKey struct{ HasCrossSiteAncestor bool }
+	}
 }
 
 func newDevtools(conn socket) *devtools {

@@ -21,6 +21,7 @@ import (
 
 	"pacfetch/engines"
 	"pacfetch/internal/browser/driver"
+	"pacfetch/internal/cookie"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
 	"pacfetch/internal/route/relay"
@@ -77,8 +78,12 @@ func (c *camofox) restore(ctx context.Context, saved *driver.Login) error {
 			return err
 		}
 	}
+	return c.SetCookies(ctx, saved.Live().Cookies)
+}
+
+func (c *camofox) SetCookies(ctx context.Context, all []cookie.Cookie) error {
 	const cookiesPerRequest = 20 // of up to 4 KB, in a body of up to 100 KB
-	for cookies := range slices.Chunk(saved.Live().Cookies, cookiesPerRequest) {
+	for cookies := range slices.Chunk(all, cookiesPerRequest) {
 		if err := c.addCookies(ctx, cookies); err == nil {
 			continue
 		} else if _, refused := errors.AsType[*camofoxError](err); !refused {
@@ -91,23 +96,35 @@ func (c *camofox) restore(ctx context.Context, saved *driver.Login) error {
 	return nil
 }
 
-func (c *camofox) addCookies(ctx context.Context, cookies []driver.Cookie) error {
+func (c *camofox) addCookies(ctx context.Context, cookies []cookie.Cookie) error {
 	_, err := c.send(ctx, http.MethodPost, "/sessions/"+c.user+"/cookies", driver.Object{"cookies": cookies})
 	return err
 }
 
-// Export imports no cookies, since no route exports them and an import makes the server write its file.
-func (c *camofox) Export(ctx context.Context) (saved *driver.Login, err error) {
-	if c.attached() {
-		return nil, fail.New(fail.Unsupported, "an attached camofox does not give out its cookies").
-			WithFix("start it with --camofox-cmd, or import a login with `pacfetch cookies import`")
-	}
+func (c *camofox) Export(ctx context.Context) (*driver.Login, error) {
 	// It would answer for a session that it has lost, with a new and empty one.
 	if _, err := c.Tabs(ctx); err != nil {
 		return nil, err
 	}
+	return c.state(ctx)
+}
+
+func (c *camofox) Cookies(ctx context.Context) ([]cookie.Cookie, error) {
+	l, err := c.state(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return l.Cookies, nil
+}
+
+// state imports no cookies, since no route exports them and an import makes the server write its file.
+func (c *camofox) state(ctx context.Context) (saved *driver.Login, err error) {
+	if c.attached() {
+		return nil, fail.New(fail.Unsupported, "an attached camofox does not give out its cookies").
+			WithFix("start it with --camofox-cmd, or import a login with `pacfetch cookies import`")
+	}
 	_ = os.Remove(c.statePath())
-	if err := c.addCookies(ctx, []driver.Cookie{}); err != nil {
+	if err := c.addCookies(ctx, []cookie.Cookie{}); err != nil {
 		return nil, err
 	}
 	err = driver.Poll(ctx, func() (bool, error) {

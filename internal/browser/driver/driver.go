@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"pacfetch/engines"
+	"pacfetch/internal/cookie"
 	"pacfetch/internal/route"
 )
 
@@ -59,6 +60,9 @@ type Browser interface {
 	Borrow(ctx context.Context, client *route.Client, req engines.Request) (end func(context.Context) error, err error)
 	// Export returns the session's cookies, and as much of its storage as the program can.
 	Export(ctx context.Context) (*Login, error)
+	// Cookies and SetCookies may be called during any command but those above. A cookie that has expired is deleted.
+	Cookies(ctx context.Context) ([]cookie.Cookie, error)
+	SetCookies(ctx context.Context, cookies []cookie.Cookie) error
 
 	// Open returns once u's document has begun to arrive, or with a *LoadError.
 	Open(ctx context.Context, u *url.URL) error
