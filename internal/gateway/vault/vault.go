@@ -41,14 +41,10 @@ func Open(dir string, key Key) (v *Vault, err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fail.New(fail.Invalid, "cannot make the state folder: %w", err).WithFix("give --state-dir a folder that this account owns")
 	}
-	// bbolt panics on damaged pages, and faults on a file that was cut short.
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if p := recover(); p != nil {
-			v, err = nil, openError(path, fmt.Errorf("it is damaged: %v", p))
-		}
-	}()
-	db, err := bbolt.Open(path, 0o600, &bbolt.Options{Timeout: time.Second})
+	var db *bbolt.DB
+	if err = verify(path); err == nil {
+		db, err = bbolt.Open(path, 0o600, &bbolt.Options{Timeout: time.Second})
+	}
 	if errors.Is(err, bolterrors.ErrTimeout) {
 		return nil, fail.New(fail.Invalid, "another pacfetch serve is using %s", dir).WithFix("stop it, or give this one its own --state-dir")
 	}
@@ -61,6 +57,37 @@ func Open(dir string, key Key) (v *Vault, err error) {
 		return nil, fail.From(err, fail.Invalid)
 	}
 	return v, nil
+}
+
+// verify checks the file at path, if there is one. Opened for writing, a
+// damaged file makes bbolt panic with the file still open, mapped and locked.
+func verify(path string) (err error) {
+	info, err := os.Stat(path)
+	if err != nil || info.Size() == 0 {
+		return nil
+	}
+	db, err := bbolt.Open(path, 0o600, &bbolt.Options{Timeout: time.Second, ReadOnly: true})
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("it is damaged: %v", p)
+		}
+	}()
+	return db.View(func(tx *bbolt.Tx) (err error) {
+		if tx.Size() > info.Size() {
+			return errors.New("it is damaged: its end is missing")
+		}
+		// Check runs in a goroutine of its own, where a fault is fatal, so visit every page here first.
+		tx.Inspect()
+		for problem := range tx.Check() {
+			err = fmt.Errorf("it is damaged: %w", problem)
+		}
+		return err
+	})
 }
 
 func openError(path string, err error) error {

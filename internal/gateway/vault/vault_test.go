@@ -117,7 +117,11 @@ func TestDamagedAndNewerFiles(t *testing.T) {
 	key, good := Key{Text: fixtureKey}, fixture(t)
 	const head = 2 << 12 // the two meta pages
 	for _, db := range [][]byte{[]byte("not a database"), good[:head+1<<12], slices.Concat(good[:head], make([]byte, len(good)-head))} {
-		refused(t, dirWith(t, db), key, "restore it from a backup")
+		dir := dirWith(t, db)
+		refused(t, dir, key, "restore it from a backup")
+		// A file that was left open would still be locked.
+		check(t, os.WriteFile(filepath.Join(dir, fileName), good, 0o600))
+		open(t, dir, key)
 	}
 	dir := dirWith(t, good)
 	v := open(t, dir, key)
