@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/textproto"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,17 +56,23 @@ func (t curlTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err := t.client.Check(req.URL); err != nil {
 		return nil, err
 	}
-	out, err := t.run(ctx, t.client, invocation{
+	in := invocation{
 		host: req.URL.Host,
 		// -q must come first, to keep ~/.curlrc out. The request goes by stdin, as it may hold secrets.
 		args: []string{
 			"-q", "--silent", "--show-error", "--globoff", "--include", "--suppress-connect-headers",
 			"--proto", "=http,https", "--max-time", secondsLeft(ctx), "--config", "-",
 		},
-		stdin:     strings.NewReader(curlConfig(req)),
+		stdin:     func(rootsFile string) io.Reader { return strings.NewReader(curlConfig(req, rootsFile)) },
 		maxBytes:  t.maxBytes,
 		maxOutput: t.maxBytes + maxCurlHeader,
-	})
+	}
+	out, err := t.run(ctx, t.client, in)
+	if err == nil && out.Code == 60 && runtime.GOOS == "windows" && t.client.Router().AllRoots() != nil {
+		// Windows downloads a public root when it is first needed, and only for its own store.
+		in.stdin = func(string) io.Reader { return strings.NewReader(curlConfig(req, "")) }
+		out, err = t.run(ctx, t.client, in)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -96,10 +103,16 @@ type brokenEnd struct{ error }
 
 func (e brokenEnd) Read([]byte) (int, error) { return 0, e.error }
 
-func curlConfig(req *http.Request) string {
+func curlConfig(req *http.Request, rootsFile string) string {
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\t", `\t`, "\n", "", "\r", "").Replace
 	var b strings.Builder
 	fmt.Fprintf(&b, "url = \"%s\"\n", quote(weburl.String(req.URL)))
+	// Windows' own curl would ask about revocation, past the relay, and fail without
+	// an answer. Chromium does not ask. That curl also ignores CURL_CA_BUNDLE.
+	b.WriteString("ssl-no-revoke\n")
+	if rootsFile != "" {
+		fmt.Fprintf(&b, "cacert = \"%s\"\n", quote(rootsFile))
+	}
 	for name, values := range req.Header {
 		for _, value := range values {
 			field := name + ": " + value

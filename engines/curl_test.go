@@ -12,8 +12,9 @@ func TestCurlConfigKeepsTextAsText(t *testing.T) {
 		URL:    &url.URL{Scheme: "http", Host: "a.test", Path: "/", RawQuery: `q=\`},
 		Header: http.Header{"X-A": {"\"\noutput = /tmp/x", ""}},
 	}
-	const want = `url = "http://a.test/?q=\\"` + "\n" + `header = "X-A: \"output = /tmp/x"` + "\n" + `header = "X-A;"` + "\n"
-	if got := curlConfig(req); got != want {
+	const want = `url = "http://a.test/?q=\\"` + "\nssl-no-revoke\n" + `cacert = "C:\\temp\\roots.pem"` + "\n" +
+		`header = "X-A: \"output = /tmp/x"` + "\n" + `header = "X-A;"` + "\n"
+	if got := curlConfig(req, `C:\temp\roots.pem`); got != want {
 		t.Errorf("curlConfig = %q, want %q", got, want)
 	}
 }

@@ -58,7 +58,7 @@ func (p program) version(ctx context.Context) (number, path string, err error) {
 type invocation struct {
 	host      string // for messages
 	args      []string
-	stdin     io.Reader
+	stdin     func(rootsFile string) io.Reader // may be nil; rootsFile is empty without extra roots
 	relay     relay.Options
 	confined  bool  // keep it from connecting past the relay
 	maxBytes  int64 // the limit that the user knows
@@ -91,7 +91,9 @@ func (p program) run(ctx context.Context, client *route.Client, in invocation) (
 	}
 	argv := in.confine(append([]string{path}, in.args...), env)
 	cmd := child.Command(ctx, append(proxyenv.Child(p.Environ, proxy.URL()), env...), argv[0], argv[1:]...)
-	cmd.Stdin = in.stdin
+	if in.stdin != nil {
+		cmd.Stdin = in.stdin(child.Getenv(env, "CURL_CA_BUNDLE"))
+	}
 	var onlyPort uint16
 	if in.confined {
 		onlyPort = netip.MustParseAddrPort(proxy.URL().Host).Port()
