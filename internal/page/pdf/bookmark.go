@@ -1,8 +1,6 @@
 package pdf
 
 import (
-	"strings"
-
 	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
 
@@ -36,7 +34,7 @@ func (d document) bookmarks() []Bookmark {
 			if err != nil {
 				return
 			}
-			all = append(all, Bookmark{text.Brief(strings.Join(strings.Fields(title.Title), " "), 300), level, d.target(*mark)})
+			all = append(all, Bookmark{text.Brief(title.Title, 300), level, d.target(*mark)})
 			walk(mark, level+1)
 			next, err := d.reader.FPDFBookmark_GetNextSibling(&requests.FPDFBookmark_GetNextSibling{Document: d.ref, Bookmark: *mark})
 			if err != nil {

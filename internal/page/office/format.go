@@ -1,0 +1,226 @@
+package office
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+const maxFormat = 1024 // bytes of a format's code; Excel allows 255 characters
+
+// builtInFormat returns the code of a format that files name only by its id.
+// Where that depends on the reader's country, dates are ISO's and money has no sign.
+// The ids from 27 to 36 and from 50 to 58 are East Asian, and read as in China.
+func builtInFormat(id int) string {
+	switch id {
+	case 1:
+		return "0"
+	case 2:
+		return "0.00"
+	case 3:
+		return "#,##0"
+	case 4:
+		return "#,##0.00"
+	case 5, 6, 37, 38, 41, 42:
+		return "#,##0;(#,##0)"
+	case 7, 8, 39, 40, 43, 44:
+		return "#,##0.00;(#,##0.00)"
+	case 9:
+		return "0%"
+	case 10:
+		return "0.00%"
+	case 11, 48:
+		return "0.00E+00"
+	case 12:
+		return "# ?/?"
+	case 13:
+		return "# ??/??"
+	case 14, 30:
+		return "yyyy-mm-dd"
+	case 15:
+		return "d-mmm-yy"
+	case 16:
+		return "d-mmm"
+	case 17:
+		return "mmm-yy"
+	case 18:
+		return "h:mm AM/PM"
+	case 19:
+		return "h:mm:ss AM/PM"
+	case 20:
+		return "h:mm"
+	case 21:
+		return "h:mm:ss"
+	case 22:
+		return "yyyy-mm-dd h:mm"
+	case 27, 36, 50, 52, 57:
+		return "yyyy年m月"
+	case 28, 29, 51, 53, 54, 58:
+		return "m月d日"
+	case 31:
+		return "yyyy年m月d日"
+	case 32:
+		return "h时mm分"
+	case 33:
+		return "h时mm分ss秒"
+	case 34, 55:
+		return "上午/下午h时mm分"
+	case 35, 56:
+		return "上午/下午h时mm分ss秒"
+	case 45:
+		return "mm:ss"
+	case 46:
+		return "[h]:mm:ss"
+	case 47:
+		return "mm:ss.0"
+	}
+	return "General"
+}
+
+// A numberFormat says how a cell shows its number (ECMA-376, part 1, 18.8.31).
+// Unless they have conditions, its sections are for positive numbers, negative ones and zero.
+type numberFormat []section
+
+type section struct {
+	tokens   []token
+	operator string // of its condition, if it has one
+	operand  float64
+}
+
+// A token is a piece of a format's code. Its kind is the character that stands for
+// it, in lower case, or one of those below.
+type token struct {
+	kind byte
+	text string
+}
+
+const (
+	literal  = 0
+	digit    = '0' // 0, # or ?
+	general  = 'g'
+	exponent = 'E'
+	elapsed  = '[' // hours, minutes or seconds, without wrapping around
+	halfDay  = 'p' // AM/PM
+	weekday  = 'a' // in Chinese
+)
+
+func parseFormat(code string) numberFormat {
+	if code == "" || len(code) > maxFormat {
+		return nil
+	}
+	format := numberFormat{{}}
+	for code != "" {
+		s := &format[len(format)-1]
+		_, size := utf8.DecodeRuneInString(code)
+		t := token{literal, code[:size]}
+		starts := func(word string) bool { return len(code) >= len(word) && strings.EqualFold(code[:len(word)], word) }
+		take := func(kind byte, word string) { t, size = token{kind, code[:len(word)]}, len(word) }
+		switch c := code[0]; {
+		case c == ';':
+			format, code = append(format, section{}), code[1:]
+			continue
+		case c == '"':
+			t.text, _, _ = strings.Cut(code[1:], `"`)
+			size = len(t.text) + 2
+		case c == '[':
+			inner, _, _ := strings.Cut(code[1:], "]")
+			t, size = s.bracket(inner), len(inner)+2
+		case c == '\\', c == '_', c == '*': // the next character, a space as wide, or a filling
+			_, next := utf8.DecodeRuneInString(code[1:])
+			if t.text, size = code[1:1+next], 1+next; c != '\\' {
+				t.text = " "
+			}
+		case c == '0', c == '#', c == '?':
+			t.kind = digit
+		case c == '.', c == ',', c == '%', c == '/':
+			t.kind = c
+		case c == '@':
+			t.kind = general
+		case starts("General"):
+			take(general, "General")
+		case starts("G/通用格式"):
+			take(general, "G/通用格式")
+		case starts("E+"), starts("E-"):
+			take(exponent, "E+")
+		case starts("AM/PM"):
+			take(halfDay, "AM/PM")
+		case starts("A/P"):
+			take(halfDay, "A/P")
+		case starts("上午/下午"):
+			take(halfDay, "上午/下午")
+		case starts("aaa"), strings.IndexByte("ymdhsYMDHS", c) >= 0:
+			t.kind = c | 0x20
+			take(t.kind, code[:len(code)-len(strings.TrimLeft(code, string([]byte{t.kind, t.kind &^ 0x20})))])
+		}
+		s.tokens, code = append(s.tokens, t), code[min(size, len(code)):]
+	}
+	if last := len(format) - 1; slices.Contains(format[last].tokens, token{general, "@"}) {
+		format = format[:last] // it is for text
+	}
+	return format[:min(len(format), 3)]
+}
+
+// bracket reads a currency, a length of time, a condition or a colour.
+func (s *section) bracket(inner string) token {
+	if currency, ok := strings.CutPrefix(inner, "$"); ok {
+		currency, _, _ = strings.Cut(currency, "-")
+		return token{literal, currency}
+	}
+	if lower := strings.ToLower(inner); lower != "" && strings.Trim(lower, "hms") == "" {
+		return token{elapsed, lower}
+	}
+	operand := strings.TrimLeft(inner, "<>=")
+	if n, err := strconv.ParseFloat(operand, 64); err == nil {
+		s.operator, s.operand = inner[:len(inner)-len(operand)], n
+	}
+	return token{}
+}
+
+func (s section) has(kinds string) bool {
+	return slices.ContainsFunc(s.tokens, func(t token) bool { return strings.IndexByte(kinds, t.kind) >= 0 })
+}
+
+func (s section) admits(v float64) bool {
+	return v < s.operand && strings.Contains(s.operator, "<") || v > s.operand && strings.Contains(s.operator, ">") ||
+		v == s.operand && strings.Contains(s.operator, "=")
+}
+
+// show returns the number in value as the format shows it.
+func (f numberFormat) show(value string, from1904 bool) string {
+	v, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
+	if err != nil || math.IsInf(v, 0) || math.IsNaN(v) {
+		return value
+	}
+	s, signed := f.choose(v)
+	if s.has("ymdhsap[") {
+		return s.date(v, from1904)
+	}
+	shown := strings.Join(strings.Fields(s.number(math.Abs(v))), " ")
+	if v < 0 && signed && strings.ContainsAny(shown, "123456789") {
+		return "-" + shown
+	}
+	// A minus that only a colour shows would be lost.
+	if v < 0 && !signed && strings.ContainsAny(shown, "123456789") && shown == f.show(strconv.FormatFloat(-v, 'g', -1, 64), from1904) {
+		return "-" + shown
+	}
+	return shown
+}
+
+// choose returns the section for v, and whether it leaves the minus sign to the caller.
+func (f numberFormat) choose(v float64) (s section, signed bool) {
+	for i, s := range f {
+		switch {
+		case s.operator != "":
+			if s.admits(v) {
+				return s, s.operand > 0 || s.admits(1)
+			}
+		case i == len(f)-1:
+			return s, i != 1 || f[0].operator != "" && f[0].operand != 0
+		case i == 0 && (v > 0 || v == 0 && len(f) == 2), i == 1 && v < 0:
+			return s, false
+		}
+	}
+	return section{tokens: []token{{kind: general}}}, true
+}

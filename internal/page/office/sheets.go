@@ -1,0 +1,259 @@
+package office
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"pacfetch/internal/page/dom"
+)
+
+// A workbook holds what the sheets of an Excel file share.
+type workbook struct {
+	*archive
+	strings  []string
+	formats  []numberFormat // by a cell's style
+	from1904 bool           // dates count from 1904, as on early Macs
+}
+
+// A place is a cell's position, counted from 1.
+type place struct{ row, column int }
+
+type cell struct {
+	place
+	text string
+}
+
+// A sheet is the cells that show something, in reading order.
+type sheet struct {
+	cells  []cell
+	merges map[place]place // from the first cell to the last
+	links  map[place]string
+}
+
+func readSheets(a *archive, name string, root *html.Node) {
+	main, index := a.part(a.need(name)), a.load(name)
+	w := &workbook{archive: a, from1904: isTrue(index.child("workbookPr").attr("date1904"))}
+	for e := range a.scan(main.related("sharedStrings"), "si") {
+		w.strings = append(w.strings, unescape(e.words()))
+	}
+	w.readFormats(main.related("styles"))
+	for i, e := range index.child("sheets").all() {
+		if !a.ok() {
+			return
+		}
+		heading := unescape(e.attr("name"))
+		if cmp.Or(e.attr("state"), "visible") != "visible" {
+			heading += " (hidden)"
+		}
+		section := a.addSection(root, "sheet", i+1, heading)
+		if e.attr("r:id") != "" { // a module of old macros has no part
+			w.sheet(section, a.need(main.parts[e.attr("r:id")]))
+		}
+		if section.FirstChild == section.LastChild {
+			a.add(section, atom.P, "(This sheet is empty.)")
+		}
+	}
+}
+
+func (w *workbook) readFormats(name string) {
+	byID := map[int]numberFormat{}
+	for e := range w.scan(name, "numFmts", "cellXfs") {
+		for _, c := range e.children {
+			id := c.number("numFmtId", 0)
+			if _, known := byID[id]; e.name == "numFmts" || !known {
+				code := cmp.Or(c.attr("formatCode"), builtInFormat(id))
+				if w.spend(len(code), 0); w.err != nil {
+					return
+				}
+				byID[id] = parseFormat(code)
+			}
+			if e.name == "cellXfs" {
+				w.formats = append(w.formats, byID[id])
+			}
+		}
+	}
+}
+
+func (w *workbook) sheet(section *html.Node, name string) {
+	p := w.part(name)
+	s := sheet{merges: map[place]place{}, links: map[place]string{}}
+	var at place
+	for e := range w.scan(name, "row", "mergeCell", "hyperlink") {
+		first, last, _ := strings.Cut(e.attr("ref"), ":")
+		switch e.name {
+		case "mergeCell":
+			s.merges[parsePlace(first)] = parsePlace(last)
+		case "hyperlink":
+			s.links[parsePlace(first)] = withFragment(p.links[e.attr("r:id")], e.attr("location"))
+		default:
+			at = place{e.number("r", at.row+1), 0}
+			for c := range e.find("c") {
+				at.column = cmp.Or(parsePlace(c.attr("r")).column, at.column+1)
+				if text := w.value(c); strings.TrimSpace(text) != "" && w.err == nil {
+					w.spend(1, len(text))
+					s.cells = append(s.cells, cell{at, text})
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(s.cells, func(a, b cell) int { return cmp.Or(a.row-b.row, a.column-b.column) })
+	w.layOut(section, s)
+
+	drawing := slide{part: w.part(p.related("drawing"))}
+	for e := range w.scan(p.related("drawing"), "txBody", "chart") {
+		if e.name == "txBody" {
+			drawing.paragraphs(&flow{archive: w.archive, parent: section}, e)
+		} else { // its figures are in the cells
+			w.add(section, atom.P, chartTitle(w.load(drawing.parts[e.attr("r:id")])))
+		}
+	}
+	for e := range w.scan(p.related("comments"), "comment") {
+		w.add(section, atom.P, "Comment on "+e.attr("ref")+s.about(parsePlace(e.attr("ref")))+": "+unescape(e.words()))
+	}
+}
+
+// about quotes the cell at a place, since the table shows no addresses.
+func (s sheet) about(at place) string {
+	i, ok := slices.BinarySearchFunc(s.cells, at, func(c cell, at place) int { return cmp.Or(c.row-at.row, c.column-at.column) })
+	if !ok {
+		return ""
+	}
+	return fmt.Sprintf(" (%.40s)", s.cells[i].text)
+}
+
+// value returns what the cell c shows.
+func (w *workbook) value(c *element) string {
+	kind, value := c.attr("t"), c.child("v").content()
+	switch {
+	case kind == "inlineStr":
+		return unescape(c.child("is").words())
+	case value == "" && kind != "str" && c.child("f").content() != "": // saved by a program that does not calculate
+		return "=" + c.child("f").text
+	case value == "":
+		return ""
+	case kind == "s":
+		i, err := strconv.Atoi(strings.TrimSpace(value))
+		if err != nil || i < 0 || i >= len(w.strings) {
+			w.damaged(fmt.Errorf("cell %s refers to text that is missing", c.attr("r")))
+			return ""
+		}
+		return w.strings[i]
+	case kind == "b":
+		return strings.ToUpper(strconv.FormatBool(isTrue(value)))
+	case kind == "str", kind == "e", kind == "d":
+		return unescape(value)
+	}
+	var format numberFormat
+	if i := c.number("s", 0); 0 <= i && i < len(w.formats) {
+		format = w.formats[i]
+	}
+	return format.show(value, w.from1904)
+}
+
+// layOut appends s as a table, without its empty rows and columns. Lone cells
+// above the table are its titles.
+func (w *workbook) layOut(section *html.Node, s sheet) {
+	cells := s.cells
+	for len(cells) == 1 || len(cells) > 1 && cells[0].row != cells[1].row {
+		w.addCell(section, atom.P, cells[0], s)
+		cells = cells[1:]
+	}
+	if len(cells) == 0 {
+		return
+	}
+	var rows []int
+	used := map[int]bool{}
+	for _, c := range cells {
+		if used[c.column] = true; len(rows) == 0 || rows[len(rows)-1] != c.row {
+			rows = append(rows, c.row)
+		}
+	}
+	columns := slices.Sorted(maps.Keys(used))
+	covered := make([]int, len(columns)) // the last row that a merge covers in each
+	table := w.add(section, atom.Table, "")
+	for r := 0; r < len(rows) && w.ok(); r++ {
+		tr := w.add(table, atom.Tr, "")
+		for i := 0; len(cells) > 0 && cells[0].row == rows[r]; i++ {
+			c := cells[0]
+			if i == len(columns) || c.column < columns[i] { // a second value for one place
+				cells, i = cells[1:], i-1
+				continue
+			}
+			if c.column == columns[i] {
+				cells = cells[1:]
+			}
+			switch {
+			case covered[i] >= rows[r]:
+				w.spend(1, 0)
+			case c.column > columns[i]:
+				w.add(tr, atom.Td, "")
+			default:
+				td := w.addCell(tr, atom.Td, c, s)
+				if last, ok := s.merges[c.place]; ok {
+					across, _ := slices.BinarySearch(columns[i:], last.column+1)
+					down, _ := slices.BinarySearch(rows[r:], last.row+1)
+					setSpan(td, "colspan", across)
+					setSpan(td, "rowspan", down)
+					w.spend(across, 0)
+					for j := range across {
+						covered[i+j] = last.row
+					}
+				}
+			}
+		}
+	}
+	head(table)
+}
+
+func (w *workbook) addCell(parent *html.Node, kind atom.Atom, c cell, s sheet) *html.Node {
+	w.spend(1, 0) // the text was counted when it was read
+	n := dom.NewElement(kind, "")
+	parent.AppendChild(n)
+	if parent = n; s.links[c.place] != "" {
+		parent = w.add(n, atom.A, "")
+		setAttr(parent, "href", s.links[c.place])
+	}
+	parent.AppendChild(&html.Node{Type: html.TextNode, Data: c.text})
+	return n
+}
+
+// parsePlace reads an address such as AB12. What is missing is 0.
+func parsePlace(address string) (p place) {
+	i := 0
+	for ; i < min(len(address), 3) && (address[i]|0x20)-'a' < 26; i++ {
+		p.column = p.column*26 + int((address[i]|0x20)-'a') + 1
+	}
+	row, _ := strconv.ParseInt(address[i:], 10, 32)
+	p.row = int(row)
+	return p
+}
+
+// unescape decodes the form _x000D_, in which Excel writes what XML cannot hold.
+func unescape(s string) string {
+	const size = len("_x000D_")
+	var b strings.Builder
+	for {
+		i := strings.Index(s, "_x")
+		if i < 0 || len(s) < i+size {
+			break
+		}
+		if code, err := strconv.ParseUint(s[i+2:i+size-1], 16, 16); err == nil && s[i+size-1] == '_' {
+			b.WriteString(s[:i] + string(rune(code)))
+			s = s[i+size:]
+		} else {
+			b.WriteString(s[:i+2])
+			s = s[i+2:]
+		}
+	}
+	if b.Len() == 0 {
+		return s
+	}
+	return b.String() + s
+}
