@@ -21,6 +21,7 @@ import (
 	"pacfetch/internal/health"
 	"pacfetch/internal/service/llm"
 	"pacfetch/internal/service/search"
+	"pacfetch/internal/toolargs"
 	"pacfetch/internal/toolresult"
 	"pacfetch/internal/version"
 )
@@ -118,8 +119,8 @@ type tool struct {
 	omit []string
 }
 
-// addTool lists a tool whose arguments are Args's fields. Its results have no
-// structuredContent, which in several clients displaces the text and images.
+// addTool lists a tool whose arguments are Args's fields, in any form that toolargs
+// reads. Its results have no structuredContent, which in several clients displaces the text and images.
 func addTool[Args any](server *mcp.Server, t tool, handle func(context.Context, *mcp.CallToolRequest, Args) *mcp.CallToolResult) {
 	schema, err := jsonschema.For[Args](nil)
 	if err != nil {
@@ -142,7 +143,5 @@ func addTool[Args any](server *mcp.Server, t tool, handle func(context.Context, 
 	if !t.acts {
 		listed.Annotations = &mcp.ToolAnnotations{ReadOnlyHint: true}
 	}
-	mcp.AddTool(server, listed, func(ctx context.Context, req *mcp.CallToolRequest, args Args) (*mcp.CallToolResult, any, error) {
-		return handle(ctx, req, args), nil, nil
-	})
+	server.AddTool(listed, toolargs.Handler(schema, handle))
 }
