@@ -3,11 +3,13 @@ package mcpserver
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -17,6 +19,7 @@ import (
 
 const (
 	maxLineBytes = 16 << 20
+	maxBatch     = 1000
 	// drainTimeout is how long running calls may go on after the input has
 	// ended. A client that closes it wants us gone; a pipe wants its answers.
 	drainTimeout = 3 * time.Second
@@ -26,40 +29,50 @@ const (
 //
 // The SDK's own transport ends the session at a malformed line, and drops
 // unsent replies when the input ends. This one answers the line with an error,
-// and waits for the replies.
+// and waits for the replies, for as long as the client goes on reading them.
 func ServeStdio(ctx context.Context, server *mcp.Server, in io.Reader, out io.Writer) error {
 	conn := &lineConn{
-		out:      out,
 		messages: make(chan jsonrpc.Message),
 		closed:   make(chan struct{}),
 		answered: make(chan struct{}, 1),
-		pending:  make(map[jsonrpc.ID]bool),
+		pending:  make(map[jsonrpc.ID]*exchange),
 	}
+	hangUp := func() { _ = conn.Close() }
+	conn.out = &outbox{out: out, broken: hangUp, moved: make(chan struct{}, 1)}
 	session, err := server.Connect(ctx, conn, nil)
 	if err != nil {
 		return err
 	}
 	// Ending the input, unlike closing the session, cancels the running calls.
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	defer context.AfterFunc(ctx, hangUp)()
 	go conn.readLines(in) // cannot be interrupted, and so ends with in or with the process
-	if err := session.Wait(); err != nil && ctx.Err() == nil && !errors.Is(err, io.EOF) {
-		return err
+	if err = session.Wait(); errors.Is(err, io.EOF) {
+		err = nil
 	}
-	return nil
+	if err = cmp.Or(conn.out.flush(ctx, drainTimeout), err); ctx.Err() != nil {
+		return nil
+	}
+	return err
 }
 
-// A lineConn carries one JSON-RPC message a line.
+// A lineConn carries one JSON-RPC message, or one batch of them, a line.
 type lineConn struct {
 	messages  chan jsonrpc.Message
 	closed    chan struct{}
 	closeOnce sync.Once
 	answered  chan struct{} // signalled after each reply
-
-	writeMu sync.Mutex
-	out     io.Writer
+	out       *outbox
+	batches   bool // the client's version of the protocol has them; only readLines uses it
 
 	mu      sync.Mutex
-	pending map[jsonrpc.ID]bool // calls not yet answered
+	pending map[jsonrpc.ID]*exchange // calls not yet answered
+}
+
+// An exchange gathers the replies to one line, which go back as one line.
+type exchange struct {
+	isBatch bool
+	waiting int
+	replies [][]byte
 }
 
 func (c *lineConn) Connect(context.Context) (mcp.Connection, error) { return c, nil }
@@ -87,32 +100,28 @@ func (c *lineConn) Write(_ context.Context, msg jsonrpc.Message) error {
 	if err != nil {
 		return err
 	}
-	err = c.writeLine(data)
-	if reply, ok := msg.(*jsonrpc.Response); ok {
-		c.track(reply.ID, false)
-		select {
-		case c.answered <- struct{}{}:
-		default:
-		}
-	}
-	return err
-}
-
-func (c *lineConn) writeLine(data []byte) error {
-	c.writeMu.Lock()
-	defer c.writeMu.Unlock()
-	_, err := c.out.Write(append(data, '\n'))
-	return err
-}
-
-func (c *lineConn) track(id jsonrpc.ID, pending bool) {
+	reply, ok := msg.(*jsonrpc.Response)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if pending {
-		c.pending[id] = true
-	} else {
-		delete(c.pending, id)
+	if !ok || c.pending[reply.ID] == nil {
+		return c.out.send(data)
 	}
+	e := c.pending[reply.ID]
+	delete(c.pending, reply.ID)
+	signal(c.answered)
+	e.replies, e.waiting = append(e.replies, data), e.waiting-1
+	return c.settle(e)
+}
+
+// settle sends e's replies if none is still to come.
+func (c *lineConn) settle(e *exchange) error {
+	switch {
+	case e.waiting > 0 || len(e.replies) == 0:
+		return nil
+	case e.isBatch:
+		return c.out.send(slices.Concat([]byte("["), bytes.Join(e.replies, []byte(",")), []byte("]")))
+	}
+	return c.out.send(e.replies[0])
 }
 
 func (c *lineConn) readLines(in io.Reader) {
@@ -123,7 +132,7 @@ func (c *lineConn) readLines(in io.Reader) {
 		line, tooLong, err := readLine(reader)
 		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
 		if tooLong {
-			c.reject(nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("the line is longer than %d bytes", maxLineBytes))
+			c.reject(jsonrpc.CodeInvalidRequest, fmt.Sprintf("the line is longer than %d bytes", maxLineBytes))
 		} else if len(line) > 0 && !c.deliver(line) {
 			return
 		}
@@ -148,37 +157,79 @@ func readLine(reader *bufio.Reader) (line []byte, tooLong bool, err error) {
 	}
 }
 
-// deliver hands a line to the server or rejects it, and reports whether to read on.
+// deliver hands a line's messages to the server or rejects them, and reports whether to read on.
 func (c *lineConn) deliver(line []byte) bool {
-	if !json.Valid(line) {
-		c.reject(nil, jsonrpc.CodeParseError, "the line is not JSON; send one JSON-RPC message a line")
-		return true
+	parts, isBatch := []json.RawMessage{line}, line[0] == '['
+	if isBatch {
+		parts = nil
+		_ = json.Unmarshal(line, &parts) // an array, if it is JSON at all
 	}
-	msg, err := jsonrpc.DecodeMessage(line)
-	if err != nil {
-		c.reject(line, jsonrpc.CodeInvalidRequest, "the line is not one JSON-RPC 2.0 message")
-		return true
+	switch {
+	case !json.Valid(line):
+		c.reject(jsonrpc.CodeParseError, "the line is not JSON; send one JSON-RPC message a line")
+	case isBatch && !c.batches:
+		c.reject(jsonrpc.CodeInvalidRequest, "batches need a session of protocol version 2025-03-26 or older; send one JSON-RPC message a line")
+	case len(parts) == 0 || len(parts) > maxBatch:
+		c.reject(jsonrpc.CodeInvalidRequest, fmt.Sprintf("a batch holds 1 to %d messages", maxBatch))
+	default:
+		for _, msg := range c.accept(parts, &exchange{isBatch: isBatch}) {
+			select {
+			case c.messages <- msg:
+			case <-c.closed:
+				return false
+			}
+		}
 	}
-	if call, ok := msg.(*jsonrpc.Request); ok && call.IsCall() {
-		c.track(call.ID, true)
-	}
-	select {
-	case c.messages <- msg:
-		return true
-	case <-c.closed:
-		return false
-	}
+	return true
 }
 
-// reject answers a line that is no message, under its id if it has one.
-func (c *lineConn) reject(line []byte, code int, message string) {
+// accept returns the messages among parts, and has e answer the rest and wait for the calls.
+func (c *lineConn) accept(parts []json.RawMessage, e *exchange) (messages []jsonrpc.Message) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, part := range parts {
+		msg, err := jsonrpc.DecodeMessage(part)
+		if err != nil {
+			e.replies = append(e.replies, errorReply(part, jsonrpc.CodeInvalidRequest, "this is not a JSON-RPC 2.0 message"))
+			continue
+		}
+		if call, ok := msg.(*jsonrpc.Request); ok && call.IsCall() {
+			if c.pending[call.ID] != nil {
+				e.replies = append(e.replies, errorReply(nil, jsonrpc.CodeInvalidRequest, "a call with the same id is still running"))
+				continue
+			}
+			c.pending[call.ID] = e
+			if e.waiting++; call.Method == "initialize" {
+				c.batches = allowsBatches(call.Params)
+			}
+		}
+		messages = append(messages, msg)
+	}
+	_ = c.settle(e) // a failure closes c
+	return messages
+}
+
+// allowsBatches reports whether initialize asks for a version that has batches. The server grants any that it knows.
+func allowsBatches(params json.RawMessage) bool {
+	var asked struct{ ProtocolVersion string }
+	_ = json.Unmarshal(params, &asked) // the server judges them
+	return asked.ProtocolVersion == "2025-03-26" || asked.ProtocolVersion == "2024-11-05"
+}
+
+// reject answers a line that holds no message.
+func (c *lineConn) reject(code int, message string) {
+	_ = c.out.send(errorReply(nil, code, message)) // a failure closes c
+}
+
+// errorReply returns the answer to what is no message, under its id if it has one.
+func errorReply(sent []byte, code int, message string) []byte {
 	var head struct {
 		ID json.RawMessage `json:"id"`
 	}
-	if json.Unmarshal(line, &head) != nil || len(head.ID) == 0 || bytes.ContainsAny(head.ID[:1], "{[tf") {
+	if json.Unmarshal(sent, &head) != nil || len(head.ID) == 0 || bytes.ContainsAny(head.ID[:1], "{[tf") {
 		head.ID = json.RawMessage("null")
 	}
-	_ = c.writeLine(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%q}}`, head.ID, code, message))
+	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%q}}`, head.ID, code, message)
 }
 
 func (c *lineConn) drain() {
