@@ -9,9 +9,11 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/toolargs"
 	"pacfetch/internal/toolresult"
 	"pacfetch/internal/weburl"
 )
@@ -54,6 +56,7 @@ func (s slots) free() { <-s }
 
 // supervise ties each of u's calls to its request, and limits and logs it.
 func (g *Gateway) supervise(u *user) mcp.Middleware {
+	unread := semaphore.NewWeighted(maxUnreadBytes)
 	return func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
 			ctx, cancel := context.WithCancel(ctx)
@@ -68,7 +71,13 @@ func (g *Gateway) supervise(u *user) mcp.Middleware {
 				return next(ctx, method, req)
 			}
 			start := time.Now()
-			result, err := u.run(func() (mcp.Result, error) { return next(ctx, method, req) })
+			result, err := u.run(func() (mcp.Result, error) {
+				result, err := next(ctx, method, req)
+				if r, ok := result.(*mcp.CallToolResult); ok && r != nil {
+					result = hold(ctx, unread, r)
+				}
+				return result, err
+			})
 			g.opts.Log.InfoContext(ctx, "call", "user", u.Name, "tool", fmt.Sprintf("%.40s", call.Params.Name),
 				"host", hostOf(call.Params.Arguments), "outcome", outcome(ctx, result, err), "ms", time.Since(start).Milliseconds())
 			return result, err
@@ -105,15 +114,11 @@ func (u *user) run(call func() (mcp.Result, error)) (mcp.Result, error) {
 // hostOf returns the host of a call's first URL. The rest of a URL, and the
 // other arguments, may hold secrets.
 func hostOf(arguments json.RawMessage) string {
-	var args struct {
-		URL  string   `json:"url"`
-		URLs []string `json:"urls"`
+	urls := append(toolargs.Strings(arguments, "url"), toolargs.Strings(arguments, "urls")...)
+	if len(urls) == 0 {
+		return ""
 	}
-	_ = json.Unmarshal(arguments, &args) // the tool judges them
-	if args.URL == "" && len(args.URLs) > 0 {
-		args.URL = args.URLs[0]
-	}
-	u, err := weburl.Parse(args.URL)
+	u, err := weburl.Parse(urls[0])
 	if err != nil {
 		return ""
 	}

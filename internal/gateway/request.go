@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -19,6 +20,7 @@ const (
 	// spareRequests is how many requests a user may have open beyond their
 	// calls, for listing tools, cancelling and being refused.
 	spareRequests = 64
+	maxBatch      = 100
 )
 
 // A request is one HTTP request to /mcp.
@@ -26,6 +28,8 @@ type request struct {
 	user *user
 	// ctx ends when the client hangs up or cancels. The SDK gives handlers its values, but not its end.
 	ctx context.Context
+	// answered ends when nothing more is being written to the client.
+	answered context.Context
 }
 
 type requestKey struct{}
@@ -36,6 +40,8 @@ func requestOf(ctx context.Context) request {
 }
 
 func (g *Gateway) serveMCP(w http.ResponseWriter, r *http.Request) {
+	reply := replyWriter{w, writeTimeout}
+	defer reply.finish()
 	u := g.authenticate(w, r)
 	if u == nil {
 		return
@@ -53,21 +59,25 @@ func (g *Gateway) serveMCP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "session not found", http.StatusNotFound)
 		return
 	}
-	msg, ok := peek(w, r)
+	messages, ok := peek(w, r)
 	if !ok {
 		return
 	}
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
-	switch {
-	case msg.Method == "initialize":
-		w.Header().Set(sessionHeader, u.sessionID(rand.Text()))
-	case msg.Method == "notifications/cancelled":
-		u.cancelCall(callID{session, string(msg.Params.RequestID)})
-	case msg.Method == "tools/call" && session != "":
-		defer u.trackCall(callID{session, string(msg.ID)}, cancel)()
+	for _, msg := range messages {
+		switch {
+		case msg.Method == "initialize":
+			w.Header().Set(sessionHeader, u.sessionID(rand.Text()))
+		case msg.Method == "notifications/cancelled":
+			u.cancelCall(callID{session, string(msg.Params.RequestID)})
+		case msg.Method == "tools/call" && session != "" && len(messages) == 1: // in a batch, cancel would end the others too
+			defer u.trackCall(callID{session, string(msg.ID)}, cancel)()
+		}
 	}
-	g.mcp.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), requestKey{}, request{u, ctx})))
+	answered, done := context.WithCancel(context.WithoutCancel(ctx))
+	defer done()
+	g.mcp.ServeHTTP(reply, r.WithContext(context.WithValue(r.Context(), requestKey{}, request{u, ctx, answered})))
 }
 
 // authenticate admits the request's user, or answers it and returns nil.
@@ -98,20 +108,27 @@ type message struct {
 	} `json:"params"`
 }
 
-// peek reads r's message and puts the body back. If it cannot, it answers r.
-func peek(w http.ResponseWriter, r *http.Request) (msg message, ok bool) {
+// peek reads r's message, or batch of them, and puts the body back. If it cannot, it answers r.
+func peek(w http.ResponseWriter, r *http.Request) (messages []message, ok bool) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		http.Error(w, fmt.Sprintf("the request is larger than the limit of %d bytes", maxRequestBytes), http.StatusRequestEntityTooLarge)
-		return msg, false
+		return nil, false
 	}
 	if err != nil {
 		http.Error(w, "the request's body did not arrive", http.StatusBadRequest)
-		return msg, false
+		return nil, false
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
-	_ = json.Unmarshal(body, &msg) // the SDK judges what is not one message
-	return msg, true
+	if !bytes.HasPrefix(bytes.TrimSpace(body), []byte("[")) {
+		body = slices.Concat([]byte("["), body, []byte("]"))
+	}
+	_ = json.Unmarshal(body, &messages) // the SDK judges them
+	if len(messages) > maxBatch {
+		http.Error(w, fmt.Sprintf("the batch has more than the limit of %d messages", maxBatch), http.StatusRequestEntityTooLarge)
+		return nil, false
+	}
+	return messages, true
 }
 
 // sessionID returns u's session ID for a nonce, or for the nonce of a session ID.

@@ -264,3 +264,49 @@ func TestBadSettingsAreExplained(t *testing.T) {
 		}
 	}
 }
+
+func toolCall(id int, tool, arguments string) string {
+	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":%q,"arguments":%s}}`, id, tool, arguments)
+}
+
+func TestBatchWithLooseArguments(t *testing.T) {
+	r := newRig(t)
+	r.serve()
+	site, auth := testnet.NewSite(t, testnet.HTML(testnet.Article("Minutes", ""))), "Bearer "+r.token("add", "li")
+	batch := "[" + ping + "," + toolCall(2, "fetch_many", fmt.Sprintf(`{"URLs":%q,"max_length":"900"}`, site.URL("wiki.test", "/"))) +
+		"," + toolCall(3, "fetch", `{"uri":"x"}`) + "]"
+	_, got := r.send("POST", "/mcp", batch, "Authorization", auth, "Mcp-Protocol-Version", "2025-03-26")
+	contains(t, "the batch's replies", got, `"id":1,"result"`, "Minutes", "error: invalid: ", "the nearest is url")
+	r.waitLog(fmt.Sprintf("tool=fetch_many host=wiki.test:%d outcome=ok", site.Port))
+	r.waitLog("outcome=invalid")
+
+	if resp, got := r.send("POST", "/mcp", batch, "Authorization", auth, "Mcp-Protocol-Version", "2025-06-18"); resp.StatusCode != http.StatusBadRequest {
+		t.Errorf("a version without batches got %s: %s", resp.Status, got)
+	}
+	_, got = r.send("POST", "/mcp", "["+strings.Repeat(ping+",", 100)+ping+"]", "Authorization", auth)
+	contains(t, "the answer to a long batch", got, "limit of 100 messages")
+}
+
+func TestUnreadRepliesAreBounded(t *testing.T) {
+	r := newRig(t)
+	r.serve()
+	// Each reply is over half of what a user may hold, and more than the sockets take up.
+	large := strings.Repeat("All work and no play.\n", 17<<20/22)
+	site := testnet.NewSite(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, large) }))
+	url, token := site.URL("big.test", "/"), r.token("add", "li")
+	whole := toolCall(1, "fetch", fmt.Sprintf(`{"url":%q,"format":"raw","maxLength":%d}`, url, len(large)))
+	deaf, err := net.Dial("tcp", r.addr)
+	check(t, err)
+	defer deaf.Close()
+	fmt.Fprintf(deaf, "POST /mcp HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\nContent-Type: application/json\r\n"+
+		"Accept: application/json, text/event-stream\r\nContent-Length: %d\r\n\r\n%s", r.addr, token, len(whole), whole)
+	r.waitLog("outcome=ok")
+
+	_, got := r.send("POST", "/mcp", whole, "Authorization", "Bearer "+token)
+	contains(t, "a second large reply", got, "error: rate_limited: ", "unread")
+	li := r.connect(token, "")
+	li.call("fetch", args{"url": url, "format": "raw"}, "All work")
+	deaf.Close()
+	_, got = r.send("POST", "/mcp", whole, "Authorization", "Bearer "+token)
+	contains(t, "a large reply after the hang-up", got, "All work")
+}
