@@ -47,9 +47,9 @@ func TestMissingIntermediateIsNotInspection(t *testing.T) {
 
 func TestMalformedHeadersAreTheSites(t *testing.T) {
 	for name, response := range map[string]string{
-		"no colon":    "HTTP/1.1 200 OK\r\nno colon\r\n\r\n",
+		"NUL":         "HTTP/1.1 200 OK\r\nA: \x00\r\n\r\n",
 		"two lengths": "HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\nab",
-		"bad status":  "HTTP/1.1 fine OK\r\n\r\n",
+		"bad status":  "HTTP/1.1 2000 OK\r\n\r\n",
 		"not HTTP":    "220 mail.test ready\r\n\r\n",
 		"endless":     "HTTP/1.1 200 OK\r\n" + strings.Repeat("X-Long: "+strings.Repeat("a", 1000)+"\r\n", 1100),
 	} {
@@ -90,7 +90,7 @@ func TestSquidBlamesTheSiteForItsHeaders(t *testing.T) {
 	site := testnet.NewSite(t, testnet.Raw("HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\nab"))
 	squid := testnet.StartSquid(t, testnet.SquidOptions{Hosts: []string{"a.test"}})
 	_, event, _ := send(t, routerFor(t, squid.Hop, Config{}).Client(Access{}), "GET", site.URL("a.test", "/"), nil)
-	wantFailure(t, event.Failure, fail.ProxyRefused, "not valid HTTP")
+	wantFailure(t, event.Failure, fail.HTTP, "not valid HTTP")
 }
 
 func TestAnswersToCONNECT(t *testing.T) {

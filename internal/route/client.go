@@ -114,12 +114,20 @@ func (c *Client) try(ctx context.Context, u *url.URL, event *Event, attempt func
 		return event.Failure
 	}
 	var failures []*fail.Error
+	var down []pac.Hop
 	for i, hop := range hops {
 		l := c.link(hop, u, i == len(hops)-1)
 		event.Hop, event.Failure = hop.String(), nil
 		if err = attempt(l); err == nil {
+			// Until another hop does better, the fault may be this machine's, and the order stands.
+			if event.Failure == nil {
+				c.router.demote(down)
+			}
 			record(nil)
 			return nil
+		}
+		if errors.Is(err, errDown) {
+			down = append(down, hop)
 		}
 		failure := Describe(err, u.Host, event.Hop)
 		failures = append(failures, failure)

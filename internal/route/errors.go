@@ -34,6 +34,9 @@ func (f protocolFault) Unwrap() []error { return []error{f.error, ErrProtocol} }
 // could not be had. A refusal is the network's policy, and another hop would evade it.
 var errNextHop = errors.New("try the next hop")
 
+// errDown marks a failure of the proxy as a whole, and not of one request to it.
+var errDown = errors.New("the proxy is down")
+
 func nextHop(e *fail.Error) error { return fmt.Errorf("%w: %w", errNextHop, e) }
 
 const (
@@ -57,6 +60,9 @@ func Describe(err error, host, hop string) *fail.Error {
 		return fail.New(fail.Timeout, "timed out waiting for %s", where).WithFix(silenceFix)
 	case strings.Contains(err.Error(), "certificate required"): // TLS 1.3's alert, as both Go and OpenSSL word it
 		return clientCertificateError(where)
+	case isHTTP2Fault(err):
+		return fail.New(fail.Connect, "%w while talking to %s: %s", protocolFault{ErrBroken}, where, reason(err)).
+			WithFix("try again; if it keeps happening, the site's HTTP/2 is at fault")
 	}
 	return fail.New(fail.Connect, "%w while talking to %s: %s", ErrBroken, where, reason(err)).
 		WithFix("try again; if it keeps happening, the site or a firewall is cutting it")
@@ -70,8 +76,23 @@ func timedOut(err error) bool {
 const malformedFix = "the fault is the site's, so check the scheme and port, or tell its owner"
 
 func malformedError(host string, hop pac.Hop, err error) error {
-	return fail.New(fail.HTTP, "%s via %v sent response headers that are not valid HTTP: %s", host, hop, text.Brief(err.Error(), 200)).
+	return fail.New(fail.HTTP, "%s via %v sent response headers that are not valid HTTP: %w", host, hop, reworded{err, text.Brief(err.Error(), 200)}).
 		WithFix(malformedFix)
+}
+
+// A reworded is an error in words that are fit to show.
+type reworded struct {
+	error
+	words string
+}
+
+func (e reworded) Error() string { return e.words }
+func (e reworded) Unwrap() error { return e.error }
+
+// isHTTP2Fault reports whether either side ended an HTTP/2 stream or connection with an error code.
+func isHTTP2Fault(err error) bool {
+	return slices.ContainsFunc([]string{"stream error: ", "connection error: ", "GOAWAY", "http2: frame too large", "malformed response from server"},
+		func(words string) bool { return strings.Contains(err.Error(), words) })
 }
 
 // unparsed reports whether an http.Transport failed on what a response's header

@@ -4,14 +4,15 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"math"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
 	"sync"
 	"time"
+
+	"golang.org/x/net/http/httpguts"
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/weburl"
@@ -22,33 +23,19 @@ import (
 // and it offers no way to keep several requests on one.
 type proxyConn struct {
 	net.Conn
-	limit  io.LimitedReader // bounds a response's header
-	reader *bufio.Reader
+	mender *mender
+	reader *bufio.Reader // of mender
 	writer *bufio.Writer // spares net/http making one for each request
 
-	broken   bool        // a read has failed
 	reused   bool        // has served a request, so the proxy may have closed it since
 	loggedIn bool        // by NTLM or Negotiate
 	expiry   *time.Timer // runs while idle
 }
 
 func newProxyConn(conn net.Conn) *proxyConn {
-	c := &proxyConn{Conn: conn, writer: bufio.NewWriter(conn)}
-	c.limit.R = c
-	c.reader = bufio.NewReader(&c.limit)
-	return c
-}
-
-func (c *proxyConn) Read(p []byte) (int, error) {
-	n, err := c.Conn.Read(p)
-	c.broken = err != nil
-	return n, err
-}
-
-// A headerError means that a response's header arrived, and is not valid.
-type headerError struct {
-	error
-	beganAsHTTP bool
+	m := newMender(conn)
+	m.toProxy = true
+	return &proxyConn{Conn: conn, mender: m, reader: bufio.NewReader(m), writer: bufio.NewWriter(conn)}
 }
 
 func (c *proxyConn) discard() {
@@ -58,6 +45,7 @@ func (c *proxyConn) discard() {
 
 // roundTrip writes req and reads the header of its final response.
 func (c *proxyConn) roundTrip(req *http.Request) (*http.Response, error) {
+	c.mender.expect(req)
 	// A proxy may answer and close before it has read the whole body.
 	writeErr := req.WriteProxy(c.writer)
 	if writeErr == nil {
@@ -66,25 +54,21 @@ func (c *proxyConn) roundTrip(req *http.Request) (*http.Response, error) {
 	if _, ok := errors.AsType[*net.OpError](writeErr); writeErr != nil && !ok {
 		return nil, writeErr
 	}
-	c.limit.N = maxHeaderBytes
-	for {
-		start, _ := c.reader.Peek(1)
-		beganAsHTTP := string(start) == "H"
-		resp, err := http.ReadResponse(c.reader, req)
-		switch {
-		case err != nil && c.broken:
-			return nil, err
-		case err != nil && c.limit.N == 0:
-			return nil, headerError{fmt.Errorf("they are longer than %d bytes", maxHeaderBytes), beganAsHTTP}
-		case err != nil:
-			return nil, headerError{err, beganAsHTTP}
-		}
-		if resp.StatusCode >= http.StatusOK {
-			c.limit.N = math.MaxInt64
-			resp.Close = resp.Close || writeErr != nil
-			return resp, nil
-		}
+	resp, err := http.ReadResponse(c.reader, req)
+	if err != nil {
+		return nil, err
 	}
+	resp.Close = closes(resp) || writeErr != nil
+	return resp, nil
+}
+
+// closes reports whether the proxy ends the connection after resp. Old ones say so in Proxy-Connection.
+func closes(resp *http.Response) bool {
+	says := func(name, token string) bool { return httpguts.HeaderValuesContainsToken(resp.Header[name], token) }
+	if says("Proxy-Connection", "keep-alive") && !resp.ProtoAtLeast(1, 1) {
+		return says("Connection", "close") || resp.ContentLength < 0 && resp.Body != http.NoBody
+	}
+	return resp.Close || says("Proxy-Connection", "close")
 }
 
 // A conversation is one request to an HTTP proxy, with the login it may take.
@@ -113,10 +97,12 @@ func (c *conversation) send(ctx context.Context, authorization string) (*http.Re
 		return nil, err
 	}
 	req.URL = weburl.Wire(req.URL, true)
+	req.Header = make(http.Header, len(c.req.Header)+2)
+	maps.Copy(req.Header, c.req.Header)
+	req.Header.Set("Proxy-Connection", "keep-alive") // without it, some close in the middle of a login
 	switch {
 	case authorization != "":
 		beginStage(ctx, "authentication")
-		req.Header = req.Header.Clone()
 		req.Header.Set("Proxy-Authorization", authorization)
 	case req.Method == http.MethodConnect:
 		beginStage(ctx, "tunnel")
@@ -134,7 +120,8 @@ func (c *conversation) send(ctx context.Context, authorization string) (*http.Re
 	if err == nil {
 		return resp, nil
 	}
-	stale := c.conn != nil && c.conn.reused && !errors.Is(err, errHung)
+	bad, _ := errors.AsType[headError](err)
+	stale := c.conn != nil && c.conn.reused && !errors.Is(err, errHung) && !bad.beganAsHTTP
 	c.hangUp()
 	switch {
 	case ctx.Err() != nil:
@@ -144,7 +131,6 @@ func (c *conversation) send(ctx context.Context, authorization string) (*http.Re
 	case c.passedOn(ctx, err):
 		return nil, malformedError(req.URL.Host, c.hop, err)
 	case !replayable(c.req):
-		_ = c.lost(ctx, err) // demotes a dead one for the next request
 		return nil, fail.New(fail.ProxyUnreachable, "lost %v after sending it a %s for %s: %s", c.hop, req.Method, req.URL.Host, reason(err)).
 			WithFix("the request may have arrived, so it was not sent again")
 	}
@@ -154,7 +140,7 @@ func (c *conversation) send(ctx context.Context, authorization string) (*http.Re
 // passedOn reports whether err is about a site's header that the proxy only
 // passed on. The other possibility is that the hop is no HTTP proxy.
 func (c *conversation) passedOn(ctx context.Context, err error) bool {
-	bad, ok := errors.AsType[headerError](err)
+	bad, ok := errors.AsType[headError](err)
 	if !ok || c.req.Method == http.MethodConnect {
 		return false
 	}
@@ -168,8 +154,8 @@ func (c *conversation) passedOn(ctx context.Context, err error) bool {
 const maxChallengeBytes = 256 << 10
 
 func (c *conversation) skipBody(resp *http.Response) {
-	if !resp.Close && resp.Header.Get("Proxy-Connection") != "close" {
-		if _, err := io.CopyN(io.Discard, resp.Body, maxChallengeBytes); errors.Is(err, io.EOF) {
+	if !resp.Close {
+		if _, err := io.CopyN(io.Discard, resp.Body, maxChallengeBytes); errors.Is(err, io.EOF) && !c.conn.mender.spent() {
 			c.conn.reused = true
 			return
 		}
@@ -190,7 +176,7 @@ func (l link) connect(ctx context.Context, addr string) (net.Conn, error) {
 		Method: http.MethodConnect,
 		URL:    &url.URL{Host: addr},
 		Host:   addr,
-		Header: http.Header{"User-Agent": {"pacfetch"}, "Proxy-Connection": {"keep-alive"}},
+		Header: http.Header{"User-Agent": {"pacfetch"}},
 	}}
 	resp, err := c.run(ctx)
 	if err != nil {
@@ -204,7 +190,7 @@ func (l link) connect(ctx context.Context, addr string) (net.Conn, error) {
 		c.hangUp()
 		return nil, verdict
 	}
-	return Rejoin(c.conn.Conn, c.conn.reader), nil
+	return Rejoin(c.conn.Conn, c.conn.mender.src), nil
 }
 
 // forward sends a plain HTTP request to the proxy.
@@ -229,7 +215,7 @@ func (l link) forward(req *http.Request) (*http.Response, error) {
 	body := &proxyBody{Reader: resp.Body, ctx: ctx}
 	keep := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	body.release = func(whole bool) {
-		if keep() && whole && !resp.Close && conn.reader.Buffered() == 0 {
+		if keep() && whole && !resp.Close && !conn.mender.spent() {
 			l.router.pool.put(l.hop, conn)
 		} else {
 			_ = conn.Close()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/netip"
@@ -32,6 +33,7 @@ type link struct {
 	last    bool // no hop follows
 	trusted bool // the host may resolve to a private address
 	service bool // the policy does not apply
+	http1   bool // HTTP/2 is not offered
 }
 
 func (l link) patience() time.Duration {
@@ -132,7 +134,7 @@ func (l link) dialProxy(ctx context.Context) (net.Conn, error) {
 		return conn, nil
 	}
 	host, _, _ := net.SplitHostPort(l.hop.Addr)
-	secure := tls.Client(conn, l.router.roots.config(host, "http/1.1"))
+	secure := tls.Client(conn, l.router.tlsConfig(host, "http/1.1"))
 	if err := secure.HandshakeContext(limited); err != nil {
 		_ = conn.Close()
 		return nil, l.unreachable(ctx, err)
@@ -152,13 +154,12 @@ func (r *Router) isSelf(conn net.Conn) bool {
 	return remote == self
 }
 
-// unreachable demotes the proxy, unless it was the caller who gave up.
+// unreachable reports that the proxy is down, unless it was the caller who gave up.
 func (l link) unreachable(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	l.router.proxy(l.hop).demote()
-	return nextHop(unreachableError(l.hop, err))
+	return fmt.Errorf("%w: %w", errDown, nextHop(unreachableError(l.hop, err)))
 }
 
 // lost explains a connection that failed once the proxy had a request. Some

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -27,16 +28,43 @@ type pool struct {
 	mu         sync.Mutex
 	transports map[link]*http.Transport
 	idle       map[pac.Hop][]*proxyConn // to HTTP proxies, for plain requests
+	quirks     map[quirksKey]quirks
+	issuers    map[string]*issuer // by address
+	era        context.Context    // ends when the routes change or the Router closes
+	endEra     context.CancelFunc
 }
 
 func newPool() *pool {
-	return &pool{transports: make(map[link]*http.Transport), idle: make(map[pac.Hop][]*proxyConn)}
+	p := &pool{
+		transports: make(map[link]*http.Transport),
+		idle:       make(map[pac.Hop][]*proxyConn),
+		quirks:     make(map[quirksKey]quirks),
+		issuers:    make(map[string]*issuer),
+	}
+	p.era, p.endEra = context.WithCancel(context.Background())
+	return p
 }
 
 func (p *pool) roundTrip(l link, req *http.Request) (*http.Response, error) {
 	if l.forwards(req.URL) {
 		return l.forward(req)
 	}
+	addr := weburl.HostPort(req.URL)
+	l.http1 = l.http1 || p.quirksOf(l.hop, addr).http1
+	resp, err := p.send(l, req)
+	// The site has not acted on such a request, whatever its method.
+	if err != nil && !l.http1 && strings.Contains(err.Error(), "HTTP_1_1_REQUIRED") {
+		q := p.quirksOf(l.hop, addr)
+		q.http1, l.http1 = true, true
+		if p.learn(l.hop, addr, q); !streamsBody(req) {
+			return p.send(l, req)
+		}
+	}
+	return resp, err
+}
+
+// send sends req to the site itself, through a tunnel if l is a proxy.
+func (p *pool) send(l link, req *http.Request) (*http.Response, error) {
 	out, err := rewound(req)
 	if err != nil {
 		return nil, err
@@ -48,13 +76,18 @@ func (p *pool) roundTrip(l link, req *http.Request) (*http.Response, error) {
 		t.DisableKeepAlives = true
 	}
 	asked := new(certificateRequest)
-	resp, err := t.RoundTrip(out.WithContext(context.WithValue(req.Context(), certificateRequestKey{}, asked)))
-	switch {
-	case err == nil || req.Context().Err() != nil:
+	ctx := context.WithValue(req.Context(), certificateRequestKey{}, asked)
+	resp, err := t.RoundTrip(out.WithContext(withMending(ctx, req)))
+	if err == nil || req.Context().Err() != nil {
 		return resp, err
+	}
+	if bad, ok := errors.AsType[headError](err); ok {
+		return nil, malformedError(req.URL.Host, l.hop, bad)
+	}
+	switch {
 	case unparsed(err):
-		return nil, malformedError(req.URL.Host, l.hop, cmp.Or(errors.Unwrap(err), err))
-	case asked.Load() && !timedOut(err):
+		return nil, malformedError(req.URL.Host, l.hop, protocolFault{cmp.Or(errors.Unwrap(err), err)})
+	case asked.Load() && !timedOut(err) && !isHTTP2Fault(err):
 		return nil, clientCertificateError(req.URL.Host + " via " + l.hop.String())
 	}
 	return nil, err
@@ -78,13 +111,21 @@ func newTransport(l link) *http.Transport {
 	return &http.Transport{
 		DialContext: func(ctx context.Context, _, addr string) (net.Conn, error) {
 			conn, err := l.dial(ctx, addr)
-			if err == nil {
-				beginStage(ctx, "HTTP")
+			if err != nil {
+				return nil, err
 			}
-			return conn, err
+			beginStage(ctx, "HTTP")
+			return newMender(conn), nil
 		},
 		DialTLSContext: func(ctx context.Context, _, addr string) (net.Conn, error) {
-			return l.dialTLS(ctx, addr)
+			conn, err := l.dialTLS(ctx, addr)
+			switch {
+			case err != nil:
+				return nil, err
+			case conn.ConnectionState().NegotiatedProtocol == "h2":
+				return conn, nil
+			}
+			return newMender(conn), nil
 		},
 		ForceAttemptHTTP2:      true,
 		HTTP2:                  &http.HTTP2Config{SendPingTimeout: 10 * time.Second, PingTimeout: 5 * time.Second},
@@ -139,9 +180,19 @@ func (p *pool) checkIdle(conn *proxyConn, since time.Time) {
 	conn.expiry.Reset(idleCheck)
 }
 
+func (p *pool) currentEra() context.Context {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.era
+}
+
+// closeIdle also ends what was learnt on these routes: sites' quirks, and proxies' demotions.
 func (p *pool) closeIdle() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.endEra()
+	p.era, p.endEra = context.WithCancel(context.Background())
+	clear(p.quirks)
 	for _, t := range p.transports {
 		t.CloseIdleConnections()
 	}

@@ -25,21 +25,28 @@ func (r *Router) downloader() *http.Client {
 		DisableKeepAlives:      true,
 		MaxResponseHeaderBytes: maxHeaderBytes,
 		DialContext: func(ctx context.Context, network, addr string) (net.Conn, error) {
-			return new(net.Dialer).DialContext(ctx, network, dialAddr(addr))
+			return mended(new(net.Dialer).DialContext(ctx, network, dialAddr(addr)))
 		},
 		DialTLSContext: func(ctx context.Context, network, addr string) (net.Conn, error) {
 			host, _, _ := net.SplitHostPort(addr)
-			d := tls.Dialer{Config: r.roots.config(host)}
-			return d.DialContext(ctx, network, dialAddr(addr))
+			d := tls.Dialer{Config: r.tlsConfig(host)}
+			return mended(d.DialContext(ctx, network, dialAddr(addr)))
 		},
 	}}}
+}
+
+func mended(conn net.Conn, err error) (net.Conn, error) {
+	if err != nil {
+		return nil, err
+	}
+	return newMender(conn), nil
 }
 
 // A portalWatch fails a download of the PAC that a captive portal has answered.
 type portalWatch struct{ http.RoundTripper }
 
 func (w portalWatch) RoundTrip(req *http.Request) (*http.Response, error) {
-	resp, err := w.RoundTripper.RoundTrip(req)
+	resp, err := w.RoundTripper.RoundTrip(req.WithContext(withMending(req.Context(), req)))
 	switch {
 	case err != nil:
 		return nil, err

@@ -1,6 +1,7 @@
 package route
 
 import (
+	"context"
 	"slices"
 	"sync"
 	"time"
@@ -9,8 +10,10 @@ import (
 )
 
 const (
-	// demotion is how long a dead proxy stays at the end of its list, as in Chromium.
+	// demotion is how long a dead proxy stays at the end of its list, at most, as in Chromium.
 	demotion = 5 * time.Minute
+	// recheck is how often it is asked meanwhile whether it is back.
+	recheck = 2 * time.Second
 	// maxProxies bounds what is remembered when a script makes up proxy names.
 	maxProxies = 4096
 )
@@ -19,11 +22,12 @@ const (
 type proxyState struct {
 	account *account
 
-	mu        sync.Mutex
-	deadUntil time.Time
-	heard     time.Time // when it last answered anything
-	scheme    string    // the login that last worked
-	socks5    bool      // it is written SOCKS, and speaks only version 5
+	mu       sync.Mutex
+	demotion context.Context // lasts while it is at the end of its list; nil if it never was
+	pardon   context.CancelFunc
+	heard    time.Time // when it last answered anything
+	scheme   string    // the login that last worked
+	socks5   bool      // it is written SOCKS, and speaks only version 5
 }
 
 func (r *Router) proxy(hop pac.Hop) *proxyState {
@@ -58,28 +62,57 @@ func (r *Router) liveFirst(hops []pac.Hop) []pac.Hop {
 	return append(live, dead...)
 }
 
+// demote sends proxies to the end of their lists, each until it answers a probe.
+func (r *Router) demote(hops []pac.Hop) {
+	for _, hop := range hops {
+		state := r.proxy(hop)
+		if ctx, ok := state.demote(r.pool.currentEra()); ok {
+			go func() {
+				for {
+					select {
+					case <-ctx.Done():
+						return
+					case <-time.After(recheck):
+					}
+					if (link{router: r, hop: hop}).alive(ctx) == nil {
+						state.revive()
+					}
+				}
+			}()
+		}
+	}
+}
+
 func (p *proxyState) isDead() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return time.Now().Before(p.deadUntil)
+	return p.demotion != nil && p.demotion.Err() == nil
 }
 
-func (p *proxyState) demote() {
+// demote returns the new demotion, unless one is in force.
+func (p *proxyState) demote(era context.Context) (context.Context, bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.deadUntil = time.Now().Add(demotion)
+	if p.demotion != nil && p.demotion.Err() == nil {
+		return nil, false
+	}
+	p.demotion, p.pardon = context.WithTimeout(era, demotion)
+	return p.demotion, true
 }
 
 func (p *proxyState) revive() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.deadUntil = time.Time{}
+	if p.pardon != nil {
+		p.pardon()
+	}
 }
 
 func (p *proxyState) answered() {
+	p.revive()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.heard, p.deadUntil = time.Now(), time.Time{}
+	p.heard = time.Now()
 }
 
 func (p *proxyState) heardSince(t time.Time) bool {

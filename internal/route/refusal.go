@@ -79,7 +79,7 @@ func refusal(hop pac.Hop, target string, status int, code string) *fail.Error {
 		return fail.New(fail.Connect, "%v cannot get an answer from %s (status %d)", hop, target, status).
 			WithFix("check that the site is up")
 	case "ERR_INVALID_RESP", "http_protocol_error", "http_response_header_section_size", "http_response_header_size":
-		return fail.New(fail.ProxyRefused, "%s sent %v response headers that are not valid HTTP (status %d)", target, hop, status).
+		return fail.New(fail.HTTP, "%s sent %v response headers that are not valid HTTP (status %d)", target, hop, status).
 			WithFix(malformedFix)
 	}
 	answer := fmt.Sprintf("status %d %s", status, http.StatusText(status))

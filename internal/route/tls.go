@@ -10,34 +10,117 @@ import (
 	"io"
 	"net"
 	"os"
+	"strings"
 	"sync/atomic"
+	"time"
 
 	"pacfetch/internal/fail"
 	"pacfetch/pac"
 )
 
-// dialTLS returns a verified TLS connection to addr.
-func (l link) dialTLS(ctx context.Context, addr string) (net.Conn, error) {
-	conn, err := l.dial(ctx, addr)
-	if err != nil {
-		return nil, err
+// helloPatience is how long a site may ignore a post-quantum hello before it is sent a small one.
+const helloPatience = 3 * time.Second
+
+// cipherSuites are Go's own, and after them the four with RSA key exchange that Chromium still offers.
+var cipherSuites = func() (ids []uint16) {
+	for _, suite := range tls.CipherSuites() {
+		ids = append(ids, suite.ID)
 	}
-	beginStage(ctx, "TLS")
-	ctx, cancel := context.WithTimeout(ctx, dialLimit)
-	defer cancel()
+	return append(ids, tls.TLS_RSA_WITH_AES_128_GCM_SHA256, tls.TLS_RSA_WITH_AES_256_GCM_SHA384,
+		tls.TLS_RSA_WITH_AES_128_CBC_SHA, tls.TLS_RSA_WITH_AES_256_CBC_SHA)
+}()
+
+// tlsConfig accepts of a server what a browser accepts.
+func (r *Router) tlsConfig(host string, protocols ...string) *tls.Config {
+	config := r.roots.config(host, protocols...)
+	config.CipherSuites, config.Renegotiation = cipherSuites, tls.RenegotiateFreelyAsClient
+	return config
+}
+
+// dialTLS returns a verified TLS connection to addr. It connects once more for
+// each quirk that a failed handshake reveals.
+func (l link) dialTLS(ctx context.Context, addr string) (*tls.Conn, error) {
 	host, _, _ := net.SplitHostPort(addr)
-	config := l.router.roots.config(host, "h2", "http/1.1")
+	q := l.router.pool.quirksOf(l.hop, addr)
+	for shrunk, completed := false, false; ; {
+		conn, err := l.dial(ctx, addr)
+		if err != nil {
+			return nil, err
+		}
+		beginStage(ctx, "TLS")
+		secure, heard, err := l.handshake(ctx, conn, host, q)
+		if err == nil {
+			if shrunk || completed {
+				l.router.pool.learn(l.hop, addr, q)
+			}
+			beginStage(ctx, "HTTP")
+			return secure, nil
+		}
+		_ = conn.Close()
+		if !heard && !q.smallHello && ctx.Err() == nil {
+			q.smallHello, shrunk = true, true
+			continue
+		}
+		if failed, ok := errors.AsType[*tls.CertificateVerificationError](err); ok && !completed && lacksIssuer(err) {
+			if q.intermediates, err = l.router.completeChain(ctx, host, failed); err == nil {
+				completed = true
+				continue
+			}
+		}
+		return nil, handshakeError(addr, l.hop, err)
+	}
+}
+
+// handshake also reports whether the site answered the hello at all.
+func (l link) handshake(ctx context.Context, conn net.Conn, host string, q quirks) (secure *tls.Conn, heard bool, err error) {
+	config := l.router.tlsConfig(host, "h2", "http/1.1")
+	if l.http1 {
+		config.NextProtos = []string{"http/1.1"}
+	}
 	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
 		noteCertificateRequest(ctx)
 		return new(tls.Certificate), nil // many sites that ask do without
 	}
-	secure := tls.Client(conn, config)
-	if err := secure.HandshakeContext(ctx); err != nil {
-		_ = conn.Close()
-		return nil, handshakeError(addr, l.hop, err)
+	if q.intermediates != nil {
+		// crypto/tls takes no intermediates, so its check is replaced by the same check with them.
+		config.InsecureSkipVerify, config.ClientSessionCache = true, nil
+		config.VerifyConnection = func(state tls.ConnectionState) error {
+			return l.router.verify(host, state.PeerCertificates, q.intermediates)
+		}
 	}
-	beginStage(ctx, "HTTP")
-	return secure, nil
+	if q.smallHello {
+		config.CurvePreferences = []tls.CurveID{tls.X25519, tls.CurveP256, tls.CurveP384, tls.CurveP521}
+	} else {
+		_ = conn.SetReadDeadline(time.Now().Add(helloPatience))
+	}
+	limited, cancel := context.WithTimeout(ctx, dialLimit)
+	defer cancel()
+	watched := &helloConn{Conn: conn}
+	secure = tls.Client(watched, config)
+	err = secure.HandshakeContext(limited)
+	return secure, watched.heard, err
+}
+
+// A helloConn lifts its deadline once the other end has said anything.
+type helloConn struct {
+	net.Conn
+	heard bool
+}
+
+func (c *helloConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	if n > 0 && !c.heard {
+		c.heard = true
+		_ = c.SetReadDeadline(time.Time{})
+	}
+	return n, err
+}
+
+// lacksIssuer reports whether more certificates could mend a failed verification.
+func lacksIssuer(err error) bool {
+	_, wrongHost := errors.AsType[x509.HostnameError](err)
+	_, invalid := errors.AsType[x509.CertificateInvalidError](err)
+	return !wrongHost && !invalid
 }
 
 // A certificateRequest notes that a site asked for a client certificate. In
@@ -66,7 +149,7 @@ func handshakeError(addr string, hop pac.Hop, err error) error {
 		if bytes.HasPrefix(bytes.TrimSpace(record.RecordHeader[:]), []byte("<")) && hop.Kind != pac.Direct {
 			return fail.New(fail.TLS, "a web page came in place of TLS from %s via %v, as from a captive portal", addr, hop).WithFix(portalFix)
 		}
-		return fail.New(fail.TLS, "%s via %v did not answer in TLS", addr, hop).
+		return fail.New(fail.TLS, "%s via %v %w", addr, hop, protocolFault{errors.New("did not answer in TLS")}).
 			WithFix("check the port, or use http:// if the site has no TLS")
 	}
 	_, lost := errors.AsType[*os.SyscallError](err)
@@ -74,12 +157,17 @@ func handshakeError(addr string, hop pac.Hop, err error) error {
 	case timedOut(err):
 		return err
 	case lost, errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return fail.New(fail.Connect, "%w during the TLS handshake with %s via %v: %s", ErrBroken, addr, hop, reason(err)).
+		return fail.New(fail.Connect, "%w during the TLS handshake with %s via %v: %s", protocolFault{ErrBroken}, addr, hop, reason(err)).
 			WithFix("a firewall may be blocking this host name; route it through a proxy that can reach it")
+	case strings.Contains(err.Error(), "protocol version"):
+		return fail.New(fail.TLS, "%s via %v has only a TLS version before 1.2, which browsers refuse too", addr, hop).
+			WithFix("ask the site's owner to turn on TLS 1.2 or later")
 	}
 	return fail.New(fail.TLS, "TLS to %s via %v failed: %w", addr, hop, protocolFault{err}).
-		WithFix("the site may need an old TLS version or cipher; try the curl engine")
+		WithFix("the site may need a cipher that the built-in engine lacks; try the curl engine")
 }
+
+const chainFix = "ask the site's owner to serve the full chain; until then, get that intermediate from the issuer and add it with --ca-file"
 
 func certificateProblem(err error) (cause, fix string, ok bool) {
 	failed, ok := errors.AsType[*tls.CertificateVerificationError](err)
@@ -97,13 +185,15 @@ func certificateProblem(err error) (cause, fix string, ok bool) {
 	chain := failed.UnverifiedCertificates
 	last := chain[len(chain)-1]
 	cause = fmt.Sprintf("its certificate comes from %.200q, an issuer that is not trusted (%v)", last.Issuer, failed.Err)
+	if lost, ok := errors.AsType[issuerError](err); ok {
+		return fmt.Sprintf("it sent its certificate without the intermediate certificate of its issuer, %.200q, and %v", last.Issuer, lost), chainFix, true
+	}
 	switch {
 	case len(chain) > 1 || bytes.Equal(last.RawIssuer, last.RawSubject):
 		return cause, inspectionFix, true
 	// Public authorities say in a certificate where its issuer's is, and those forged for inspection seldom do.
 	case len(last.IssuingCertificateURL) > 0:
-		return fmt.Sprintf("it sent its certificate without the intermediate certificate of its issuer, %.200q", last.Issuer),
-			"ask the site's owner to serve the full chain; until then, get that intermediate from the issuer and add it with --ca-file", true
+		return fmt.Sprintf("it sent its certificate without the intermediate certificate of its issuer, %.200q", last.Issuer), chainFix, true
 	}
 	return cause, inspectionFix + "; if not, the site left out an intermediate certificate, and its owner must serve the full chain", true
 }

@@ -84,8 +84,8 @@ func Start(client *route.Client, opts Options) (*Relay, error) {
 		MaxHeaderBytes:    maxHeaderBytes,
 		ErrorLog:          log.New(io.Discard, "", 0),
 	}
-	r.running.Go(func() { _ = r.server.Serve(listener) })
-	r.running.Go(func() { _ = r.server.Serve(r.inner) })
+	r.running.Go(func() { _ = r.server.Serve(lenientListener{listener}) })
+	r.running.Go(func() { _ = r.server.Serve(lenientListener{r.inner}) })
 	return r, nil
 }
 
@@ -119,6 +119,9 @@ func (r *Relay) serve(w http.ResponseWriter, req *http.Request) {
 		panic(http.ErrAbortHandler)
 	}
 	defer r.running.Done()
+	if len(req.TransferEncoding) > 0 {
+		w.Header().Set("Connection", "close") // a lenientConn cannot find the next request
+	}
 	tunnel := tunnelOf(req.Context())
 	if tunnel == "" && !r.admits(req.Header.Get("Proxy-Authorization")) {
 		w.Header().Set("Proxy-Authenticate", `Basic realm="pacfetch"`)
@@ -165,11 +168,11 @@ func parseTarget(req *http.Request, tunnel string) (*url.URL, error) {
 		if host, ok := strings.CutSuffix(tunnel, ":443"); ok && strings.EqualFold(req.Host, host) {
 			tunnel = host
 		}
-		return weburl.Resolve(&url.URL{}, "http://"+tunnel+weburl.Target(req.URL))
+		return weburl.Resolve(&url.URL{}, "http://"+tunnel+asSent(weburl.Target(req.URL)))
 	case !req.URL.IsAbs():
 		return nil, fail.New(fail.Invalid, "this is a proxy, not a site").WithFix("name it in a program's proxy setting")
 	}
-	return weburl.Resolve(nil, req.RequestURI)
+	return weburl.Resolve(nil, asSent(req.RequestURI))
 }
 
 // failed passes on err, if there is one, unless the relay's own closing caused it.

@@ -15,6 +15,7 @@ import (
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
+	"pacfetch/internal/weburl"
 )
 
 const (
@@ -102,7 +103,7 @@ func (r *Relay) upgrade(w http.ResponseWriter, req *http.Request, target *url.UR
 	}
 	defer upstream.Close()
 	out := r.outbound(req, target)
-	out.Body, out.ContentLength = nil, 0
+	out.URL, out.Body, out.ContentLength = weburl.Wire(target, false), nil, 0
 	out.Header.Set("Connection", "Upgrade")
 	out.Header.Set("Upgrade", "websocket")
 	if err := out.Write(upstream); err != nil {
@@ -119,6 +120,10 @@ func hijack(w http.ResponseWriter) (net.Conn, *bufio.Reader, bool) {
 	conn, buffered, err := http.NewResponseController(w).Hijack()
 	if err != nil {
 		return nil, nil, false
+	}
+	if c, ok := conn.(*lenientConn); ok {
+		conn = route.Rejoin(route.Rejoin(c.Conn, c.src), buffered.Reader)
+		return conn, bufio.NewReader(conn), true
 	}
 	return conn, buffered.Reader, true
 }
@@ -166,6 +171,9 @@ func (c *tunnelConn) CloseWrite() error { return route.CloseWrite(c.Conn) }
 type tunnelKey struct{}
 
 func withTunnel(ctx context.Context, conn net.Conn) context.Context {
+	if c, ok := conn.(*lenientConn); ok {
+		conn = c.Conn
+	}
 	if c, ok := conn.(*tunnelConn); ok {
 		return context.WithValue(ctx, tunnelKey{}, c.addr)
 	}

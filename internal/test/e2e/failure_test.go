@@ -96,7 +96,7 @@ func TestAdviceNamesTheCause(t *testing.T) {
 			wantFailure(t, fetch(testnet.NewTLSSiteWith(t, config, w), "a.test"), "tls", "client certificate")
 		}
 		wantFailure(t, fetch(testnet.NewTLSSite(t, w.ca.Intermediate(t), w), "a.test"), "tls", "without the intermediate")
-		garbled := testnet.NewSite(t, testnet.Raw("HTTP/1.1 200 OK\r\nContent-Length: many\r\n\r\nhello"))
+		garbled := testnet.NewSite(t, testnet.Raw("HTTP/1.1 200 OK\r\nContent-Length: 4, 5\r\n\r\nhello"))
 		wantFailure(t, fetch(garbled, "direct.test"), "http", "not valid HTTP")
 	})
 }
