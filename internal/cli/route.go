@@ -29,6 +29,7 @@ type routeLine struct {
 	Raw       string         `json:"raw"`
 	Hops      []string       `json:"hops"`
 	Source    route.Source   `json:"source"`
+	Origin    string         `json:"origin,omitempty"`
 	Error     *fetch.Failure `json:"error,omitempty"`
 }
 
@@ -52,10 +53,15 @@ func (a *app) route(ctx context.Context, args []string, asJSON bool) error {
 	}
 	defer router.Close()
 	var worst exitCode
+	var origin string
 	show := func(url string) error {
 		line := a.decide(ctx, router, url)
 		if line.Error != nil {
 			worst = max(worst, codeFor(line.Error.Kind))
+		}
+		if !asJSON && line.Origin != "" && line.Origin != origin {
+			origin = line.Origin
+			fmt.Fprintln(os.Stderr, "pacfetch: routes come from", origin)
 		}
 		switch {
 		case ctx.Err() != nil:
@@ -96,6 +102,7 @@ func (a *app) decide(ctx context.Context, router *route.Router, url string) rout
 	defer cancel()
 	d, err := router.Decide(ctx, u)
 	line.ScriptURL, line.Raw, line.Hops, line.Source = pac.ScriptURL(u), d.Raw, d.HopNames(), d.Source
+	line.Origin = d.Origin
 	if err != nil {
 		line.Error = fetch.NewFailure(err)
 	}

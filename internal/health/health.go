@@ -138,7 +138,7 @@ func (c Checker) url(ctx context.Context, req fetch.Request) []Check {
 			d, err = c.Fetcher.Router().Decide(ctx, u)
 		}
 		if err == nil {
-			check.Detail = fmt.Sprintf("route %v (from %s); %s", d, d.Source, check.Detail)
+			check.Detail = fmt.Sprintf("route %v (from %s); %s", d, source(d), check.Detail)
 		}
 	}
 	checks := []Check{check}

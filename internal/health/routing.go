@@ -24,11 +24,11 @@ const sampleHost = "www.example.com"
 func checkRouting(ctx context.Context, router *route.Router, sample bool) []Check {
 	setup := router.Setup(ctx)
 	probes := []Probe{func(ctx context.Context) []Check { return checkProxies(ctx, router, setup) }}
-	routed := setup.Source != route.FromDefault && (setup.Source != route.FromPAC || setup.PAC.Loaded || setup.Fallback != nil)
+	routed := setup.Source != route.FromDefault && (setup.Source != route.FromPAC || setup.PAC.Loaded || setup.Fallback != nil || setup.Proxies != nil)
 	if sample && routed {
 		probes = append(probes, func(ctx context.Context) []Check { return checkInternet(ctx, router, setup) })
 	}
-	return append([]Check{checkSource(setup)}, together(ctx, probes)...)
+	return slices.Concat([]Check{checkSource(setup)}, checkRoots(router), together(ctx, probes))
 }
 
 // checkInternet checks the route for https, and the one for http where it differs.
@@ -114,34 +114,4 @@ func checkProxies(ctx context.Context, router *route.Router, setup route.Setup) 
 		}
 	}
 	return proxies
-}
-
-func checkSource(setup route.Setup) Check {
-	const name = "pac"
-	switch setup.Source {
-	case route.FromProxy:
-		return Passed(name, "none; routes come from --proxy")
-	case route.FromEnvironment:
-		return Passed(name, "none; routes come from the proxy environment variables")
-	case route.FromDefault:
-		return Passed(name, "none, and no proxy is set; every connection is DIRECT")
-	}
-	status := setup.PAC
-	if !status.Loaded {
-		check := Failed(name, status.Err)
-		if setup.Fallback != nil {
-			check.Detail += "; meanwhile --pac-fallback routes " + route.Decision{Hops: setup.Fallback}.String()
-		}
-		return check
-	}
-	detail := fmt.Sprintf("%s, %d bytes, age %v", status.Location, status.Size, time.Since(status.Fetched).Round(time.Second))
-	if !status.Stale {
-		return Passed(name, detail)
-	}
-	check := Passed(name, detail+"; stale: its refresh is overdue")
-	if status.Err != nil {
-		check = Failed(name, status.Err)
-		check.Detail = detail + "; stale: the last good script is in use, as " + check.Detail
-	}
-	return check.asNote()
 }

@@ -64,6 +64,9 @@ func (c *Client) Decide(ctx context.Context, u *url.URL) (Decision, error) {
 	case <-ctx.Done():
 		return c.router.Decide(ctx, u) // which explains the end
 	}
+	if f := c.router.origin.system; f != nil {
+		_, _ = f.current(ctx) // a changed setting ends the epoch
+	}
 	epoch := c.router.epoch.Load()
 	if a.epoch == epoch && time.Since(a.at) < answerLife {
 		return a.decision, nil

@@ -4,11 +4,11 @@ import (
 	"context"
 	"net/netip"
 	"net/url"
-	"slices"
 	"strings"
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route/pacsource"
+	"pacfetch/internal/route/system"
 	"pacfetch/pac"
 )
 
@@ -17,9 +17,11 @@ type Decision struct {
 	// Hops are in the order given. Callers must not change them.
 	Hops   []pac.Hop
 	Source Source
+	// Origin names the system whose setting gave the route or the PAC, if one did.
+	Origin string
 	// Raw is the script's own answer, if it gave one.
 	Raw string
-	// Failure is why the fallback was used.
+	// Failure is why the fallback, or the system's manual proxy, was used in place of the PAC.
 	Failure error
 }
 
@@ -39,11 +41,33 @@ func direct(source Source) Decision {
 	return Decision{Hops: []pac.Hop{{Kind: pac.Direct}}, Source: source}
 }
 
+// A plan is what decides routes at one moment, unless the proxies are fixed.
+type plan struct {
+	setting  system.Setting    // zero unless the system's is followed
+	script   *pacsource.Source // may be nil
+	detected bool              // script was found by auto-detection
+	manual   *system.Manual    // for when no script loads; may be nil
+}
+
+func (r *Router) plan(ctx context.Context) (plan, error) {
+	if r.origin.system != nil {
+		return r.origin.system.plan(ctx)
+	}
+	return plan{script: r.origin.script}, nil
+}
+
+func (p plan) origin() string {
+	if !p.setting.IsSet() {
+		return ""
+	}
+	return p.setting.Name()
+}
+
 // Decide returns the route for a canonical URL, without connecting to it.
 func (r *Router) Decide(ctx context.Context, u *url.URL) (Decision, error) {
 	switch {
 	case neverProxied(u.Hostname()):
-		return direct(FromLoopback), nil
+		return r.decideOwn(ctx, u), nil
 	case r.bypass.Match(u), r.origin.bypass.Match(u):
 		return direct(FromNoProxy), nil
 	case r.origin.fixed != "":
@@ -56,7 +80,7 @@ func (r *Router) Decide(ctx context.Context, u *url.URL) (Decision, error) {
 		}
 		return Decision{Hops: []pac.Hop{hopOf(proxy)}, Source: r.origin.fixed}, nil
 	}
-	d, err := r.askScript(ctx, u)
+	d, err := r.followPlan(ctx, u)
 	if err == nil || ctx.Err() != nil {
 		return d, err
 	}
@@ -67,14 +91,62 @@ func (r *Router) Decide(ctx context.Context, u *url.URL) (Decision, error) {
 	return Decision{Hops: r.fallback, Source: FromFallback, Raw: d.Raw, Failure: err}, nil
 }
 
-func (r *Router) askScript(ctx context.Context, u *url.URL) (d Decision, err error) {
-	script, err := r.script(ctx)
-	if err != nil {
-		return d, err
+// decideOwn routes a loopback or link-local host, which only <-loopback> in the system's bypass list sends to a proxy.
+func (r *Router) decideOwn(ctx context.Context, u *url.URL) Decision {
+	if f := r.origin.system; f != nil && !r.bypass.Match(u) {
+		if p, _ := f.current(ctx); p.manual != nil && !p.manual.Bypasses(u, true) {
+			if p, _ = f.plan(ctx); p.manual != nil && p.script == nil {
+				return p.byManual(u)
+			}
+		}
 	}
-	if script == nil {
-		return direct(FromDefault), nil
+	return direct(FromLoopback)
+}
+
+func (r *Router) followPlan(ctx context.Context, u *url.URL) (Decision, error) {
+	for {
+		p, err := r.plan(ctx)
+		switch {
+		case err != nil:
+			return Decision{}, err
+		case p.script == nil && p.manual == nil:
+			return direct(FromDefault), nil
+		case p.script == nil:
+			return p.byManual(u), nil
+		}
+		d, err := askScript(ctx, p.script, u)
+		d.Origin = p.origin()
+		if err == nil || ctx.Err() != nil || p.script.Loaded() {
+			return d, err
+		}
+		if now, _ := r.plan(ctx); now.script != p.script {
+			continue // the setting changed just now
+		}
+		if p.manual == nil || r.fallback != nil {
+			return d, err
+		}
+		r.cfg.Log.Info("using the system's manual proxy", "host", u.Host, "reason", err)
+		d = p.byManual(u)
+		d.Failure = err
+		return d, nil
 	}
+}
+
+func (p plan) byManual(u *url.URL) Decision {
+	d, proxies := direct(FromSystem), p.manual.HTTP
+	if u.Scheme == "https" {
+		proxies = p.manual.HTTPS
+	}
+	if p.manual.Bypasses(u, neverProxied(u.Hostname())) {
+		d.Source = FromNoProxy
+	} else if len(proxies) > 0 {
+		d.Hops = hopsOf(proxies...)
+	}
+	d.Origin = p.origin()
+	return d
+}
+
+func askScript(ctx context.Context, script *pacsource.Source, u *url.URL) (d Decision, err error) {
 	d.Source = FromPAC
 	if d.Raw, err = script.FindProxy(ctx, u); err != nil {
 		if ctx.Err() != nil {
@@ -97,37 +169,4 @@ func neverProxied(host string) bool {
 		return ip.IsLoopback() || ip.IsLinkLocalUnicast()
 	}
 	return isLocalhost(bareHost(host))
-}
-
-// Setup describes where routes come from.
-type Setup struct {
-	// Source is FromPAC, FromProxy, FromEnvironment or FromDefault.
-	Source Source
-	// PAC is set when Source is FromPAC.
-	PAC pacsource.Status
-	// Fallback is the route of --pac-fallback, if any.
-	Fallback []pac.Hop
-	// Proxies are the fixed proxies, or those that the PAC is known to name.
-	Proxies []pac.Hop
-}
-
-// Setup loads the PAC if there is one, and describes the routing in force.
-func (r *Router) Setup(ctx context.Context) Setup {
-	s := Setup{Source: r.origin.fixed, Fallback: r.fallback}
-	for _, proxy := range []*url.URL{r.origin.http, r.origin.https} {
-		if proxy != nil && !slices.Contains(s.Proxies, hopOf(proxy)) {
-			s.Proxies = append(s.Proxies, hopOf(proxy))
-		}
-	}
-	script, err := r.script(ctx)
-	switch {
-	case err != nil:
-		s.Source, s.PAC = FromPAC, pacsource.Status{Location: systemPAC, Err: err}
-	case script != nil:
-		s.Source, s.PAC = FromPAC, script.Status(ctx)
-		s.Proxies, s.PAC.Err = script.Proxies(), withPortalFix(s.PAC.Err)
-	case s.Source == "":
-		s.Source = FromDefault
-	}
-	return s
 }

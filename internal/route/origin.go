@@ -1,12 +1,9 @@
 package route
 
 import (
-	"context"
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route/pacsource"
@@ -23,35 +20,34 @@ const (
 	FromFallback    Source = "fallback"
 	FromProxy       Source = "proxy"
 	FromEnvironment Source = "environment"
+	FromSystem      Source = "system" // its manual proxy; its PAC is FromPAC
 	FromNoProxy     Source = "no-proxy"
 	FromLoopback    Source = "loopback"
 	FromDefault     Source = "default"
 )
 
-const (
-	systemPAC     = "system"
-	wpadPAC       = "wpad"
-	systemTimeout = 5 * time.Second
-)
+const systemPAC = "system"
 
-// An origin is where routes come from: fixed proxies, or else a PAC.
+// An origin is where routes come from: fixed proxies, a PAC, or the system's setting.
 type origin struct {
-	fixed  Source // FromProxy or FromEnvironment; empty when a PAC decides
+	fixed  Source // FromProxy or FromEnvironment; otherwise script or system is set
 	http   *url.URL
 	https  *url.URL
 	bypass proxyenv.Bypass
 
-	mu       sync.Mutex
-	located  bool
-	location string
-	source   *pacsource.Source // nil when there is no PAC
-	err      error             // why the system's setting gives no PAC
+	script *pacsource.Source
+	system *follower
 }
 
 // chooseOrigin applies the order --pac, --proxy, environment, system.
 func (r *Router) chooseOrigin() error {
 	o := &r.origin
+	if r.cfg.PAC == systemPAC {
+		o.system = newFollower(r)
+		return nil
+	}
 	if r.cfg.PAC != "" {
+		o.script = r.openScript(r.cfg.PAC, r.cfg.CacheDir)
 		return nil
 	}
 	if r.cfg.Proxy != "" {
@@ -75,6 +71,8 @@ func (r *Router) chooseOrigin() error {
 	if env.HTTP != nil || env.HTTPS != nil {
 		o.fixed, o.http, o.https = FromEnvironment, env.HTTP, env.HTTPS
 		o.bypass = proxyenv.ParseBypass(env.NoProxy)
+	} else {
+		o.system = newFollower(r)
 	}
 	return nil
 }
@@ -110,86 +108,35 @@ func notAProxyError(setting string) error {
 		WithFix("give that address to --pac or PACFETCH_PAC instead; a proxy is written as http://host:port, with no path")
 }
 
-// script returns the PAC in use, or nil when there is none.
-func (r *Router) script(ctx context.Context) (*pacsource.Source, error) {
-	o := &r.origin
-	if o.fixed != "" {
-		return nil, nil
-	}
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.located {
-		return o.source, o.err
-	}
-	location, err := r.locate(ctx)
-	if err != nil {
-		// A PAC found earlier outlives a failure to read the setting again.
-		if o.source == nil {
-			o.err = err
-		}
-		return o.source, o.err
-	}
-	o.located, o.err = true, nil
-	if location == o.location {
-		return o.source, nil
-	}
-	if o.source != nil {
-		o.source.Close()
-	}
-	o.location, o.source = location, nil
-	if location != "" {
-		o.source = pacsource.Open(pacsource.Options{
-			Location:   location,
-			MaxAge:     r.cfg.PACMaxAge,
-			CacheDir:   r.cfg.CacheDir,
-			Client:     r.downloader(),
-			Background: r.cfg.Background,
-			OnChange:   r.routesChanged,
-			Log:        r.cfg.Log,
-		})
-	}
-	return o.source, nil
+// openScript returns the PAC at location, which it caches in cacheDir unless that is empty.
+func (r *Router) openScript(location, cacheDir string) *pacsource.Source {
+	return pacsource.Open(pacsource.Options{
+		Location:   location,
+		MaxAge:     r.cfg.PACMaxAge,
+		CacheDir:   cacheDir,
+		Client:     r.downloader(),
+		Background: r.cfg.Background,
+		OnChange:   r.routesChanged,
+		Log:        r.cfg.Log,
+	})
 }
 
-// locate returns where the PAC is, or "" when the network has none.
-func (r *Router) locate(ctx context.Context) (string, error) {
-	if r.cfg.PAC != "" && r.cfg.PAC != systemPAC {
-		return r.cfg.PAC, nil
+// reload makes o start afresh, as a change of network requires.
+func (o *origin) reload() {
+	if o.script != nil {
+		o.script.Reload()
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), systemTimeout)
-	defer cancel()
-	location, err := pacsource.System(ctx, r.cfg.Environ)
-	switch {
-	case err != nil:
-		return "", fail.New(fail.PAC, "cannot read the system's proxy setting: %w", err).
-			WithFix("give the PAC's URL with --pac, or a proxy with --proxy")
-	case r.cfg.PAC == "" && location == wpadPAC:
-		return "", nil // auto-detection is on by default in Windows, and WPAD is opt-in
-	case location == wpadPAC:
-		return "", fail.New(fail.PAC, "the system names no PAC, but detects one automatically").
-			WithFix("use --pac wpad if you trust this network")
-	case r.cfg.PAC == systemPAC && location == "":
-		return "", fail.New(fail.PAC, "the system's proxy settings name no PAC").WithFix("give its URL with --pac")
-	}
-	return location, nil
-}
-
-func (r *Router) reloadScript() {
-	o := &r.origin
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.located = false // the system's setting may differ on the new network
-	if o.source != nil {
-		o.source.Reload()
+	if o.system != nil {
+		o.system.reload()
 	}
 }
 
 func (o *origin) close() {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.located = true
-	if o.source != nil {
-		o.source.Close()
+	if o.script != nil {
+		o.script.Close()
+	}
+	if o.system != nil {
+		o.system.close()
 	}
 }
 
@@ -207,4 +154,14 @@ func hopOf(proxy *url.URL) pac.Hop {
 		hop.Kind = pac.SOCKS5
 	}
 	return hop
+}
+
+// hopsOf returns the hops of proxies, without repeats. It passes over nil.
+func hopsOf(proxies ...*url.URL) (hops []pac.Hop) {
+	for _, proxy := range proxies {
+		if proxy != nil && !slices.Contains(hops, hopOf(proxy)) {
+			hops = append(hops, hopOf(proxy))
+		}
+	}
+	return hops
 }

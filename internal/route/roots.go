@@ -5,11 +5,17 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
+	"errors"
 	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+	"strings"
 	"sync"
 
 	"pacfetch/internal/child"
 	"pacfetch/internal/fail"
+	"pacfetch/internal/route/system"
 	"pacfetch/internal/textfile"
 )
 
@@ -18,42 +24,107 @@ const (
 	caFix          = "give a PEM or DER file that holds the network's root certificate"
 )
 
-// roots are the system's trusted certificates and those of --ca-file.
+// RootVariables name the files of roots that Node, Python and curl have been told to trust.
+var RootVariables = []string{"NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"}
+
+// A RootFile is the file that one of RootVariables names.
+type RootFile struct {
+	Variable, Path string
+	Certificates   int
+	// Err is why the file is not used.
+	Err error
+}
+
+// roots are the system's trusted certificates, and those of --ca-file and RootVariables.
 type roots struct {
-	extra    []byte // PEM; empty without --ca-file
+	// A variable often names a whole bundle. That and the system's roots are
+	// slow to read, and many runs need neither.
+	added    func() (pem []byte, files []RootFile)
 	pool     func() *x509.CertPool
 	sessions tls.ClientSessionCache
 }
 
-func loadRoots(path string) (*roots, error) {
+func loadRoots(cfg Config) (*roots, error) {
+	var certs []*x509.Certificate
+	if cfg.CAFile != "" {
+		data, err := textfile.ReadRaw(cfg.CAFile, maxBundleBytes)
+		if err != nil {
+			return nil, fail.New(fail.Invalid, "--ca-file: %w", err).WithFix(caFix)
+		}
+		if certs, err = parseCertificates(data); err != nil {
+			return nil, fail.New(fail.Invalid, "--ca-file %s: %w", cfg.CAFile, err).WithFix(caFix)
+		}
+	}
+	files := findRootFiles(cfg)
 	r := &roots{sessions: tls.NewLRUClientSessionCache(0)}
-	// Reading the system's roots is slow, and many runs need none.
+	r.added = sync.OnceValues(func() ([]byte, []RootFile) {
+		for i := range files {
+			certs = append(certs, files[i].read(cfg.Log)...)
+		}
+		return encodeCertificates(certs), files
+	})
 	r.pool = sync.OnceValue(func() *x509.CertPool {
-		if len(r.extra) == 0 {
+		extra, _ := r.added()
+		if len(extra) == 0 {
 			return nil
 		}
 		pool, err := x509.SystemCertPool()
 		if err != nil {
 			pool = x509.NewCertPool()
 		}
-		pool.AppendCertsFromPEM(r.extra)
+		pool.AppendCertsFromPEM(extra)
 		return pool
 	})
-	if path == "" {
-		return r, nil
-	}
-	data, err := textfile.ReadRaw(path, maxBundleBytes)
-	if err != nil {
-		return nil, fail.New(fail.Invalid, "--ca-file: %w", err).WithFix(caFix)
-	}
-	certs, err := parseCertificates(data)
-	if err != nil {
-		return nil, fail.New(fail.Invalid, "--ca-file %s: %w", path, err).WithFix(caFix)
-	}
-	for _, cert := range certs {
-		r.extra = append(r.extra, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert.Raw})...)
-	}
 	return r, nil
+}
+
+func findRootFiles(cfg Config) (files []RootFile) {
+	for _, name := range RootVariables {
+		f := RootFile{Variable: name, Path: strings.Trim(child.Getenv(cfg.Environ, name), ` "'`)}
+		if f.Path == "" {
+			continue
+		}
+		if info, err := os.Stat(f.Path); err != nil {
+			f.ignore(cfg.Log, errors.Unwrap(err))
+		} else if !info.Mode().IsRegular() { // opening a pipe could block for ever
+			f.ignore(cfg.Log, errors.New("it is not a regular file"))
+		}
+		files = append(files, f)
+	}
+	return files
+}
+
+func (f *RootFile) read(log *slog.Logger) (certs []*x509.Certificate) {
+	if f.Err != nil {
+		return nil
+	}
+	data, err := textfile.ReadRaw(f.Path, maxBundleBytes)
+	if err == nil {
+		certs, err = parseCertificates(data)
+	}
+	if err != nil {
+		f.ignore(log, err)
+	}
+	f.Certificates = len(certs)
+	return certs
+}
+
+// ignore does not fail, since the variable was set for another program, perhaps long ago.
+func (f *RootFile) ignore(log *slog.Logger, err error) {
+	f.Err = err
+	log.Warn("ignoring "+f.Variable, "file", f.Path, "error", err)
+}
+
+// encodeCertificates returns certs as PEM, without repeats.
+func encodeCertificates(certs []*x509.Certificate) (text []byte) {
+	seen := make(map[string]bool)
+	for _, cert := range certs {
+		if !seen[string(cert.Raw)] {
+			seen[string(cert.Raw)] = true
+			text = append(text, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert.Raw})...)
+		}
+	}
+	return text
 }
 
 // parseCertificates reads DER, or PEM however it was saved or pasted.
@@ -88,26 +159,24 @@ func (r *roots) config(host string, protocols ...string) *tls.Config {
 	return &tls.Config{ServerName: host, RootCAs: r.pool(), NextProtos: protocols, ClientSessionCache: r.sessions}
 }
 
-// ExtraRoots returns the certificates of --ca-file as PEM, or nil.
-func (r *Router) ExtraRoots() []byte { return r.roots.extra }
+// RootFiles returns what became of each of RootVariables that is set.
+func (r *Router) RootFiles() []RootFile {
+	_, files := r.roots.added()
+	return files
+}
 
-// AllRoots returns the system's roots and those of --ca-file as PEM, for
-// programs whose CA setting replaces the system's. It is nil without
-// --ca-file. Windows keeps its roots in no file, so there they are left out.
+// ExtraRoots returns the certificates of --ca-file and RootVariables as PEM, or nil.
+func (r *Router) ExtraRoots() []byte {
+	extra, _ := r.roots.added()
+	return extra
+}
+
+// AllRoots returns the system's roots and the extra ones as PEM, for programs
+// whose CA setting replaces the system's. It is nil without extra ones.
 func (r *Router) AllRoots() []byte {
-	if len(r.roots.extra) == 0 {
+	extra := r.ExtraRoots()
+	if extra == nil {
 		return nil
 	}
-	for _, path := range []string{
-		child.Getenv(r.cfg.Environ, "SSL_CERT_FILE"),
-		"/etc/ssl/certs/ca-certificates.crt", // Debian, Arch, Alpine
-		"/etc/pki/tls/certs/ca-bundle.crt",   // Fedora
-		"/etc/ssl/ca-bundle.pem",             // SUSE
-		"/etc/ssl/cert.pem",                  // macOS, BSD
-	} {
-		if system, err := textfile.ReadRaw(path, maxBundleBytes); err == nil {
-			return append(append(system, '\n'), r.roots.extra...)
-		}
-	}
-	return r.roots.extra
+	return slices.Concat(system.Roots(r.cfg.Environ), []byte("\n"), extra)
 }

@@ -34,7 +34,7 @@ type Config struct {
 	Credentials []Credential
 	// Sites says which sites get a login or a client certificate.
 	Sites Sites
-	// Environ supplies the proxy variables and the places of Kerberos's files.
+	// Environ supplies the proxy and root variables, and the places of the desktop's and Kerberos's files.
 	Environ []string
 	// Background suits a process that lives long: it watches the PAC and the
 	// network, and refreshes without holding up requests.
@@ -64,6 +64,11 @@ type Router struct {
 	self    netip.AddrPort // where this process serves as a proxy
 }
 
+// warmUpDelay lets a server greet its client first. Compiling a large PAC takes
+// a core and sets off the garbage collector, which takes another. A call that
+// comes sooner starts the work itself.
+const warmUpDelay = 50 * time.Millisecond
+
 // New checks cfg and returns a Router. It waits for no network: a PAC that
 // cannot be had is reported by the calls that need it.
 func New(cfg Config) (*Router, error) {
@@ -84,8 +89,15 @@ func New(cfg Config) (*Router, error) {
 	r.stop = stop
 	if cfg.Background {
 		r.watchers.Go(func() {
-			_, _ = r.script(ctx) // starts loading, so that the first call finds it ready
-			netwatch.Watch(ctx, r.networkChanged)
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(warmUpDelay):
+			}
+			r.watchers.Go(func() { netwatch.Watch(ctx, r.networkChanged) })
+			if p, _ := r.plan(ctx); p.script != nil {
+				p.script.Status(ctx) // loads it, so that the first call finds it ready
+			}
 		})
 	}
 	return r, nil
@@ -107,7 +119,7 @@ func (r *Router) configure() (err error) {
 				WithFix(`write it as a PAC would: "DIRECT" or "PROXY host:port"`)
 		}
 	}
-	if r.roots, err = loadRoots(r.cfg.CAFile); err != nil {
+	if r.roots, err = loadRoots(r.cfg); err != nil {
 		return err
 	}
 	if err := r.chooseOrigin(); err != nil {
@@ -135,13 +147,17 @@ func (r *Router) ServesAt(addr netip.AddrPort) {
 // networkChanged forgets what was learnt about the previous network.
 func (r *Router) networkChanged() {
 	r.cfg.Log.Info("the network changed; reloading the PAC and forgiving dead proxies")
+	r.reviveProxies()
+	r.origin.reload()
+	r.routesChanged()
+}
+
+func (r *Router) reviveProxies() {
 	r.mu.Lock()
+	defer r.mu.Unlock()
 	for _, p := range r.proxies {
 		p.revive()
 	}
-	r.mu.Unlock()
-	r.reloadScript()
-	r.routesChanged()
 }
 
 // routesChanged drops what rests on the answers given so far.

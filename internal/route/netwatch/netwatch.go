@@ -17,16 +17,18 @@ const (
 	sleepGap = time.Minute
 )
 
-// Watch calls onChange whenever the machine's addresses change, as when a VPN
-// comes up, and when it wakes from sleep. It returns when ctx ends.
+// Watch calls onChange whenever the machine's addresses or routes change, as when
+// a VPN comes up, and when it wakes from sleep. It returns when ctx ends.
 func Watch(ctx context.Context, onChange func()) {
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
-	watch(ctx, ticker.C, activeAddrs, onChange)
+	watch(ctx, ticker.C, activeAddrs, routeTable, onChange)
 }
 
-func watch(ctx context.Context, ticks <-chan time.Time, list func() ([]net.Addr, error), onChange func()) {
+func watch(ctx context.Context, ticks <-chan time.Time, list func() ([]net.Addr, error), table func() ([]route, error), onChange func()) {
 	addrs, _ := list()
+	routes, _ := table()
+	lastPaths := paths(routes)
 	last, lastPoll := networks(addrs), time.Now()
 	for {
 		select {
@@ -37,12 +39,15 @@ func watch(ctx context.Context, ticks <-chan time.Time, list func() ([]net.Addr,
 			if err != nil {
 				continue
 			}
-			current := networks(addrs)
+			current, currentPaths := networks(addrs), lastPaths
+			if routes, err := table(); err == nil { // a sandbox may hide the table and show the addresses
+				currentPaths = paths(routes)
+			}
 			// Round(0) selects the wall clock: the monotonic one stops during sleep.
-			if !slices.Equal(current, last) || now.Round(0).Sub(lastPoll) > sleepGap {
+			if !slices.Equal(current, last) || !slices.Equal(currentPaths, lastPaths) || now.Round(0).Sub(lastPoll) > sleepGap {
 				onChange()
 			}
-			last, lastPoll = current, now
+			last, lastPaths, lastPoll = current, currentPaths, now
 		}
 	}
 }

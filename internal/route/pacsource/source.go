@@ -28,9 +28,8 @@ type Options struct {
 	CacheDir string
 	// Client downloads the script. It must not use a proxy, and must not be nil for a URL.
 	Client *http.Client
-	// Background is for servers: loading starts at once, and a stale cached script
-	// answers while it is refreshed. Otherwise loading starts on first use, which
-	// waits briefly for that refresh. Either way the script is then kept current.
+	// Background is for servers: a stale cached script answers while it is
+	// refreshed. Otherwise the first use waits briefly for that refresh.
 	Background bool
 	// OnChange is called when a different script replaces the one in force. It may be nil.
 	OnChange func()
@@ -80,7 +79,8 @@ type loaded struct {
 	doc    document
 }
 
-// Open returns a Source. It does not block; what goes wrong is reported by its methods.
+// Open returns a Source, which loads its script on first use and then keeps it
+// current. What goes wrong is reported by its methods.
 func Open(opts Options) *Source {
 	opts.MaxAge = cmp.Or(opts.MaxAge, 30*time.Minute)
 	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
@@ -97,9 +97,6 @@ func Open(opts Options) *Source {
 		next:   make(chan struct{}),
 	}
 	s.start = sync.OnceFunc(func() { s.wg.Go(func() { s.keep(ctx) }) })
-	if opts.Background {
-		s.start()
-	}
 	return s
 }
 
@@ -151,6 +148,9 @@ func (s *Source) Status(ctx context.Context) Status {
 	}
 	return status
 }
+
+// Loaded reports whether a script is in force.
+func (s *Source) Loaded() bool { return s.held() != nil }
 
 // Reload restarts the script and refreshes it, as a change of network requires. It does not block.
 func (s *Source) Reload() { signal(s.reload) }

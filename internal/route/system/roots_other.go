@@ -1,0 +1,25 @@
+//go:build !windows
+
+package system
+
+import (
+	"pacfetch/internal/child"
+	"pacfetch/internal/textfile"
+)
+
+// Roots returns the system's trusted certificates as PEM, or nil.
+func Roots(environ []string) []byte {
+	const maxBundleSize = 8 << 20
+	for _, path := range []string{
+		child.Getenv(environ, "SSL_CERT_FILE"),
+		"/etc/ssl/certs/ca-certificates.crt", // Debian, Arch, Alpine
+		"/etc/pki/tls/certs/ca-bundle.crt",   // Fedora
+		"/etc/ssl/ca-bundle.pem",             // SUSE
+		"/etc/ssl/cert.pem",                  // macOS, BSD
+	} {
+		if bundle, err := textfile.ReadRaw(path, maxBundleSize); err == nil {
+			return bundle
+		}
+	}
+	return nil
+}
