@@ -6,6 +6,9 @@ import (
 	"compress/flate"
 	"compress/gzip"
 	"compress/zlib"
+	"context"
+	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"slices"
@@ -15,6 +18,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/memory"
 )
 
 const (
@@ -23,45 +27,73 @@ const (
 	maxZstdWindow  = 32 << 20 // RFC 9659 asks servers to stay within 8 MB
 )
 
-// readBody returns resp's body, decompressed, if that is at most limit bytes.
-// If the body breaks off, what did arrive is returned beside the error.
-func readBody(resp *http.Response, host string, limit int64) ([]byte, error) {
-	if resp.ContentLength > limit {
-		return nil, tooLarge(host, limit)
+// readBody sets resp.Body to raw's, decompressed, if that is within the limit.
+// If the body breaks off, it is set to what did arrive, and the error is returned.
+func (req Request) readBody(ctx context.Context, raw *http.Response, resp *Response) error {
+	host, limit := resp.URL.Host, req.MaxBytes
+	if raw.ContentLength > limit {
+		return tooLarge(host, limit)
 	}
-	var buf bytes.Buffer
-	buf.Grow(int(min(max(resp.ContentLength, 0), 1<<20)) + bytes.MinRead)
-	_, cut := buf.ReadFrom(io.LimitReader(resp.Body, limit+1))
-	body := buf.Bytes()
-	encodings := strings.FieldsFunc(strings.ToLower(strings.Join(resp.Header.Values("Content-Encoding"), ",")),
+	body, cut := req.collect(ctx, raw.Body, raw.ContentLength)
+	encodings := strings.FieldsFunc(strings.ToLower(strings.Join(raw.Header.Values("Content-Encoding"), ",")),
 		func(r rune) bool { return r == ',' || r == ' ' })
 	if len(encodings) > maxEncodings {
-		return nil, fail.New(fail.Unsupported, "%s compressed its page %d times over", host, len(encodings))
+		return fail.New(fail.Unsupported, "%s compressed its page %d times over", host, len(encodings))
 	}
 	for _, encoding := range slices.Backward(encodings) {
 		if len(body) == 0 || int64(len(body)) > limit {
 			break
 		}
 		var err error
-		if body, err = decompress(body, encoding, limit+1); err != nil && cut == nil {
-			return nil, fail.New(fail.HTTP, "%s sent a damaged %.20s body: %w", host, encoding, err).
+		body, err = req.decompress(ctx, body, encoding)
+		switch {
+		case err == nil || cut != nil:
+		case fail.Is(err, fail.Timeout):
+			return err
+		case errors.Is(err, io.ErrUnexpectedEOF) && len(body) > 0: // browsers show this much
+			resp.Warnings = append(resp.Warnings, fmt.Sprintf("the page's %s stream has no end, so its last part may be missing", encoding))
+		default:
+			return fail.New(fail.HTTP, "%s sent a damaged %.20s body: %w", host, encoding, err).
 				WithFix("try again, or with the header Accept-Encoding: identity")
 		}
 	}
 	if int64(len(body)) > limit {
-		return nil, tooLarge(host, limit)
+		return tooLarge(host, limit)
 	}
-	return body, cut
+	resp.Body = body
+	return cut
 }
 
-// decompress returns at most limit bytes of data's content. Like browsers, it
+// collect reads r up to one byte past the limit, and reserves memory before it
+// grows. size is what r will give, or -1.
+func (req Request) collect(ctx context.Context, r io.Reader, size int64) ([]byte, error) {
+	steps := []int64{memory.Light, 8 * memory.Light, req.MaxBytes}
+	if size >= 0 {
+		steps = []int64{size}
+	}
+	var buf bytes.Buffer
+	for _, step := range steps {
+		if step = min(step, req.MaxBytes); req.Reserve != nil {
+			if err := req.Reserve(ctx, step); err != nil {
+				return nil, err
+			}
+		}
+		buf.Grow(int(max(size, 0)) + bytes.MinRead)
+		if _, err := buf.ReadFrom(io.LimitReader(r, step+1-int64(buf.Len()))); err != nil || int64(buf.Len()) <= step {
+			return buf.Bytes(), err
+		}
+	}
+	return buf.Bytes(), nil
+}
+
+// decompress returns data's content, as collect does. Like browsers, it
 // ignores a label that names no compression, such as "utf-8".
-func decompress(data []byte, encoding string, limit int64) ([]byte, error) {
+func (req Request) decompress(ctx context.Context, data []byte, encoding string) ([]byte, error) {
 	source := bufio.NewReader(bytes.NewReader(data))
 	var r io.Reader
 	switch {
 	case (encoding == "gzip" || encoding == "x-gzip") && startsGzip(source):
-		return gunzip(source, limit)
+		r = &gzipStreams{source: source}
 	case encoding == "deflate": // servers send it both with and without zlib's wrapper
 		z, err := zlib.NewReader(source)
 		if r = z; err != nil {
@@ -79,7 +111,7 @@ func decompress(data []byte, encoding string, limit int64) ([]byte, error) {
 	default:
 		return data, nil
 	}
-	return io.ReadAll(io.LimitReader(r, limit))
+	return req.collect(ctx, r, -1)
 }
 
 func startsGzip(source *bufio.Reader) bool {
@@ -87,20 +119,28 @@ func startsGzip(source *bufio.Reader) bool {
 	return string(magic) == "\x1f\x8b"
 }
 
-// gunzip reads one stream after another, and ignores junk after the last.
-func gunzip(source *bufio.Reader, limit int64) ([]byte, error) {
-	var content bytes.Buffer
-	var z gzip.Reader
-	for startsGzip(source) && int64(content.Len()) < limit {
-		if err := z.Reset(source); err != nil {
-			return nil, err
+// gzipStreams reads one stream after another, and ignores junk after the last.
+type gzipStreams struct {
+	source *bufio.Reader
+	z      gzip.Reader
+	open   bool
+}
+
+func (g *gzipStreams) Read(p []byte) (n int, err error) {
+	if !g.open {
+		if !startsGzip(g.source) {
+			return 0, io.EOF
 		}
-		z.Multistream(false)
-		if _, err := content.ReadFrom(io.LimitReader(&z, limit-int64(content.Len()))); err != nil {
-			return content.Bytes(), err
+		if err := g.z.Reset(g.source); err != nil {
+			return 0, err
 		}
+		g.z.Multistream(false)
 	}
-	return content.Bytes(), nil
+	n, err = g.z.Read(p)
+	if g.open = !errors.Is(err, io.EOF); !g.open {
+		err = nil
+	}
+	return n, err
 }
 
 func tooLarge(host string, limit int64) *fail.Error {

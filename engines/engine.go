@@ -46,6 +46,9 @@ type Request struct {
 	UserAgent string // empty for the engine's own
 	MaxBytes  int64  // of the body, once decompressed
 
+	// Reserve, if not nil, is called before a body grows to size bytes, and may wait for memory.
+	Reserve func(ctx context.Context, size int64) error
+
 	// Session names the browser session whose login is in Jar. A browser that
 	// keeps sessions starts from that login, and keeps what the page renews.
 	Session string
@@ -96,4 +99,6 @@ type Config struct {
 	Environ []string
 	// Slots bound the children of all engines together.
 	Slots child.Slots
+	// Spare, if not nil, keeps a servo-fetch started between calls. Its owner must close it.
+	Spare *Spare
 }

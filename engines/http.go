@@ -102,7 +102,7 @@ func (w walk) step(ctx context.Context, u *url.URL) (*Response, error) {
 	}
 	resp := &Response{URL: u, Status: raw.StatusCode, Header: raw.Header, Route: event.Hop}
 	if w.method != http.MethodHead && !isRedirect(raw.StatusCode, raw.Header) {
-		resp.Body, err = readBody(raw, u.Host, w.MaxBytes)
+		err = w.readBody(ctx, raw, resp)
 	} else if raw.ContentLength >= 0 && raw.ContentLength <= 4<<10 {
 		_, _ = io.Copy(io.Discard, raw.Body) // keeps the connection
 	}

@@ -19,7 +19,9 @@ func NewJar() http.CookieJar { return new(cookie.Jar) }
 // say. It stays out of client's trace.
 func probe(ctx context.Context, client *route.Client, method string, req Request) (*Response, error) {
 	sibling := client.Sibling()
-	req.Jar, req.Wrap = NewJar(), nil
+	if req.Wrap, req.Reserve = nil, nil; req.Session == "" {
+		req.Jar = NewJar()
+	}
 	return walk{client: sibling, transport: sibling, method: method, Request: req}.follow(ctx)
 }
 

@@ -2,11 +2,16 @@ package engines
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
+	"pacfetch/internal/child"
+	"pacfetch/internal/cookie"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
 	"pacfetch/internal/route/relay"
@@ -60,7 +65,7 @@ func (s servo) Fetch(ctx context.Context, client *route.Client, req Request) (*R
 	if resp == nil {
 		return nil, failure
 	}
-	png, err := s.load(ctx, client, req, maxScreenshot, screenshotArgs(req)...)
+	png, err := s.load(ctx, client, req, maxScreenshot, "")
 	if err != nil {
 		return nil, err
 	}
@@ -71,68 +76,122 @@ func (s servo) Fetch(ctx context.Context, client *route.Client, req Request) (*R
 	return resp, failure
 }
 
-func screenshotArgs(req Request) []string {
-	args := []string{"--format=png", "--output=-"}
-	if req.FullPage {
-		args = append(args, "--full-page")
-	}
-	return args
-}
-
-// load runs servo-fetch on req's page and returns what it prints.
-func (s servo) load(ctx context.Context, client *route.Client, req Request, maxOutput int64, args ...string) ([]byte, error) {
-	headers, err := servoHeaderArgs(req)
+// load has servo-fetch load req's page, and returns the value of script there
+// or, if that is empty, a picture.
+func (s servo) load(ctx context.Context, client *route.Client, req Request, maxOutput int64, script string) ([]byte, error) {
+	headers, err := servoHeaders(req)
 	if err != nil {
 		return nil, err
 	}
-	// The relay applies our policy, so servo's own is lifted.
-	args = slices.Concat(args, headers, []string{"--quiet", "--allow-private-addresses", "--timeout=" + secondsLeft(ctx)})
-	if settle := min(max(req.Settle, req.Await), maxServoSettle); settle > 0 {
-		args = append(args, "--settle="+strconv.FormatInt(settle.Milliseconds(), 10))
+	e := evaluation{
+		URL: weburl.String(req.URL), Expression: script, Timeout: json.Number(secondsLeft(ctx)),
+		SettleMs: min(max(req.Settle, req.Await), maxServoSettle).Milliseconds(), UserAgent: req.UserAgent, Headers: headers,
 	}
-	if req.UserAgent != "" {
-		args = append(args, "--user-agent="+req.UserAgent)
-	}
-	out, err := s.run(ctx, client, invocation{
+	in := invocation{
 		host:      req.URL.Host,
-		args:      append(args, "--", weburl.String(req.URL)),
 		relay:     relay.Options{Sniff: true, Origin: weburl.Origin(req.URL), Header: req.Header},
 		confined:  true, // its WebSockets ignore the proxy
 		maxBytes:  req.MaxBytes,
 		maxOutput: maxOutput,
 		sandbox:   req.sandbox,
-	})
+	}
+	defer s.Spare.prepare(s.program, client.Router().AllRoots(), in)
+	// A spare can neither hand cookies back nor be given files in its sandbox.
+	if script != "" && req.Session == "" {
+		if output, used, err := s.loadInSpare(ctx, client, req, in, e); used {
+			return output, err
+		}
+	}
+	if jar, ok := req.Jar.(*cookie.Jar); ok && req.Session != "" {
+		dir, args, giveBack, err := lendCookies(jar, req.URL)
+		if err != nil {
+			return nil, fail.New(fail.Engine, "cannot pass the session's cookies to servo-fetch: %w", err).WithFix("check that the temporary folder can be written")
+		}
+		defer giveBack()
+		if in.args = args; req.sandbox != nil {
+			in.sandbox = func(argv, writable []string) []string { return req.sandbox(argv, append(writable, dir)) }
+		}
+	}
+	in.args = append(in.args, e.args(req.FullPage)...)
+	out, err := s.run(ctx, client, in)
 	if err != nil || out.Code == 0 {
 		return out.Stdout, err
 	}
+	return nil, s.failure(client, req, out.Code == servoExitTimeout, out.Complaint())
+}
+
+func (s servo) loadInSpare(ctx context.Context, client *route.Client, req Request, in invocation, e evaluation) (output []byte, used bool, err error) {
+	free, err := s.Slots.Take(ctx)
+	if err != nil {
+		return nil, false, nil // the usual run explains it
+	}
+	defer free()
+	if b := s.Spare.take(ctx); b != nil {
+		output, used, err = b.load(ctx, client, in, e)
+	}
+	switch {
+	case err == nil:
+	case ctx.Err() != nil:
+		err = route.Describe(ctx.Err(), in.host, client.Last().Hop)
+	case errors.Is(err, child.ErrTooMuchOutput):
+		err = tooLarge(in.host, in.maxBytes)
+	default:
+		err = s.failure(client, req, false, fmt.Sprintf("%.300q", err))
+	}
+	return output, used, err
+}
+
+func (servo) failure(client *route.Client, req Request, timedOut bool, complaint string) error {
 	_, event := client.Follow(req.URL)
 	switch {
 	case event.Failure != nil:
-		return nil, event.Failure
-	case out.Code == servoExitTimeout:
-		return nil, route.Describe(context.DeadlineExceeded, req.URL.Host, event.Hop)
+		return event.Failure
+	case timedOut:
+		return route.Describe(context.DeadlineExceeded, req.URL.Host, event.Hop)
 	}
-	return nil, fail.New(fail.Engine, "servo-fetch failed on %s: %s", req.URL.Host, out.Complaint()).
+	return fail.New(fail.Engine, "servo-fetch failed on %s: %s", req.URL.Host, complaint).
 		WithFix("run `pacfetch health` to check it, or try another engine")
 }
 
-// servoHeaderArgs returns the arguments for req's headers. servo-fetch takes
-// them only there, where other users can read them, and it sends them on to
-// other origins. Over plain HTTP the relay adds them instead.
-func servoHeaderArgs(req Request) ([]string, error) {
+// args returns e as a command line.
+func (e evaluation) args(fullPage bool) []string {
+	// The relay applies our policy, so servo's own is lifted.
+	args := []string{"--quiet", "--allow-private-addresses", "--timeout=" + e.Timeout.String()}
+	switch {
+	case e.Expression != "":
+		args = append(args, "--js="+e.Expression)
+	case fullPage:
+		args = append(args, "--format=png", "--output=-", "--full-page")
+	default:
+		args = append(args, "--format=png", "--output=-")
+	}
+	if e.SettleMs > 0 {
+		args = append(args, "--settle="+strconv.FormatInt(e.SettleMs, 10))
+	}
+	if e.UserAgent != "" {
+		args = append(args, "--user-agent="+e.UserAgent)
+	}
+	for name, value := range e.Headers {
+		args = append(args, "--header="+name+": "+value)
+	}
+	return append(args, "--", e.URL)
+}
+
+// servoHeaders returns the headers to give servo-fetch. It takes them as
+// arguments, where other users can read them, and it sends them on to other
+// origins. Over plain HTTP the relay adds them instead.
+func servoHeaders(req Request) (map[string]string, error) {
 	header := req.Header
 	if req.URL.Scheme == "http" {
 		header = Portable(header)
 	}
-	var args []string
+	given := make(map[string]string)
 	for name, values := range header {
 		if looksSecret(name) {
 			return nil, fail.New(fail.Unsupported, "servo cannot keep the %s header private over https", name).
 				WithFix("use the http, curl or agent-browser engine")
 		}
-		for _, value := range values {
-			args = append(args, "--header="+name+": "+value)
-		}
+		given[name] = strings.Join(values, ", ")
 	}
-	return args, nil
+	return given, nil
 }

@@ -110,7 +110,7 @@ func (s servo) runScript(ctx context.Context, client *route.Client, req Request)
 
 func (s servo) evaluate(ctx context.Context, client *route.Client, req Request, needsEval bool, expression string) (report domReport, err error) {
 	// Escaping can double a page's size.
-	output, err := s.load(ctx, client, req, 2*req.MaxBytes+1<<20, "--js="+fmt.Sprintf(domScript, needsEval, expression))
+	output, err := s.load(ctx, client, req, 2*req.MaxBytes+1<<20, fmt.Sprintf(domScript, needsEval, expression))
 	if err != nil {
 		return report, err
 	}

@@ -29,7 +29,8 @@ const witnessGrace = 5 * time.Second
 
 func startWitness(ctx context.Context, client *route.Client, req Request) *witness {
 	w := &witness{ctx: ctx, client: client, req: req}
-	if req.URL.Scheme == "https" {
+	// A site may renew a login at each request, so with a session the two must not overlap.
+	if req.URL.Scheme == "https" && req.Session == "" {
 		w.done = make(chan struct{})
 		go func() {
 			defer close(w.done)

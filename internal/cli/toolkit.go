@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"time"
 
 	"pacfetch/engines"
 	"pacfetch/internal/browser"
@@ -9,6 +10,7 @@ import (
 	"pacfetch/internal/fetch"
 	"pacfetch/internal/fetch/lineup"
 	"pacfetch/internal/health"
+	"pacfetch/internal/memory"
 	"pacfetch/internal/route"
 	"pacfetch/internal/service/llm"
 	"pacfetch/internal/service/search"
@@ -23,13 +25,17 @@ const (
 	longLived lifetime = true
 )
 
-const pageCacheBytes = 32 << 20
+const (
+	pageCacheBytes = 32 << 20
+	maxSpareIdle   = 30 * time.Second
+)
 
 // A toolkit is the parts of pacfetch, put together as the settings say.
 type toolkit struct {
 	router  *route.Router
 	fetcher *fetch.Fetcher
 	browser *browser.Manager
+	spare   *engines.Spare // may be nil
 	probes  []health.Probe
 
 	searcher *search.Client // may be nil
@@ -48,8 +54,14 @@ func (a *app) open(life lifetime) (*toolkit, error) {
 		router.Close()
 		return nil, err
 	}
+	memory.Limit(s.MaxMemory)
+	setup := a.lineup()
+	if life == longLived {
+		k.spare = &engines.Spare{Idle: min(s.BrowserIdle, maxSpareIdle)}
+		setup.Spare = k.spare
+	}
 	opts := fetch.Options{
-		Engines: a.lineup().Engines(),
+		Engines: setup.Engines(),
 		Engine:  s.Engine, Timeout: s.Timeout, MaxBytes: s.MaxBytes, PerHost: s.PerHost, Rate: s.Rate,
 		EnforceRobots: s.Robots == "enforce", CacheDir: s.CacheDir, Log: a.log,
 	}
@@ -58,7 +70,7 @@ func (a *app) open(life lifetime) (*toolkit, error) {
 	if life == longLived {
 		opts.CacheBytes = pageCacheBytes
 	}
-	k.fetcher = fetch.New(router, opts)
+	k.fetcher = fetch.New(router, opts).WithLogins(k.browser)
 	return k, nil
 }
 
@@ -69,6 +81,7 @@ func (a *app) lineup() lineup.Setup {
 
 func (k *toolkit) close() {
 	k.browser.Close()
+	k.spare.Close()
 	k.router.Close()
 }
 

@@ -16,14 +16,14 @@ const cacheLife = 15 * time.Minute
 
 // cacheKey covers all that changes what an engine returns. The format and
 // selector are not part of it, since a page is kept as it was received.
-// It is empty for a call that is not cached.
-func (c *call) cacheKey() string {
+// A site's own Markdown is kept apart from its HTML. The key is empty for a call that is not cached.
+func (c *call) cacheKey(markdown bool) string {
 	if c.cache.limit == 0 || c.Screenshot {
 		return ""
 	}
 	// Raw pages are neither refreshed nor escalated, and fmt prints maps in order.
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %q %v %t %t %t",
-		weburl.String(c.url), c.Request.Engine, c.header, c.UserAgent, c.JS, c.Charset, c.Settle, c.Typed, c.format == page.Raw, c.format == page.Snapshot))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %q %q %v %t %t %t %t",
+		weburl.String(c.url), c.Request.Engine, c.header, c.UserAgent, c.JS, c.Charset, c.Session, c.Settle, markdown, c.Typed, c.format == page.Raw, c.format == page.Snapshot))
 	return string(sum[:])
 }
 

@@ -203,6 +203,8 @@ func (c *call) escalate(ctx context.Context, plain visit, need page.Need) visit 
 		switch {
 		case err != nil:
 			outcomes = append(outcomes, fmt.Sprintf("%s failed: %v", e.Traits().Name, err))
+		case c.Session != "" && !e.Traits().Snapshot && c.judge(v).Is(fail.Login):
+			best = v // the login may be in storage that only a full browser is given
 		case left == "" && !v.reading.doc.Empty:
 			return v.noted("%s ran because http got %s", v.engine, need)
 		case left == page.NeedScript && len(c.content(v)) > len(c.content(best)):

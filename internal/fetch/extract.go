@@ -15,6 +15,7 @@ func (f *Fetcher) Extract(ctx context.Context, req Request, selectors map[string
 	if err := page.CheckSelectors(selectors); err != nil {
 		return Failed(req.URL, err)
 	}
+	req.markup = true
 	return f.do(ctx, req, func(c *call, ctx context.Context, v visit, result *Result) error {
 		found, err := page.Extract(ctx, c.input(v), selectors)
 		if c.found = err == nil && !allNull(found); c.judge(v).Failure != nil {

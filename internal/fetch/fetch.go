@@ -11,12 +11,15 @@ import (
 	"net/url"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"time"
 
 	"pacfetch/engines"
+	"pacfetch/internal/cookie"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch/pace"
 	"pacfetch/internal/fetch/verdict"
+	"pacfetch/internal/memory"
 	"pacfetch/internal/page"
 	"pacfetch/internal/route"
 	"pacfetch/internal/weburl"
@@ -53,6 +56,7 @@ type Fetcher struct {
 	robots *robotsCache
 	cache  *cache
 	seen   func(Result) // may be nil
+	logins Logins       // may be nil
 	// anonymous fetches what all users share, such as robots.txt.
 	anonymous engines.Engine
 }
@@ -72,9 +76,10 @@ func New(router *route.Router, opts Options) *Fetcher {
 }
 
 // ForUser returns a Fetcher that shares f's routing and pacing, and has a
-// cache of its own. If list is not nil, it replaces Options.Engines.
+// cache of its own and no logins. If list is not nil, it replaces Options.Engines.
 func (f *Fetcher) ForUser(cacheBytes int, list []engines.Engine) *Fetcher {
 	user := *f
+	user.logins = nil
 	if user.cache = newCache(cacheBytes); list != nil {
 		user.opts.Engines = list
 	}
@@ -110,6 +115,12 @@ type call struct {
 	client *route.Client
 	tried  string // the engine that ran last
 	found  bool   // Extract's selectors matched something
+
+	held []cookie.Cookie // the session's, when the call began
+	jar  *cookie.Jar     // nil without a session
+
+	reserved int64 // bytes of the memory budget, for the body
+	release  func()
 }
 
 // A visit is a page as one engine loaded it.
@@ -160,12 +171,14 @@ func (f *Fetcher) do(ctx context.Context, req Request, present func(*call, conte
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
+	defer func() { c.release() }()
 	v, err := c.obtain(ctx, &result)
+	c.keepRenewed(ctx, &result)
 	result.Trace = steps(c.client.Events())
 	if err != nil {
 		result.Engine = c.tried
-		last, _ := c.client.Follow(c.url)
-		result.fail(verdict.Detour(fail.From(err, fail.Engine), c.url, last))
+		last, _ := weburl.Parse(c.client.Last().URL)
+		result.fail(verdict.Detour(fail.From(err, fail.Engine), c.url, cmp.Or(last, c.url)))
 		return result
 	}
 	result.describe(v)
@@ -187,7 +200,7 @@ func (c *call) judge(v visit) verdict.Verdict {
 	}
 	a := verdict.Answer{
 		Asked: c.url, Sent: c.header, Via: v.via, URL: v.URL, Status: v.Status, Header: v.Header, Route: v.Route,
-		Signs: v.reading.doc.Signs, Advice: v.advice,
+		Signs: v.reading.doc.Signs, Advice: v.advice, Session: c.Session, HadLogin: c.hadLogin(),
 	}
 	switch {
 	case c.format == page.Raw, c.format == page.HTML, c.JS != "", c.pictureOnly():
@@ -203,12 +216,11 @@ func (c *call) obtain(ctx context.Context, result *Result) (visit, error) {
 	if err := c.client.Check(c.url); err != nil {
 		return visit{}, err
 	}
-	key := c.cacheKey()
-	held := c.cache.get(key)
-	if c.Fresh {
-		held = nil
+	if err := c.signIn(ctx); err != nil {
+		return visit{}, err
 	}
-	if held != nil && (c.StartIndex > 0 || held.isFresh() || c.Crawl != nil && time.Now().Before(held.crawledUntil)) {
+	key, held := c.cached()
+	if held != nil && (c.StartIndex > 0 || held.serves(c)) {
 		if _, err := c.enforceRobots(ctx, held.URL); err != nil {
 			return visit{}, err
 		}
@@ -220,18 +232,52 @@ func (c *call) obtain(ctx context.Context, result *Result) (visit, error) {
 	}
 	requested := time.Now()
 	v, err := c.load(ctx, held)
-	if err != nil {
-		return visit{}, err
+	if err != nil || key == "" {
+		return v, err
 	}
-	if key == "" {
-		return v, nil
-	}
+	c.cache.remove(key)
 	if entry := c.newEntry(v, requested); entry.isReusable() || c.mayBePaged(v) || c.Crawl != nil {
-		c.cache.put(key, entry)
-	} else {
-		c.cache.remove(key)
+		c.cache.put(c.cacheKey(c.offersMarkdown() && v.isMarkdown()), entry)
 	}
 	return v, nil
+}
+
+// cached returns the page that the cache holds for this call, or nil, and its key.
+func (c *call) cached() (key string, held *entry) {
+	if c.offersMarkdown() {
+		key = c.cacheKey(true)
+		held = c.cache.get(key)
+	}
+	if held == nil {
+		key = c.cacheKey(false)
+		held = c.cache.get(key)
+	}
+	if c.Fresh || held != nil && c.StartIndex == 0 && held.identity != c.identity() {
+		held = nil
+	}
+	return key, held
+}
+
+// offersMarkdown reports whether a site's own Markdown would serve the call as well as its HTML.
+func (c *call) offersMarkdown() bool {
+	return (c.format == page.Markdown || c.format == page.Outline) && c.Selector == "" && !c.markup && c.Crawl == nil && c.header.Get("Accept") == ""
+}
+
+func (v visit) isMarkdown() bool {
+	return strings.HasPrefix(v.Header.Get("Content-Type"), "text/markdown")
+}
+
+// reserve waits until the call may hold a body of the given size.
+func (c *call) reserve(ctx context.Context, size int64) error {
+	if size <= c.reserved {
+		return nil
+	}
+	c.release() // two calls that each held room and waited for more could wait forever
+	free, err := memory.Body(ctx, size)
+	if err == nil {
+		c.reserved, c.release = size, free
+	}
+	return err
 }
 
 // reread returns a cached page in this call's format, and keeps that reading for the next part.

@@ -20,6 +20,7 @@ const crawlLife = 10 * time.Minute
 // serve a new request it must meet RFC 9111's rules for a private cache.
 type entry struct {
 	visit
+	identity     string
 	storable     bool
 	freshUntil   time.Time
 	crawledUntil time.Time // until when it serves a crawl, however stale
@@ -27,7 +28,7 @@ type entry struct {
 
 // newEntry works out how long v, which was asked for at the given time, may be reused.
 func (c *call) newEntry(v visit, sent time.Time) *entry {
-	e := &entry{visit: v}
+	e := &entry{visit: v, identity: c.identity()}
 	directives := cacheDirectives(v.Header)
 	_, noStore := directives["no-store"]
 	// A redirect has rules of its own, and a rendered page depends on more than one response.
@@ -43,6 +44,10 @@ func (c *call) newEntry(v visit, sent time.Time) *entry {
 }
 
 func (e *entry) isFresh() bool { return time.Now().Before(e.freshUntil) }
+
+func (e *entry) serves(c *call) bool {
+	return e.isFresh() || c.Crawl != nil && time.Now().Before(e.crawledUntil)
+}
 
 func (e *entry) isReusable() bool { return e.isFresh() || len(e.conditions()) > 0 }
 

@@ -47,6 +47,8 @@ type Request struct {
 	NoLinks  bool // leave the addresses of links and images out of Markdown
 	// StartIndex and MaxLength choose a part of the content, in bytes. A MaxLength of 0 is all of it.
 	StartIndex, MaxLength int
+
+	markup bool // the page's HTML is needed, whatever the format
 }
 
 const (
@@ -65,7 +67,8 @@ func (f *Fetcher) newCall(req Request) (c *call, err error) {
 	req.Engine = strings.ToLower(strings.TrimSpace(cmp.Or(req.Engine, f.opts.Engine, Auto)))
 	req.Timeout = cmp.Or(req.Timeout, f.opts.Timeout)
 	req.Screenshot = req.Screenshot || req.FullPage
-	c = &call{Request: req, Fetcher: f}
+	req.Session = strings.TrimSpace(req.Session)
+	c = &call{Request: req, Fetcher: f, release: func() {}}
 	if c.url, err = weburl.Parse(req.URL); err != nil {
 		return nil, err
 	}

@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	maxRefreshes = 5
+	acceptMarkdown = "text/markdown,text/html;q=0.9,application/xhtml+xml;q=0.9,application/xml;q=0.8,*/*;q=0.7"
+	maxRefreshes   = 5
 	// maxRetryWait is the longest Retry-After that a call sits out by itself.
 	maxRetryWait = 10 * time.Second
 )
@@ -32,9 +33,16 @@ func (c *call) visit(ctx context.Context, e engines.Engine, a attempt) (visit, e
 	c.tried = e.Traits().Name
 	req := engines.Request{
 		URL: c.url, Header: c.header, UserAgent: c.UserAgent, MaxBytes: c.opts.MaxBytes,
-		Jar: engines.NewJar(), Wrap: c.polite,
+		Jar: engines.NewJar(), Wrap: c.polite, Session: c.Session, Reserve: c.reserve,
 		JS: c.JS, Settle: c.Settle, Await: a.await,
 		Screenshot: c.Screenshot, FullPage: c.FullPage, Snapshot: c.format == page.Snapshot,
+	}
+	if c.jar != nil {
+		req.Jar = c.jar
+	}
+	if c.offersMarkdown() && !e.Traits().Browser {
+		req.Header = c.header.Clone()
+		req.Header.Set("Accept", acceptMarkdown)
 	}
 	v, err := c.revalidate(ctx, e, req, a.stale)
 	for range maxRefreshes {
@@ -46,7 +54,7 @@ func (c *call) visit(ctx context.Context, e engines.Engine, a attempt) (visit, e
 			return v.noted("the page refreshes to an address that is not fetched"), nil
 		}
 		if req.URL, next.User = next, nil; weburl.Origin(next) != weburl.Origin(c.url) {
-			req.Header = engines.Portable(c.header)
+			req.Header = engines.Portable(req.Header)
 		}
 		v, err = c.revalidate(ctx, e, req, nil)
 	}

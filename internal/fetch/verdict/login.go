@@ -1,6 +1,8 @@
 package verdict
 
 import (
+	"cmp"
+	"fmt"
 	"net/url"
 	"path"
 	"slices"
@@ -8,14 +10,37 @@ import (
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/page"
+	"pacfetch/internal/weburl"
 )
 
 func (a Answer) loginFailure() *fail.Error {
 	if isSignIn(a.Asked) || !a.isLoginWall() {
 		return nil
 	}
-	return fail.New(fail.Login, "a sign-in page at %s%.200s answered in place of %s%.200s", a.URL.Host, a.URL.EscapedPath(), a.Asked.Host, a.Asked.EscapedPath()).
-		WithFix("sign in with browser_navigate and read it there, or pass a cookie or a token in headers")
+	var why string
+	switch {
+	case a.HadLogin:
+		why = fmt.Sprintf(", so the login of session %q has expired", a.Session)
+	case a.Session != "":
+		why = fmt.Sprintf(": the login of session %q has expired, or is not for this site", a.Session)
+	}
+	return fail.New(fail.Login, "a sign-in page at %s%.200s answered in place of %s%.200s%s",
+		a.URL.Host, weburl.Path(a.URL), a.Asked.Host, weburl.Path(a.Asked), why).WithFix(LoginFix(a.Asked, a.Session))
+}
+
+// LoginFix says how to sign in to u. session may be empty.
+func LoginFix(u *url.URL, session string) string {
+	address := weburl.String(u)
+	if len(address) > 500 {
+		address = weburl.Origin(u) + "/"
+	}
+	// Shells act on these even inside quotes.
+	address = strings.NewReplacer("$", "%24", "`", "%60", "!", "%21", `\`, "%5C").Replace(address)
+	if strings.ContainsAny(address, "?&#;()*[]|^'{}") {
+		address = `"` + address + `"`
+	}
+	return fmt.Sprintf("have the user run `pacfetch login %s --session %s`, or sign in with browser_navigate, and then fetch with session %[2]s",
+		address, cmp.Or(session, "default"))
 }
 
 func (a Answer) isLoginWall() bool {

@@ -29,6 +29,10 @@ type Answer struct {
 	Route  string      // the hop that carried it
 	page.Signs
 
+	// Session is the one whose login was used, if any. HadLogin means that it held a cookie for Asked.
+	Session  string
+	HadLogin bool
+
 	Wanted Wanted
 	// Advice says how to get past a shell or a challenge, given what was tried. It may be empty.
 	Advice string
@@ -51,6 +55,9 @@ type Verdict struct {
 	// Warnings are reasons to doubt it all the same.
 	Warnings []string
 }
+
+// Is reports whether v is a failure of the given kind.
+func (v Verdict) Is(kind fail.Kind) bool { return v.Failure != nil && v.Failure.Kind == kind }
 
 // Judge returns the verdict on a.
 func Judge(a Answer) Verdict {
