@@ -25,8 +25,8 @@ func addCoreTools(server *mcp.Server, opts Options) {
 	formats := page.FormatNames()
 	addTool(server, tool{
 		name: "fetch", acts: true, // js can do all that the page can
-		description: "Read a web page, PDF or image through this network's proxies. Gives the main content as Markdown. " +
-			"If the result's header has a startIndex, call again with it for more. For a long page, use find or format outline.",
+		description: "Read a web page, PDF, Office file, feed, JSON or image through this network's proxies, as Markdown. " +
+			"To spend few tokens use find, section, or format outline first. If the header has a startIndex, call again with it for more.",
 		enums: map[string][]string{"format": formats, "engine": opts.Fetcher.EngineNames()},
 	}, c.fetch)
 	addTool(server, tool{
@@ -47,12 +47,14 @@ func addCoreTools(server *mcp.Server, opts Options) {
 
 type fetchArgs struct {
 	URL        string            `json:"url"`
-	Format     string            `json:"format,omitempty"     jsonschema:"Default markdown. outline lists headings with their startIndex"`
+	Format     string            `json:"format,omitempty"     jsonschema:"Default markdown. outline: headings and ids, a feed's titles, JSON's shape"`
 	Find       string            `json:"find,omitempty"       jsonschema:"Return only the passages with these words"`
-	Selector   string            `json:"selector,omitempty"   jsonschema:"CSS selector of the part to return"`
+	Selector   string            `json:"selector,omitempty"   jsonschema:"CSS, or $.JSONPath for JSON"`
+	Section    string            `json:"section,omitempty"    jsonschema:"One part: #id, a heading's words, or pages or slides such as 12-14"`
+	Links      *bool             `json:"links,omitempty"      jsonschema:"false leaves out link and image addresses"`
 	StartIndex int               `json:"startIndex,omitempty" jsonschema:"Where to go on, from an earlier result"`
 	MaxLength  int               `json:"maxLength,omitempty"  jsonschema:"Bytes to return. Default 16000"`
-	Screenshot bool              `json:"screenshot,omitempty" jsonschema:"Return a picture of the page"`
+	Screenshot bool              `json:"screenshot,omitempty" jsonschema:"Return a picture of the page, or of a PDF's page in section"`
 	FullPage   bool              `json:"fullPage,omitempty"   jsonschema:"Picture the whole height"`
 	JS         string            `json:"js,omitempty"         jsonschema:"JavaScript to run in the page. Its value is returned"`
 	Settle     float64           `json:"settle,omitempty"     jsonschema:"Milliseconds to wait after load, for late content"`
@@ -62,17 +64,21 @@ type fetchArgs struct {
 	Timeout    float64           `json:"timeout,omitempty"    jsonschema:"Seconds"`
 	Charset    string            `json:"charset,omitempty"    jsonschema:"If the text is garbled, such as gbk"`
 	Fresh      bool              `json:"fresh,omitempty"      jsonschema:"Skip the cache"`
+	Session    string            `json:"session,omitempty"    jsonschema:"Use this browser session's login"`
 }
 
 func (c core) fetch(ctx context.Context, _ *mcp.CallToolRequest, args fetchArgs) *mcp.CallToolResult {
 	return pageResult(ctx, c.Fetcher.Fetch(ctx, fetch.Request{
 		URL: args.URL, Format: args.Format, Find: args.Find, Selector: args.Selector, Charset: args.Charset,
+		Section: args.Section, NoLinks: isFalse(args.Links), Session: args.Session, Fit: true,
 		StartIndex: args.StartIndex, MaxLength: cmp.Or(args.MaxLength, defaultMaxLength),
 		Screenshot: args.Screenshot, FullPage: args.FullPage, JS: args.JS, Settle: duration(args.Settle, time.Millisecond),
 		Engine: args.Engine, Headers: args.Headers, UserAgent: args.UserAgent,
 		Timeout: duration(args.Timeout, time.Second), Fresh: args.Fresh,
 	}))
 }
+
+func isFalse(b *bool) bool { return b != nil && !*b }
 
 // duration converts a count of units, which is cut to an hour at most.
 func duration(n float64, unit time.Duration) time.Duration {
@@ -83,10 +89,14 @@ type fetchManyArgs struct {
 	URLs      []string `json:"urls"`
 	Format    string   `json:"format,omitempty"`
 	MaxLength int      `json:"maxLength,omitempty" jsonschema:"Bytes to return in all. Default 16000"`
+	Links     *bool    `json:"links,omitempty"`
+	Session   string   `json:"session,omitempty"`
 }
 
 func (c core) fetchMany(ctx context.Context, _ *mcp.CallToolRequest, args fetchManyArgs) *mcp.CallToolResult {
-	results, err := c.Fetcher.FetchMany(ctx, args.URLs, fetch.Request{Format: args.Format, MaxLength: cmp.Or(args.MaxLength, defaultMaxLength)})
+	results, err := c.Fetcher.FetchMany(ctx, args.URLs, fetch.Request{
+		Format: args.Format, MaxLength: cmp.Or(args.MaxLength, defaultMaxLength), NoLinks: isFalse(args.Links), Session: args.Session,
+	})
 	if err != nil {
 		return toolresult.Error(err)
 	}

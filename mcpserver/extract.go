@@ -23,6 +23,7 @@ type extractArgs struct {
 	URL       string            `json:"url"`
 	Selectors map[string]string `json:"selectors,omitempty" jsonschema:"Name to CSS selector. End one with @attr for an attribute, as in a@href"`
 	Schema    anyObject         `json:"schema,omitempty" jsonschema:"Or a JSON Schema for a model to fill in. Slower"`
+	Session string `json:"session,omitempty"`
 }
 
 // anyObject is listed as an object with any members.
@@ -34,7 +35,7 @@ func addExtractTool(server *mcp.Server, opts Options) {
 		t.omit = []string{"schema"}
 	}
 	addTool(server, t, func(ctx context.Context, req *mcp.CallToolRequest, args extractArgs) *mcp.CallToolResult {
-		page := fetch.Request{URL: args.URL}
+		page := fetch.Request{URL: args.URL, Session: args.Session}
 		switch {
 		case len(args.Schema) == 0:
 			return extractResult(ctx, opts.Fetcher.Extract(ctx, page, args.Selectors))

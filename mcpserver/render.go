@@ -12,40 +12,20 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"pacfetch/internal/fetch"
-	"pacfetch/internal/page"
 	"pacfetch/internal/text"
 	"pacfetch/internal/toolresult"
 )
 
 // pageResult gives a page's text and, if it is or has one, its picture.
 func pageResult(ctx context.Context, r fetch.Result) *mcp.CallToolResult {
-	picture := r.Screenshot
-	if picture == nil && r.IsImage() {
-		picture = r.Body
-	}
-	var image *mcp.ImageContent
-	if picture != nil {
-		var err error
-		if image, err = imageContent(ctx, picture); err != nil {
-			r.Notes = append(slices.Clip(r.Notes), "the picture cannot be shown: "+text.OneLine(err.Error()))
-		} else if note := page.ImageNote(picture); note != "" {
-			r.Notes = append(slices.Clip(r.Notes), note)
-		}
-	}
+	r.Fit(ctx)
+	r.OK = r.Error == nil
 	result := toolresult.Page(r, pageText(r))
-	if image != nil {
-		result.Content = append(result.Content, image)
+	if r.Picture != nil {
+		result.Content = append(result.Content, &mcp.ImageContent{Data: r.Picture.Data, MIMEType: r.Picture.MediaType})
 	}
 	result.IsError = !r.OK
 	return result
-}
-
-func imageContent(ctx context.Context, picture []byte) (*mcp.ImageContent, error) {
-	fitted, mediaType, err := page.FitImage(ctx, picture)
-	if err != nil {
-		return nil, err
-	}
-	return &mcp.ImageContent{Data: fitted, MIMEType: mediaType}, nil
 }
 
 // entryMark matches what could pass for the mark of an entry in a list of pages.

@@ -24,6 +24,7 @@ type requestFlags struct {
 	req     fetch.Request
 	headers []string
 	settle  string
+	links   bool
 }
 
 func (r *requestFlags) define(flags *pflag.FlagSet) {
@@ -31,13 +32,14 @@ func (r *requestFlags) define(flags *pflag.FlagSet) {
 	flags.StringVar(&r.req.UserAgent, "user-agent", "", "the User-Agent to send")
 	flags.StringVar(&r.req.Charset, "charset", "", "the page's encoding, such as gbk, if it declares none or a wrong one")
 	flags.StringVar(&r.req.Session, "session", "", "use the login of the browser session of this `name`")
+	flags.BoolVar(&r.links, "links", true, "keep the addresses of links and images in Markdown; --links=false leaves them out")
 	flags.StringVar(&r.settle, "settle", "", "`milliseconds` for a browser to wait after the page has loaded")
 }
 
 // request returns the Request for a URL that the person typed.
 func (r *requestFlags) request(url string) (fetch.Request, error) {
 	req := r.req
-	req.URL, req.Typed = url, true
+	req.URL, req.Typed, req.NoLinks = url, true, !r.links
 	settle := strings.TrimSpace(cmp.Or(r.settle, "0"))
 	if strings.Trim(settle, "-0123456789.") == "" {
 		settle += "ms"
@@ -92,7 +94,8 @@ func (a *app) fetchCommand() *cobra.Command {
 	flags.SetNormalizeFunc(toolNames)
 	f.define(flags)
 	flags.StringVar(&f.req.Format, "format", "", "markdown (the default), text, html, raw, json, links, outline or snapshot")
-	flags.StringVar(&f.req.Selector, "selector", "", "CSS selector of the part to print")
+	flags.StringVar(&f.req.Selector, "selector", "", "CSS selector of the part to print, or a JSONPath that starts with $")
+	flags.StringVar(&f.req.Section, "section", "", "print one part: #id, a heading's words, or pages or slides such as 12-14")
 	flags.StringVar(&f.req.Find, "find", "", "print only the passages with these words")
 	flags.IntVar(&f.req.StartIndex, "start-index", 0, "the byte of the content to start at")
 	flags.IntVar(&f.req.MaxLength, "max-length", 0, "most bytes to print (default all)")
@@ -147,11 +150,11 @@ func (a *app) fetch(cmd *cobra.Command, f fetchFlags, url string) error {
 
 // payload returns what -o saves: a picture or file as it came, else the content.
 func (f fetchFlags) payload(r fetch.Result) []byte {
-	whole := f.req.StartIndex == 0 && f.req.MaxLength == 0 && f.req.Find == "" && f.req.Selector == "" && f.req.JS == ""
+	whole := f.req.StartIndex == 0 && f.req.MaxLength == 0 && f.req.Find+f.req.Selector+f.req.Section+f.req.JS == ""
 	switch {
 	case r.Screenshot != nil:
 		return r.Screenshot
-	case r.Binary, f.isRaw() && whole:
+	case r.Binary, (r.File || f.isRaw()) && whole:
 		return r.Body
 	}
 	return []byte(r.Content)

@@ -11,6 +11,7 @@ import (
 	"pacfetch/engines"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/page"
+	"pacfetch/internal/route"
 	"pacfetch/internal/text"
 )
 
@@ -64,7 +65,7 @@ func (c *call) checkEngine() error {
 	if e == nil {
 		return fail.New(fail.Invalid, "there is no engine %.40q", name).WithFix("use one of " + strings.Join(c.EngineNames(), ", "))
 	}
-	if !c.suits(e) {
+	if !c.suits(e) && (c.Section == "" || !c.picturesPDF()) {
 		return fail.New(fail.Unsupported, "the %s engine cannot do %s", name, c.browserFeature()).
 			WithFix("use engine auto, which picks a browser that can")
 	}
@@ -97,9 +98,16 @@ func (c *call) browsers(preferred func(engines.Traits) bool) (found []engines.En
 	return nil, err
 }
 
-// load gets the page with the engine that was named, or the cheapest that can read it.
-// A stale page from the cache, if not nil, may spare the download.
+// load gets what the call asks for. A stale page from the cache, if not nil, may spare the download.
 func (c *call) load(ctx context.Context, stale *entry) (visit, error) {
+	if c.picturesPDF() {
+		return c.loadPDF(ctx)
+	}
+	return c.loadPage(ctx, stale)
+}
+
+// loadPage uses the engine that was named, or the cheapest that can read the page.
+func (c *call) loadPage(ctx context.Context, stale *entry) (visit, error) {
 	if c.Request.Engine == Auto && c.browserFeature() != "" {
 		return c.loadInBrowser(ctx)
 	}
@@ -110,6 +118,11 @@ func (c *call) load(ctx context.Context, stale *entry) (visit, error) {
 	v, err := c.visit(ctx, e, attempt{stale: stale})
 	if errors.Is(err, engines.ErrNotPage) {
 		return c.download(ctx, e, err)
+	}
+	if c.Request.Engine == Auto && errors.Is(err, route.ErrProtocol) {
+		if v, err = c.workAround(ctx, err); err == nil && v.Rendered {
+			return v, nil
+		}
 	}
 	switch need := c.need(v, err); {
 	case need == "":
@@ -141,6 +154,35 @@ func (c *call) need(v visit, err error) page.Need {
 
 // asyncWords are in most scripts that give a promise.
 var asyncWords = []string{"then", "await", "async", "Promise", "fetch", "import"}
+
+// workAround tries the other engines, cheapest first, on a site whose fault
+// stopped the built-in one. If none does better, that fault is the answer.
+func (c *call) workAround(ctx context.Context, fault error) (visit, error) {
+	cause, first := fail.From(fault, fail.HTTP), c.tried
+	var tried []string
+	for _, e := range c.opts.Engines[1:] {
+		// A browser gives its DOM, which is not the source.
+		if e.Installed() != nil || e.Traits().Browser && c.format == page.Raw || ctx.Err() != nil {
+			continue
+		}
+		v, err := c.visit(ctx, e, attempt{})
+		if err == nil {
+			v.advice = stillAdvice
+			return v.noted("%s ran because %s failed: %s", v.engine, first, cause.Cause), nil
+		}
+		if kind := fail.From(err, fail.Engine).Kind; slices.Contains(refusals, kind) {
+			return visit{}, err
+		}
+		tried = append(tried, e.Traits().Name)
+	}
+	if c.tried = first; len(tried) > 0 {
+		fault = fail.New(cause.Kind, "%w; %s did no better", cause.WithFix(""), strings.Join(tried, " and ")).WithFix(cause.Fix)
+	}
+	return visit{}, fault
+}
+
+// refusals are the failures that no other engine is tried on.
+var refusals = []fail.Kind{fail.Policy, fail.Robots, fail.Blocked, fail.ProxyRefused, fail.ProxyAuth}
 
 // loadInBrowser serves a call that asks for what only a browser can do.
 func (c *call) loadInBrowser(ctx context.Context) (v visit, err error) {
@@ -177,12 +219,18 @@ func isEngineFault(err error) bool {
 
 // download gets with the built-in engine what a browser showed only in its own viewer.
 func (c *call) download(ctx context.Context, browser engines.Engine, reason error) (visit, error) {
-	if c.format == page.Snapshot || c.Screenshot || c.JS != "" {
-		return visit{}, fail.From(reason, fail.Unsupported).WithFix("fetch it without " + c.browserFeature() + ", which gives its text")
+	refusal := fail.From(reason, fail.Unsupported).WithFix("fetch it without " + c.browserFeature() + ", which gives its text")
+	if c.format == page.Snapshot || c.JS != "" {
+		return visit{}, refusal
 	}
 	v, err := c.visit(ctx, c.builtIn(), attempt{})
-	if err != nil {
+	switch {
+	case err != nil:
 		return v, err
+	case c.Screenshot && v.isPDF():
+		return c.withPagePicture(ctx, v)
+	case c.Screenshot:
+		return visit{}, refusal
 	}
 	return v.noted("http ran in place of %s, because this is not an HTML page", browser.Traits().Name), nil
 }
@@ -240,7 +288,7 @@ func (c *call) awaitContent(ctx context.Context, e engines.Engine) (v visit, err
 // blockedPart returns the first refusal or failed lookup in the trace, which may explain an empty page.
 func (c *call) blockedPart() *fail.Error {
 	for _, e := range c.client.Events() {
-		if e.Failure != nil && slices.Contains([]fail.Kind{fail.Policy, fail.Blocked, fail.ProxyRefused, fail.ProxyAuth, fail.DNS}, e.Failure.Kind) {
+		if e.Failure != nil && (slices.Contains(refusals, e.Failure.Kind) || e.Failure.Kind == fail.DNS) {
 			return e.Failure
 		}
 	}

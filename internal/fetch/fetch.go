@@ -190,6 +190,9 @@ func (f *Fetcher) do(ctx context.Context, req Request, present func(*call, conte
 	} else if err != nil {
 		result.fail(err)
 	}
+	if c.Fit {
+		result.Fit(ctx)
+	}
 	return result
 }
 
@@ -205,7 +208,7 @@ func (c *call) judge(v visit) verdict.Verdict {
 	switch {
 	case c.format == page.Raw, c.format == page.HTML, c.JS != "", c.pictureOnly():
 		a.Wanted = verdict.Source
-	case c.found, c.Screenshot, c.Selector != "" && v.reading.err == nil && v.reading.doc.Content != "":
+	case c.found, c.Screenshot, c.Selector+c.Section != "" && v.reading.err == nil && v.reading.doc.Content != "":
 		a.Wanted = verdict.Found
 	}
 	return verdict.Judge(a)
@@ -293,14 +296,14 @@ func (c *call) reread(ctx context.Context, key string, held *entry) visit {
 
 // mayBePaged reports whether the caller is likely to come back with a startIndex.
 func (c *call) mayBePaged(v visit) bool {
-	return c.format == page.Outline || c.Find != "" || c.MaxLength > 0 && len(c.content(v)) > c.MaxLength
+	return c.format == page.Outline || c.Find != "" || c.Section != "" || c.MaxLength > 0 && len(c.content(v)) > c.MaxLength
 }
 
 // read brings v's reading up to this call's format and selector.
 func (c *call) read(ctx context.Context, v *visit) {
-	opts := page.Options{Format: c.format, Selector: c.Selector, CacheDir: c.opts.CacheDir}
+	opts := page.Options{Format: c.format, Selector: c.Selector, Section: c.Section, NoLinks: c.NoLinks, CacheDir: c.opts.CacheDir}
 	if c.format == page.Snapshot {
-		opts.Format, opts.Selector = page.Text, "" // for the title
+		opts = page.Options{Format: page.Text, CacheDir: opts.CacheDir} // for the title
 	}
 	if v.reading != nil && v.reading.opts == opts && v.reading.err == nil {
 		return

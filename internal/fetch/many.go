@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/page"
@@ -32,16 +34,22 @@ func (f *Fetcher) FetchMany(ctx context.Context, urls []string, req Request) ([]
 		one := req
 		// The least that a page can get, so that any which may be cut is cached for paging.
 		one.URL, one.MaxLength = u, max(req.MaxLength/len(urls), 1)
-		wg.Go(func() { results[i] = f.do(ctx, one, presentWhole) })
+		wg.Go(func() { results[i] = f.do(ctx, one, presentStart(req.MaxLength)) })
 	}
 	wg.Wait()
 	share(results, req.MaxLength)
 	return results, nil
 }
 
-func presentWhole(c *call, ctx context.Context, v visit, result *Result) error {
-	c.MaxLength = 0
-	return c.present(ctx, v, result)
+// presentStart keeps no more of a page than could be shown, since all the results are held until the last has come.
+func presentStart(limit int) func(*call, context.Context, visit, *Result) error {
+	return func(c *call, ctx context.Context, v visit, result *Result) error {
+		c.MaxLength = 0
+		err := c.present(ctx, v, result)
+		result.Body, result.TotalLength = nil, len(result.Content)
+		result.Content = strings.Clone(result.Content[:min(len(result.Content)-utf8.UTFMax, limit)+utf8.UTFMax])
+		return err
+	}
 }
 
 // share cuts the results' content to fit budget, taking the shortest first.
@@ -52,10 +60,9 @@ func share(results []Result, budget int) {
 	}
 	slices.SortStableFunc(order, func(a, b *Result) int { return cmp.Compare(len(a.Content), len(b.Content)) })
 	for i, r := range order {
-		whole := len(r.Content)
 		// A start of 0 is always in range.
-		if r.Content, r.NextIndex, _ = page.Cut(r.Content, 0, max(budget/(len(order)-i), 1)); r.NextIndex > 0 {
-			r.TotalLength = whole
+		if r.Content, r.NextIndex, _ = page.Cut(r.Content, 0, max(budget/(len(order)-i), 1)); r.NextIndex == 0 {
+			r.TotalLength = 0
 		}
 		budget -= len(r.Content)
 	}

@@ -37,6 +37,8 @@ type Request struct {
 	JS                   string
 	Settle               time.Duration
 	Screenshot, FullPage bool
+	// Fit asks for Result.Picture in place of the full-size bytes.
+	Fit bool
 
 	// Charset is the body's encoding, for one that is not labelled or is labelled wrongly.
 	Charset  string
@@ -67,7 +69,7 @@ func (f *Fetcher) newCall(req Request) (c *call, err error) {
 	req.Engine = strings.ToLower(strings.TrimSpace(cmp.Or(req.Engine, f.opts.Engine, Auto)))
 	req.Timeout = cmp.Or(req.Timeout, f.opts.Timeout)
 	req.Screenshot = req.Screenshot || req.FullPage
-	req.Session = strings.TrimSpace(req.Session)
+	req.Session, req.Section = strings.TrimSpace(req.Session), strings.TrimSpace(req.Section)
 	c = &call{Request: req, Fetcher: f, release: func() {}}
 	if c.url, err = weburl.Parse(req.URL); err != nil {
 		return nil, err

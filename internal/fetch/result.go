@@ -43,6 +43,9 @@ type Result struct {
 	// Body is the bytes that were received. Binary means that Content only describes them.
 	Body   []byte `json:"-"`
 	Binary bool   `json:"-"`
+	// File means that Body is what to save, although Content is its text: it is an office document.
+	File    bool     `json:"-"`
+	Picture *Picture `json:"-"`
 }
 
 // A Failure is an error as results show it.
@@ -53,10 +56,13 @@ type Failure struct {
 	err *fail.Error
 }
 
+// maxQuoted bounds what a site can put beside the content, such as the address that it redirects to.
+const maxQuoted = 2000
+
 // NewFailure describes err.
 func NewFailure(err error) *Failure {
 	e := fail.From(err, fail.Engine)
-	return &Failure{Kind: e.Kind, Message: text.OneLine(e.Error()), err: e}
+	return &Failure{Kind: e.Kind, Message: text.Brief(e.Error(), 2*maxQuoted), err: e}
 }
 
 // Err returns the error itself.
@@ -79,7 +85,7 @@ type Step struct {
 func steps(events []route.Event) []Step {
 	list := make([]Step, len(events))
 	for i, e := range events {
-		list[i] = Step{URL: e.URL, Route: e.Hop, Status: e.Status, ElapsedMs: e.Elapsed.Milliseconds()}
+		list[i] = Step{URL: text.Brief(e.URL, maxQuoted), Route: e.Hop, Status: e.Status, ElapsedMs: e.Elapsed.Milliseconds()}
 		if e.Failure != nil {
 			list[i].Error = NewFailure(e.Failure)
 		}
@@ -97,7 +103,7 @@ func (r *Result) describe(v visit) {
 	r.Status, r.FinalURL, r.Engine, r.Route = v.Status, weburl.String(v.URL), v.engine, v.Route
 	r.ContentType = text.OneLine(cmp.Or(doc.MediaType, v.Header.Get("Content-Type")))
 	r.Title, r.Body, r.Binary, r.Screenshot = text.OneLine(doc.Title), v.Body, doc.Binary, v.Screenshot
-	r.Notes = slices.Concat(r.Notes, v.Notes)
+	r.File, r.Notes = doc.Office, slices.Concat(r.Notes, v.Notes, doc.Notes)
 }
 
 // content returns the whole of what the caller asked for.

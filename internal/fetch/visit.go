@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"pacfetch/engines"
@@ -40,7 +41,8 @@ func (c *call) visit(ctx context.Context, e engines.Engine, a attempt) (visit, e
 	if c.jar != nil {
 		req.Jar = c.jar
 	}
-	if c.offersMarkdown() && !e.Traits().Browser {
+	// The ids that links point to are in the HTML.
+	if c.offersMarkdown() && !e.Traits().Browser && !strings.HasPrefix(c.Section, "#") {
 		req.Header = c.header.Clone()
 		req.Header.Set("Accept", acceptMarkdown)
 	}

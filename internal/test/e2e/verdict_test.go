@@ -179,10 +179,9 @@ func TestServoTellsWhatItCannotShow(t *testing.T) {
 	t.Parallel()
 	w, u := reader(t)
 	flags := engineFlags(t, "servo")
-	u.Plain = true // the race detector makes compiling the PDF reader too slow
-	w.Handle("/a.pdf", testnet.Content("application/pdf", "%PDF-1.4"))
+	w.Handle("/file", testnet.Content("application/zip", "PK\x03\x04"))
 	w.Handle("/loop", testnet.HTML(testnet.Article("Loop", "<script>for (;;);</script>")))
-	wantFailure(t, u.Fetch(w.plain.URL("a.test", "/a.pdf"), append(flags, "--screenshot")...), "unsupported", "application/pdf")
+	wantFailure(t, u.Fetch(w.plain.URL("a.test", "/file"), append(flags, "--screenshot")...), "unsupported", "application/zip")
 	got := u.Fetch(w.secure.URL("a.test", "/loop"), "--engine", "servo", "--timeout", "4s")
 	wantFailure(t, got, "timeout", "loop")
 	wantNone(t, got.Error.Message, "firewall")
