@@ -256,7 +256,7 @@ func (c *call) escalate(ctx context.Context, plain visit, need page.Need) visit 
 		case left == "" && !v.reading.doc.Empty:
 			return v.noted("%s ran because http got %s", v.engine, need)
 		case left == page.NeedScript && len(c.content(v)) > len(c.content(best)):
-			best, outcomes = v, append(outcomes, v.engine+" rendered this much of it")
+			best, outcomes = v.noted("%s ran because http got %s", v.engine, need), append(outcomes, v.engine+" rendered this much of it")
 		default:
 			outcomes = append(outcomes, v.engine+" got no further")
 		}

@@ -42,7 +42,9 @@ func TestSessionOnTheCheapestEngine(t *testing.T) {
 	w, u := reader(t)
 	sid := addMembers(w)
 	c, page := u.MCP(), w.secure.URL("a.test", "/members/1")
-	fetch := func(url, session string) string { return c.Call("fetch", testnet.Args{"url": url, "session": session}).Text }
+	fetch := func(url, session string) string {
+		return c.Call("fetch", testnet.Args{"url": url, "session": session}).Text
+	}
 
 	wantWords(t, fetch(page, "work"), "error: login", "pacfetch login "+page+" --session work")
 	importSID(t, u, "work", 0) // while the server runs
