@@ -23,7 +23,7 @@ type extractArgs struct {
 	URL       string            `json:"url"`
 	Selectors map[string]string `json:"selectors,omitempty" jsonschema:"Name to CSS selector. End one with @attr for an attribute, as in a@href"`
 	Schema    anyObject         `json:"schema,omitempty" jsonschema:"Or a JSON Schema for a model to fill in. Slower"`
-	Session string `json:"session,omitempty"`
+	Session   string            `json:"session,omitempty"`
 }
 
 // anyObject is listed as an object with any members.

@@ -3,6 +3,7 @@ package bench
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net"
@@ -42,11 +43,37 @@ func largePAC(b *testing.B) figures {
 }
 
 func servoEngine(b *testing.B) figures {
-	s, u, servo := newSite(b, smallPage()), throughTinyproxy(b), testnet.Program(b, "servo-fetch")
+	markup, err := json.Marshal(page(4 << 10))
+	check(b, err)
+	s := newSite(b, sized(`<div id=root></div><script>root.innerHTML = `+strings.Replace(string(markup), lastWords, lastWords[:4]+`" + "`+lastWords[4:], 1)+`</script>`))
+	u, servo := throughTinyproxy(b), testnet.Program(b, "servo-fetch")
 	ours := connect(b, u.Command("mcp"))
-	return race(1, 21,
-		timed(func() { ours.fetch(s.next(), testnet.Args{"engine": "servo"}) }),
-		timed(func() { wantPages(b, output(b, u.Other(servo, "--format", "html", s.next())), 1) }))
+	afterPause := func(f func()) func() time.Duration {
+		return func() time.Duration {
+			time.Sleep(time.Second)
+			return timed(f)()
+		}
+	}
+	return race(1, 11,
+		afterPause(func() { ours.fetch(s.next(), testnet.Args{"engine": "servo"}) }),
+		afterPause(func() { wantPages(b, output(b, u.Other(servo, "--format", "html", s.next())), 1) }))
+}
+
+const samplePDF = "report.pdf"
+
+// firstPDF times the command, since a server keeps the reader loaded between two PDFs.
+func firstPDF(b *testing.B) figures {
+	s, u := newSite(b, document(b, samplePDF)), throughTinyproxy(b)
+	output(b, u.Command("install", "pi"))
+	read := timed(func() { output(b, u.Command("fetch", s.next())) })
+	return figures{median([]time.Duration{read()}), median([]time.Duration{read()}), "ms"}
+}
+
+// withLargePAC returns a user whose PAC has 7,000 rules before the one that names tinyproxy.
+func withLargePAC(b *testing.B) *testnet.User {
+	u, proxy := testnet.NewUser(b), testnet.StartTinyproxy(b, testnet.DaemonOptions{Hosts: []string{siteName}})
+	u.UsePAC(testnet.Routes{"*": proxy.Hop}.LargePAC(7000, "PROXY "+testnet.DeadAddr(b)))
+	return u
 }
 
 func rawBatch(b *testing.B) figures {
@@ -81,7 +108,7 @@ func rawBatch(b *testing.B) figures {
 }
 
 func startUp(b *testing.B) figures {
-	u := throughTinyproxy(b)
+	u := withLargePAC(b)
 	start := func(program string) func() time.Duration {
 		return func() time.Duration {
 			began := time.Now()
@@ -136,7 +163,7 @@ func download(b *testing.B, proxy, target string) (total int) {
 
 func idleMemory(b *testing.B) figures {
 	s := newSite(b, sized(page(100<<10)))
-	server := connect(b, throughTinyproxy(b).Command("mcp"))
+	server := connect(b, withLargePAC(b).Command("mcp"))
 	server.fetch(s.next(), testnet.Args{})
 	time.Sleep(3 * time.Second)
 	return figures{ours: megabytes(b, server.PID(), "VmRSS"), unit: "MB"}

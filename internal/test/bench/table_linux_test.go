@@ -2,6 +2,7 @@ package bench
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"regexp"
 	"runtime"
@@ -29,13 +30,16 @@ type figures struct {
 func BenchmarkPeers(b *testing.B) {
 	table := "| Work | Peer | pacfetch | Peer's | Ratio | Target |\n|---|---|--:|--:|--:|---|\n"
 	for _, r := range []row{
-		{"article", "Warm MCP `fetch` of a 100 KB article as Markdown", "`servo-fetch mcp`", 0.1, article},
-		{"pac", "Warm raw fetch of a small page, 7,000-rule PAC", "`pactester`, then `curl`", 0.2, largePAC},
-		{"servo", "`engine: servo`", "`servo-fetch --format html` through tinyproxy", 1.15, servoEngine},
-		{"batch", "Raw batch of 1,500 URLs through Squid, 8 at a time", "`curl --parallel`", 1.25, rawBatch},
-		{"start", "Start to the `initialize` reply", "`servo-fetch mcp`", 1.5, startUp},
+		{"article", "Warm MCP `fetch` of a 100 KB article as Markdown", "`servo-fetch mcp`", 0.015, article},
+		{"pac", "Warm raw fetch of a small page, 7,000-rule PAC", "`pactester`, then `curl`", 0.15, largePAC},
+		{"servo", "A script-rendered page, a second after the last", "`servo-fetch --format html`", 0.5, servoEngine},
+		{"batch", "Raw batch of 1,500 URLs through Squid, 8 at a time", "`curl --parallel`", 1, rawBatch},
+		{"start", "Start to the `initialize` reply, 7,000-rule PAC", "`servo-fetch mcp`", 1, startUp},
+		{"pdf", "The first PDF after `install`", "the second", 2, firstPDF},
 		{"tunnel", "1 GB through a relay tunnel", "tinyproxy", 1, tunnel},
-		{"idle", "Idle memory after a fetch", "", 30, idleMemory},
+		{"idle", "Idle memory after a fetch, 7,000-rule PAC", "", 30, idleMemory},
+		{"images", "Peak memory of twenty 4000×3000 PNGs at once", "", 1024, manyImages},
+		{"tables", "Peak memory of twenty 200,000-row tables at once", "", 1024, manyTables},
 		{"peak", "Peak memory of a batch of 50,000 URLs, the first one slow", "the same with 5,000", 1.25, peakMemory},
 	} {
 		var f figures
@@ -57,7 +61,7 @@ func (r row) format(f figures) string {
 	figure, peer, ratio, target := f.ours, "", "", fmt.Sprintf("%g MB", r.target)
 	if r.peer != "" {
 		figure = f.ours / f.theirs
-		peer, ratio, target = amount(f.theirs, f.unit), fmt.Sprintf("%.2f×", figure), fmt.Sprintf("%g×", r.target)
+		peer, ratio, target = amount(f.theirs, f.unit), fmt.Sprintf("%.3g×", math.Round(figure*1000)/1000), fmt.Sprintf("%g×", r.target)
 	}
 	if figure > r.target {
 		target += ", **missed**"

@@ -69,6 +69,9 @@ func TestCorpusBehindSquid(t *testing.T) {
 		if got.IsError || !strings.Contains(header, squid.Hop) || len(body) < 100 || strings.HasPrefix(body, "<") {
 			t.Errorf("%s: want Markdown by %s, got %.500v", name, squid.Hop, got)
 		}
+		if !strings.Contains(header, "only its description") || len(body) > 1000 { // a few were saved without their text
+			wantNone(t, header, "warning:")
+		}
 		if strings.HasPrefix(name, "generated/") {
 			wantWords(t, body, "## Pier", "渡轮每天早上", "[times](", "- North")
 		}
