@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 )
 
 // A Kind says what failed, in a word that programs may branch on.
@@ -47,9 +48,25 @@ type Error struct {
 }
 
 // New returns an Error whose Cause is formatted as by fmt.Errorf, %w included.
+// An error among args loses its full stop, which all of Windows' have.
 func New(kind Kind, format string, args ...any) *Error {
 	err := fmt.Errorf(format, args...)
-	return &Error{Kind: kind, Cause: err.Error(), wrapped: errors.Unwrap(err)}
+	cause := err.Error()
+	for _, arg := range args {
+		if _, ok := arg.(error); ok {
+			words := fmt.Sprint(arg)
+			cause = strings.Replace(cause, words, asClause(words), 1)
+		}
+	}
+	return &Error{Kind: kind, Cause: cause, wrapped: errors.Unwrap(err)}
+}
+
+// asClause returns a sentence without its full stop. An ellipsis stays, as does the folder ".".
+func asClause(sentence string) string {
+	if clause, ok := strings.CutSuffix(sentence, "."); ok && strings.TrimRight(clause, `. /\`) == clause {
+		return clause
+	}
+	return sentence
 }
 
 // WithFix returns a copy of e that advises fix.
@@ -63,7 +80,7 @@ func (e *Error) Error() string {
 	if e.Fix == "" {
 		return e.Cause
 	}
-	return e.Cause + "; " + e.Fix
+	return asClause(e.Cause) + "; " + e.Fix
 }
 
 func (e *Error) Unwrap() error { return e.wrapped }

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -54,7 +55,11 @@ func Read(path string, limit int64) ([]byte, error) {
 
 // ReadRaw returns the bytes of a file of at most limit bytes.
 func ReadRaw(path string, limit int64) ([]byte, error) {
-	f, err := os.Open(path)
+	var f *os.File
+	err := whenFree(time.Second/2, func() (err error) {
+		f, err = os.Open(path)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +84,7 @@ func Write(path string, data []byte, perm fs.FileMode) error {
 	_, err = f.Write(data)
 	err = errors.Join(err, f.Chmod(perm), f.Sync(), f.Close())
 	if err == nil {
-		err = os.Rename(f.Name(), path)
+		err = whenFree(5*time.Second, func() error { return os.Rename(f.Name(), path) })
 	}
 	if err != nil {
 		_ = os.Remove(f.Name())

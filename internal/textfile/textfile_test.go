@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestDecode(t *testing.T) {
@@ -49,5 +50,21 @@ func TestWriteThenRead(t *testing.T) {
 	}
 	if entries, _ := os.ReadDir(dir); len(entries) != 1 {
 		t.Errorf("Write left %d files, want 1", len(entries))
+	}
+}
+
+func TestWriteOutwaitsAReader(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "f")
+	if err := Write(path, []byte("old"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	reader, err := os.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	time.AfterFunc(100*time.Millisecond, func() { reader.Close() })
+	err = Write(path, []byte("new"), 0o600)
+	if got, _ := Read(path, 3); err != nil || string(got) != "new" {
+		t.Errorf("Write: error %v, and the file holds %q", err, got)
 	}
 }
