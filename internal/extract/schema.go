@@ -50,6 +50,9 @@ func parseSchema(data []byte) (*Schema, error) {
 	if len(data) > MaxSchemaBytes {
 		return nil, fail.New(fail.Invalid, "the schema is longer than %d bytes", MaxSchemaBytes).WithFix("ask for less at once")
 	}
+	if err := textfile.Check(data); err != nil {
+		return nil, fail.New(fail.Invalid, "the schema %w", err)
+	}
 	root, err := parse(data)
 	if err != nil {
 		return nil, err

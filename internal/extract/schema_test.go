@@ -28,6 +28,7 @@ func TestBadSchemas(t *testing.T) {
 		``:                                    "ends too soon",
 		`{"type":"object"} x`:                 "more text",
 		`{"type":"object",}`:                  "invalid character",
+		"{\x00}\x00":                          "UTF-16 without a byte order mark",
 		`[1]`:                                 "where a schema should",
 		`true`:                                "no type",
 		`{"price":"number"}`:                  "no type",
