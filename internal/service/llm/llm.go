@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
@@ -28,7 +29,7 @@ var ErrTooLong = errors.New("the text does not fit the model's context")
 
 // Config holds the settings of a model.
 type Config struct {
-	// URL is an Ollama's address, or an OpenAI-compatible API's if it ends in /v1.
+	// URL is an Ollama's address, or an OpenAI-compatible API's.
 	URL   string
 	Model string
 	Key   string
@@ -55,6 +56,9 @@ type Message struct {
 	Calls    []Call
 	// Answers is the call that a message in ToolRole holds the result of.
 	Answers Call
+
+	// reasoning is the reasoning_content that came with an Assistant's turn, if any did.
+	reasoning *string
 }
 
 // A Call is the model's request to run a tool.
@@ -62,6 +66,9 @@ type Call struct {
 	ID, Name string
 	// Arguments are as the model wrote them, and so may not be JSON.
 	Arguments string
+
+	// extra is the JSON of its extra_content, in which Gemini signs a call.
+	extra string
 }
 
 // A Tool is something that the model may call.
@@ -90,6 +97,8 @@ type Reply struct {
 
 // An api is one of the two protocols.
 type api interface {
+	// String returns the server's address, fit to show.
+	String() string
 	chat(context.Context, Request) (Reply, error)
 	window(context.Context) int
 	// models lists the server's models.
@@ -100,8 +109,11 @@ type api interface {
 
 // A Client talks to one model. It is safe for concurrent use.
 type Client struct {
-	server
-	api api
+	cfg Config
+	// apis are the protocols that the server may speak, the likelier first.
+	apis []api
+	// spoken is the one of them that has worked, or nil.
+	spoken atomic.Pointer[api]
 }
 
 // A server is what the protocols share.
@@ -110,27 +122,23 @@ type server struct {
 	endpoint *service.Endpoint
 }
 
+func (s server) String() string { return s.endpoint.String() }
+
 // New returns a Client. It contacts nothing.
 func New(router *route.Router, cfg Config) (*Client, error) {
 	if cfg.Key = strings.TrimSpace(cfg.Key); !httpguts.ValidHeaderFieldValue(cfg.Key) {
 		return nil, fail.New(fail.Invalid, "%s holds a line break or control character", KeyVariable).WithFix("remove it")
 	}
-	endpoint, err := service.New(router,
-		service.Config{URL: cfg.URL, URLFlag: "--llm-url", Key: cfg.Key, Timeout: cfg.Timeout, TimeoutFlag: "--llm-timeout"},
-		"/chat/completions", "/api/chat", "/api")
+	apis, err := protocols(router, cfg)
 	if err != nil {
 		return nil, err
 	}
-	s := server{cfg, endpoint}
-	if strings.HasSuffix(endpoint.String(), "/v1") {
-		return &Client{s, openAI{s}}, nil
-	}
-	return &Client{s, &ollama{server: s}}, nil
+	return &Client{cfg: cfg, apis: apis}, nil
 }
 
 // Chat returns the model's next turn.
 func (c *Client) Chat(ctx context.Context, req Request) (Reply, error) {
-	reply, err := c.api.chat(ctx, req)
+	reply, err := speak(c, func(a api) (Reply, error) { return a.chat(ctx, req) })
 	reply.Role = Assistant
 	// Some servers leave a model's reasoning in its answer.
 	if rest, ok := strings.CutPrefix(strings.TrimSpace(reply.Content), "<think>"); ok {
@@ -141,13 +149,32 @@ func (c *Client) Chat(ctx context.Context, req Request) (Reply, error) {
 }
 
 // Window returns how many tokens to plan for, prompt and reply together.
-func (c *Client) Window(ctx context.Context) int { return c.api.window(ctx) }
+func (c *Client) Window(ctx context.Context) int {
+	if len(c.apis) > 1 && c.spoken.Load() == nil {
+		_, _ = c.list(ctx) // to learn the protocol; if this fails, the chat will say why
+	}
+	return c.api().window(ctx)
+}
 
 // String returns the server's address, fit to show.
-func (c *Client) String() string { return c.endpoint.String() }
+func (c *Client) String() string { return c.api().String() }
 
-// Models returns the names of the server's models.
-func (c *Client) Models(ctx context.Context) ([]string, error) { return c.api.models(ctx) }
+// Models returns the names of the server's models. Of a service that keeps no
+// list it asks for one token, and returns the configured model if that works.
+func (c *Client) Models(ctx context.Context) ([]string, error) {
+	names, err := c.list(ctx)
+	if !errors.Is(err, errNoSuchCall) || c.cfg.Model == "" {
+		return names, err
+	}
+	if _, err := c.Chat(ctx, Request{Messages: []Message{{Role: User, Content: "Hello"}}, MaxTokens: 1}); err != nil {
+		return nil, err
+	}
+	return []string{c.cfg.Model}, nil
+}
+
+func (c *Client) list(ctx context.Context) ([]string, error) {
+	return speak(c, func(a api) ([]string, error) { return a.models(ctx) })
+}
 
 // A Model is what a server tells of a model. What it does not tell is left zero.
 type Model struct {
@@ -162,7 +189,7 @@ func (c *Client) Describe(ctx context.Context, models []string) (Model, error) {
 	if c.cfg.Model == "" {
 		return Model{}, fail.New(fail.Invalid, "no model is chosen").WithFix("set --llm-model")
 	}
-	return c.api.describe(ctx, models)
+	return c.api().describe(ctx, models)
 }
 
 func (s server) tooLong() error {
@@ -190,10 +217,10 @@ func decode[T any](s server, reply service.Reply, v *T) error {
 		return s.tooLong()
 	case says("does not support tools"):
 		return fail.New(fail.Unsupported, "the model %s cannot call tools", s.cfg.Model).WithFix("choose one that can with --llm-model")
-	case reply.Status == http.StatusNotFound && says("model"):
+	case reply.Status == http.StatusNotFound && says("model") && !says("/models"):
 		return s.noSuchModel()
-	case reply.Status == http.StatusNotFound:
-		return err.WithFix("give an Ollama's address as --llm-url, or an OpenAI-compatible API's ending in /v1")
+	case reply.Status == http.StatusNotFound, reply.Status == http.StatusMethodNotAllowed, reply.Status == http.StatusOK:
+		return s.noSuchCall(reply)
 	}
 	return err
 }
@@ -225,10 +252,11 @@ type wireCall struct {
 		Name      string          `json:"name"`
 		Arguments json.RawMessage `json:"arguments"`
 	} `json:"function"`
+	Extra json.RawMessage `json:"extra_content,omitempty"`
 }
 
 func newWireCall(c Call, arguments json.RawMessage) wireCall {
-	w := wireCall{ID: c.ID, Type: "function"}
+	w := wireCall{ID: c.ID, Type: "function", Extra: json.RawMessage(c.extra)}
 	w.Function.Name, w.Function.Arguments = c.Name, arguments
 	return w
 }
@@ -246,7 +274,7 @@ func (c Call) object() json.RawMessage {
 func readCalls(wire []wireCall, turn int) []Call {
 	var calls []Call
 	for i, w := range wire {
-		c := Call{ID: w.ID, Name: w.Function.Name}
+		c := Call{ID: w.ID, Name: w.Function.Name, extra: string(w.Extra)}
 		if json.Unmarshal(w.Function.Arguments, &c.Arguments) != nil {
 			c.Arguments = string(w.Function.Arguments)
 		}

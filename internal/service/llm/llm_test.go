@@ -61,7 +61,7 @@ func TestRealOllama(t *testing.T) {
 	t.Run("left alone it truncates", func(t *testing.T) {
 		c := newClient(t, Config{URL: url + "/v1"})
 		long := openAIRequest{Model: llmtest.Model, MaxTokens: 1, Messages: []openAIMessage{{Role: User, Content: strings.Repeat("x", 3000)}}}
-		r, err := c.api.(openAI).complete(t.Context(), long)
+		r, err := c.api().(*openAI).complete(t.Context(), long)
 		if err != nil || r.Usage.Prompt > llmtest.ServerContext {
 			t.Errorf("3000 tokens were counted as %d, with error %v; want a silent cut", r.Usage.Prompt, err)
 		}
@@ -145,7 +145,7 @@ func TestErrors(t *testing.T) {
 		{401, `{"error":{"message":"bad key sk-secret"}}`, "bad key ***; put a valid key in " + KeyVariable},
 		{400, `{"object":"error","message":"This model's maximum context length is 4096 tokens"}`, "raise --llm-context"},
 		{400, `{"error":{"message":"the request exceeds the available context size"}}`, "raise --llm-context"},
-		{404, `404 page not found`, "ending in /v1"},
+		{404, `404 page not found`, "often ends in /v1"},
 		{500, `{"error":"out of\nmemory\u001b[2J"}`, "500: out of memory[2J;"},
 		{200, `<html>`, "did not answer with the JSON expected"},
 		{200, `{}`, "did not answer with the JSON expected"},
@@ -179,8 +179,8 @@ func TestAddresses(t *testing.T) {
 		"http://llm.test/api/v1/chat/completions": "http://llm.test/api/v1",
 	} {
 		c := newClient(t, Config{URL: in})
-		if _, v1 := c.api.(openAI); c.endpoint.String() != want || v1 != strings.HasSuffix(want, "/v1") {
-			t.Errorf("%s became %v with %T, want %s", in, c.endpoint, c.api, want)
+		if _, v1 := c.api().(*openAI); c.String() != want || v1 != strings.HasSuffix(want, "/v1") {
+			t.Errorf("%s became %v with %T, want %s", in, c, c.api(), want)
 		}
 	}
 }

@@ -80,7 +80,7 @@ func (o *ollama) chat(ctx context.Context, req Request) (Reply, error) {
 	case err != nil:
 		return Reply{}, err
 	case r.Message == nil:
-		return Reply{}, o.endpoint.Unexpected(raw)
+		return Reply{}, o.noSuchCall(raw)
 	case r.PromptTokens >= wire.Options.NumCtx: // a server too old to know Truncate
 		return Reply{}, o.tooLong()
 	}
@@ -141,7 +141,9 @@ func (o *ollama) models(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	var list struct{ Models []struct{ Name string } }
-	err = decode(o.server, raw, &list)
+	if err = decode(o.server, raw, &list); err == nil && list.Models == nil {
+		err = o.noSuchCall(raw)
+	}
 	var names []string
 	for _, m := range list.Models {
 		names = append(names, m.Name)

@@ -1,11 +1,15 @@
 package llm
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
+	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/service"
@@ -19,15 +23,49 @@ const (
 )
 
 // openAI speaks the OpenAI-compatible API.
-type openAI struct{ server }
+type openAI struct {
+	server
+	// refused has the bit of each of the refusals that the service has made.
+	refused atomic.Uint32
+}
 
 type openAIRequest struct {
-	Model       string          `json:"model"`
-	Messages    []openAIMessage `json:"messages"`
-	Tools       []wireTool      `json:"tools,omitempty"`
-	Format      *openAIFormat   `json:"response_format,omitempty"`
-	MaxTokens   int             `json:"max_tokens,omitempty"`
-	Temperature *float64        `json:"temperature,omitempty"`
+	Model               string          `json:"model"`
+	Messages            []openAIMessage `json:"messages"`
+	Tools               []wireTool      `json:"tools,omitempty"`
+	Format              *openAIFormat   `json:"response_format,omitempty"`
+	MaxTokens           int             `json:"max_tokens,omitempty"`
+	MaxCompletionTokens int             `json:"max_completion_tokens,omitempty"`
+	Temperature         *float64        `json:"temperature,omitempty"`
+}
+
+// refusals are the fields that some services refuse, each with a way to do
+// without it, which reports whether the request had the field.
+var refusals = []struct {
+	field  string
+	remove func(*openAIRequest) bool
+}{
+	{"temperature", func(r *openAIRequest) (had bool) {
+		had, r.Temperature = r.Temperature != nil, nil
+		return had
+	}},
+	{"max_tokens", func(r *openAIRequest) (had bool) {
+		if had = r.MaxTokens > 0; had {
+			r.MaxTokens, r.MaxCompletionTokens = 0, r.MaxTokens
+		}
+		return had
+	}},
+	{"max_completion_tokens", func(r *openAIRequest) (had bool) {
+		had, r.MaxCompletionTokens = r.MaxCompletionTokens > 0, 0
+		return had
+	}},
+	{"reasoning_content", func(r *openAIRequest) (had bool) {
+		r.Messages = slices.Clone(r.Messages)
+		for i, m := range r.Messages {
+			had, r.Messages[i].Reasoning = had || m.Reasoning != nil, nil
+		}
+		return had
+	}},
 }
 
 type openAIFormat struct {
@@ -43,6 +81,8 @@ type openAIMessage struct {
 	Content string     `json:"content"`
 	Calls   []wireCall `json:"tool_calls,omitempty"`
 	CallID  string     `json:"tool_call_id,omitempty"`
+	// Reasoning goes back only to a service that sent it. Some require that, even if it is empty.
+	Reasoning *string `json:"reasoning_content,omitempty"`
 }
 
 type openAIReply struct {
@@ -57,14 +97,14 @@ type openAIReply struct {
 	}
 }
 
-func (o openAI) chat(ctx context.Context, req Request) (Reply, error) {
+func (o *openAI) chat(ctx context.Context, req Request) (Reply, error) {
 	wire := openAIRequest{Model: o.cfg.Model, Tools: wireTools(req.Tools), MaxTokens: req.MaxTokens}
 	if req.Schema != nil {
 		wire.Format, wire.Temperature = &openAIFormat{Type: "json_schema"}, new(0.0)
 		wire.Format.JSONSchema.Name, wire.Format.JSONSchema.Schema = "answer", req.Schema
 	}
 	for _, m := range req.Messages {
-		w := openAIMessage{Role: m.Role, Content: m.Content, CallID: m.Answers.ID}
+		w := openAIMessage{Role: m.Role, Content: m.Content, CallID: m.Answers.ID, Reasoning: m.reasoning}
 		for _, c := range m.Calls {
 			quoted, _ := json.Marshal(string(c.object())) // a string always encodes
 			w.Calls = append(w.Calls, newWireCall(c, quoted))
@@ -84,27 +124,56 @@ func (o openAI) chat(ctx context.Context, req Request) (Reply, error) {
 	}
 	m := r.Choices[0].Message
 	return Reply{
-		Message:    Message{Content: m.Content, Calls: readCalls(m.Calls, len(req.Messages))},
+		Message:    Message{Content: m.Content, Calls: readCalls(m.Calls, len(req.Messages)), reasoning: m.Reasoning},
 		Unfinished: aborted || r.Choices[0].FinishReason == "length",
 	}, nil
 }
 
-func (o openAI) complete(ctx context.Context, wire openAIRequest) (r openAIReply, err error) {
-	raw, err := service.Post(ctx, o.endpoint, "/chat/completions", wire)
-	if err != nil {
-		return r, err
+// complete sends wire, and sends it again without any field that the service refuses by name.
+func (o *openAI) complete(ctx context.Context, wire openAIRequest) (r openAIReply, err error) {
+	refused := o.refused.Load()
+	for i, refusal := range refusals {
+		if refused&(1<<i) != 0 {
+			refusal.remove(&wire)
+		}
 	}
-	if err = decode(o.server, raw, &r); err == nil && len(r.Choices) == 0 {
-		err = o.endpoint.Unexpected(raw)
+	for {
+		raw, err := service.Post(ctx, o.endpoint, "/chat/completions", wire)
+		if err != nil {
+			return r, err
+		}
+		switch err = decode(o.server, raw, &r); {
+		case err == nil && len(r.Choices) == 0:
+			return r, o.noSuchCall(raw)
+		case err == nil:
+			o.refused.Or(refused)
+			return r, nil
+		case raw.Status != http.StatusBadRequest && raw.Status != http.StatusUnprocessableEntity, errors.Is(err, ErrTooLong):
+			return r, err
+		}
+		bit := removeRefused(&wire, raw.Body)
+		if bit == 0 {
+			return r, err
+		}
+		refused |= bit
 	}
-	return r, err
+}
+
+// removeRefused removes the first field of wire that complaint names, and returns its bit, or 0.
+func removeRefused(wire *openAIRequest, complaint []byte) uint32 {
+	for i, refusal := range refusals {
+		if bytes.Contains(bytes.ToLower(complaint), []byte(refusal.field)) && refusal.remove(wire) {
+			return 1 << i
+		}
+	}
+	return 0
 }
 
 // checkWhole finds out whether Ollama, which through this API cannot be told
 // not to, dropped any of a conversation to make it fit. What it drops first is
 // the first user message. So that is padded with more tokens than the reply had:
 // unless the server's count rises by as many, prompt and reply did not both fit.
-func (o openAI) checkWhole(ctx context.Context, wire openAIRequest, promptTokens, replyTokens int) error {
+func (o *openAI) checkWhole(ctx context.Context, wire openAIRequest, promptTokens, replyTokens int) error {
 	first := slices.IndexFunc(wire.Messages, func(m openAIMessage) bool { return m.Role == User })
 	if first < 0 {
 		return nil
@@ -118,9 +187,9 @@ func (o openAI) checkWhole(ctx context.Context, wire openAIRequest, promptTokens
 	return err
 }
 
-func (o openAI) window(context.Context) int { return cmp.Or(o.cfg.Context, openAIWindow) }
+func (o *openAI) window(context.Context) int { return cmp.Or(o.cfg.Context, openAIWindow) }
 
-func (o openAI) models(ctx context.Context) ([]string, error) {
+func (o *openAI) models(ctx context.Context) ([]string, error) {
 	raw, err := o.endpoint.Get(ctx, "/models", nil)
 	if err != nil {
 		return nil, err
@@ -134,8 +203,9 @@ func (o openAI) models(ctx context.Context) ([]string, error) {
 	return names, err
 }
 
-func (o openAI) describe(_ context.Context, models []string) (Model, error) {
-	if !slices.Contains(models, o.cfg.Model) && !slices.Contains(models, o.cfg.Model+":latest") {
+func (o *openAI) describe(_ context.Context, models []string) (Model, error) {
+	listed := []string{o.cfg.Model, o.cfg.Model + ":latest", "models/" + o.cfg.Model} // as Ollama and Gemini list it
+	if !slices.ContainsFunc(models, func(name string) bool { return slices.Contains(listed, name) }) {
 		return Model{}, o.noSuchModel()
 	}
 	return Model{Name: o.cfg.Model}, nil
