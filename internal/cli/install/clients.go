@@ -37,7 +37,7 @@ func clients() []Client {
 	return []Client{
 		// Without "direct", Pi offers the tools only through scripts.
 		{Name: "pi", servers: "mcpServers", extra: [2]string{"exposure", "direct"}, project: ".pi/mcp.json", user: func(p Place) string {
-			return filepath.Join(p.Home, ".pi", "agent", "mcp.json")
+			return filepath.Join(piFolder(p), "mcp.json")
 		}},
 		{Name: "claude-code", servers: "mcpServers", extra: stdio, project: ".mcp.json", user: func(p Place) string {
 			return filepath.Join(cmp.Or(p.Getenv("CLAUDE_CONFIG_DIR"), p.Home), ".claude.json")
@@ -53,6 +53,16 @@ func clients() []Client {
 			return filepath.Join(cmp.Or(p.Getenv("CODEX_HOME"), filepath.Join(p.Home, ".codex")), "config.toml")
 		}},
 	}
+}
+
+// piFolder follows Pi, which expands a leading ~ itself and takes a relative path from the working folder.
+func piFolder(p Place) string {
+	dir := cmp.Or(p.Getenv("PI_CODING_AGENT_DIR"), "~/.pi/agent")
+	if first, rest, _ := strings.Cut(filepath.ToSlash(dir), "/"); first == "~" {
+		return filepath.Join(p.Home, rest)
+	}
+	dir, _ = filepath.Abs(dir) // File refuses the empty result
+	return dir
 }
 
 func desktopFolder(p Place) string {
@@ -90,12 +100,15 @@ func Find(name string) (Client, error) {
 		WithFix("use one of " + strings.Join(Names(), ", ") + "; for another, copy what `pacfetch install cursor --print` shows")
 }
 
+// InProject reports whether c keeps its configuration only in projects.
+func (c Client) InProject() bool { return c.user == nil }
+
 // File returns the path of c's configuration: the user's, or that of the project in the working folder.
 func (c Client) File(p Place, project bool) (string, error) {
 	switch {
 	case project && c.project == "":
 		return "", fail.New(fail.Invalid, "pacfetch knows of no project file for %s", c.Name).WithFix("leave out --project, or name one with --file")
-	case project || c.user == nil:
+	case project || c.InProject():
 		return filepath.Abs(filepath.FromSlash(c.project))
 	}
 	path := c.user(p)

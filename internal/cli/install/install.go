@@ -3,12 +3,16 @@ package install
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/tailscale/hujson"
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/textfile"
@@ -26,6 +30,8 @@ type Report struct {
 	Backup string
 	// Removed are the entry's stale variables.
 	Removed []string
+	// Env is all the variables that the entry now has.
+	Env map[string]string
 }
 
 // Snippet returns e as a configuration file of its own.
@@ -57,6 +63,7 @@ func (c Client) Install(path string, e Entry) (r Report, err error) {
 		return r, fail.New(fail.Invalid, "%s was left unchanged, because %w", path, err).
 			WithFix(fmt.Sprintf("correct that, or add by hand what `pacfetch install %s --print` shows", c.Name))
 	}
+	r.Env = c.variables(edited)
 	if bytes.Equal(edited, text) {
 		return r, nil
 	}
@@ -70,6 +77,20 @@ func (c Client) Install(path string, e Entry) (r Report, err error) {
 	}
 	r.Changed, r.Removed = true, removed
 	return r, nil
+}
+
+// variables returns those of the entry in a configuration that edit has returned.
+func (c Client) variables(text []byte) map[string]string {
+	var table map[string]any
+	if c.toml {
+		_ = toml.Unmarshal(text, &table)
+	} else if plain, err := hujson.Standardize(slices.Concat(text, []byte("\n"))); err == nil {
+		_ = json.Unmarshal(plain, &table)
+	}
+	for _, key := range []string{c.servers, entryName, "env"} {
+		table, _ = table[key].(map[string]any)
+	}
+	return texts(table)
 }
 
 // followLinks returns the file that path stands for, even if that is yet to be

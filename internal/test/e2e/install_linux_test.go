@@ -2,15 +2,19 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/pelletier/go-toml/v2"
 
+	"pacfetch/internal/test/llmtest"
 	"pacfetch/internal/test/testnet"
 )
 
@@ -73,7 +77,7 @@ func TestInstalledEntryWorksByItself(t *testing.T) {
 		if _, err := os.Stat(path); err == nil {
 			t.Errorf("--print wrote %s", path)
 		}
-		out := user.Run("install", tt.client, "--pac", "my proxy.pac")
+		out := user.Run("install", tt.client, "--pac", "my proxy.pac", "--no-check")
 		entry, text := readInstalled(t, path, tt.key)
 		if got := entry.fetchAsClient(t, user, site.URL("wiki.test", "/")); !strings.Contains(got, "Tides") || text != printed.Stdout || out.Code != 0 {
 			t.Errorf("%v\nwrote %s\nprinted %s\nand fetched %s", out, text, printed.Stdout, got)
@@ -90,7 +94,7 @@ func TestInstallWritesNoPassword(t *testing.T) {
 		user.Setenv(variable, "http://me:s3/cret@"+proxy.Addr)
 		user.Setenv("PACFETCH_PROXY_AUTH", "me:s3/cret")
 		user.WriteFile(".config/pacfetch/config.toml", "[[proxy-auth]]\nproxy = '"+proxy.Addr+"'\nuser = 'me'\npassword = 's3/cret'\n")
-		out := user.Run("install", "cursor")
+		out := user.Run("install", "cursor", "--no-check")
 		entry, text := readInstalled(t, filepath.Join(user.Home, ".cursor/mcp.json"), "mcpServers")
 		if strings.Contains(text+out.Stdout+out.Stderr, "cret") || !strings.Contains(out.Stderr, "[[proxy-auth]]") {
 			t.Errorf("%s: want no password, and advice: %v\n%s", variable, out, text)
@@ -98,5 +102,98 @@ func TestInstallWritesNoPassword(t *testing.T) {
 		if got := entry.fetchAsClient(t, user, site.URL("wiki.test", "/")); !strings.Contains(got, "Tides") {
 			t.Errorf("%s: %s fetched %s", variable, text, got)
 		}
+	}
+}
+
+// newInstaller returns a user whose install fails at once to keep the PDF reader, and so spends no time on it.
+func newInstaller(t *testing.T) *testnet.User {
+	user := testnet.NewUser(t)
+	user.Setenv("PACFETCH_CACHE_DIR", user.WriteFile("not a folder", ""))
+	return user
+}
+
+func TestInstallTriesTheEntry(t *testing.T) {
+	t.Parallel()
+	proxy := testnet.NewProxy(t, testnet.ProxyOptions{})
+	const added = `{"mcpServers":{"pacfetch":{"env":{"PACFETCH_MAX_BYTES":"lots", "PACFETCH_RATE":"${RATE}"}}}}`
+	for name, tt := range map[string]struct {
+		args, want []string
+		file       string
+	}{
+		"online":             {args: []string{"codex", "--proxy", proxy.Addr}, want: []string{proxy.Addr, "\nhealthy\n", "PDFs will be slower"}},
+		"offline":            {args: []string{"cursor", "--pac", "http://" + testnet.DeadAddr(t) + "/a.pac"}, want: []string{"FAIL", "is not healthy"}},
+		"the user's mistake": {args: []string{"cursor"}, file: ".cursor/mcp.json", want: []string{"does not work yet", "lots", "entry's PACFETCH_RATE."}},
+		"a project's file":   {args: []string{"claude-code", "--project"}, file: ".mcp.json", want: []string{"PACFETCH_MAX_BYTES, PACFETCH_RATE", "server starts"}},
+	} {
+		user := newInstaller(t)
+		if tt.file != "" {
+			user.WriteFile(tt.file, added)
+		}
+		out := user.Run(append([]string{"install"}, tt.args...)...)
+		for _, want := range tt.want {
+			if out.Code != 0 || !strings.Contains(out.Stdout, want) {
+				t.Errorf("%s: want exit 0 and %q: %v", name, want, out)
+			}
+		}
+	}
+}
+
+func TestInstallNoticesWhatOnlyTheShellHas(t *testing.T) {
+	t.Parallel()
+	proxy, user := testnet.NewProxy(t, testnet.ProxyOptions{User: "me", Password: "secret"}), newInstaller(t)
+	user.Setenv("PROXY_PASSWORD", "secret")
+	user.WriteFile(".config/pacfetch/config.toml", "[[proxy-auth]]\nproxy = '"+proxy.Addr+"'\nuser = 'me'\npassword-env = 'PROXY_PASSWORD'\n")
+	if out := user.Run("install", "cursor", "--proxy", proxy.Addr); out.Code != 0 || !strings.Contains(out.Stdout, "password-env") {
+		t.Errorf("want the missing variable noticed: %v", out)
+	}
+}
+
+func TestInstallCarriesRootsAndTickets(t *testing.T) {
+	t.Parallel()
+	user := testnet.NewUser(t)
+	root, _ := testnet.NewCA(t).PEM(t, "wiki.test")
+	bundle, ticket := user.WriteFile("root.pem", root), user.WriteFile("ticket", "")
+	for cache, wantCache := range map[string]string{"KEYRING:persistent:1000": "KEYRING:persistent:1000", "FILE:ticket": "FILE:" + ticket} {
+		want := map[string]string{"KRB5CCNAME": wantCache, "XDG_CACHE_HOME": filepath.Join(user.Home, "elsewhere")}
+		for _, name := range []string{"NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"} {
+			user.Setenv(name, "root.pem")
+			want[name] = bundle
+		}
+		user.Setenv("KRB5CCNAME", cache)
+		user.Setenv("XDG_CACHE_HOME", want["XDG_CACHE_HOME"])
+		out := user.Run("install", "cursor", "--no-check")
+		entry, _ := readInstalled(t, filepath.Join(user.Home, ".cursor/mcp.json"), "mcpServers")
+		if delete(entry.Env, "PATH"); !maps.Equal(entry.Env, want) {
+			t.Errorf("the entry has %v, want %v: %v", entry.Env, want, out)
+		}
+	}
+}
+
+// This is the one test of a whole install, which compiles the PDF reader.
+func TestPiDrivesTheInstalledServer(t *testing.T) {
+	t.Parallel()
+	node, pi := testnet.Program(t, "node"), testnet.NodeModule(t, "@earendil-works/pi-coding-agent")
+	site := testnet.NewSite(t, testnet.HTML(testnet.Article("Tides", "<p>High water is at noon.</p>")))
+	model := llmtest.NewScripted(t, llmtest.InOrder(
+		llmtest.Turn{Calls: []string{fmt.Sprintf(`mcp__pacfetch__fetch {"url":%q}`, site.URL("wiki.test", "/"))}},
+		llmtest.Turn{Content: "I have read it."}))
+	user := testnet.NewUser(t)
+	user.Plain = true
+	user.Setenv("PI_CODING_AGENT_DIR", "~/my pi")
+	user.Setenv("PI_OFFLINE", "1")
+	user.WriteFile("my pi/models.json", fmt.Sprintf(
+		`{"providers":{"scripted":{"baseUrl":"%s/v1","api":"openai-completions","apiKey":"none","models":[{"id":"m"}]}}}`, model.URL))
+
+	installed := user.Run("install", "pi", "--proxy", testnet.NewProxy(t, testnet.ProxyOptions{}).Addr)
+	if compiled, _ := filepath.Glob(filepath.Join(user.Home, ".cache/pacfetch/pdfium/*/*")); installed.Code != 0 || len(compiled) == 0 {
+		t.Errorf("want the PDF reader compiled: %v", installed)
+	}
+	out := testnet.Run(t, user.Other(node, filepath.Join(pi, "dist/bundle/cli.js"), "--provider", "scripted", "--model", "m", "--print", "When is high water?"))
+	chats := model.Chats()
+	if len(chats) != 2 || !strings.Contains(out.Stdout, "I have read it.") {
+		t.Fatalf("Pi made %d requests, want 2: %v", len(chats), out)
+	}
+	if tools := chats[0].ToolNames(); !slices.Contains(tools, "mcp__pacfetch__fetch") || !strings.Contains(chats[1].Last(), "High water is at noon.") {
+		t.Errorf("Pi offered the model %q, and gave it %q", tools, chats[1].Last())
 	}
 }

@@ -17,6 +17,7 @@ type Chat struct {
 	Messages []Message
 	Tools    []struct{ Function struct{ Name string } }
 	Format   json.RawMessage
+	Stream   bool
 }
 
 // A Message is a turn of a Chat.
@@ -27,6 +28,24 @@ type Message struct {
 		ID       string
 		Function struct{ Arguments json.RawMessage }
 	} `json:"tool_calls"`
+}
+
+// UnmarshalJSON also reads content that is a list of parts, as some clients send it.
+func (m *Message) UnmarshalJSON(data []byte) error {
+	type plain Message
+	wire := struct {
+		*plain
+		Content json.RawMessage
+	}{plain: (*plain)(m)}
+	if err := json.Unmarshal(data, &wire); err != nil || wire.Content == nil || json.Unmarshal(wire.Content, &m.Content) == nil {
+		return err
+	}
+	var parts []struct{ Text string }
+	err := json.Unmarshal(wire.Content, &parts)
+	for _, part := range parts {
+		m.Content += part.Text
+	}
+	return err
 }
 
 // Last returns the content of the latest message.
@@ -80,7 +99,7 @@ func NewScripted(t testing.TB, script func(Chat) Turn) *Scripted {
 		s.mu.Lock()
 		s.chats = append(s.chats, c)
 		s.mu.Unlock()
-		script(c).write(w, strings.HasPrefix(r.URL.Path, "/v1"))
+		script(c).write(w, strings.HasPrefix(r.URL.Path, "/v1"), c.Stream)
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /api/chat", chat)
@@ -112,27 +131,35 @@ func (s *Scripted) Chats() []Chat {
 	return slices.Clone(s.chats)
 }
 
-func (t Turn) write(w http.ResponseWriter, openAI bool) {
+func (t Turn) write(w http.ResponseWriter, openAI, stream bool) {
 	if t.TooLong {
 		http.Error(w, `{"error":"the input length exceeds the context length"}`, http.StatusBadRequest)
 		return
 	}
 	var calls []string
-	for _, call := range t.Calls {
+	for i, call := range t.Calls {
 		name, arguments, _ := strings.Cut(call, " ")
 		if openAI {
 			arguments = quote(arguments)
 		}
-		calls = append(calls, fmt.Sprintf(`{"function":{"name":%s,"arguments":%s}}`, quote(name), arguments))
+		head := ""
+		if stream {
+			head = fmt.Sprintf(`"index":%d,"id":"call_%[1]d",`, i)
+		}
+		calls = append(calls, fmt.Sprintf(`{%s"function":{"name":%s,"arguments":%s}}`, head, quote(name), arguments))
 	}
 	message := fmt.Sprintf(`{"role":"assistant","content":%s,"tool_calls":[%s]}`, quote(t.Content), strings.Join(calls, ","))
 	reason := "stop"
 	if t.Unfinished {
 		reason = "length"
 	}
-	if openAI {
+	switch {
+	case openAI && stream:
+		w.Header().Set("Content-Type", "text/event-stream")
+		fmt.Fprintf(w, "data: "+`{"choices":[{"delta":%s,"finish_reason":%q}]}`+"\n\ndata: [DONE]\n\n", message, reason)
+	case openAI:
 		fmt.Fprintf(w, `{"choices":[{"message":%s,"finish_reason":%q}]}`, message, reason)
-	} else {
+	default:
 		fmt.Fprintf(w, `{"message":%s,"done":true,"done_reason":%q}`, message, reason)
 	}
 }

@@ -16,9 +16,10 @@ import (
 )
 
 var (
-	moduleRoot  = sync.OnceValues(findRoot)
-	plainBinary = sync.OnceValues(func() (string, error) { return build(false) })
-	raceBinary  = sync.OnceValues(func() (string, error) { return build(true) })
+	moduleRoot    = sync.OnceValues(findRoot)
+	plainBinary   = sync.OnceValues(func() (string, error) { return build("", "CGO_ENABLED=0") })
+	raceBinary    = sync.OnceValues(func() (string, error) { return build("race", "CGO_ENABLED=1") })
+	windowsBinary = sync.OnceValues(func() (string, error) { return build("windows", "CGO_ENABLED=0", "GOOS=windows", "GOARCH=amd64") })
 )
 
 // Root returns the module's top folder.
@@ -35,6 +36,14 @@ func Root(t testing.TB) string {
 func Binary(t testing.TB) string {
 	t.Helper()
 	return chooseBinary(t, detectsRaces(t))
+}
+
+// WindowsBinary is like Binary, for Windows on amd64 and without the race detector.
+func WindowsBinary(t testing.TB) string {
+	t.Helper()
+	path, err := windowsBinary()
+	check(t, err)
+	return path
 }
 
 func chooseBinary(t testing.TB, race bool) string {
@@ -82,19 +91,19 @@ func findRoot() (string, error) {
 
 // build keeps the binary in a folder that git ignores, where the test
 // processes of all packages share it and only a change relinks it.
-func build(race bool) (string, error) {
+func build(variant string, env ...string) (string, error) {
 	root, err := moduleRoot()
 	if err != nil {
 		return "", err
 	}
 	name := "pacfetch"
-	if runtime.GOOS == "windows" {
+	if runtime.GOOS == "windows" || variant == "windows" {
 		name += ".exe"
 	}
 	here := filepath.Join(root, "internal", "test", "testnet")
-	shared, flags, cgo := filepath.Join(here, ".build", name), []string(nil), "CGO_ENABLED=0"
-	if race {
-		shared, flags, cgo = filepath.Join(here, ".build", "race", name), raceFlags, "CGO_ENABLED=1"
+	shared, flags := filepath.Join(here, ".build", variant, name), []string(nil)
+	if variant == "race" {
+		flags = raceFlags
 	}
 	if err := errors.Join(listSources(root), os.MkdirAll(filepath.Dir(shared), 0o755)); err != nil {
 		return "", err
@@ -119,7 +128,7 @@ func build(race bool) (string, error) {
 	private := filepath.Join(work, name)
 	_ = os.Link(shared, private) // without it, go links afresh
 	cmd := exec.Command("go", slices.Concat([]string{"build", "-buildvcs=false", "-overlay", overlayFile, "-o", private}, flags, []string{"."})...)
-	cmd.Dir, cmd.Env = root, append(os.Environ(), cgo)
+	cmd.Dir, cmd.Env = root, append(os.Environ(), env...)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("go build: %w\n%s", err, out)
 	}

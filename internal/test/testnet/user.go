@@ -21,6 +21,8 @@ type User struct {
 	// Plain gives the user a binary without the race detector, for a test that
 	// measures memory, or that compiles PDFium, which the detector makes very slow.
 	Plain bool
+	// Launch, if set, is the command line that starts pacfetch, in place of the usual binary.
+	Launch []string
 
 	t testing.TB
 }
@@ -69,6 +71,9 @@ func (u *User) UsePAC(script string) string {
 // Command returns a command that runs pacfetch as the user.
 func (u *User) Command(args ...string) *exec.Cmd {
 	u.t.Helper()
+	if u.Launch != nil {
+		return u.Other(u.Launch[0], slices.Concat(u.Launch[1:], args)...)
+	}
 	return u.Other(chooseBinary(u.t, detectsRaces(u.t) && !u.Plain), args...)
 }
 
