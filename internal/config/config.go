@@ -3,7 +3,6 @@
 package config
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -13,7 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/route"
+	"pacfetch/internal/route/auth"
 	"pacfetch/internal/weburl"
 )
 
@@ -52,7 +51,10 @@ type Settings struct {
 	// File is the config file's path, whether or not there is one.
 	File string
 	// Credentials are the config file's proxy logins, then PACFETCH_PROXY_AUTH.
-	Credentials []route.Credential
+	Credentials []auth.Credential
+	// SiteLogins and ClientCerts are the config file's [[site-auth]] and [[client-cert]] entries.
+	SiteLogins  []auth.Site
+	ClientCerts []auth.ClientCert
 
 	flags       *pflag.FlagSet
 	sources     map[string]string
@@ -147,12 +149,12 @@ func (s *Settings) Load(getenv func(string) string) (err error) {
 	if err := s.loadFile(getenv); err != nil {
 		return err
 	}
-	if auth := getenv(proxyAuthVariable); auth != "" {
-		user, password, ok := strings.Cut(strings.TrimRight(auth, "\r\n"), ":")
+	if login := getenv(proxyAuthVariable); login != "" {
+		user, password, ok := strings.Cut(strings.TrimRight(login, "\r\n"), ":")
 		if !ok {
 			return fail.New(fail.Invalid, "%s has no colon", proxyAuthVariable).WithFix("write it as user:password")
 		}
-		s.Credentials = append(s.Credentials, route.Credential{User: user, Password: password})
+		s.Credentials = append(s.Credentials, auth.Credential{User: user, Password: password})
 	}
 	return nil
 }
@@ -168,7 +170,7 @@ type Entry struct {
 	Source string `json:"source"`
 }
 
-// Entries returns every setting, and then each proxy login.
+// Entries returns every setting, and then each login and client certificate.
 func (s *Settings) Entries() []Entry {
 	var entries []Entry
 	s.flags.VisitAll(func(f *pflag.Flag) {
@@ -180,14 +182,7 @@ func (s *Settings) Entries() []Entry {
 		}
 		entries = append(entries, e)
 	})
-	for _, c := range s.Credentials {
-		e := Entry{Name: "proxy-auth", Value: fmt.Sprintf("%s:*** for %s", c.User, c.Proxy), Source: s.File}
-		if c.Proxy == "" {
-			e.Value, e.Source = c.User+":*** for any proxy", proxyAuthVariable
-		}
-		entries = append(entries, e)
-	}
-	return entries
+	return append(entries, s.loginEntries()...)
 }
 
 // withoutLogin drops all up to the last @, since a proxy's password may hold any character.

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/route"
+	"pacfetch/internal/route/auth"
 )
 
 // load reads settings from a config file with the given text, env and args.
@@ -50,7 +50,7 @@ func TestVersion1FileReadsHoweverItIsSaved(t *testing.T) {
 		}
 		got := fmt.Sprint(s.PACMaxAge, s.Timeout, s.AllowPrivate, s.DenyHost, s.MaxBytes, s.Rate, []string{s.EngineSettings()["curl-bin"]})
 		const want = "10m0s 45s [*.corp.test 10.0.0.0/8] [ads.test tracker.test] 5242880 0.5 [curl]"
-		logins := []route.Credential{
+		logins := []auth.Credential{
 			{Proxy: "proxy.corp.test:3128", User: `CORP\li`, Password: "p@ss:w%rd#1"},
 			{Proxy: "backup.corp.test", User: "li", Password: "b"},
 		}

@@ -16,7 +16,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/route"
 	"pacfetch/internal/textfile"
 )
 
@@ -28,20 +27,16 @@ const (
 
 // tables are the parts of the file that have no flag.
 type tables struct {
-	Version   int         `toml:"version"`
-	ProxyAuth []proxyAuth `toml:"proxy-auth"`
-	OAuth     []Provider  `toml:"oauth"`
+	Version    int          `toml:"version"`
+	ProxyAuth  []proxyAuth  `toml:"proxy-auth"`
+	SiteAuth   []siteAuth   `toml:"site-auth"`
+	ClientCert []clientCert `toml:"client-cert"`
+	OAuth      []Provider   `toml:"oauth"`
 }
 
 // isTable reports whether key names a field of tables.
-func isTable(key string) bool { return key == "version" || key == "proxy-auth" || key == "oauth" }
-
-type proxyAuth struct {
-	Proxy    string `toml:"proxy"`
-	User     string `toml:"user"`
-	Password string `toml:"password"`
-	// PasswordEnv names a variable that holds the password.
-	PasswordEnv string `toml:"password-env"`
+func isTable(key string) bool {
+	return slices.Contains([]string{"version", "proxy-auth", "site-auth", "client-cert", "oauth"}, key)
 }
 
 func (s *Settings) loadFile(getenv func(string) string) error {
@@ -121,21 +116,7 @@ func (s *Settings) loadTables(data []byte, values map[string]any, getenv func(st
 	if err != nil {
 		return s.syntaxError(data, err)
 	}
-	for _, a := range s.tables.ProxyAuth {
-		if a.PasswordEnv != "" {
-			a.Password = getenv(a.PasswordEnv)
-		}
-		if a.Proxy == "" || a.User == "" || a.PasswordEnv != "" && a.Password == "" {
-			return fail.New(fail.Invalid, "%s: a [[proxy-auth]] entry is incomplete", s.File).
-				WithFix("give it proxy, user, and password or a password-env that is set")
-		}
-		host := strings.TrimSpace(a.Proxy)
-		if _, rest, ok := strings.Cut(host, "://"); ok {
-			host = strings.TrimSuffix(rest, "/")
-		}
-		s.Credentials = append(s.Credentials, route.Credential{Proxy: host, User: a.User, Password: a.Password})
-	}
-	return nil
+	return s.loadLogins(getenv)
 }
 
 // setFromFile applies one of the file's values, unless a flag or variable has set it.

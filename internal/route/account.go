@@ -1,25 +1,25 @@
 package route
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/url"
+	"slices"
+	"strings"
 	"sync"
-	"time"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/route/auth"
 	"pacfetch/internal/weburl"
 	"pacfetch/pac"
 	"pacfetch/proxyenv"
 )
 
 // A Credential is a login for some proxies.
-type Credential struct {
-	// Proxy is a host, host:port, *.suffix or CIDR. Empty means every proxy.
-	Proxy          string
-	User, Password string
-}
+type Credential = auth.Credential
 
 // A login is a Credential with its proxies parsed.
 type login struct {
@@ -31,6 +31,7 @@ type login struct {
 // proxy's own URL, the configured ones, then proxy URLs in the environment,
 // which serve a PAC that names the same proxy.
 func (r *Router) collectLogins() error {
+	r.kerberos.tickets, r.kerberos.keychain = &auth.Kerberos{Environ: r.kerberos.environ}, new(auth.Keychain)
 	env, _ := proxyenv.Read(r.cfg.Environ) // a bad variable is an error only when it gives the route
 	credentials := append(credentialsIn(r.origin.http, r.origin.https), r.cfg.Credentials...)
 	for _, c := range append(credentials, credentialsIn(env.HTTPS, env.HTTP)...) {
@@ -58,100 +59,169 @@ func credentialsIn(proxies ...*url.URL) (found []Credential) {
 	return found
 }
 
-// newAccount returns the account for a proxy, or nil if no login names it.
+// newAccount returns the account for a proxy. For a SOCKS proxy that no login
+// names it is nil, since one that is offered a password may insist on it.
 func (r *Router) newAccount(hop pac.Hop) *account {
+	a := r.emptyAccount(hop)
 	host, _, _ := net.SplitHostPort(hop.Addr)
 	for _, l := range r.logins {
 		if l.Proxy == "" || l.proxies.matches(bareHost(host), &url.URL{Host: hop.Addr}) {
-			return &account{hop: hop, user: l.User, password: l.Password, turn: make(chan struct{}, 1)}
+			a.user, a.password, a.pattern = l.User, l.Password, l.Proxy
+			return a
 		}
 	}
-	return nil
+	if hop.Kind != pac.HTTP && hop.Kind != pac.HTTPS {
+		return nil
+	}
+	return a
 }
 
-const (
-	// lockout is how long a rejected password is left alone. Directories
-	// commonly count failures over half an hour.
-	lockout = 30 * time.Minute
-	// turnLimit is how long an unanswered first try holds the others back.
-	turnLimit = 5 * time.Second
-	maxBarred = 1024
-)
+func (r *Router) emptyAccount(hop pac.Hop) *account {
+	return &account{asker: hop.String(), addr: hop.Addr, tickets: r.kerberos.tickets, keychain: r.kerberos.keychain}
+}
 
-var errRejected = errors.New("rejected the password")
-
-// An account guards a password against the repeated failures that lock it.
+// An account is what the user can log in with at one proxy, or at the sites of one [[site-auth]] entry.
 type account struct {
-	hop            pac.Hop
-	user, password string
-	turn           chan struct{} // held by the one caller trying an unproven password
+	asker          string // who asks for it, as messages name them
+	addr           string // the proxy's; empty for sites
+	pattern        string // the hosts, as its entry writes them
+	user, password string // as configured; either may be empty
+	tickets        *auth.Kerberos
+	keychain       *auth.Keychain
 
-	mu       sync.Mutex
-	proven   bool
-	rejected time.Time
-	barred   map[string]time.Time // sites for which a working password was rejected
+	mu     sync.Mutex
+	guards map[auth.Password]*guard // the zero Password stands for the Windows logon's
 }
 
-// use calls try, which returns errRejected if the proxy refuses the password.
-// Until the password has worked, callers try it one at a time. A password that
-// has worked gets one more try, for another site, since a proxy may answer 407
-// for a single site.
+func (a *account) forSites() bool { return a.addr == "" }
+
+// find returns the password for the server at addr: the configured one, or else the keychain's.
+func (a *account) find(ctx context.Context, addr string) (auth.Password, error) {
+	configured := auth.Password{User: a.user, Secret: a.password}
+	if a.password != "" {
+		return configured, nil
+	}
+	p, err := a.keychain.Find(ctx, a.user, keychainNames(addr, a.pattern))
+	if isAbsent(err) && a.user != "" && !a.forSites() {
+		return configured, nil // some proxies take a name alone
+	}
+	return p, err
+}
+
+func isAbsent(err error) bool {
+	return errors.Is(err, auth.ErrNoPassword) || errors.Is(err, auth.ErrNoKeychain)
+}
+
+// keychainNames lists what the password for addr may be saved under, the most specific first.
+func keychainNames(addr, pattern string) []string {
+	host, port, _ := net.SplitHostPort(addr)
+	host = bareHost(host)
+	patterns := []string{net.JoinHostPort(host, port), host, pattern}
+	for _, suffix, _ := strings.Cut(host, "."); suffix != ""; _, suffix, _ = strings.Cut(suffix, ".") {
+		patterns = append(patterns, "*."+suffix)
+	}
+	var names []string
+	for _, p := range patterns {
+		if name, ok := KeychainName(p); ok && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// KeychainName returns the one spelling of a host, host:port, *.suffix or CIDR that its password is saved under.
+func KeychainName(pattern string) (name string, ok bool) {
+	p, ok := parseHostPattern(pattern)
+	switch name = p.name; {
+	case p.prefix.IsSingleIP():
+		name = p.prefix.Addr().String()
+	case p.prefix.IsValid():
+		name = p.prefix.String()
+	case strings.HasPrefix(name, "."):
+		name = "*" + name
+	}
+	if ok = ok && name != "" && name != "*"; p.port != "" {
+		name = net.JoinHostPort(name, p.port)
+	}
+	return name, ok
+}
+
+// use calls try with the proxy's password, under its guard.
 func (a *account) use(ctx context.Context, target string, try func(user, password string) error) error {
-	proven, locked := a.standing(target)
-	if !proven && !locked {
-		select {
-		case a.turn <- struct{}{}:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-		pass := sync.OnceFunc(func() { <-a.turn })
-		defer pass()
-		defer time.AfterFunc(turnLimit, pass).Stop()
-		if proven, locked = a.standing(target); proven {
-			pass()
-		}
+	p, err := a.find(ctx, a.addr)
+	if err != nil {
+		return a.lacking(a.addr, target, "user name and password", err)
 	}
-	if locked {
-		return a.rejection(target, " earlier, and it is not tried again lest the account be locked")
-	}
-	err := try(a.user, a.password)
+	return a.guarded(ctx, p, a.addr, target, func() error { return try(p.User, p.Secret) })
+}
+
+// proven reports whether each password that may still be tried worked last time.
+func (a *account) proven() bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if errors.Is(err, errRejected) {
-		if proven {
-			a.bar(target)
-		} else {
-			a.rejected = time.Now()
+	for _, g := range a.guards {
+		if proven, locked := g.standing(""); !proven && locked == nil {
+			return false
 		}
-		a.proven = false
-		return a.rejection(target, "")
 	}
-	if err == nil {
-		a.proven, a.rejected = true, time.Time{}
-	}
-	return err
+	return true
 }
 
-// bar keeps the password from being tried for target again. The caller holds a.mu.
-func (a *account) bar(target string) {
-	if a.barred == nil || len(a.barred) >= maxBarred {
-		a.barred = make(map[string]time.Time)
-	}
-	a.barred[target] = time.Now()
-}
-
-func (a *account) standing(target string) (proven, locked bool) {
+// guarded calls try, which shows p to the server at addr, under p's guard.
+func (a *account) guarded(ctx context.Context, p auth.Password, addr, target string, try func() error) error {
 	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.proven, time.Since(a.rejected) < lockout || time.Since(a.barred[target]) < lockout
+	g := a.guards[p]
+	if g == nil {
+		if a.guards == nil {
+			a.guards = make(map[auth.Password]*guard)
+		}
+		g = &guard{turn: make(chan struct{}, 1)}
+		a.guards[p] = g
+	}
+	a.mu.Unlock()
+	return g.use(ctx, target, try, func(cause error, when string) error {
+		what, fix := fmt.Sprintf("the password of %q", p.User), "correct it in the config file, and restart pacfetch"
+		switch {
+		case p == auth.Password{}:
+			what, fix = "your Windows logon", "if your password has changed, lock and unlock Windows and restart pacfetch; for another account, "+a.passwordFix(addr)
+		case a.password == "":
+			fix = "save the right one with " + saveCommand(addr, p.User)
+		case !a.forSites():
+			fix = "correct it in PACFETCH_PROXY_AUTH or the config file, and restart pacfetch"
+		}
+		return a.failure("no login for %s: %s %w %s%s", target, a.asker, cause, what, when).WithFix(fix)
+	})
 }
 
-func (a *account) rejection(target, when string) error {
-	return fail.New(fail.ProxyAuth, "no login for %s: %v %w of %q%s", target, a.hop, errRejected, a.user, when).
-		WithFix("correct it in PACFETCH_PROXY_AUTH or the config file, and restart pacfetch")
+func (a *account) failure(format string, args ...any) *fail.Error {
+	if a.forSites() {
+		return fail.New(fail.HTTP, "status 401: "+format, args...)
+	}
+	return fail.New(fail.ProxyAuth, format, args...)
+}
+
+// lacking explains why find gave no password.
+func (a *account) lacking(addr, target, schemes string, err error) error {
+	if isAbsent(err) {
+		return a.failure("%s wants a login (%s) for %s, and %w", a.asker, schemes, target, errNoneSet).WithFix(a.passwordFix(addr))
+	}
+	return a.failure("%s wants a login (%s) for %s, and %w", a.asker, schemes, target, err).WithFix("unlock it and try again; or " + a.passwordFix(addr))
+}
+
+var errNoneSet = errors.New("none is set for it")
+
+func (a *account) passwordFix(addr string) string {
+	if a.forSites() {
+		return "run " + saveCommand(addr, a.user) + ", or give its [[site-auth]] entry a user and a password-env"
+	}
+	return "run " + saveCommand(addr, a.user) + ", set PACFETCH_PROXY_AUTH=user:password, or add a [[proxy-auth]] entry to the config file"
+}
+
+func saveCommand(addr, user string) string {
+	host, _, _ := net.SplitHostPort(addr)
+	return fmt.Sprintf("`pacfetch password set %s --user \"%s\"`", host, cmp.Or(user, "NAME"))
 }
 
 func noPasswordError(hop pac.Hop, target, schemes string) error {
-	return fail.New(fail.ProxyAuth, "%v wants a login (%s) for %s, and none is set for it", hop, schemes, target).
-		WithFix("set PACFETCH_PROXY_AUTH=user:password, or add a [[proxy-auth]] entry to the config file")
+	return (&account{asker: hop.String(), addr: hop.Addr}).lacking(hop.Addr, target, schemes, auth.ErrNoPassword)
 }

@@ -70,12 +70,38 @@ func wantUser(t *testing.T, squid *testnet.Squid, host, name string) {
 func TestNTLM(t *testing.T) {
 	eachTrip(t, func(t *testing.T, tr trip) {
 		// Basic is offered too, for another user: only the stronger scheme gets through.
-		squid := tr.squid(t, testnet.SquidOptions{NTLM: true, User: "other", Password: "other"})
+		squid := tr.squid(t, testnet.SquidOptions{NTLM: true, NTLMPassword: awkwardPassword, User: "other", Password: "other"})
 		u := tr.user(t, testnet.Routes{"*": squid.Hop})
+		u.Setenv("PACFETCH_PROXY_AUTH", `CORP\clerk:not-`+awkwardPassword)
+		wantFailure(t, tr.fetch(u, "squid.test", "/"), "proxy_auth", squid.Hop, "rejected the password")
+
 		u.Setenv("PACFETCH_PROXY_AUTH", `CORP\clerk:`+awkwardPassword)
 		wantPage(t, tr.fetch(u, "squid.test", redirectTo("/second")), "squid.test", squid.Hop)
 		wantUser(t, squid, "squid.test", "clerk")
 	})
+}
+
+func TestNTLMInsideNegotiate(t *testing.T) {
+	t.Parallel()
+	w := newWeb(t)
+	squid := w.squid(t, testnet.SquidOptions{NegotiateNTLM: true, NTLMPassword: awkwardPassword})
+	u := w.user(t, testnet.Routes{"*": squid.Hop})
+	u.Setenv("KRB5CCNAME", "FILE:"+u.Home+"/no-tickets")
+	u.Setenv("PACFETCH_PROXY_AUTH", `CORP\clerk:wrong`)
+	wantFailure(t, u.Fetch(w.plain.URL("squid.test", "/")), "proxy_auth", "rejected the password")
+	u.Setenv("PACFETCH_PROXY_AUTH", `CORP\clerk:`+awkwardPassword)
+	wantPage(t, u.Fetch(w.plain.URL("squid.test", redirectTo(w.secure.URL("squid.test", "/")))), "squid.test", squid.Hop)
+	wantUser(t, squid, "squid.test", "clerk")
+}
+
+// Squid's own helper sends a challenge with fields that point outside it.
+func TestNTLMWithASloppyChallenge(t *testing.T) {
+	t.Parallel()
+	w := newWeb(t)
+	squid := w.squid(t, testnet.SquidOptions{NTLM: true})
+	u := w.user(t, testnet.Routes{"*": squid.Hop})
+	u.Setenv("PACFETCH_PROXY_AUTH", `CORP\clerk:any`)
+	wantPage(t, u.Fetch(w.secure.URL("squid.test", "/")), "squid.test", squid.Hop)
 }
 
 func TestKerberos(t *testing.T) {

@@ -18,8 +18,10 @@ const (
 type KDC struct {
 	*Process
 	ConfigFile string // a krb5.conf for its clients
+	Keytab     string // the keys of HTTP/proxy.direct.test
+	Addr       string
 
-	dir, config, keytab string
+	dir, config string
 }
 
 const krb5Conf = `[libdefaults]
@@ -48,20 +50,21 @@ const kdcConf = `[kdcdefaults]
   kdc = STDERR
 `
 
-const kerberosPassword = "test-only"
+// KerberosPassword is that of KerberosUser.
+const KerberosPassword = "test-only"
 
 // StartKDC starts a KDC that knows KerberosUser and the proxy.
 func StartKDC(t testing.TB) *KDC {
 	t.Helper()
 	program, addr, dir := Program(t, "krb5kdc"), loopback(FreePort(t)), tempDir(t)
-	k := &KDC{dir: dir, config: fmt.Sprintf(krb5Conf, addr), keytab: filepath.Join(dir, "proxy.keytab")}
+	k := &KDC{dir: dir, config: fmt.Sprintf(krb5Conf, addr), Addr: addr, Keytab: filepath.Join(dir, "proxy.keytab")}
 	k.ConfigFile = WriteFile(t, dir, "krb5.conf", k.config)
 	WriteFile(t, dir, "kdc.conf", fmt.Sprintf(kdcConf, addr, dir))
 
-	k.run(t, "", "kdb5_util", "create", "-s", "-P", kerberosPassword)
-	k.run(t, "", "kadmin.local", "addprinc", "-pw", kerberosPassword, KerberosUser)
+	k.run(t, "", "kdb5_util", "create", "-s", "-P", KerberosPassword)
+	k.run(t, "", "kadmin.local", "addprinc", "-pw", KerberosPassword, KerberosUser)
 	k.run(t, "", "kadmin.local", "addprinc", "-randkey", "HTTP/"+KerberosProxyHost)
-	k.run(t, "", "kadmin.local", "ktadd", "-k", k.keytab, "HTTP/"+KerberosProxyHost)
+	k.run(t, "", "kadmin.local", "ktadd", "-k", k.Keytab, "HTTP/"+KerberosProxyHost)
 
 	cmd := exec.Command(program, "-n")
 	cmd.Env = k.env()
@@ -75,7 +78,7 @@ func StartKDC(t testing.TB) *KDC {
 func (k *KDC) Login(t testing.TB, flags ...string) []string {
 	t.Helper()
 	cache := "FILE:" + filepath.Join(tempDir(t), "tickets")
-	k.run(t, kerberosPassword+"\n", "kinit", append(flags, "-c", cache, KerberosUser)...)
+	k.run(t, KerberosPassword+"\n", "kinit", append(flags, "-c", cache, KerberosUser)...)
 	return []string{"KRB5_CONFIG=" + k.ConfigFile, "KRB5CCNAME=" + cache}
 }
 

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -22,8 +23,11 @@ type SquidOptions struct {
 	DenyInfo map[string]string
 
 	User, Password string // if User is set, it offers Basic
-	NTLM           bool   // it offers NTLM, checking the handshake but not the password
-	KDC            *KDC   // if set, it offers Negotiate, and Addr has the name KerberosProxyHost
+	NTLM           bool   // it offers NTLM
+	NegotiateNTLM  bool   // it offers Negotiate, and takes NTLM inside it
+	// NTLMPassword is what NTLM must prove, for any user. If it is empty, Squid's own helper checks only the handshake.
+	NTLMPassword string
+	KDC          *KDC // if set, it offers Negotiate, and Addr has the name KerberosProxyHost
 
 	TLS   *CA    // if set, it is an HTTPS proxy
 	Extra string // more lines of squid.conf, put before the access rules
@@ -101,24 +105,62 @@ dns_nameservers 127.0.0.1
 func squidAuth(t testing.TB, dir string, opts SquidOptions) string {
 	t.Helper()
 	var b strings.Builder
-	scheme := func(name, helper, args string) {
-		fmt.Fprintf(&b, "auth_param %[1]s program %s %s\nauth_param %[1]s children 20 startup=1 idle=1 queue-size=200\n",
-			name, Program(t, helper), args)
+	scheme := func(name, helper string) {
+		fmt.Fprintf(&b, "auth_param %[1]s program %s\nauth_param %[1]s children 20 startup=1 idle=1 queue-size=200\n", name, helper)
+	}
+	var kerberos, ntlm string
+	if opts.KDC != nil || opts.NegotiateNTLM {
+		kerberos = Program(t, "negotiate_kerberos_auth") + " -s GSS_C_NO_NAME -t none"
 	}
 	if opts.KDC != nil {
-		keytab, err := os.ReadFile(opts.KDC.keytab)
+		keytab, err := os.ReadFile(opts.KDC.Keytab)
 		check(t, err)
-		scheme("negotiate", "negotiate_kerberos_auth",
-			"-s GSS_C_NO_NAME -t none -k "+WriteFile(t, dir, "proxy.keytab", string(keytab)))
+		kerberos += " -k " + WriteFile(t, dir, "proxy.keytab", string(keytab))
+	}
+	if opts.NTLM || opts.NegotiateNTLM {
+		ntlm = ntlmHelper(t, dir, opts.NTLMPassword)
+	}
+	if opts.NegotiateNTLM {
+		scheme("negotiate", Program(t, "negotiate_wrapper_auth")+" --ntlm "+ntlm+" --kerberos "+kerberos)
+	} else if opts.KDC != nil {
+		scheme("negotiate", kerberos)
 	}
 	if opts.NTLM {
-		scheme("ntlm", "ntlm_fake_auth", "")
+		scheme("ntlm", ntlm)
 	}
 	if opts.User != "" {
-		scheme("basic", "basic_ncsa_auth", WriteFile(t, dir, "passwords", opts.User+":"+hashPassword(t, opts.Password)+"\n"))
+		scheme("basic", Program(t, "basic_ncsa_auth")+" "+WriteFile(t, dir, "passwords", opts.User+":"+hashPassword(t, opts.Password)+"\n"))
 	}
 	return b.String()
 }
+
+// ntlmHelper returns the command that checks NTLM logins for the Squid in dir.
+func ntlmHelper(t testing.TB, dir, password string) string {
+	t.Helper()
+	if password == "" {
+		return Program(t, "ntlm_fake_auth")
+	}
+	program, err := ntlmHelperProgram()
+	check(t, err)
+	path := filepath.Join(dir, "ntlm-helper") // Squid's user may not read the module's folder
+	check(t, os.WriteFile(path, program, 0o755))
+	return fmt.Sprintf("%s %x", path, password)
+}
+
+var ntlmHelperProgram = sync.OnceValues(func() ([]byte, error) {
+	dir, err := os.MkdirTemp("", "tn")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	path := filepath.Join(dir, "helper")
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", path, "pacfetch/internal/test/testnet/ntlm/squidhelper")
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return nil, fmt.Errorf("go build: %w\n%s", err, out)
+	}
+	return os.ReadFile(path)
+})
 
 func squidRules(opts SquidOptions, auth string) string {
 	var b strings.Builder

@@ -1,0 +1,199 @@
+package route
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"slices"
+	"time"
+
+	"pacfetch/internal/route/auth"
+)
+
+// A way is one scheme with one kind of proof.
+type way struct {
+	name   string // unique; what a proxy's state remembers
+	scheme string
+	proof  proof
+}
+
+type proof int
+
+const (
+	byTicket proof = iota
+	byPassword
+	byLogon
+)
+
+// ways are in the order that they are tried. A password comes before the Windows
+// logon, because whoever set one may be signed in to an account that the server does not know.
+var ways = []way{
+	{"Kerberos", auth.Negotiate, byTicket},
+	{auth.NTLM, auth.NTLM, byPassword},
+	{auth.Basic, auth.Basic, byPassword},
+	{"NTLM in Negotiate", auth.Negotiate, byPassword}, // late, as a server that has only Kerberos refuses it
+	{"Negotiate by SSPI", auth.Negotiate, byLogon},
+	{"NTLM by SSPI", auth.NTLM, byLogon},
+}
+
+// waysFor returns the ways to answer a challenge that this system has.
+func waysFor(offered auth.Offers) []way {
+	return slices.DeleteFunc(slices.Clone(ways), func(w way) bool {
+		return !offered.Has(w.scheme) || w.proof == byLogon && auth.Logon == nil
+	})
+}
+
+// A peer is a proxy or a site that has been sent a request, and wants a login for it.
+type peer interface {
+	// answer sends the request again with authorization. If the response is a
+	// challenge, its offers are returned. A connection that closed in place of a response is a hangUp.
+	answer(ctx context.Context, authorization string, on connection) (*http.Response, auth.Offers, error)
+	// connected reports whether the connection that brought the last challenge is still open.
+	connected() bool
+}
+
+// A connection says where a token may be sent.
+type connection int
+
+const (
+	anyConnection  connection = iota
+	sameConnection            // on another, the token would count as a wrong password
+	sendOnce                  // any, but a failure must not repeat it
+)
+
+// A signIn is one login at a peer.
+type signIn struct {
+	*account
+	peer     peer
+	at       string // the peer's host and port
+	server   auth.Server
+	target   string        // what the request is for
+	patience time.Duration // for a KDC
+}
+
+// A declined error ends one way before any password was tested, so the next may be tried.
+type declined struct{ error }
+
+// run tries the ways in turn, and returns the response to the one that worked.
+func (s signIn) run(ctx context.Context, ways []way, offered auth.Offers) (*http.Response, way, error) {
+	var reasons [byLogon + 1]error
+	for _, w := range ways {
+		if w.proof != byPassword && s.forSites() && s.user != "" {
+			continue // the entry names another identity than the signed-in one
+		}
+		resp, err := s.try(ctx, w)
+		d, ok := errors.AsType[declined](err)
+		if ctx.Err() != nil && err != nil {
+			return nil, w, ctx.Err()
+		} else if !ok {
+			return resp, w, err
+		}
+		reasons[w.proof] = cmp.Or(reasons[w.proof], d.error)
+	}
+	return nil, way{}, s.explain(offered, reasons[byTicket], reasons[byPassword], reasons[byLogon])
+}
+
+// explain says why no way worked, given why each kind of proof did not.
+func (s signIn) explain(offered auth.Offers, ticket, password, logon error) error {
+	_, unfound := errors.AsType[notFound](password)
+	switch {
+	case password == nil:
+		return s.failure("%s wants a login for %s by a scheme that pacfetch lacks (%.100q)", s.asker, s.target, offered).WithFix(s.otherFix())
+	case unfound && !isAbsent(password), unfound && ticket == nil && logon == nil:
+		return s.lacking(s.at, s.target, offered.String(), password)
+	case logon != nil && unfound:
+		return s.failure("%s wants a login (%v) for %s: %w", s.asker, offered, s.target, logon).
+			WithFix("sign in to Windows with a domain account, on the company's network; or " + s.passwordFix(s.at))
+	case unfound:
+		return s.failure("%s wants a Kerberos login for %s: %w", s.asker, s.target, ticket).
+			WithFix("run kinit; if it also takes a password, " + s.passwordFix(s.at))
+	case ticket != nil && !offered.Has(auth.NTLM):
+		return s.failure("%s wants a Kerberos login for %s, and took no password by NTLM: %w", s.asker, s.target, cmp.Or(logon, ticket)).WithFix("run kinit")
+	}
+	return s.failure("the NTLM handshake with %s for %s failed: %w", s.asker, s.target, password).WithFix(s.otherFix())
+}
+
+func (s signIn) otherFix() string {
+	if s.forSites() {
+		return "ask the site's owner to allow Kerberos, NTLM version 2 or Basic"
+	}
+	return "chain through a local proxy that can log in there, such as px or alpaca"
+}
+
+// A notFound says why there is no password to try.
+type notFound struct{ error }
+
+func (n notFound) Unwrap() error { return n.error }
+
+func (s signIn) try(ctx context.Context, w way) (resp *http.Response, err error) {
+	var password auth.Password
+	switch w.proof {
+	case byTicket:
+		return s.shake(ctx, w.scheme, s.tickets.Handshake(s.server))
+	case byPassword:
+		if password, err = s.find(ctx, s.at); err != nil {
+			return nil, declined{notFound{err}}
+		}
+	}
+	err = s.guarded(ctx, password, s.at, s.target, func() (err error) {
+		for range 3 {
+			next, end := password.Handshake(w.scheme, s.server), func() {}
+			if w.proof == byLogon {
+				next, end = auth.Logon(w.scheme, s.server)
+			}
+			resp, err = s.shake(ctx, w.scheme, next)
+			if end(); !errors.Is(err, errHalfway) {
+				return err
+			}
+		}
+		return declined{err}
+	})
+	return resp, err
+}
+
+var errHalfway = errors.New("it keeps closing the connection halfway")
+
+// shake trades tokens with the peer until it answers the request.
+func (s signIn) shake(ctx context.Context, scheme string, next auth.Handshake) (*http.Response, error) {
+	const maxRounds = 5
+	var challenge []byte
+	for range maxRounds {
+		// If a silent KDC used up the hop's time, the next hop would evade the login.
+		limited, cancel := context.WithTimeoutCause(ctx, s.patience, errors.New("the KDC does not answer"))
+		token, err := next(limited, challenge)
+		cancel()
+		if err != nil {
+			return nil, declined{err}
+		}
+		on, tests := anyConnection, auth.TestsPassword(scheme, token)
+		switch {
+		case challenge != nil && !s.peer.connected():
+			return nil, errHalfway
+		case challenge != nil:
+			on = sameConnection
+		case tests && !s.proven():
+			on = sendOnce
+		}
+		resp, offered, err := s.peer.answer(ctx, auth.Header(scheme, token), on)
+		if hung, ok := errors.AsType[hangUp](err); ok && !tests {
+			return nil, hung.error
+		}
+		if offered == nil {
+			return resp, err
+		}
+		if tests {
+			return nil, errRejected
+		}
+		if challenge = offered.Token(scheme); challenge == nil {
+			break
+		}
+	}
+	return nil, declined{errors.New("it refused the " + scheme + " token")}
+}
+
+func serverAt(addr string) auth.Server {
+	host, _, _ := net.SplitHostPort(addr)
+	return auth.Server{Host: bareHost(host)}
+}
