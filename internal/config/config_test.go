@@ -61,13 +61,13 @@ func TestVersion1FileReadsHoweverItIsSaved(t *testing.T) {
 }
 
 func TestFlagThenEnvironmentThenFile(t *testing.T) {
-	s, err := load(t, "timeout = 1\nengine = 'curl'\nrobots = 'enforce'\ndeny-host = ['file.test']",
-		map[string]string{"PACFETCH_TIMEOUT": "2", "PACFETCH_ENGINE": " Servo ", "PACFETCH_DENY_HOST": "env.test", "PACFETCH_ROBOTS": ""},
+	s, err := load(t, "timeout = 1\nengine = 'auto'\nrobots = 'enforce'\ndeny-host = ['file.test']",
+		map[string]string{"PACFETCH_TIMEOUT": "2", "PACFETCH_ENGINE": " Curl ", "PACFETCH_DENY_HOST": "env.test", "PACFETCH_ROBOTS": ""},
 		"--timeout=2.5", "--deny-host=a.test,b.test", "--deny-host", "c.test")
 	if err != nil {
 		t.Fatal(err)
 	}
-	if s.Timeout != 2500*time.Millisecond || s.Engine != "servo" || s.Robots != "enforce" || fmt.Sprint(s.DenyHost) != "[a.test b.test c.test]" {
+	if s.Timeout != 2500*time.Millisecond || s.Engine != "curl" || s.Robots != "enforce" || fmt.Sprint(s.DenyHost) != "[a.test b.test c.test]" {
 		t.Errorf("got timeout %v, engine %s, robots %s, deny-host %v", s.Timeout, s.Engine, s.Robots, s.DenyHost)
 	}
 	for name, want := range map[string]string{"timeout": FromFlag, "engine": "PACFETCH_ENGINE", "robots": s.File, "pac": FromDefault} {
