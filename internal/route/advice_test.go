@@ -83,6 +83,11 @@ func TestHopThatIsNoHTTPProxyIsPassedOver(t *testing.T) {
 		if _, event, err := send(t, c, "GET", site.URL("a.test", "/"), nil); err != nil || event.Hop != spare.Hop {
 			t.Errorf("after %q: %v via %s, want the next hop", reply, err, event.Hop)
 		}
+		// On port 80 an answer with no head may be a page, but not from such a hop.
+		page := scriptedProxy(t, func(int, *http.Request) string { return answer(200, "page") })
+		if got, _, err := send(t, routerFor(t, hop+"; "+page, Config{}).Client(Access{}), "GET", "http://a.test/", nil); got != "page" {
+			t.Errorf("after %q: %q, %v, want the next hop's page", reply, got, err)
+		}
 	}
 }
 

@@ -117,6 +117,9 @@ func (c *conversation) send(ctx context.Context, authorization string) (*http.Re
 		}
 		return err
 	})
+	if err == nil && c.conn != nil && c.conn.mender.headless && !c.answersInHTTP(ctx) {
+		err = errors.New("it does not speak HTTP")
+	}
 	if err == nil {
 		return resp, nil
 	}
@@ -144,10 +147,11 @@ func (c *conversation) passedOn(ctx context.Context, err error) bool {
 	if !ok || c.req.Method == http.MethodConnect {
 		return false
 	}
-	if bad.beganAsHTTP {
-		return true
-	}
-	first, _ := c.probe(ctx)
+	return bad.beganAsHTTP || c.answersInHTTP(ctx)
+}
+
+func (l link) answersInHTTP(ctx context.Context) bool {
+	first, _ := l.probe(ctx)
 	return first == 'H'
 }
 

@@ -32,14 +32,15 @@ type mender struct {
 	toProxy bool
 	asked   atomic.Pointer[http.Request] // whose response comes next
 
-	pending bytes.Buffer // mended, and not yet read
-	left    int64        // of the body or the chunk
-	chunked bool         // a chunk's size comes after that
-	inChunk bool         // and before it, the end of the last chunk
-	served  bool         // a response has been read
-	budget  int          // for the lines being read
-	line    []byte
-	err     error
+	pending  bytes.Buffer // mended, and not yet read
+	left     int64        // of the body or the chunk
+	chunked  bool         // a chunk's size comes after that
+	inChunk  bool         // and before it, the end of the last chunk
+	headless bool         // the response was HTTP/0.9
+	served   bool         // a response has been read
+	budget   int          // for the lines being read
+	line     []byte
+	err      error
 }
 
 func newMender(conn net.Conn) *mender { return &mender{Conn: conn, src: bufio.NewReader(conn)} }
@@ -139,7 +140,8 @@ func (m *mender) readHead(req *http.Request) (*head, error) {
 	case err != nil:
 		return nil, err
 	// HTTP/0.9 has no head. On another port it is more likely a service that no page should be able to read.
-	case first && !m.toProxy && req.URL.Port() == "":
+	case first && req.URL.Port() == "":
+		m.headless = true
 		return &head{old: true, status: http.StatusOK, length: -1}, nil
 	default:
 		start, _ = m.src.Peek(min(m.src.Buffered(), 40))

@@ -2,9 +2,11 @@ package testnet
 
 import (
 	"cmp"
+	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/rsa"
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
@@ -35,10 +37,19 @@ func NewCA(t testing.TB) *CA {
 // where its own is published. Servers that it configures do not send that one.
 func (ca *CA) Intermediate(t testing.TB) *CA {
 	t.Helper()
+	return ca.IntermediateAt(t, "http://ca.test/intermediate.der")
+}
+
+// IntermediateAt is like Intermediate, for a CA whose certificate is published at url.
+func (ca *CA) IntermediateAt(t testing.TB, url string) *CA {
+	t.Helper()
 	child := newCA(t, "Testnet Intermediate ", ca)
-	child.url = "http://ca.test/intermediate.der"
+	child.url = url
 	return child
 }
+
+// DER returns the CA's certificate as it is published.
+func (ca *CA) DER() []byte { return ca.cert.Raw }
 
 func newCA(t testing.TB, name string, parent *CA) *CA {
 	t.Helper()
@@ -54,6 +65,9 @@ func newCA(t testing.TB, name string, parent *CA) *CA {
 		BasicConstraintsValid: true,
 	}
 	parent = cmp.Or(parent, &CA{cert: template, key: key})
+	if parent.url != "" {
+		template.IssuingCertificateURL = []string{parent.url}
+	}
 	der, err := x509.CreateCertificate(rand.Reader, template, parent.cert, key.Public(), parent.key)
 	check(t, err)
 	ca.cert, err = x509.ParseCertificate(der)
@@ -69,12 +83,19 @@ func (ca *CA) Issue(notAfter time.Time, hosts ...string) (*tls.Certificate, erro
 	if err != nil {
 		return nil, err
 	}
+	return ca.issue(key, notAfter, hosts)
+}
+
+func (ca *CA) issue(key crypto.Signer, notAfter time.Time, hosts []string) (*tls.Certificate, error) {
 	template := &x509.Certificate{
 		Subject:     pkix.Name{CommonName: hosts[0]},
 		NotBefore:   ca.cert.NotBefore,
 		NotAfter:    notAfter,
 		KeyUsage:    x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+	}
+	if _, ok := key.(*rsa.PrivateKey); ok {
+		template.KeyUsage |= x509.KeyUsageKeyEncipherment
 	}
 	if ca.url != "" {
 		template.IssuingCertificateURL = []string{ca.url}
@@ -98,6 +119,21 @@ func (ca *CA) PEM(t testing.TB, hosts ...string) (cert, key string) {
 	t.Helper()
 	c, err := ca.Issue(ca.cert.NotAfter, hosts...)
 	check(t, err)
+	return encodePair(t, c)
+}
+
+// RSAPEM is like PEM, with an RSA key.
+func (ca *CA) RSAPEM(t testing.TB, hosts ...string) (cert, key string) {
+	t.Helper()
+	private, err := rsa.GenerateKey(rand.Reader, 2048)
+	check(t, err)
+	c, err := ca.issue(private, ca.cert.NotAfter, hosts)
+	check(t, err)
+	return encodePair(t, c)
+}
+
+func encodePair(t testing.TB, c *tls.Certificate) (cert, key string) {
+	t.Helper()
 	der, err := x509.MarshalPKCS8PrivateKey(c.PrivateKey)
 	check(t, err)
 	return encodePEM("CERTIFICATE", c.Certificate[0]), encodePEM("PRIVATE KEY", der)
