@@ -7,7 +7,6 @@ import (
 
 // TrustEnv writes roots, a PEM bundle, to a temporary file, and returns the
 // variables that make common programs trust it. With no roots it does nothing.
-// On Windows, whose own roots are in no file, it adds those.
 func TrustEnv(roots []byte) (env []string, cleanUp func(), err error) {
 	if roots == nil {
 		return nil, func() {}, nil
@@ -17,7 +16,7 @@ func TrustEnv(roots []byte) (env []string, cleanUp func(), err error) {
 		return nil, nil, err
 	}
 	cleanUp = func() { _ = os.Remove(f.Name()) }
-	_, err = f.Write(append(storedRoots(), roots...))
+	_, err = f.Write(roots)
 	if err := errors.Join(err, f.Close()); err != nil {
 		cleanUp()
 		return nil, nil, err

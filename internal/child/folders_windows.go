@@ -1,9 +1,7 @@
 package child
 
 import (
-	"encoding/pem"
 	"os"
-	"unsafe"
 
 	"golang.org/x/sys/windows"
 )
@@ -27,21 +25,5 @@ func init() {
 		if dir, err := windows.KnownFolderPath(id, windows.KF_FLAG_DONT_VERIFY); err == nil {
 			_ = os.Setenv(name, dir)
 		}
-	}
-}
-
-// storedRoots returns the roots of the user's and the machine's certificate stores, as PEM.
-func storedRoots() (roots []byte) {
-	store, err := windows.CertOpenSystemStore(0, windows.StringToUTF16Ptr("ROOT"))
-	if err != nil {
-		return nil
-	}
-	defer windows.CertCloseStore(store, 0)
-	var cert *windows.CertContext
-	for {
-		if cert, err = windows.CertEnumCertificatesInStore(store, cert); err != nil {
-			return roots
-		}
-		roots = append(roots, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: unsafe.Slice(cert.EncodedCert, cert.Length)})...)
 	}
 }

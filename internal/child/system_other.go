@@ -1,5 +1,0 @@
-//go:build !windows
-
-package child
-
-func storedRoots() []byte { return nil }
