@@ -1,6 +1,7 @@
 package testnet
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -31,7 +32,7 @@ func Root(t testing.TB) string {
 }
 
 // Binary returns the path of pacfetch, building it on the first call. It
-// differs from a release only by testdata/resolver.go and, in a test under CI,
+// differs from a release only by testdata/resolver.go and, in a test under CI on Linux,
 // by the race detector. Benchmarks measure time and memory, so theirs has none.
 func Binary(t testing.TB) string {
 	t.Helper()
@@ -59,7 +60,7 @@ func chooseBinary(t testing.TB, race bool) string {
 
 func detectsRaces(t testing.TB) bool {
 	_, isBenchmark := t.(*testing.B)
-	return !isBenchmark && os.Getenv("CI") != ""
+	return !isBenchmark && os.Getenv("CI") != "" && runtime.GOOS == "linux"
 }
 
 // raceFlags are those of .ci/run, so that the two share compiled packages. No package
@@ -81,12 +82,15 @@ func watchRaces(t testing.TB) string {
 	return fmt.Sprintf("GORACE=atexit_sleep_ms=0 log_path='%s'", filepath.Join(dir, "race"))
 }
 
+// findRoot climbs from the working folder, which is a test's package.
 func findRoot() (string, error) {
-	out, err := exec.Command("go", "env", "GOMOD").Output()
-	if err != nil {
-		return "", fmt.Errorf("go env GOMOD: %w", err)
+	dir, err := os.Getwd()
+	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return dir, nil
+		}
 	}
-	return filepath.Dir(strings.TrimSpace(string(out))), nil
+	return "", cmp.Or(err, errors.New("the working folder is outside the module"))
 }
 
 // build keeps the binary in a folder that git ignores, where the test

@@ -6,8 +6,8 @@
 // direct.test and the names under it, which the [DNS] server resolves.
 //
 // [NewProxy] needs only Go. The functions named Start run real programs; where
-// one is missing they skip the test, or fail it when CI is set. Everything
-// stops when the test that made it ends.
+// one is missing they skip the test, or fail it when CI is set. On macOS and
+// Windows they always skip it. Everything stops when the test that made it ends.
 package testnet
 
 import (
@@ -15,6 +15,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"testing"
 	"time"
 )
@@ -37,16 +38,26 @@ func Tools() string {
 // Missing skips the test for want of what, or fails it under CI.
 func Missing(t testing.TB, what string) {
 	t.Helper()
+	needLinux(t, what)
 	if os.Getenv("CI") != "" {
 		t.Fatalf("%s is missing; .ci/install should have installed it", what)
 	}
 	t.Skipf("%s is missing; .ci/install installs it", what)
 }
 
+// needLinux skips the test elsewhere, where a program of the same name, such as macOS's kinit, is another one.
+func needLinux(t testing.TB, what string) {
+	t.Helper()
+	if runtime.GOOS != "linux" {
+		t.Skipf("the tests run %s only on Linux", what)
+	}
+}
+
 // Program returns the path of a real program, or calls [Missing].
 // The tools folder comes before PATH, since its versions are the pinned ones.
 func Program(t testing.TB, name string) string {
 	t.Helper()
+	needLinux(t, name)
 	for _, file := range []string{
 		filepath.Join(Tools(), "bin", name), name, "/usr/sbin/" + name, "/usr/lib/squid/" + name,
 	} {
@@ -61,6 +72,7 @@ func Program(t testing.TB, name string) string {
 // NodeModule returns the folder of an npm package in the tools folder, or calls [Missing].
 func NodeModule(t testing.TB, name string) string {
 	t.Helper()
+	needLinux(t, name)
 	dir := filepath.Join(Tools(), "node_modules", filepath.FromSlash(name))
 	if _, err := os.Stat(dir); err != nil {
 		Missing(t, "the npm package "+name)
@@ -103,7 +115,10 @@ func tempDir(t testing.TB) string {
 	dir, err := os.MkdirTemp("", "tn")
 	check(t, err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
-	return dir
+	// A program sees its folder without macOS's link to /private, or Windows' short names.
+	resolved, err := filepath.EvalSymlinks(dir)
+	check(t, err)
+	return resolved
 }
 
 func check(t testing.TB, err error) {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -44,6 +45,11 @@ func NewUser(t testing.TB) *User {
 		dir = filepath.Join(u.Home, dir)
 		check(t, os.MkdirAll(dir, 0o700))
 		u.Env = append(u.Env, name+"="+dir)
+	}
+	if runtime.GOOS == "darwin" { // which has no variables for these folders
+		check(t, os.Mkdir(filepath.Join(u.Home, "Library"), 0o700))
+		check(t, os.Symlink("../.config", filepath.Join(u.Home, "Library", "Application Support")))
+		check(t, os.Symlink("../.cache", filepath.Join(u.Home, "Library", "Caches")))
 	}
 	if detectsRaces(t) {
 		u.Env = append(u.Env, watchRaces(t))
