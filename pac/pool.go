@@ -139,6 +139,7 @@ func (p *pool) scheduleShrink() {
 				p.idle = slices.Delete(p.idle, i, i+1)
 			}
 		}
+		trim()
 		p.shrink = nil
 		p.scheduleShrink()
 	})
@@ -155,6 +156,7 @@ func (p *pool) close() {
 		v.close()
 	}
 	p.idle = nil
+	trim()
 	// Ending a running call's lookup would change its answer.
 	if p.inUse == 0 {
 		p.world.cancel()
