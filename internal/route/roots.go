@@ -7,6 +7,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"os"
 	"slices"
@@ -172,10 +173,12 @@ func (r *Router) ExtraRoots() []byte {
 }
 
 // AllRoots returns the system's roots and the extra ones as PEM, for programs
-// whose CA setting replaces the system's. It is nil without extra ones.
+// whose CA setting replaces the system's. It is nil if they need no such setting.
 func (r *Router) AllRoots() []byte {
-	extra := r.ExtraRoots()
-	if extra == nil {
+	extra, files := r.roots.added()
+	// curl would inherit the variable, and refuse every https URL.
+	stale := slices.ContainsFunc(files, func(f RootFile) bool { return f.Variable == "CURL_CA_BUNDLE" && errors.Is(f.Err, fs.ErrNotExist) })
+	if extra == nil && !stale {
 		return nil
 	}
 	return slices.Concat(system.Roots(r.cfg.Environ), []byte("\n"), extra)
