@@ -68,6 +68,7 @@ func New(opts Options) (*mcp.Server, error) {
 	server.AddReceivingMiddleware(recoverPanics(opts.Log), reportPages(opts.Saw))
 	if opts.lists(groupCore) {
 		addCoreTools(server, opts)
+		addSiteTool(server, opts.Fetcher)
 	}
 	if opts.lists(groupSearch) && opts.Searcher != nil {
 		addSearchTool(server, opts.Searcher)

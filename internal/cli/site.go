@@ -1,5 +1,73 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
 
-func (a *app) siteCommand() *cobra.Command { return &cobra.Command{Use: "site", Hidden: true} }
+	"github.com/spf13/cobra"
+
+	"pacfetch/internal/site"
+)
+
+type siteFlags struct {
+	requestFlags
+	job  site.Job
+	json bool
+}
+
+func (a *app) siteCommand() *cobra.Command {
+	var f siteFlags
+	cmd := &cobra.Command{
+		Use:   "site URL",
+		Short: "List the pages under a URL, or search them",
+		Long: "Print the pages under URL, one a line, from llms.txt, sitemaps or else links.\n" +
+			"With --find, read those pages and print the best passages with their addresses. --timeout is for the whole of it.",
+		Example: "  pacfetch site https://example.com/docs/ --find \"rotate the signing key\"\n" +
+			"  pacfetch site https://example.com/docs/ | pacfetch batch - --out manual",
+		Args: oneArg("URL"),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.site(cmd, f, args[0]) },
+	}
+	flags := cmd.Flags()
+	flags.SetNormalizeFunc(toolNames)
+	f.define(flags)
+	flags.StringVar(&f.job.Find, "find", "", "print the passages that best match these `words`")
+	flags.IntVar(&f.job.MaxPages, "max-pages", site.DefaultPages, "most pages to list or read")
+	flags.IntVar(&f.job.MaxLength, "max-length", 0, fmt.Sprintf("most bytes to print (default all of a list, and %d of passages)", site.DefaultAnswerBytes))
+	flags.BoolVar(&f.json, "json", false, "print the whole result as JSON")
+	return cmd
+}
+
+func (a *app) site(cmd *cobra.Command, f siteFlags, url string) (err error) {
+	if f.job.Start, err = f.request(url); err != nil {
+		return err
+	}
+	k, err := a.open(longLived) // for the cache, as a page is read both for its text and for its links
+	if err != nil {
+		return err
+	}
+	defer k.close()
+	report := f.job.Run(cmd.Context(), k.fetcher)
+	if err := cmd.Context().Err(); err != nil {
+		return err
+	}
+	var failure error
+	if !report.OK {
+		failure = report.Error.Err()
+	}
+	surviveBrokenPipe()
+	if f.json {
+		return finishWith(report, failure)
+	}
+	if _, err := fmt.Print(report.Text()); err != nil {
+		return err
+	}
+	for _, warning := range report.Warnings {
+		note("warning: " + warning)
+	}
+	for _, line := range report.Notes {
+		note(line)
+	}
+	if report.OK {
+		note("pages: " + report.Summary())
+	}
+	return failure
+}

@@ -1,0 +1,146 @@
+package site
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"pacfetch/internal/page"
+	"pacfetch/internal/page/dom"
+	"pacfetch/internal/text"
+)
+
+const (
+	// weakShare is the part of the best score below which a passage is not worth its bytes.
+	weakShare = 0.6
+	// maxPassages bounds the work of cutting passages out of their pages.
+	maxPassages = 50
+)
+
+// answer reports the best passages of found that fit.
+func (w *walk) answer(ctx context.Context, found *corpus) {
+	blocks := found.ranked()
+	if len(blocks) == 0 {
+		w.note("no passage matches %q in the %s that could be read; try other words", text.Brief(w.Find, 100), count(w.report.Read, "page"))
+		return
+	}
+	if weak := slices.IndexFunc(blocks, func(b block) bool { return b.score < weakShare*blocks[0].score }); weak >= 0 {
+		blocks = blocks[:weak]
+	}
+	w.noteMissing(blocks[0])
+	room := cmp.Or(w.MaxLength, DefaultAnswerBytes)
+	shown := make(map[string]bool) // a notice on every page is shown once
+	for i, b := range blocks {
+		if shown[b.text] {
+			continue
+		}
+		shown[b.text] = true
+		p := w.passage(b)
+		if slices.ContainsFunc(w.report.Passages, func(earlier Passage) bool { return strings.Contains(earlier.Text, p.Text) }) {
+			continue
+		}
+		if room -= len(p.label()) + 2; i == 0 && len(p.Text) > room {
+			p.Text = w.narrow(p.Text, room, found)
+		}
+		if room -= len(p.Text); i > 0 && (room < 0 || len(shown) > maxPassages || ctx.Err() != nil) {
+			w.note("%s did not fit; raise maxLength, or add words", count(len(blocks)-i, "weaker passage"))
+			return
+		}
+		w.report.Passages = append(w.report.Passages, p)
+	}
+}
+
+// noteMissing keeps a passage that has a part of the question from passing for its answer.
+func (w *walk) noteMissing(best block) {
+	var missing []string
+	has := best.terms | best.heading | best.doc.title
+	for i, word := range w.query.words {
+		// A pair of ideographs between two that match only spans the end of one word and the start of the next.
+		spans := i > 0 && has.has(i-1) && has.has(i+1) && strings.ContainsFunc(word, dom.IsIdeograph)
+		if !has.has(i) && !spans {
+			missing = append(missing, word)
+		}
+	}
+	if missing != nil {
+		w.note("the best passage lacks some of the words: %s", text.Brief(strings.Join(missing, ", "), 100))
+	}
+}
+
+// passage returns b as page.Find gives it, which adds what it needs to be understood, such as a table's header.
+func (w *walk) passage(b block) Passage {
+	// Find looks for words as they are spelled, so it is given those of the block.
+	var spelled []string
+	var seen termSet
+	for i, word := range w.query.matches(fold(b.text)) {
+		if !seen.has(i) {
+			seen, spelled = seen|1<<i, append(spelled, word)
+		}
+	}
+	for _, asked := range []string{strings.Join(spelled, " "), b.text[strings.LastIndexByte(b.text, '\n')+1:]} {
+		var best Passage
+		most := 0
+		for _, p := range splitFound(page.Find(b.doc.content, asked, 0)) {
+			if shared := sharedBytes(p.Text, b.text); shared > most && w.query.termsIn(fold(p.Text))&b.terms == b.terms {
+				best, most = p, shared
+			}
+		}
+		if best.URL = b.doc.url; most > 0 {
+			return best
+		}
+	}
+	return Passage{URL: b.doc.url, Text: b.text}
+}
+
+// sharedBytes returns the size of the lines of passage that are in block.
+func sharedBytes(passage, block string) (n int) {
+	for line := range strings.Lines(passage) {
+		if line = strings.TrimSpace(line); strings.Contains(block, line) {
+			n += len(line)
+		}
+	}
+	return n
+}
+
+var findLabel = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^\[startIndex=\d+(?:, under ("(?:[^"\\]|\\.)*"))?.*\]\n`)
+})
+
+// splitFound returns the passages in what page.Find gave.
+func splitFound(found string) []Passage {
+	labels := findLabel().FindAllStringSubmatchIndex(found, -1)
+	passages := make([]Passage, len(labels))
+	end := len(found)
+	for i, m := range slices.Backward(labels) {
+		p := &passages[i]
+		if p.Text, end = strings.Trim(found[m[1]:end], "\n"), m[0]; m[2] >= 0 && !strings.HasPrefix(p.Text, "#") {
+			p.Heading, _ = strconv.Unquote(found[m[2]:m[3]]) // "" if a page's own text looked like a label
+		}
+	}
+	return passages
+}
+
+// narrow returns about size bytes of s, around the rarest of the question's words.
+func (w *walk) narrow(s string, size int, found *corpus) string {
+	const shortest, ellipsis = 80, "…"
+	size = max(size, shortest) - 2*len(ellipsis)
+	lower, at, most := strings.ToLower(s), 0, 0.0
+	for i, word := range w.query.matches(lower) {
+		if weight := found.weight(1 << i); weight > most {
+			at, most = strings.Index(lower, word), weight
+		}
+	}
+	start := max(min(at-size/3, len(s)-size), 0)
+	end := min(start+size, len(s))
+	part := strings.ToValidUTF8(s[start:end], "")
+	if start > 0 {
+		part = ellipsis + part
+	}
+	if end < len(s) {
+		part += ellipsis
+	}
+	return part
+}

@@ -1,0 +1,139 @@
+package site
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"pacfetch/internal/fail"
+	"pacfetch/internal/fetch"
+	"pacfetch/internal/page"
+	"pacfetch/internal/weburl"
+)
+
+const (
+	maxWorkers = 8
+	// maxHeldBytes bounds the text of the pages that match, which is kept until all are ranked.
+	maxHeldBytes = 64 << 20
+	// progressPages is how many pages make a step worth telling.
+	progressPages = 25
+)
+
+// A visit is what came of fetching a candidate.
+type visit struct {
+	candidate
+	result fetch.Result
+	links  []link
+	doc    *document // nil unless there is a question
+	late   bool      // the time ran out first
+}
+
+// crawl reads the frontier's pages into found. If follow is set, their links join it.
+func (w *walk) crawl(ctx context.Context, follow bool, found *corpus) {
+	var (
+		visits               = make(chan visit)
+		read                 = make(map[string]bool) // by the identity of the final URL
+		running, taken, late int
+	)
+	for {
+		for running < w.workers() && taken < w.MaxPages && w.frontier.len() > 0 && ctx.Err() == nil && found.bytes < maxHeldBytes {
+			switch c := w.frontier.next(); {
+			case read[identity(c.url)], !w.allows(ctx, c):
+			case w.Start.Session != "" && c.url != w.scope.start && signsOut(c.url):
+				w.lose(c.url, fetch.NewFailure(fail.New(fail.Policy, "it may sign the session out").WithFix("if it does not, read it with fetch")))
+			case w.Find == "" && c.url != w.scope.start && hasEnding(c.url, documentEndings):
+				taken++
+				w.report.Pages = append(w.report.Pages, weburl.String(c.url))
+			default:
+				running, taken = running+1, taken+1
+				go func() { visits <- w.visit(ctx, c, follow) }()
+			}
+		}
+		if running == 0 {
+			break
+		}
+		v := <-visits
+		running--
+		final := finalURL(v.result, v.url)
+		switch {
+		case v.optional && !v.result.OK:
+			taken--
+		case v.late:
+			late++
+		case !v.result.OK:
+			w.lose(v.url, v.result.Error)
+		case read[identity(final)]:
+		default:
+			read[identity(final)] = true
+			w.keep(v, weburl.String(final), found)
+			// What a likely page links to is likelier than the rest.
+			w.offer(final, v.links, max(v.promise, 0)/2)
+		}
+	}
+	switch left := w.frontier.len() + late; {
+	case late > 0 || ctx.Err() != nil:
+		w.leave(left, w.timeLimit())
+	case taken < w.MaxPages:
+		w.leave(left, fmt.Sprintf("at the limit of %d MB of matching text; give a longer path", maxHeldBytes>>20))
+	default:
+		w.leave(left, w.pageLimit())
+	}
+}
+
+// workers is 1 for a site that is paced, so that the likeliest page gets the next turn.
+func (w *walk) workers() int {
+	if gap, _ := w.fetcher.Pace(w.scope.start.Host); gap > 0 {
+		return 1
+	}
+	return max(min(w.fetcher.Options().PerHost, maxWorkers), 1)
+}
+
+func (w *walk) keep(v visit, address string, found *corpus) {
+	if w.report.Read++; v.result.Cached {
+		w.report.Cached++
+	}
+	if w.report.Read%progressPages == 0 {
+		w.tell(fmt.Sprintf("read %d pages", w.report.Read))
+	}
+	if len(v.result.Warnings) > 0 {
+		w.doubts = append(w.doubts, address+": "+v.result.Warnings[0])
+	}
+	if v.doc == nil {
+		w.report.Pages = append(w.report.Pages, address)
+		return
+	}
+	v.doc.url = address
+	found.add(v.doc)
+}
+
+// visit may run beside others, and so changes nothing in w.
+func (w *walk) visit(ctx context.Context, c candidate, follow bool) visit {
+	format := page.Markdown
+	if w.Find == "" {
+		format = page.Links
+	}
+	r := w.get(ctx, c.url, format, w.scope.holds)
+	v := visit{candidate: c, result: r}
+	if r.OK && r.Binary && w.Find != "" {
+		v.result = fetch.Failed(r.URL, fail.New(fail.Unsupported, "it is %s, which has no text", r.ContentType))
+	} else if r.OK && w.Find != "" {
+		v.doc = w.query.index(r.Title, r.Content)
+	}
+	if r.OK && follow && isHTML(r) {
+		if format != page.Links { // the navigation is no part of the Markdown; the cache has the page now
+			r = w.get(ctx, c.url, page.Links, w.scope.holds)
+		}
+		if v.links = markdownLinks(r.Content); !r.OK {
+			v.result = r
+		}
+	} else if r.OK && follow && strings.HasPrefix(r.ContentType, "text/") {
+		v.links = markdownLinks(string(r.Body))
+	}
+	v.late = !v.result.OK && (ctx.Err() != nil || wasHeldBack(v.result))
+	return v
+}
+
+// wasHeldBack reports whether the pacing, or a Retry-After, put r's turn beyond the deadline.
+func wasHeldBack(r fetch.Result) bool {
+	return (r.Error.Kind == fail.Timeout || r.Error.Kind == fail.HTTP) && r.Status == 0 && len(r.Trace) == 0
+}

@@ -1,0 +1,190 @@
+// Package site lists the pages under a URL, and finds the passages among them
+// that answer a question. It needs no model. Every request goes through a
+// fetch.Fetcher, which applies robots.txt, the pacing and the cache.
+package site
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"pacfetch/internal/fail"
+	"pacfetch/internal/fetch"
+	"pacfetch/internal/fetch/verdict"
+	"pacfetch/internal/page"
+	"pacfetch/internal/weburl"
+)
+
+const (
+	// DefaultPages is how many pages a Job takes unless it says.
+	DefaultPages = 200
+	// DefaultAnswerBytes keeps an answer, with its header, under 2 KB.
+	DefaultAnswerBytes = 1500
+	// maxPages also bounds the addresses that are kept in mind. It is the most that one sitemap may hold.
+	maxPages = 50000
+)
+
+// A Job asks for a site's pages or, with Find, for passages of them.
+type Job struct {
+	// Start has the URL, and says how each page is requested. Its Timeout is for the whole job.
+	Start fetch.Request
+	Find  string
+	// MaxPages bounds the pages that are listed or read. 0 is DefaultPages.
+	MaxPages int
+	// MaxLength bounds the Report's Text, in bytes. 0 is all of a list, or DefaultAnswerBytes.
+	MaxLength int
+	// Progress, if not nil, is told now and then what the job is doing.
+	Progress func(string)
+}
+
+// A walk is a Job under way.
+type walk struct {
+	Job
+	fetcher  *fetch.Fetcher
+	scope    scope
+	query    query
+	frontier frontier
+	report   Report
+	losses   []loss
+	doubts   []string // a warning from each page that has one
+}
+
+// Run does the job. A failure is reported in the Report.
+func (j Job) Run(ctx context.Context, f *fetch.Fetcher) Report {
+	w := &walk{Job: j, fetcher: f, report: Report{URL: weburl.Redact(j.Start.URL)}}
+	if err := w.run(ctx); err != nil {
+		w.report.Error = fetch.NewFailure(err)
+	}
+	w.report.OK = w.report.Error == nil
+	return w.report
+}
+
+func (w *walk) run(caller context.Context) error {
+	if err := w.prepare(); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(caller, w.Start.Timeout)
+	defer cancel()
+	w.tell("looking for the pages under " + w.scope.String())
+	// A site that cannot be reached fails here, once.
+	if _, err := w.fetcher.CheckRobots(ctx, w.Start); err != nil {
+		return err
+	}
+	listed := w.readLists(ctx)
+	if !listed {
+		w.report.Source = "links"
+	}
+	if w.Find != "" || !listed {
+		w.frontier.add(candidate{url: w.scope.start, optional: listed, promise: w.query.promise("", w.scope.start)})
+	}
+	var found corpus
+	if listed && w.Find == "" {
+		w.list(ctx)
+	} else {
+		w.crawl(ctx, !listed, &found)
+		slices.Sort(w.report.Pages) // they arrived in no order
+	}
+	if err := w.account(); err != nil {
+		return err
+	}
+	if w.Find == "" {
+		w.report.fit(w.MaxLength)
+	} else {
+		w.answer(caller, &found)
+	}
+	return caller.Err()
+}
+
+// prepare checks the job and fills in its defaults.
+func (w *walk) prepare() error {
+	switch {
+	case w.MaxPages < 0 || w.MaxPages > maxPages:
+		return fail.New(fail.Invalid, "maxPages is out of range").WithFix(fmt.Sprint("give 1 to ", maxPages))
+	case w.MaxLength < 0:
+		return fail.New(fail.Invalid, "maxLength is negative").WithFix("give a number of bytes")
+	}
+	w.MaxPages, w.Find = cmp.Or(w.MaxPages, DefaultPages), strings.TrimSpace(w.Find)
+	w.Start.Timeout = cmp.Or(w.Start.Timeout, w.fetcher.Options().Timeout)
+	if w.query = parseQuery(w.Find); w.Find != "" && len(w.query.terms) == 0 {
+		return fail.New(fail.Invalid, "find has no words").WithFix("give some, or leave it out to list the pages")
+	}
+	start, err := weburl.Parse(w.Start.URL)
+	if err := cmp.Or(err, w.fetcher.Check(w.Start)); err != nil {
+		return err
+	}
+	w.scope = newScope(start)
+	return nil
+}
+
+func (w *walk) tell(step string) {
+	if w.Progress != nil {
+		w.Progress(step)
+	}
+}
+
+// request returns the Request for u, with the login that the job's URL has, if any.
+func (w *walk) request(u *url.URL) fetch.Request {
+	req, signed := w.Start, *u
+	signed.User = w.scope.login
+	req.URL = weburl.String(&signed)
+	return req
+}
+
+// get fetches u. Its redirects may lead only where within allows.
+func (w *walk) get(ctx context.Context, u *url.URL, format page.Format, within func(*url.URL) bool) fetch.Result {
+	var refused atomic.Pointer[url.URL]
+	req := w.request(u)
+	req.Format, req.NoLinks = string(format), format == page.Markdown
+	req.Crawl = func(next *url.URL) bool {
+		if within(next) {
+			return true
+		}
+		refused.Store(next)
+		return false
+	}
+	r := w.fetcher.Fetch(ctx, req)
+	if target := refused.Load(); target != nil && !r.OK && r.Error.Kind == fail.Policy {
+		r.Error = fetch.NewFailure(w.strayed(u, target))
+	}
+	return r
+}
+
+// strayed explains a redirect from u that left the scope. Only its address can show that the target is a sign-in page.
+func (w *walk) strayed(u, target *url.URL) error {
+	a := verdict.Answer{Asked: u, URL: target, Signs: page.Signs{Thin: true}, Session: w.Start.Session, HadLogin: w.Start.Session != ""}
+	if failure := verdict.Judge(a).Failure; failure != nil && failure.Kind == fail.Login {
+		return failure
+	}
+	return fail.New(fail.Policy, "it redirects to %s%.200s, which is not under %s", weburl.Origin(target), weburl.Path(target), w.scope).
+		WithFix("give that address instead, or read it with fetch")
+}
+
+// list reports the pages that the site's own lists name, without fetching them.
+func (w *walk) list(ctx context.Context) {
+	for len(w.report.Pages) < w.MaxPages && w.frontier.len() > 0 && ctx.Err() == nil {
+		if c := w.frontier.next(); w.allows(ctx, c) {
+			w.report.Pages = append(w.report.Pages, weburl.String(c.url))
+		}
+	}
+	if len(w.report.Pages) == w.MaxPages {
+		w.leave(w.frontier.len(), w.pageLimit())
+	} else {
+		w.leave(w.frontier.len(), w.timeLimit())
+	}
+}
+
+// allows reports whether c may be fetched, and counts it if robots.txt says no.
+func (w *walk) allows(ctx context.Context, c candidate) bool {
+	v, err := w.fetcher.CheckRobots(ctx, w.request(c.url))
+	if err != nil || v.Allowed { // the fetch meets the same error, and reports it
+		return true
+	}
+	if !c.optional {
+		w.lose(c.url, fetch.NewFailure(fail.New(fail.Robots, "robots.txt disallows it (%s)", v.Reason).WithFix("site always obeys it")))
+	}
+	return false
+}

@@ -1,0 +1,54 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"pacfetch/internal/fetch"
+	"pacfetch/internal/site"
+	"pacfetch/internal/toolresult"
+)
+
+type siteArgs struct {
+	URL       string `json:"url"`
+	Find      string `json:"find,omitempty"`
+	MaxPages  int    `json:"maxPages,omitempty" jsonschema:"Default 200"`
+	MaxLength int    `json:"maxLength,omitempty"`
+	Session   string `json:"session,omitempty"`
+}
+
+func addSiteTool(server *mcp.Server, fetcher *fetch.Fetcher) {
+	addTool(server, tool{
+		name:        "site",
+		description: "List the pages under a URL, such as a manual's. With find, search them all for the best passages.",
+	}, func(ctx context.Context, req *mcp.CallToolRequest, args siteArgs) *mcp.CallToolResult {
+		if strings.TrimSpace(args.Find) == "" {
+			args.MaxLength = cmp.Or(args.MaxLength, defaultMaxLength)
+		}
+		report, stop := reportProgress(ctx, req)
+		defer stop()
+		return siteResult(site.Job{
+			Start: fetch.Request{URL: args.URL, Session: args.Session},
+			Find:  args.Find, MaxPages: args.MaxPages, MaxLength: args.MaxLength, Progress: report,
+		}.Run(ctx, fetcher))
+	})
+}
+
+// siteResult gives a header, a blank line and the pages or passages.
+func siteResult(r site.Report) *mcp.CallToolResult {
+	if !r.OK {
+		return toolresult.Error(r.Error.Err())
+	}
+	var b strings.Builder
+	b.WriteString("pages: " + r.Summary() + "\n")
+	for _, warning := range r.Warnings {
+		b.WriteString("warning: " + warning + "\n")
+	}
+	for _, note := range r.Notes {
+		b.WriteString("note: " + note + "\n")
+	}
+	return toolresult.Text(b.String() + "\n" + r.Text())
+}
