@@ -94,6 +94,12 @@ func mediaExtension(mediaType string, binary bool) string {
 		return ".xml"
 	case "markdown":
 		return ".md"
+	case "vnd.openxmlformats-officedocument.wordprocessingml.document":
+		return ".docx"
+	case "vnd.openxmlformats-officedocument.spreadsheetml.sheet":
+		return ".xlsx"
+	case "vnd.openxmlformats-officedocument.presentationml.presentation":
+		return ".pptx"
 	}
 	if binary {
 		return ".bin"

@@ -31,8 +31,8 @@ type Entry struct {
 	Err error
 
 	host string
-	// id is the canonical URL without its login.
-	id string
+	// id is the URL without its login, and path is set where id alone would stand for another page. See identify.
+	id, path string
 }
 
 // A List reads URLs from text that has one a line, or from a CSV or TSV table.
@@ -269,8 +269,8 @@ func newEntry(l line, text string, err error) Entry {
 		text = excerpt(text)
 		return Entry{Line: l.number, URL: text, id: text, Err: fail.New(fail.Invalid, "line %d: %s", l.number, e.Cause).WithFix(e.Fix)}
 	}
-	u.User = nil
-	return Entry{Line: l.number, URL: text, host: u.Host, id: u.String()}
+	id, path := identify(text, u)
+	return Entry{Line: l.number, URL: text, host: u.Host, id: id, path: path}
 }
 
 // excerpt returns the start of a bad line, without the login of any URL in it.

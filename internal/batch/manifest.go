@@ -27,6 +27,7 @@ type item struct {
 	// Key stands for the URL and for what was asked of it, in hexadecimal.
 	Key         string         `json:"key"`
 	URL         string         `json:"url"`
+	Session     string         `json:"session,omitempty"`
 	OK          bool           `json:"ok"`
 	File        string         `json:"file,omitempty"`
 	Size        int64          `json:"size,omitempty"`
@@ -119,6 +120,10 @@ func compact(f *os.File) error {
 			_, _ = out.Write(l.text) // Flush reports it
 		}
 	})
-	// Windows does not replace a file that is open.
-	return finishPart(part, f.Name(), cmp.Or(err, out.Flush(), part.Sync(), f.Close()))
+	// Windows does not replace a file that is open, here or in another shard. The manifest is as good untidied.
+	err = finishPart(part, f.Name(), cmp.Or(err, out.Flush(), part.Sync(), f.Close()))
+	if _, inUse := errors.AsType[*os.LinkError](err); inUse {
+		return nil
+	}
+	return err
 }

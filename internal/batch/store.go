@@ -1,10 +1,12 @@
 package batch
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"pacfetch/internal/browser"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch"
 	"pacfetch/internal/page"
@@ -26,6 +29,9 @@ import (
 type Store struct {
 	dir   string
 	shape Shape
+	// part marks this shard's unfinished pages, as another cut of the list may be at the same page.
+	part   string
+	unlock func()
 
 	// manifests are this shard's and then the others'. saved indexes what they listed at the start.
 	manifests []*os.File
@@ -40,6 +46,8 @@ type Shape struct {
 	Selector  string
 	MaxLength int
 	Charset   string
+	// Session names the login that pages are fetched with. It is empty for none.
+	Session string
 }
 
 type place struct {
@@ -49,16 +57,26 @@ type place struct {
 }
 
 // OpenStore opens or makes the folder dir. Each shard writes a manifest of its
-// own and reads them all, so shards may share a folder.
+// own and reads them all, so shards may share a folder. A shard that is
+// already at work there is refused.
 func OpenStore(dir string, shape Shape, shard Shard) (*Store, error) {
-	s := &Store{dir: dir, shape: shape, saved: make(map[uint64]place)}
-	own := "manifest.jsonl"
-	if shard.Count > 1 {
-		own = fmt.Sprintf("manifest.%d-of-%d.jsonl", shard.Index, shard.Count)
+	if shape.Session != "" {
+		shape.Session = cmp.Or(strings.ToLower(strings.TrimSpace(shape.Session)), browser.DefaultSession)
 	}
-	if err := s.open(own); err != nil {
+	s := &Store{dir: dir, shape: shape, saved: make(map[uint64]place)}
+	if shard.Count > 1 {
+		s.part = fmt.Sprintf(".%d-of-%d", shard.Index, shard.Count)
+	}
+	if err := s.open("manifest" + s.part + ".jsonl"); err != nil {
 		for _, f := range s.manifests {
 			f.Close()
+		}
+		if s.unlock != nil {
+			s.unlock()
+		}
+		if errors.Is(err, errLocked) {
+			return nil, fail.New(fail.Invalid, "another batch is saving pages in %s", dir).
+				WithFix("wait for it to end, or give each batch its own --shard or --out")
 		}
 		if fail.Is(err, fail.Invalid) {
 			return nil, err
@@ -68,8 +86,14 @@ func OpenStore(dir string, shape Shape, shard Shard) (*Store, error) {
 	return s, nil
 }
 
-func (s *Store) open(own string) error {
+var errLocked = errors.New("another process holds the lock")
+
+func (s *Store) open(own string) (err error) {
 	if err := os.MkdirAll(s.dir, 0o777); err != nil {
+		return err
+	}
+	// The manifest cannot be its own lock, since tidying replaces it.
+	if s.unlock, err = lock(filepath.Join(s.dir, "."+own+".lock")); err != nil {
 		return err
 	}
 	names, err := manifestNames(s.dir)
@@ -134,6 +158,7 @@ func (s *Store) Close() error {
 	if s == nil {
 		return nil
 	}
+	defer s.unlock()
 	s.saved = nil
 	for _, f := range s.manifests[1:] {
 		f.Close()
@@ -146,6 +171,12 @@ func (s *Store) key(e Entry) uint64 {
 	asked := fmt.Appendf(nil, "%s\n%s\n%s\n%d", e.id, s.shape.Format, s.shape.Selector, s.shape.MaxLength)
 	if s.shape.Charset != "" {
 		asked = fmt.Appendf(asked, "\ncharset=%s", strings.ToLower(s.shape.Charset))
+	}
+	if s.shape.Session != "" {
+		asked = fmt.Appendf(asked, "\nsession=%s", s.shape.Session)
+	}
+	if e.path != "" {
+		asked = fmt.Appendf(asked, "\npath=%s", e.path)
 	}
 	sum := sha256.Sum256(asked)
 	return binary.BigEndian.Uint64(sum[:])
@@ -197,7 +228,7 @@ func (s *Store) save(e Entry, r *Result) error {
 		return nil
 	}
 	it := item{
-		Version: manifestVersion, Key: fmt.Sprintf("%016x", s.key(e)), URL: r.URL, OK: r.OK, Status: r.Status,
+		Version: manifestVersion, Key: fmt.Sprintf("%016x", s.key(e)), URL: r.URL, Session: s.shape.Session, OK: r.OK, Status: r.Status,
 		FinalURL: r.FinalURL, ContentType: r.ContentType, Title: r.Title, Engine: r.Engine, Route: r.Route,
 		Notes: r.Notes, Warnings: r.Warnings, FetchedAt: time.Now().UTC().Format(time.RFC3339), Error: r.Error,
 	}
@@ -216,7 +247,7 @@ func (s *Store) save(e Entry, r *Result) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if r.OK {
-		if err := writePage(filepath.Join(s.dir, it.File), data); err != nil {
+		if err := s.writePage(filepath.Join(s.dir, it.File), data); err != nil {
 			return err
 		}
 	}
@@ -224,16 +255,16 @@ func (s *Store) save(e Entry, r *Result) error {
 	return writeError(s.manifests[0].Name(), err)
 }
 
-// payload returns what is saved of r: a picture or a raw page as it came, else the content.
+// payload returns what is saved of r: a picture, an office file or a raw page as it came, else the content.
 func (s *Store) payload(r fetch.Result) (data []byte, extension string) {
-	if r.Binary || s.shape == (Shape{Format: page.Raw, Charset: s.shape.Charset}) {
-		return r.Body, mediaExtension(r.ContentType, r.Binary)
+	if r.Binary || r.File || s.shape.Format == page.Raw && s.shape.Selector == "" && s.shape.MaxLength == 0 {
+		return r.Body, mediaExtension(r.ContentType, r.Binary || r.File)
 	}
 	return []byte(r.Content), formatExtension(s.shape.Format)
 }
 
-func writePage(path string, data []byte) error {
-	part, err := createPart(path)
+func (s *Store) writePage(path string, data []byte) error {
+	part, err := createPart(path + s.part)
 	if err == nil {
 		_, err = part.Write(data)
 		err = finishPart(part, path, err)

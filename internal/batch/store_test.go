@@ -21,10 +21,11 @@ import (
 
 // A folder is an output folder, and the settings of the next run into it.
 type folder struct {
-	dir    string
-	format page.Format
-	shard  Shard
-	failed string // a URL that fails
+	dir     string
+	format  page.Format
+	shard   Shard
+	session string
+	failed  string // a URL that fails
 }
 
 // run returns the results, and the URLs that were fetched for them.
@@ -41,7 +42,7 @@ func (f folder) run(t *testing.T, list string) (results []Result, fetched []stri
 	})
 	var err error
 	opts.Shard = f.shard
-	opts.Store, err = OpenStore(f.dir, Shape{Format: cmp.Or(f.format, page.Markdown)}, f.shard)
+	opts.Store, err = OpenStore(f.dir, Shape{Format: cmp.Or(f.format, page.Markdown), Session: f.session}, f.shard)
 	must(t, err)
 	results, _ = run(t, list, opts)
 	for _, r := range results {
@@ -209,6 +210,49 @@ func TestDoubtsOutliveTheRun(t *testing.T) {
 			if !strings.Contains(report, want) {
 				t.Errorf("run %d: the report lacks %s:\n%s", i, want, report)
 			}
+		}
+	}
+}
+
+func TestSessionsKeepTheirOwnPages(t *testing.T) {
+	dir, list := t.TempDir(), numbered("a.test", 1)
+	files := make(map[string]bool)
+	for _, tt := range []struct {
+		session string
+		fetched int
+	}{{"", 1}, {"li", 1}, {"wang", 1}, {" Li", 0}, {"", 0}} {
+		results, fetched := folder{dir: dir, session: tt.session}.run(t, list)
+		if files[results[0].File] = true; len(fetched) != tt.fetched {
+			t.Errorf("session %q fetched %q, want %d", tt.session, fetched, tt.fetched)
+		}
+	}
+	if manifest := read(t, dir, "manifest.jsonl"); len(files) != 3 || strings.Count(manifest, `"session"`) != 2 {
+		t.Errorf("want a file for each session and one for none, got %v and\n%s", files, manifest)
+	}
+}
+
+func TestSecondBatchOnAShardIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(dir, ".manifest.jsonl.lock"), nil, 0o644)) // as after a crash
+	for _, shard := range []Shard{{}, {1, 2}, {2, 2}} {
+		first, err := OpenStore(dir, Shape{}, shard)
+		must(t, err)
+		defer first.Close()
+		if _, err := OpenStore(dir, Shape{Format: page.Text}, shard); !fail.Is(err, fail.Invalid) || !strings.Contains(err.Error(), "another batch") {
+			t.Errorf("a second batch on shard %v got %v", shard, err)
+		}
+	}
+}
+
+func TestOfficeFilesAreSavedAsTheyCame(t *testing.T) {
+	const family = "application/vnd.openxmlformats-officedocument."
+	for mediaType, want := range map[string]string{
+		family + "wordprocessingml.document": ".docx", family + "spreadsheetml.sheet": ".xlsx", family + "presentationml.presentation": ".pptx",
+		"application/vnd.ms-word.document.macroenabled.12": ".bin",
+	} {
+		s := Store{shape: Shape{Format: page.Markdown}}
+		if data, got := s.payload(fetch.Result{ContentType: mediaType, File: true, Body: []byte("PK"), Content: "# Plan"}); got != want || string(data) != "PK" {
+			t.Errorf("%s is saved as %q in a %s, want its bytes in a %s", mediaType, data, got, want)
 		}
 	}
 }

@@ -178,7 +178,7 @@ func readList(ctx context.Context, in io.Reader, column string) (*batch.List, er
 func (f *batchFlags) openOutputs(opts *batch.Options) (err error) {
 	if f.out != "" {
 		format, _ := page.ParseFormat(f.req.Format) // checked with the request
-		shape := batch.Shape{Format: format, Selector: f.req.Selector, MaxLength: f.req.MaxLength, Charset: f.req.Charset}
+		shape := batch.Shape{Format: format, Selector: f.req.Selector, MaxLength: f.req.MaxLength, Charset: f.req.Charset, Session: f.req.Session}
 		if opts.Store, err = batch.OpenStore(f.out, shape, opts.Shard); err != nil {
 			return err
 		}

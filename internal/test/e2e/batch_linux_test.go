@@ -124,6 +124,9 @@ func TestBatchResumes(t *testing.T) {
 			} else {
 				p := user.Start(args...)
 				testnet.Eventually(t, "the sixth page to begin", func() bool { return len(site.Visits("/5")) > 0 })
+				if second := user.Run(args...); second.Code != 2 || !strings.Contains(second.Stderr, "another batch") {
+					t.Errorf("want a second batch on the folder refused: %v", second)
+				}
 				p.Signal(map[string]os.Signal{"interrupt": os.Interrupt, "kill": syscall.SIGKILL}[stop])
 				p.Wait()
 			}
