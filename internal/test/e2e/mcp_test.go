@@ -179,8 +179,8 @@ func TestBadArguments(t *testing.T) {
 		{"url": url, "userAgent": "a\r\nX-Injected: 1"},
 		{"url": url, "headers": testnet.Args{"X-A": "a\r\nX-Injected: 1"}},
 	} {
-		if got := c.Call("fetch", args); !got.IsError {
-			t.Errorf("fetch %v = %v, want an error", args, got)
+		if got := c.Call("fetch", args); !got.IsError || !strings.HasPrefix(got.Text, "error: invalid: ") {
+			t.Errorf("fetch %v = %v, want an error of kind invalid", args, got)
 		}
 	}
 	if visits := w.plain.Visits("/"); len(visits) > 0 {
