@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"pacfetch/internal/page"
-	"pacfetch/internal/page/dom"
 	"pacfetch/internal/text"
 )
 
@@ -23,7 +22,7 @@ const (
 
 // answer reports the best passages of found that fit.
 func (w *walk) answer(ctx context.Context, found *corpus) {
-	blocks := found.ranked()
+	blocks := found.ranked(w.query)
 	if len(blocks) == 0 {
 		w.note("no passage matches %q in the %s that could be read; try other words", text.Brief(w.Find, 100), count(w.report.Read, "page"))
 		return
@@ -31,8 +30,9 @@ func (w *walk) answer(ctx context.Context, found *corpus) {
 	if weak := slices.IndexFunc(blocks, func(b block) bool { return b.score < weakShare*blocks[0].score }); weak >= 0 {
 		blocks = blocks[:weak]
 	}
-	w.noteMissing(blocks[0])
-	room := cmp.Or(w.MaxLength, DefaultAnswerBytes)
+	w.noteMissing(blocks[0].terms | blocks[0].heading | blocks[0].doc.title | found.seams)
+	remarks := len(strings.Join(slices.Concat(w.report.Warnings, w.report.Notes), ""))
+	room := cmp.Or(w.MaxLength, max(DefaultAnswerBytes-remarks, DefaultAnswerBytes/3))
 	shown := make(map[string]bool) // a notice on every page is shown once
 	for i, b := range blocks {
 		if shown[b.text] {
@@ -42,6 +42,9 @@ func (w *walk) answer(ctx context.Context, found *corpus) {
 		p := w.passage(b)
 		if slices.ContainsFunc(w.report.Passages, func(earlier Passage) bool { return strings.Contains(earlier.Text, p.Text) }) {
 			continue
+		}
+		if !strings.Contains(p.Text, b.sequel) && strings.HasSuffix(p.Text, lastLine(b.text)) {
+			p.Text += "\n\n" + b.sequel
 		}
 		if room -= len(p.label()) + 2; i == 0 && len(p.Text) > room {
 			p.Text = w.narrow(p.Text, room, found)
@@ -55,13 +58,10 @@ func (w *walk) answer(ctx context.Context, found *corpus) {
 }
 
 // noteMissing keeps a passage that has a part of the question from passing for its answer.
-func (w *walk) noteMissing(best block) {
+func (w *walk) noteMissing(has termSet) {
 	var missing []string
-	has := best.terms | best.heading | best.doc.title
 	for i, word := range w.query.words {
-		// A pair of ideographs between two that match only spans the end of one word and the start of the next.
-		spans := i > 0 && has.has(i-1) && has.has(i+1) && strings.ContainsFunc(word, dom.IsIdeograph)
-		if !has.has(i) && !spans {
+		if !has.has(i) {
 			missing = append(missing, word)
 		}
 	}
@@ -80,7 +80,7 @@ func (w *walk) passage(b block) Passage {
 			seen, spelled = seen|1<<i, append(spelled, word)
 		}
 	}
-	for _, asked := range []string{strings.Join(spelled, " "), b.text[strings.LastIndexByte(b.text, '\n')+1:]} {
+	for _, asked := range []string{strings.Join(spelled, " "), lastLine(b.text)} {
 		var best Passage
 		most := 0
 		for _, p := range splitFound(page.Find(b.doc.content, asked, 0)) {
@@ -94,6 +94,8 @@ func (w *walk) passage(b block) Passage {
 	}
 	return Passage{URL: b.doc.url, Text: b.text}
 }
+
+func lastLine(s string) string { return s[strings.LastIndexByte(s, '\n')+1:] }
 
 // sharedBytes returns the size of the lines of passage that are in block.
 func sharedBytes(passage, block string) (n int) {

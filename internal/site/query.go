@@ -32,8 +32,9 @@ type query struct {
 // Questions are put in words that manuals seldom use, so those would pass for the rare ones that matter most.
 var (
 	questionWords = strings.Fields("a an the i me my we you your it its is are was be do does did can could should would " +
-		"how what which when where who why to of in on at for with by from and or there this that s")
-	chineseQuestionWords = strings.NewReplacer("为什么", " ", "是什么", " ", "什么", " ", "怎么样", " ", "怎么", " ", "怎样", " ",
+		"how what which when where who why to of in on at for with by from and or this that s " +
+		"about between into as if than so any have has there please")
+	chineseQuestionWords = strings.NewReplacer("为什么", " ", "是什么", " ", "什么", " ", "怎么样", " ", "怎么办", " ", "怎么", " ", "怎样", " ",
 		"如何", " ", "是多少", " ", "多少", " ", "哪里", " ", "哪些", " ", "哪个", " ", "请问", " ", "吗", " ", "呢", " ", "的", " ")
 )
 

@@ -5,6 +5,9 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
+
+	"pacfetch/internal/page/dom"
 )
 
 // blockBytes is about where a long list or table is split, so that words far apart do not count as together.
@@ -22,6 +25,7 @@ type document struct {
 type block struct {
 	doc            *document
 	text           string
+	sequel         string // the next block, if this one leads into it
 	terms, heading termSet
 	phrase         bool
 	score          float64
@@ -33,11 +37,15 @@ func (q query) index(title, content string) *document {
 		heading    termSet
 		start, end int
 		inCode     bool
+		matched    bool // the last block did
 	)
 	flush := func() {
 		if text := strings.TrimSpace(content[start:end]); text != "" {
-			doc.total++
-			if b := q.measure(doc, text, heading); b.terms != 0 {
+			if doc.total++; matched {
+				doc.blocks[len(doc.blocks)-1].leadInto(text)
+			}
+			b := q.measure(doc, text, heading)
+			if matched = b.terms != 0; matched {
 				doc.blocks = append(doc.blocks, b)
 			}
 		}
@@ -66,6 +74,14 @@ func (q query) index(title, content string) *document {
 	return doc
 }
 
+// leadInto keeps next if b only introduces it, as "Run this:" does a command.
+func (b *block) leadInto(next string) {
+	if next[0] != '#' && len(next) < blockBytes && !strings.HasSuffix(b.text, "```") &&
+		(strings.HasSuffix(b.text, ":") || strings.HasSuffix(b.text, "：") || strings.HasPrefix(next, "```")) {
+		b.sequel = next
+	}
+}
+
 func (q query) measure(doc *document, text string, heading termSet) block {
 	folded := fold(text)
 	b := block{doc: doc, text: text, terms: q.termsIn(folded), heading: heading}
@@ -79,6 +95,10 @@ type corpus struct {
 	bytes  int
 	total  int           // blocks, whether they match or not
 	counts [maxTerms]int // blocks with each term
+
+	// ranked sets these.
+	weights []float64 // how much each term tells
+	seams   termSet
 }
 
 func (c *corpus) add(doc *document) {
@@ -95,11 +115,28 @@ func (c *corpus) add(doc *document) {
 	c.blocks, doc.blocks = append(c.blocks, doc.blocks...), nil
 }
 
-// weight returns how much the terms in set tell, where the rarer tell more.
+// weigh lets the rarer of q's terms tell more, except for seams. A seam is a pair
+// of ideographs that joins two words, such as 改时 in 修改时区. It is known by being rarer
+// on the site than the pairs that overlap it, and it is rare only by chance.
+func (c *corpus) weigh(q query) {
+	overlaps := func(a, b string) bool {
+		last, n := utf8.DecodeLastRuneInString(a)
+		return dom.IsIdeograph(last) && n < len(a) && strings.HasPrefix(b, string(last))
+	}
+	for i, term := range q.terms {
+		weight := math.Log(1 + float64(c.total)/float64(max(c.counts[i], 1)))
+		if i > 0 && i+1 < len(q.terms) && overlaps(q.terms[i-1], term) && overlaps(term, q.terms[i+1]) &&
+			c.counts[i]*c.counts[i] <= c.counts[i-1]*c.counts[i+1] {
+			c.seams, weight = c.seams|1<<i, weight/8
+		}
+		c.weights = append(c.weights, weight)
+	}
+}
+
 func (c *corpus) weight(set termSet) (sum float64) {
-	for i, n := range c.counts {
+	for i, weight := range c.weights {
 		if set.has(i) {
-			sum += math.Log(1 + float64(c.total)/float64(max(n, 1)))
+			sum += weight
 		}
 	}
 	return sum
@@ -113,7 +150,7 @@ func (c *corpus) rate(b block) float64 {
 		score *= 1.4
 	}
 	// A table of contents or an index has the words and not the answer.
-	if lines := strings.Count(b.text, "\n") + 1; len(b.text) < 50*lines && !strings.ContainsAny(b.text, "`|:=。：") && !strings.Contains(b.text+" ", ". ") {
+	if lines := strings.Count(b.text, "\n") + 1; b.sequel == "" && len(b.text) < 50*lines && !strings.ContainsAny(b.text, "`|:=。：") && !strings.Contains(b.text+" ", ". ") {
 		score *= 0.6
 	}
 	// A long block has any words more easily.
@@ -121,7 +158,8 @@ func (c *corpus) rate(b block) float64 {
 }
 
 // ranked returns the blocks, the best first, in an order that does not depend on which page came first.
-func (c *corpus) ranked() []block {
+func (c *corpus) ranked(q query) []block {
+	c.weigh(q)
 	for i, b := range c.blocks {
 		c.blocks[i].score = c.rate(b)
 	}

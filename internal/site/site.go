@@ -22,8 +22,8 @@ import (
 const (
 	// DefaultPages is how many pages a Job takes unless it says.
 	DefaultPages = 200
-	// DefaultAnswerBytes keeps an answer, with its header, under 2 KB.
-	DefaultAnswerBytes = 1500
+	// DefaultAnswerBytes is for the passages, warnings and notes together. It keeps an answer, with its header, under 2 KB.
+	DefaultAnswerBytes = 1700
 	// maxPages also bounds the addresses that are kept in mind. It is the most that one sitemap may hold.
 	maxPages = 50000
 )

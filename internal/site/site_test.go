@@ -197,6 +197,7 @@ func TestQuestions(t *testing.T) {
 	insert(files, "/docs/p12", "<h2>备份</h2><p>数据库备份默认保留三十天，到期后自动删除。</p>")
 	insert(files, "/docs/p13", "<h2>数据库</h2><p>数据库连接池默认有八个连接。</p>")
 	insert(files, "/docs/p15", "<h2>Limits</h2><p>"+strings.Repeat("Some limits are soft and some are hard, ", 90)+"and the quota is 9 GB.</p>")
+	insert(files, "/docs/p16", "<p>To empty the queue, type:</p><pre>admin drain</pre><p>列表显示文件的修改时间。</p><p>用 tzselect 选择时区。</p>")
 	r := newRig(t, files)
 	var requests int
 	for i, tt := range []struct{ find, path, want string }{
@@ -204,6 +205,8 @@ func TestQuestions(t *testing.T) {
 		{"upload retries", "/docs/p9", "four times"},
 		{"ＵＰＬＯＡＤ", "/docs/p9", "four times"},
 		{"数据库的备份保留多久？", "/docs/p12", "三十天"},
+		{"empty the queue", "/docs/p16", "admin drain"},
+		{"如何修改时区", "/docs/p16", "tzselect"},
 		{"连接池", "/docs/p13", "八个"},
 		{"池", "/docs/p13", "八个"},
 		{"what is the quota", "/docs/p15", "9 GB"},

@@ -171,7 +171,7 @@ func TestBadArguments(t *testing.T) {
 		{"url": "http://"},
 		{"url": "file://" + u.WriteFile("notes.txt", "private")},
 		{"url": "ftp://a.test/"},
-		{"url": "javascript:1"},
+		{"url": "javascript:void(0)"},
 		{"url": url, "format": "sonnet"},
 		{"url": url, "engine": "steam"},
 		{"url": url, "selector": "p[["},
