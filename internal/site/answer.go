@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"pacfetch/internal/page"
 	"pacfetch/internal/text"
@@ -16,12 +17,15 @@ import (
 const (
 	// weakShare is the part of the best score below which a passage is not worth its bytes.
 	weakShare = 0.6
-	// maxPassages bounds the work of cutting passages out of their pages.
-	maxPassages = 50
+	// maxPassages and answerTimeout bound the work of cutting passages out of their pages, which may follow the job's timeout.
+	maxPassages   = 50
+	answerTimeout = 2 * time.Second
 )
 
 // answer reports the best passages of found that fit.
 func (w *walk) answer(ctx context.Context, found *corpus) {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
 	blocks := found.ranked(w.query)
 	if len(blocks) == 0 {
 		w.note("no passage matches %q in the %s that could be read; try other words", text.Brief(w.Find, 100), count(w.report.Read, "page"))
@@ -38,7 +42,10 @@ func (w *walk) answer(ctx context.Context, found *corpus) {
 		if shown[b.text] {
 			continue
 		}
-		shown[b.text] = true
+		if shown[b.text] = true; i > 0 && (len(shown) > maxPassages || ctx.Err() != nil) {
+			w.note("%s left out; add words", count(len(blocks)-i, "weaker passage"))
+			return
+		}
 		p := w.passage(b)
 		if slices.ContainsFunc(w.report.Passages, func(earlier Passage) bool { return strings.Contains(earlier.Text, p.Text) }) {
 			continue
@@ -49,7 +56,7 @@ func (w *walk) answer(ctx context.Context, found *corpus) {
 		if room -= len(p.label()) + 2; i == 0 && len(p.Text) > room {
 			p.Text = w.narrow(p.Text, room, found)
 		}
-		if room -= len(p.Text); i > 0 && (room < 0 || len(shown) > maxPassages || ctx.Err() != nil) {
+		if room -= len(p.Text); i > 0 && room < 0 {
 			w.note("%s did not fit; raise maxLength, or add words", count(len(blocks)-i, "weaker passage"))
 			return
 		}

@@ -56,7 +56,7 @@ func (w *walk) crawl(ctx context.Context, follow bool, found *corpus) {
 		running--
 		final := finalURL(v.result, v.url)
 		switch {
-		case v.optional && !v.result.OK:
+		case v.optional && !v.result.OK && (v.result.Error.Kind == fail.HTTP || v.result.Error.Kind == fail.Policy):
 			taken--
 		case v.late:
 			late++

@@ -135,7 +135,7 @@ func (w *walk) account() error {
 	case len(w.losses) > 0:
 	case nothing:
 		return fail.New(fail.Timeout, "no page under %s was read within %v", w.scope, w.Start.Timeout).WithFix("raise the timeout")
-	case r.Read == 1 && r.Unread == 0 && r.Source == "links":
+	case r.Read == 1 && len(r.Pages) <= 1 && r.Unread == 0 && r.Source == "links":
 		w.note("the page links to no other under %s; a shorter path takes in more", w.scope)
 		fallthrough
 	default:
