@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"golang.org/x/net/html"
@@ -30,22 +28,49 @@ func CheckCharset(label string) error {
 	return nil
 }
 
-// ownLabel matches the labels that the library does not look for: an XML
-// declaration, and a meta tag past the first kilobyte, which browsers obey too.
-var ownLabel = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(?:\A<\?xml[^>]*encoding|<meta[^>]*[\s;"']charset)\s*=\s*["']?([\w:.-]+)`)
-})
+// ownLabel returns a label that the library does not look for: in an XML
+// declaration, or in a meta tag past the first kilobyte, which browsers obey too.
+func ownLabel(head []byte) string {
+	for at := 0; ; {
+		i := bytes.IndexByte(head[at:], '<')
+		if i < 0 {
+			return ""
+		}
+		at += i + 1
+		var key string
+		switch name := head[at:min(at+4, len(head))]; {
+		case bytes.EqualFold(name, []byte("meta")):
+			key = "charset"
+		case at == 1 && bytes.EqualFold(name, []byte("?xml")):
+			key = "encoding"
+		default:
+			continue
+		}
+		tag, _, _ := bytes.Cut(head[at:], []byte(">"))
+		at += len(tag)
+		for rest, found := strings.ToLower(string(tag)), true; found; {
+			var before string
+			before, rest, found = strings.Cut(rest, key)
+			value, isSet := strings.CutPrefix(strings.TrimSpace(rest), "=")
+			value = strings.TrimLeft(value, " \t\r\n\"'")
+			label := value[:len(value)-len(strings.TrimLeft(value, "abcdefghijklmnopqrstuvwxyz0123456789_:.-"))]
+			if isSet && label != "" && strings.TrimRight(before, " \t\r\n;\"'") != before {
+				return label
+			}
+		}
+	}
+}
 
 // selfDeclared returns the name of the encoding that markup gives itself, or "".
 func selfDeclared(body []byte, k kind) string {
 	if k != kindHTML && k != kindXML {
 		return ""
 	}
-	m := ownLabel().FindSubmatch(body[:min(len(body), maxLabelOffset)])
-	if m == nil {
+	label := ownLabel(body[:min(len(body), maxLabelOffset)])
+	if label == "" {
 		return ""
 	}
-	_, name, _ := charset.DetermineEncoding(fmt.Appendf(nil, "<meta charset=%s>", m[1]), "")
+	_, name, _ := charset.DetermineEncoding(fmt.Appendf(nil, "<meta charset=%s>", label), "")
 	return name
 }
 
@@ -121,13 +146,20 @@ func (d decoding) doubtAbout(shown ...string) string {
 
 // parse returns the tree of an HTML body, which decodes to src.
 func parse(ctx context.Context, in Input, src []byte) (*html.Node, error) {
+	if labelOf(in.ContentType) == "application/xhtml+xml" {
+		src = dom.FromXHTML(src)
+	}
 	root, err := dom.Parse(ctx, src)
+	if err != nil {
+		return nil, err
+	}
+	dom.Unmask(root, src)
 	enc, name := encodingOf(in, kindHTML)
 	if in.Rendered {
 		enc, name = charset.Lookup(selfDeclared(in.Body, kindHTML))
 	}
-	if err == nil && name != "" && !strings.HasPrefix(name, "utf-") {
+	if name != "" && !strings.HasPrefix(name, "utf-") {
 		dom.EncodeQueries(root, enc)
 	}
-	return root, err
+	return root, nil
 }

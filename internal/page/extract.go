@@ -8,11 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/memory"
+	"pacfetch/internal/page/css"
 	"pacfetch/internal/page/dom"
 	"pacfetch/internal/page/markdown"
 	"pacfetch/internal/text"
@@ -34,6 +35,11 @@ func Extract(ctx context.Context, in Input, selectors map[string]string) (json.R
 	}
 	in.URL = withoutUser(in.URL)
 	mediaType, kind := sniff(in)
+	free, err := memory.Work(ctx, cost(in, kind, Options{Format: Outline})) // which also builds one tree
+	if err != nil {
+		return nil, err
+	}
+	defer free()
 	var root *html.Node
 	switch kind {
 	case kindHTML:
@@ -41,21 +47,25 @@ func Extract(ctx context.Context, in Input, selectors map[string]string) (json.R
 	case kindXML:
 		root, err = dom.ParseXML(ctx, decode(in, kind).text)
 	default:
-		err = notMarkup(mediaType)
+		err = fail.New(fail.Unsupported, "selectors apply to HTML and XML, and this is %s", mediaType).
+			WithFix("fetch it instead; there, a selector that starts with $ picks from JSON")
 	}
 	if err != nil {
 		return nil, err
 	}
-	base := readMeta(root, in).base
+	base, elements, stripper := readMeta(root, in).base, css.Index(root), dom.NewStripper(root)
 	result, size := map[string]values{}, 0
 	for _, f := range fields {
-		nodes, err := query(ctx, root, f.matcher, dom.Next)
+		nodes, err := elements.All(ctx, f.matcher)
 		if err != nil {
 			return nil, err
 		}
 		var found values
 		for _, n := range nodes {
-			if v, ok := f.value(n, kind, base); ok {
+			if ctx.Err() != nil {
+				return nil, dom.Interrupted(ctx)
+			}
+			if v, ok := f.value(n, kind, base, stripper); ok {
 				found = append(found, text.Clean(v))
 				size += len(v)
 			}
@@ -78,7 +88,7 @@ func CheckSelectors(selectors map[string]string) error {
 // A field is one named selector.
 type field struct {
 	name    string
-	matcher cascadia.Matcher
+	matcher css.Selector
 	attr    string // empty for the text
 }
 
@@ -88,8 +98,8 @@ func compileFields(selectors map[string]string) ([]field, error) {
 	}
 	var fields []field
 	for _, name := range slices.Sorted(maps.Keys(selectors)) {
-		css, attr := splitAttribute(selectors[name])
-		m, err := compile(css)
+		selector, attr := splitAttribute(selectors[name])
+		m, err := compile(selector)
 		if err != nil {
 			e := fail.From(err, fail.Invalid)
 			return nil, fail.New(fail.Invalid, "%q: %s", name, e.Cause).WithFix(e.Fix)
@@ -101,7 +111,7 @@ func compileFields(selectors map[string]string) ([]field, error) {
 
 // splitAttribute splits "a.next@href". An @ in a quoted value or after a
 // backslash belongs to the CSS.
-func splitAttribute(selector string) (css, attr string) {
+func splitAttribute(selector string) (elements, attr string) {
 	i := strings.LastIndexByte(selector, '@')
 	if i <= 0 || selector[i-1] == '\\' {
 		return selector, ""
@@ -113,7 +123,7 @@ func splitAttribute(selector string) (css, attr string) {
 	return strings.TrimSpace(selector[:i]), attr
 }
 
-func (f field) value(n *html.Node, k kind, base *url.URL) (string, bool) {
+func (f field) value(n *html.Node, k kind, base *url.URL, s *dom.Stripper) (string, bool) {
 	switch f.attr {
 	case "":
 	case "href", "src", "action":
@@ -131,7 +141,9 @@ func (f field) value(n *html.Node, k kind, base *url.URL) (string, bool) {
 	case n.DataAtom == atom.Meta:
 		return dom.Lookup(n, "content")
 	case n.DataAtom == atom.Pre, n.Parent.DataAtom == atom.Pre && n.DataAtom == atom.Code:
-		return markdown.Source(n), true
+		listing := dom.Clone(n)
+		s.Restyle(listing)
+		return markdown.Source(listing), true
 	}
 	return dom.Text(n), true
 }

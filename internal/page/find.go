@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"pacfetch/internal/page/dom"
 	"pacfetch/internal/text"
@@ -14,6 +15,8 @@ import (
 
 const (
 	maxPassage = 1000 // bytes
+	maxAnswer  = 1500 // of a label with what follows it
+	maxLabel   = 400  // of a term, without its markup
 	maxTerms   = 32
 )
 
@@ -21,6 +24,9 @@ const (
 type passage struct {
 	start, end int
 	heading    string // the line of the heading above it
+	header     string // the first two lines of the table in which it starts, if they are not its own
+	isLabel    bool   // it ends in a line that what follows explains
+	isTerm     bool   // that line stands alone, and does not lead in with a colon
 	score      float64
 }
 
@@ -31,8 +37,12 @@ type passage struct {
 // Case, spacing and Markdown's markup are ignored. Passages that hold the whole
 // query are preferred, then those with all of its words, then those with its
 // rarer ones. Chinese and Japanese are matched by pairs of characters.
+//
+// A match comes with what explains it: a heading with its first paragraph, a term
+// with its definition, and the rows of a table with its header.
 func Find(content, query string, maxLength int) string {
-	found, exact := match(content, passages(content, query), query)
+	all := passages(content, query)
+	found, exact := match(content, slices.Clone(all), query)
 	shown := text.Brief(query, 100)
 	if len(found) == 0 {
 		return fmt.Sprintf("No passage matches %q in the page's %d bytes. Try other words, or the outline format.", shown, len(content))
@@ -46,21 +56,26 @@ func Find(content, query string, maxLength int) string {
 	if maxLength > 0 {
 		room = maxLength - b.Len() - noteLength
 	}
+	found = withAnswers(found, all)
 	slices.SortStableFunc(found, func(a, b passage) int { return cmp.Compare(b.score, a.score) })
 	n := 0
 	for ; n < len(found); n++ {
-		if room -= len(found[n].label()) + found[n].end - found[n].start + 2; room < 0 {
+		if room -= len(found[n].label()) + len(found[n].header) + found[n].end - found[n].start + 2; room < 0 {
 			break
 		}
 	}
 	if n == 0 {
-		found[0].narrow(content, query, found[0].end-found[0].start+room)
+		size := found[0].end - found[0].start + room
+		if size < len(found[0].header) {
+			size, found[0].header = size+len(found[0].header), ""
+		}
+		found[0].narrow(content, query, size)
 		n = 1
 	}
 	byStart := func(a, b passage) int { return cmp.Compare(a.start, b.start) }
 	slices.SortFunc(found[:n], byStart)
 	for _, p := range found[:n] {
-		b.WriteString(p.label() + strings.TrimRight(content[p.start:p.end], "\n") + "\n\n")
+		b.WriteString(p.label() + p.header + strings.TrimRight(content[p.start:p.end], "\n") + "\n\n")
 	}
 	if rest := found[n:]; len(rest) > 0 {
 		fmt.Fprintf(&b, "%d more match, from startIndex=%d. Narrow the query or raise maxLength.", len(rest), slices.MinFunc(rest, byStart).start)
@@ -72,7 +87,7 @@ func (p passage) label() string {
 	if p.heading == "" {
 		return fmt.Sprintf("[startIndex=%d]\n", p.start)
 	}
-	return fmt.Sprintf("[startIndex=%d, under %q]\n", p.start, strings.TrimLeft(headingText(p.heading), "# "))
+	return fmt.Sprintf("[startIndex=%d, under %q]\n", p.start, text.Brief(headingText(p.heading), 200))
 }
 
 // narrow shrinks p to about size bytes around the query's first word.
@@ -84,36 +99,107 @@ func (p *passage) narrow(content, query string, size int) {
 	p.end = runeStart(content, min(p.start+size, p.end))
 }
 
-// passages splits content at blank lines outside code. A heading stays with the
-// block below it.
+// passages splits content at blank lines outside code, and before headings. A
+// heading stays with the block below it.
 func passages(content, query string) []passage {
 	var (
 		all     []passage
 		current passage
 		f       fence
-		hasText bool
+		block   = -1 // where the text of current starts
 	)
+	end := func() {
+		if block >= 0 {
+			text := strings.TrimRight(content[block:current.end], "*\n")
+			current.isLabel = isLabel(content[block:current.end])
+			current.isTerm = current.isLabel && !strings.HasSuffix(text, ":") && !strings.HasSuffix(text, "：") && !strings.Contains(text, "\n")
+		}
+		first := len(all)
+		all = current.split(all, content, query)
+		for i := first + 1; i < len(all); i++ {
+			all[i].header = tableHeader(content[max(block, 0):max(all[i].start, block)])
+		}
+		current, block = passage{start: current.end, end: current.end, heading: current.heading}, -1
+	}
 	for line := range strings.Lines(content) {
 		inCode, blank := f.scan(line), strings.TrimSpace(line) == ""
-		current.end += len(line)
-		switch {
-		case !inCode && headingLevel(line) > 0 && !hasText:
+		isHeading := !inCode && headingLevel(line) > 0
+		if isHeading && block >= 0 {
+			end()
+		}
+		switch current.end += len(line); {
+		case isHeading:
 			current.heading = line[:runeStart(line, min(len(line), maxPassage))]
-		case inCode || !blank:
-			hasText = true
-		case hasText:
-			all = current.split(all, content, query)
-			current.start, hasText = current.end, false
+		case !inCode && blank && block >= 0:
+			end()
+		case !blank && block < 0:
+			block = current.end - len(line)
 		}
 	}
-	return current.split(all, content, query)
+	end()
+	return all
+}
+
+// isLabel reports whether a block of Markdown says little without the next: it is a
+// short line that is not a statement, an underlined heading, or a line that ends in a colon.
+func isLabel(block string) bool {
+	line, rest, _ := strings.Cut(strings.TrimSpace(block), "\n")
+	if rest != "" || len(line) > 10*maxLabel || line == "" || line[0] == '|' || strings.HasPrefix(line, "- ") || strings.HasPrefix(line, "![") {
+		return isRule(rest)
+	}
+	line = fold(line)
+	return strings.HasSuffix(line, ":") || strings.HasSuffix(line, "：") || len(line) <= maxLabel && !endsSentence(line)
+}
+
+// endsSentence reports whether line ends as a statement does.
+func endsSentence(line string) bool {
+	last, _ := utf8.DecodeLastRuneInString(strings.TrimRight(line, `"”’)）`))
+	return strings.ContainsRune(".!。！", last) && !strings.HasSuffix(line, "...)")
+}
+
+// tableHeader returns the header and the rule of the table that opens block, or "" if it is not a table.
+func tableHeader(block string) string {
+	header, rest, _ := strings.Cut(block[:min(len(block), maxPassage)], "\n")
+	rule, _, whole := strings.Cut(rest, "\n")
+	if !whole || !strings.Contains(rule, "|") || !strings.Contains(rule, "-") || strings.Trim(rule, "|-: >") != "" {
+		return ""
+	}
+	return block[:len(header)+len(rule)+2]
+}
+
+// withAnswers extends each label in found, which is in order, over the passages of all that
+// explain it. Those run to the next term or heading. A match that is so taken in is not repeated.
+func withAnswers(found, all []passage) []passage {
+	var extended []passage
+	for _, p := range found {
+		if n := len(extended) - 1; n >= 0 && p.end <= extended[n].end {
+			extended[n].score = max(extended[n].score, p.score)
+			if p.end < extended[n].end || !p.isLabel {
+				continue
+			}
+			p.start, p.score, extended = extended[n].start, extended[n].score, extended[:n]
+		}
+		i, _ := slices.BinarySearchFunc(all, p.end, func(p passage, at int) int { return cmp.Compare(p.start, at) })
+		for first, explained := i, false; p.isLabel && i < len(all) && all[i].heading == p.heading; i++ {
+			next := all[i]
+			if explained && next.isTerm || i > first && next.end-p.start > maxAnswer || p.end-p.start > maxAnswer || !explained && i > first+3 {
+				break
+			}
+			p.end, explained = next.end, explained || !next.isLabel
+			if explained && !p.isTerm {
+				break
+			}
+		}
+		extended = append(extended, p)
+	}
+	return extended
 }
 
 // split appends p to all in parts of about maxPassage bytes, cutting through no
 // literal occurrence of query.
 func (p passage) split(all []passage, content, query string) []passage {
 	for p.end-p.start > maxPassage+len(query) {
-		part := p
+		part := passage{start: p.start, heading: p.heading}
 		part.end = p.start + boundary(content[p.start:runeStart(content, p.start+maxPassage)], "")
 		from := max(part.end-len(query)+1, p.start)
 		if around := content[min(from, part.end) : part.end+max(len(query)-1, 0)]; query != "" && len(query) < maxPassage {
@@ -151,7 +237,9 @@ func match(content string, all []passage, query string) (found []passage, exact 
 		}
 		switch {
 		case strings.Contains(text, phrase):
-			p.score = 2
+			if p.score = 2; p.isTerm || strings.HasPrefix(content[p.start:], p.heading) && strings.Contains(fold(p.heading), phrase) {
+				p.score = 3 // it is about the query
+			}
 		case len(terms) > 0 && has[i] == 1<<len(terms)-1:
 			p.score = 1
 		default:

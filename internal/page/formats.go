@@ -80,37 +80,6 @@ func escapeControls(s string) string {
 	}
 }
 
-var markdownLink = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\[((?:[^\[\]\\]|\\.)*)\]\((?:[^() ]|\([^() ]*\))*\)`)
-})
-
-// outline lists the headings of markdown with their offsets.
-func outline(markdown string) string {
-	var (
-		b  strings.Builder
-		f  fence
-		at int
-	)
-	for line := range strings.Lines(markdown) {
-		if text := strings.TrimPrefix(line, "- "); !f.scan(line) && headingLevel(text) > 0 {
-			fmt.Fprintf(&b, "%s (startIndex=%d)\n", headingText(text), at)
-		}
-		at += len(line)
-	}
-	if b.Len() == 0 {
-		return fmt.Sprintf("The page has no headings. Its text has %d bytes.", len(markdown))
-	}
-	return strings.TrimSuffix(b.String(), "\n")
-}
-
-// headingText returns a heading's line, short and without link targets.
-func headingText(line string) string {
-	if strings.Contains(line, "](") {
-		line = markdownLink().ReplaceAllString(line, "$1")
-	}
-	return text.Brief(line, 200)
-}
-
 const noLinks = "The page has no links."
 
 // links lists the distinct targets of the links in roots, each with its text.
@@ -167,7 +136,11 @@ func linkLabel(n *html.Node) string {
 			label = dom.Attr(img, "alt")
 		}
 	}
-	label = text.Brief(label, 200)
+	return escapeLabel(text.Brief(label, 200))
+}
+
+// escapeLabel returns label fit to stand in the brackets of a link.
+func escapeLabel(label string) string {
 	if strings.ContainsAny(label, `[]\`) {
 		label = strings.NewReplacer("[", `\[`, "]", `\]`, `\`, `\\`).Replace(label)
 	}

@@ -2,7 +2,6 @@ package page
 
 import (
 	"context"
-	"net/http"
 	"net/url"
 	"strings"
 
@@ -18,7 +17,7 @@ import (
 func readHTML(ctx context.Context, in Input, opts Options) (Document, error) {
 	d := decode(in, kindHTML)
 	// Parsing is most of the cost, and the source of a page that is full of text needs none.
-	if opts.Format == Raw && opts.Selector == "" && in.Status < http.StatusBadRequest && !mayBeWall(d.text) {
+	if opts.Format == Raw && opts.Selector+opts.Section == "" && !mayBeWall(in, d.text) {
 		doc := Document{Content: string(d.text)}
 		doc.Title, doc.Garbled = scanTitle(doc.Content), d.doubtAbout(doc.Content)
 		return doc, nil
@@ -28,41 +27,7 @@ func readHTML(ctx context.Context, in Input, opts Options) (Document, error) {
 		return Document{}, err
 	}
 	p := &htmlPage{in: in, src: d.text, root: root, meta: readMeta(root, in)}
-	if opts.Selector != "" {
-		if p.selected, err = selectOutermost(ctx, root, opts.Selector); err != nil {
-			return Document{}, err
-		}
-	}
-	doc := Document{Title: p.meta.title}
-	// These formats show what stripping removes.
-	switch {
-	case (opts.Format == Raw || opts.Format == HTML) && len(p.selected) > 0:
-		doc.Content = outerHTML(p.selected)
-	case opts.Format == Raw, opts.Format == HTML:
-		doc.Content = string(d.text)
-	case opts.Format == Links:
-		doc.Content = links(p.meta.base, p.selectedOr(root))
-	}
-	p.strip()
-	if doc.Signs = p.signs(); doc.Needs != NeedChallenge {
-		doc.Refresh = p.refresh()
-	}
-	if opts.Selector != "" && len(p.selected) == 0 {
-		err = noMatch(opts.Selector, p.meta.title, root)
-	}
-	switch opts.Format {
-	case Markdown:
-		doc.Content = markdown.Render(p.meta.base, p.main()...)
-	case Text:
-		doc.Content = markdown.Plain(p.main()...)
-	case Outline:
-		doc.Content = outline(text.Clean(markdown.Render(p.meta.base, p.main()...)))
-	case JSON:
-		doc.Content = p.article().encode(in.URL)
-	}
-	if opts.Format != Raw {
-		doc.Content = text.Clean(doc.Content)
-	}
+	doc, err := p.read(ctx, opts)
 	doc.Garbled = d.doubtAbout(doc.Title, doc.Content)
 	return doc, err
 }
@@ -73,8 +38,68 @@ type htmlPage struct {
 	src      []byte
 	root     *html.Node
 	meta     meta
-	selected []*html.Node // what the caller's selector matched
+	isFile   bool // it was made from an Office file, so all of it is content
+	stripper *dom.Stripper
+	selected []*html.Node // what the caller's selector or section matched
+	heading  *html.Node   // that opens the section, if it may be in the main content
 	size     int          // of the visible text, once stripped
+}
+
+func (p *htmlPage) read(ctx context.Context, opts Options) (doc Document, err error) {
+	p.stripper = dom.NewStripper(p.root)
+	if opts.Selector != "" {
+		if p.selected, err = selectOutermost(ctx, p.root, opts.Selector); err != nil {
+			return Document{}, err
+		}
+	}
+	doc.Title = p.meta.title
+	unmatched := opts.Selector != "" && len(p.selected) == 0
+	if opts.Section != "" && !unmatched {
+		doc.Notes, err = p.selectSection(opts.Section)
+	}
+	target := fragment(p.in, opts)
+	hasTarget := target != "" && len(p.in.Body) > longPage && anchorsOf(p.root).find(target) != nil
+	var idOf func(*html.Node) string
+	// These formats show what stripping removes.
+	switch isSource := opts.Format == Raw || opts.Format == HTML; {
+	case isSource && (len(p.selected) > 0 || p.isFile):
+		doc.Content = outerHTML(p.selectedOr(p.root))
+	case isSource:
+		doc.Content = string(p.src)
+	case opts.Format == Links:
+		doc.Content = links(p.meta.base, p.selectedOr(p.root))
+	case opts.Format == Outline:
+		idOf = headingIDs(p.root)
+	}
+	if p.strip(); !p.isFile {
+		if doc.Signs = p.signs(); doc.Needs != NeedChallenge {
+			doc.Refresh = p.refresh()
+		}
+	}
+	if unmatched {
+		err = noMatch(opts.Selector, p.meta.title, p.root)
+	}
+	if ctx.Err() != nil {
+		return Document{}, dom.Interrupted(ctx)
+	}
+	style := markdown.Style{Base: p.meta.base, NoLinks: opts.NoLinks}
+	switch opts.Format {
+	case Markdown:
+		doc.Content, _ = style.Render(p.main()...)
+	case Text:
+		doc.Content = markdown.Plain(p.main()...)
+	case Outline:
+		doc.Content = p.outline(style, idOf)
+	case JSON:
+		doc.Content = p.article(style).encode(p.in.URL)
+	}
+	if opts.Format != Raw {
+		doc.Content = text.Clean(doc.Content)
+	}
+	if hasTarget {
+		doc.Notes = fragmentNote("#"+target, doc.Content)
+	}
+	return doc, err
 }
 
 func (p *htmlPage) selectedOr(n *html.Node) []*html.Node {
@@ -87,12 +112,14 @@ func (p *htmlPage) selectedOr(n *html.Node) []*html.Node {
 // strip removes what nobody can see. A selected element is read even if it is
 // hidden, since the caller asked for it by name.
 func (p *htmlPage) strip() {
-	s := dom.NewStripper(p.root)
+	if p.isFile {
+		return
+	}
 	for i, n := range p.selected {
 		p.selected[i] = dom.Clone(n)
-		s.Strip(p.selected[i])
+		p.stripper.Strip(p.selected[i])
 	}
-	s.Strip(p.root)
+	p.stripper.Strip(p.root)
 	p.size = dom.TreeSize(p.root)
 }
 
@@ -112,14 +139,20 @@ func (p *htmlPage) isOnlyDescribed() bool {
 
 // main returns the selected elements, or else the main content.
 func (p *htmlPage) main() []*html.Node {
-	if len(p.selected) > 0 {
-		return p.selected
+	if p.heading != nil && !p.isFile {
+		// Within the main content a section is rid of what is not its own.
+		if part := sectionAt(p.heading, p.content()); part != nil && dom.TreeSize(part) > dom.TreeSize(p.heading) {
+			return []*html.Node{part}
+		}
+	}
+	if len(p.selected) > 0 || p.isFile {
+		return p.selectedOr(p.root)
 	}
 	var nodes []*html.Node
 	if p.isOnlyDescribed() {
 		nodes = []*html.Node{p.root, {Type: html.TextNode, Data: p.meta.description}}
 	} else {
-		nodes = content.Main(p.root, content.Hints{Title: p.meta.title, Thread: p.meta.thread})
+		nodes = p.content()
 	}
 	if p.size <= 2*maxStandIn { // the content is likely in a frame
 		for _, src := range p.meta.frames {
@@ -134,8 +167,32 @@ func (p *htmlPage) main() []*html.Node {
 	return nodes
 }
 
-func (p *htmlPage) article() article {
+func (p *htmlPage) content() []*html.Node {
+	return content.Main(p.root, content.Hints{Title: p.meta.title, Thread: p.meta.thread})
+}
+
+// outline returns the outline of the page's Markdown.
+func (p *htmlPage) outline(style markdown.Style, idOf func(*html.Node) string) string {
+	written, marks := style.Render(p.main()...)
+	var clean strings.Builder
+	nodes, from := map[int]*html.Node{}, 0 // by their offset in the clean text
+	for _, mark := range marks {
+		clean.WriteString(text.Clean(written[from:mark.At]))
+		nodes[clean.Len()], from = mark.Node, mark.At
+	}
+	clean.WriteString(text.Clean(written[from:]))
+	headings := markedHeadings(clean.String())
+	for i, h := range headings {
+		if n := nodes[h.at]; n != nil {
+			headings[i].id = idOf(n)
+		}
+	}
+	return outline(clean.String(), headings)
+}
+
+func (p *htmlPage) article(style markdown.Style) article {
 	nodes := p.main()
+	written, _ := style.Render(nodes...)
 	return article{
 		Title:       p.meta.title,
 		Byline:      p.meta.author,
@@ -143,7 +200,7 @@ func (p *htmlPage) article() article {
 		Published:   p.meta.published,
 		Lang:        p.meta.lang,
 		Excerpt:     p.meta.description,
-		Content:     text.Clean(markdown.Render(p.meta.base, nodes...)),
+		Content:     text.Clean(written),
 		TextContent: text.Clean(markdown.Plain(nodes...)),
 	}
 }

@@ -6,16 +6,19 @@ import (
 	"fmt"
 	"image"
 	"image/color"
+	"image/draw"
 	_ "image/gif" // registers the format
 	"image/jpeg"
 	"image/png"
+	"io"
 
-	_ "golang.org/x/image/bmp" // registers the format
-	"golang.org/x/image/draw"
+	_ "golang.org/x/image/bmp"  // registers the format
 	_ "golang.org/x/image/tiff" // registers the format
 	_ "golang.org/x/image/webp" // registers the format
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/memory"
+	"pacfetch/internal/page/dom"
 )
 
 const (
@@ -37,36 +40,59 @@ func FitImage(ctx context.Context, data []byte) (fitted []byte, mediaType string
 		return nil, "", fail.New(fail.TooLarge, "the image has %d by %d pixels, over the limit of %d million", cfg.Width, cfg.Height, maxImagePixels/1_000_000).
 			WithFix(saveAdvice)
 	}
-	if ctx.Err() != nil {
-		return nil, "", fail.New(fail.Timeout, "stopped while scaling the image: %w", ctx.Err())
-	}
-	// Even an image that fits is decoded: a damaged one would fail a model's whole turn.
-	img, _, err := image.Decode(bytes.NewReader(data))
+	free, err := memory.Work(ctx, imageCost(cfg, format))
 	if err != nil {
+		return nil, "", err
+	}
+	defer free()
+	fitted, mediaType, err = fit(ctx, data, cfg, format)
+	switch {
+	case ctx.Err() != nil:
+		return nil, "", fail.New(fail.Timeout, "stopped while scaling the image: %w", ctx.Err()).WithFix("allow more time, or " + saveAdvice)
+	case err != nil:
 		return nil, "", badImage(err)
 	}
+	return fitted, mediaType, nil
+}
+
+func fit(ctx context.Context, data []byte, cfg image.Config, format string) (fitted []byte, mediaType string, err error) {
+	// Even an image that fits is decoded: a damaged one would fail a model's whole turn.
+	img, _, err := image.Decode(dom.NewReader(ctx, data))
+	if err != nil {
+		return nil, "", err
+	}
 	if n := columns(cfg); n > 1 {
-		img = sideBySide(img, n)
+		img = sideBySide(ctx, img, n)
 	}
 	side := max(img.Bounds().Dx(), img.Bounds().Dy())
 	if columns(cfg) == 1 && side <= maxImageSide && len(data) <= maxImageBytes && format != "bmp" && format != "tiff" {
 		return data, "image/" + format, nil
 	}
-	for side = min(side, maxImageSide); ; side = side * 3 / 4 {
-		img = shrink(img, side)
-		var buf bytes.Buffer
+	for side = min(side, maxImageSide); ctx.Err() == nil; side = side * 3 / 4 {
+		img = shrink(ctx, img, side)
 		// PNG keeps the text of a screenshot sharp; a photograph won't fit in it.
-		if format != "jpeg" && png.Encode(&buf, img) == nil && buf.Len() <= maxImageBytes {
-			return buf.Bytes(), "image/png", nil
+		if w := (&imageWriter{ctx: ctx}); format != "jpeg" && png.Encode(w, img) == nil {
+			return w.data, "image/png", nil
 		}
-		buf.Reset()
-		if err := jpeg.Encode(&buf, img, &jpeg.Options{Quality: 80}); err != nil {
-			return nil, "", badImage(err)
-		}
-		if buf.Len() <= maxImageBytes {
-			return buf.Bytes(), "image/jpeg", nil
+		if w := (&imageWriter{ctx: ctx}); jpeg.Encode(w, img, &jpeg.Options{Quality: 80}) == nil {
+			return w.data, "image/jpeg", nil
 		}
 	}
+	return nil, "", ctx.Err()
+}
+
+// An imageWriter stops an encoder as soon as the image is too large or ctx ends.
+type imageWriter struct {
+	ctx  context.Context
+	data []byte
+}
+
+func (w *imageWriter) Write(p []byte) (int, error) {
+	if len(w.data)+len(p) > maxImageBytes {
+		return 0, io.ErrShortWrite
+	}
+	w.data = append(w.data, p...)
+	return len(p), w.ctx.Err()
 }
 
 // ImageNote says how FitImage rearranges a very tall image. For any other it returns "".
@@ -104,11 +130,11 @@ func foldedSide(cfg image.Config, n int) int {
 }
 
 // sideBySide cuts src into n columns, and returns them scaled to fit together.
-func sideBySide(src image.Image, n int) image.Image {
+func sideBySide(ctx context.Context, src image.Image, n int) image.Image {
 	b := src.Bounds()
 	side := max(foldedSide(image.Config{Width: b.Dx(), Height: b.Dy()}, n), maxImageSide)
 	scaled := func(pixels int) int { return pixels * maxImageSide / side }
-	strip := shrink(src, scaled(b.Dy()))
+	strip := shrink(ctx, src, scaled(b.Dy()))
 	width, height, step := strip.Bounds().Dx(), (strip.Bounds().Dy()+n-1)/n, scaled(b.Dx()+gutter)
 	dst := image.NewRGBA(image.Rect(0, 0, (n-1)*step+width, height))
 	draw.Draw(dst, dst.Rect, image.NewUniform(color.Gray{Y: 96}), image.Point{}, draw.Src)
@@ -122,21 +148,4 @@ const saveAdvice = "save it with `pacfetch fetch URL -o FILE`"
 
 func badImage(err error) error {
 	return fail.New(fail.Unsupported, "the image cannot be decoded: %w", err).WithFix(saveAdvice)
-}
-
-// shrink returns src on a white ground, with side pixels on its longer side.
-func shrink(src image.Image, side int) image.Image {
-	b := src.Bounds()
-	long := max(b.Dx(), b.Dy(), 1)
-	dst := image.NewRGBA(image.Rect(0, 0, max(b.Dx()*side/long, 1), max(b.Dy()*side/long, 1)))
-	draw.Draw(dst, dst.Rect, image.White, image.Point{}, draw.Src)
-	// The scaler's buffer takes 32 bytes for each pixel of its width and the
-	// source's height, so a tall image is scaled in bands.
-	const band = 250
-	for y, height := 0, dst.Rect.Dy(); y < height; y += band {
-		end := min(y+band, height)
-		from := image.Rect(b.Min.X, b.Min.Y+y*b.Dy()/height, b.Max.X, b.Min.Y+end*b.Dy()/height)
-		draw.BiLinear.Scale(dst, image.Rect(0, y, dst.Rect.Dx(), end), src, from, draw.Over, nil)
-	}
-	return dst
 }

@@ -8,13 +8,13 @@ import (
 	"strings"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/memory"
 	"pacfetch/internal/page/dom"
-	"pacfetch/internal/page/pdf"
 	"pacfetch/internal/text"
 )
 
 // Read presents in as opts ask. Its errors are of type *fail.Error. When a
-// selector matches nothing, the page without it is returned beside the error.
+// selector or a section matches nothing, the page without it is returned beside the error.
 func Read(ctx context.Context, in Input, opts Options) (Document, error) {
 	var err error
 	if opts.Format, err = ParseFormat(string(opts.Format)); err != nil {
@@ -24,22 +24,36 @@ func Read(ctx context.Context, in Input, opts Options) (Document, error) {
 		return Document{}, fail.New(fail.Unsupported, "the snapshot format needs a browser engine").
 			WithFix("choose a browser engine, or the outline format")
 	}
+	if opts.Section, err = tidySection(opts.Section); err != nil {
+		return Document{}, err
+	}
 	in.URL = withoutUser(in.URL)
 	mediaType, kind := sniff(in)
+	free, err := memory.Work(ctx, cost(in, kind, opts))
+	if err != nil {
+		return Document{}, err
+	}
+	defer free()
 	var doc Document
 	switch {
+	case isJSONPath(opts.Selector) && opts.Section == "":
+		doc, err = selectJSON(ctx, in, mediaType, kind, opts)
 	case kind == kindHTML:
 		doc, err = readHTML(ctx, in, opts)
+	case kind == kindOffice && (opts.Format != Raw || opts.Section+opts.Selector != ""):
+		doc, err = readOffice(ctx, in, mediaType, opts)
+	case opts.Section != "" && kind != kindText && kind != kindPDF:
+		err = noSections(mediaType)
 	case opts.Selector != "" && kind == kindXML:
 		doc, err = selectXML(ctx, in, opts)
 	case opts.Selector != "":
 		err = notMarkup(mediaType)
-	case kind == kindBinary, kind == kindPDF && opts.Format == Raw:
-		doc = Document{Binary: true, Content: describe(mediaType, in.Body)}
+	case kind == kindBinary, kind == kindOffice, kind == kindPDF && opts.Format == Raw && opts.Section == "":
+		doc = Document{Binary: true, Office: kind == kindOffice, Content: describe(mediaType, in.Body)}
 	case kind == kindPDF:
 		doc, err = readPDF(ctx, in, opts)
 	default:
-		doc = readText(in, kind, opts.Format)
+		doc, err = readText(ctx, in, mediaType, kind, opts)
 	}
 	doc.MediaType = mediaType
 	if challengeHeader(in.Header) {
@@ -49,8 +63,13 @@ func Read(ctx context.Context, in Input, opts Options) (Document, error) {
 }
 
 func notMarkup(mediaType string) error {
-	return fail.New(fail.Unsupported, "selectors apply to HTML and XML, and this is %s", mediaType).
-		WithFix("fetch it without a selector")
+	return fail.New(fail.Unsupported, "CSS selectors apply to HTML and XML, and this is %s", mediaType).
+		WithFix(`fetch it without a selector or, if it is JSON, with a JSONPath such as "$.name"`)
+}
+
+func noSections(mediaType string) error {
+	return fail.New(fail.Unsupported, "sections are parts of pages, documents and text, and this is %s", mediaType).
+		WithFix("leave out the section; a selector picks a part of JSON or XML")
 }
 
 // describe returns a line about a body that is not text.
@@ -59,56 +78,6 @@ func describe(mediaType string, body []byte) string {
 		return fmt.Sprintf("Image: %s, %d by %d pixels, %d bytes.", mediaType, cfg.Width, cfg.Height, len(body))
 	}
 	return fmt.Sprintf("Binary file: %s, %d bytes. To keep it, %s.", mediaType, len(body), saveAdvice)
-}
-
-// readText presents a body that is already text, and so needs no conversion.
-func readText(in Input, kind kind, format Format) (doc Document) {
-	d := decode(in, kind)
-	source := string(d.text)
-	switch {
-	case format == Raw:
-		doc.Content = source
-	case kind == kindJSON && format != Links && format != Outline:
-		doc.Content = text.Clean(escapeControls(source))
-	case kind == kindXML:
-		doc = present(in, format, scanTitle(source), text.Clean(source))
-	default:
-		doc = present(in, format, "", text.Clean(source))
-	}
-	doc.Garbled, doc.Empty = d.doubtAbout(doc.Content), strings.TrimSpace(source) == ""
-	if doc.Thin = kind == kindText && len(source) <= maxThin; doc.Thin {
-		first, _, _ := strings.Cut(source, "\n")
-		doc.Notice = noticeIn([]string{first}, source)
-	}
-	return doc
-}
-
-// present returns text, which is clean, in a format other than Raw.
-func present(in Input, format Format, title, text string) Document {
-	switch format {
-	case Outline:
-		text = outline(text)
-	case Links:
-		text = linksInText(text)
-	case JSON:
-		text = article{Title: title, Content: text, TextContent: text}.encode(in.URL)
-	}
-	return Document{Title: title, Content: text}
-}
-
-func readPDF(ctx context.Context, in Input, opts Options) (Document, error) {
-	file, err := pdf.Read(ctx, in.Body, opts.CacheDir)
-	if err != nil {
-		return Document{}, err
-	}
-	pages := make([]string, len(file.Pages))
-	for i, text := range file.Pages {
-		if text == "" {
-			text = "(No text: this page is blank or a picture.)"
-		}
-		pages[i] = fmt.Sprintf("## Page %d of %d\n\n%s", i+1, len(pages), text)
-	}
-	return present(in, opts.Format, text.Brief(file.Title, maxTitle), text.Clean(strings.Join(pages, "\n\n"))), nil
 }
 
 // selectXML returns the selected elements' text, a paragraph each.

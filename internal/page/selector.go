@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/page/css"
 	"pacfetch/internal/page/dom"
 	"pacfetch/internal/text"
 )
@@ -19,19 +19,18 @@ const maxSelector = 2000 // bytes
 // CheckSelector returns an error that names selector unless it is valid CSS or JSONPath.
 func CheckSelector(selector string) error {
 	if isJSONPath(selector) {
-		return nil
+		_, err := compilePath(selector)
+		return err
 	}
 	_, err := compile(selector)
 	return err
 }
 
-func isJSONPath(selector string) bool { return strings.HasPrefix(strings.TrimSpace(selector), "$") }
-
-func compile(selector string) (cascadia.Matcher, error) {
+func compile(selector string) (css.Selector, error) {
 	if len(selector) > maxSelector {
 		return nil, fail.New(fail.Invalid, "the CSS selector %q is over %d bytes long", text.Brief(selector, 40), maxSelector)
 	}
-	m, err := cascadia.ParseGroup(selector)
+	m, err := css.Parse(selector)
 	if err != nil {
 		return nil, fail.New(fail.Invalid, "bad CSS selector %q: %w", selector, err).
 			WithFix(`write one such as "main h2", "#price" or "a.next"`)
@@ -73,25 +72,7 @@ func selectOutermost(ctx context.Context, root *html.Node, selector string) ([]*
 	if err != nil {
 		return nil, err
 	}
-	return query(ctx, root, m, dom.Skip)
-}
-
-// query returns the elements under root that match m. After a match it goes on
-// at the node that next gives.
-func query(ctx context.Context, root *html.Node, m cascadia.Matcher, next func(n, root *html.Node) *html.Node) ([]*html.Node, error) {
-	var nodes []*html.Node
-	for n := root.FirstChild; n != nil; {
-		if ctx.Err() != nil {
-			return nil, dom.Interrupted(ctx)
-		}
-		if n.Type == html.ElementNode && m.Match(n) {
-			nodes = append(nodes, n)
-			n = next(n, root)
-		} else {
-			n = dom.Next(n, root)
-		}
-	}
-	return nodes, nil
+	return css.Index(root).Outermost(ctx, m)
 }
 
 // xmlText returns the text in an XML element, a line for each child's.

@@ -1,7 +1,6 @@
 package page
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
@@ -92,26 +91,6 @@ func (p *htmlPage) signs() (s Signs) {
 	}
 	s.Notice = noticeIn(append(headings, body), body)
 	return s
-}
-
-// mayBeWall reports, without building a tree, whether src has little enough text for its signs to matter.
-func mayBeWall(src []byte) bool {
-	size, skip := 0, false
-	for z := html.NewTokenizer(bytes.NewReader(src)); size <= maxWall; {
-		switch z.Next() {
-		case html.ErrorToken:
-			return true
-		case html.StartTagToken:
-			name, _ := z.TagName()
-			skip = slices.Contains([]atom.Atom{atom.Script, atom.Style, atom.Noscript, atom.Option}, atom.Lookup(name))
-		case html.TextToken:
-			if raw := z.Raw(); !skip {
-				size += dom.Size(string(raw[:min(len(raw), 3*maxWall)]))
-			}
-			skip = false
-		}
-	}
-	return false
 }
 
 // proseSize returns the size of the text outside menus, links and a form's own words.

@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"path"
 	"strings"
+
+	"pacfetch/internal/page/office"
 )
 
 // A kind is a way to read a body.
@@ -17,6 +19,7 @@ const (
 	kindXML
 	kindJSON
 	kindPDF
+	kindOffice
 	kindBinary
 )
 
@@ -30,6 +33,9 @@ func sniff(in Input) (mediaType string, k kind) {
 	}
 	if i := bytes.Index(head, []byte("%PDF-")); i >= 0 && (label == "application/pdf" || len(bytes.TrimSpace(head[:i])) == 0) {
 		return "application/pdf", kindPDF
+	}
+	if mediaType := office.Kind(in.Body); mediaType != "" {
+		return mediaType, kindOffice
 	}
 	if isBinary(head, in) {
 		sniffed := labelOf(http.DetectContentType(head))

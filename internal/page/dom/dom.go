@@ -4,6 +4,7 @@ package dom
 
 import (
 	"iter"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -108,6 +109,34 @@ func HeadingLevel(n *html.Node) int {
 		return int(n.Data[1] - '0')
 	}
 	return 0
+}
+
+// Rank is like HeadingLevel, but also knows a <div> that has the role of a heading.
+func Rank(n *html.Node) int {
+	if n.DataAtom != atom.Div || Attr(n, "role") != "heading" {
+		return HeadingLevel(n)
+	}
+	level, err := strconv.Atoi(Attr(n, "aria-level"))
+	if err != nil {
+		return 2
+	}
+	return min(max(level, 1), 6)
+}
+
+// NextElement returns the first element among the siblings after n, or nil.
+func NextElement(n *html.Node) *html.Node {
+	for n = n.NextSibling; n != nil && n.Type != html.ElementNode; {
+		n = n.NextSibling
+	}
+	return n
+}
+
+// PrevElement returns the nearest element among the siblings before n, or nil.
+func PrevElement(n *html.Node) *html.Node {
+	for n = n.PrevSibling; n != nil && n.Type != html.ElementNode; {
+		n = n.PrevSibling
+	}
+	return n
 }
 
 // Text returns the text in root on one line, with single spaces. It leaves out

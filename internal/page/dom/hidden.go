@@ -13,11 +13,14 @@ import (
 type Stripper struct {
 	hiddenBy map[string]bool // ".class" and "#id" that the page's own styles hide
 	scripted bool
+
+	display, decoration property
+	strikes             bool // a rule strikes text out
 }
 
 // NewStripper returns a Stripper for the document root.
 func NewStripper(root *html.Node) *Stripper {
-	s := &Stripper{hiddenBy: map[string]bool{}}
+	s := &Stripper{hiddenBy: map[string]bool{}, display: property{name: "display"}, decoration: property{name: "text-decoration"}}
 	for n := range Elements(root) {
 		switch {
 		case n.DataAtom == atom.Script:
@@ -34,6 +37,10 @@ func NewStripper(root *html.Node) *Stripper {
 // Two things that are unreadable at first stay if they hold nearly all of the
 // text: a page body that a script will reveal, and <noscript> content.
 func (s *Stripper) Strip(root *html.Node) {
+	if root.DataAtom == atom.Pre || root.DataAtom == atom.Code {
+		s.Restyle(root)
+	}
+	s.markStruck(root)
 	hidden, noscripts := s.sweep(root)
 	if len(hidden)+len(noscripts) == 0 {
 		return
@@ -71,10 +78,14 @@ func (s *Stripper) sweep(root *html.Node) (hidden, noscripts []*html.Node) {
 				Remove(c)
 			}
 			noscripts = append(noscripts, n)
-		case s.isHidden(n):
+		case s.Hides(n):
 			removeMachinery(n)
 			hidden = append(hidden, n)
 		default:
+			if n.DataAtom == atom.Pre {
+				s.Restyle(n)
+			}
+			s.markStruck(n)
 			next = Next(n, root)
 		}
 		n = next
@@ -148,7 +159,8 @@ func isMachinery(n *html.Node) bool {
 	return false
 }
 
-func (s *Stripper) isHidden(n *html.Node) bool {
+// Hides reports whether the element n is out of sight, whatever its ancestors are.
+func (s *Stripper) Hides(n *html.Node) bool {
 	switch n.DataAtom {
 	case atom.Html, atom.Body:
 		return false
@@ -164,7 +176,7 @@ func (s *Stripper) isHidden(n *html.Node) bool {
 			hidden = a.Val != "until-found" && !strings.HasPrefix(Attr(n, "id"), "S:")
 		case "aria-hidden":
 			// A card hides its visible summary from screen readers as a second link.
-			hidden = a.Val == "true" && (n.DataAtom != atom.A || Attr(n, "tabindex") != "-1" || TreeSize(n) < 60) && !isLabelled(n)
+			hidden = a.Val == "true" && (n.DataAtom != atom.A || Attr(n, "tabindex") != "-1" || TreeSize(n) < 60) && !isLabelled(n) && !isOnlyCopy(n)
 		case "style":
 			hidden = hides(a.Val) && Attr(n, "data-w-id") == "" // Webflow fades such elements in
 		case "class":
@@ -187,6 +199,16 @@ func isOnlyFolded(n *html.Node) bool {
 	return role == "tabpanel" || role == "region" && Attr(n, "aria-labelledby") != "" ||
 		ContainsAny(strings.ToLower(Attr(n, "class")), "accordion", "faq", "tab-pane", "tab-content", "toggle-content", "spoiler", "rich_media_content") ||
 		n.FirstChild != nil && n.FirstChild.DataAtom == atom.Math
+}
+
+// isOnlyCopy reports whether n is a formula as KaTeX draws it, with no MathML beside it for screen readers.
+func isOnlyCopy(n *html.Node) bool {
+	return HasClass(n, "katex-html") && PrevElement(n) == nil
+}
+
+// MayHide reports whether a start tag, in lower case, has a word by which Hides could find its element hidden without a style sheet.
+func MayHide(tag string) bool {
+	return ContainsAny(tag, "hid", "style", "none", "invisible", "sr-only", "screen-reader", "for-sr", "jammer", "&#")
 }
 
 // isLabelled reports whether n shows a figure, such as a rating, that its parent's
@@ -302,8 +324,15 @@ func (s *Stripper) readSheet(css string) {
 }
 
 func (s *Stripper) readRule(selectors, block string, always bool) {
+	if always && strings.Contains(block, "text-decoration") {
+		s.decoration.unread = append(s.decoration.unread, selectors, block)
+		s.strikes = s.strikes || strings.Contains(block, "line-through")
+	}
 	if !ContainsAny(block, "display", "visibility", "-999") {
 		return
+	}
+	if always {
+		s.display.unread = append(s.display.unread, selectors, block)
 	}
 	hidden := hides(block)
 	for sel := range strings.SplitSeq(selectors, ",") {

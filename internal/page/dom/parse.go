@@ -1,11 +1,13 @@
 package dom
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/xml"
 	"errors"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +20,7 @@ import (
 const (
 	maxTags  = 2_000_000 // each costs about 400 bytes of tree
 	maxDepth = 100       // after repair; implied table parts may treble it, and the parser stops at 512
+	maxRoots = 50        // <html> and <body> tags; a page that quotes letters has one for each
 )
 
 // Parse parses UTF-8 HTML as a browser does. Markup that would make the
@@ -55,8 +58,10 @@ func checkTags(src []byte) error {
 	return nil
 }
 
-// A reader hands out data in small pieces until ctx ends. It is the only way
-// to interrupt a parser.
+// NewReader returns a reader that hands out data in small pieces until ctx ends.
+// It is the only way to interrupt a parser or a decoder.
+func NewReader(ctx context.Context, data []byte) io.Reader { return &reader{ctx, data} }
+
 type reader struct {
 	ctx  context.Context
 	data []byte
@@ -74,14 +79,23 @@ func (r *reader) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-// tangled estimates, without tokenizing, whether src has one of the two faults
-// that cost the parser quadratic work: formatting elements left open, which it
-// copies into every later block, and stray end tags, at each of which it copies
-// the text so far.
+// Matches reports whether pattern matches in s. It gives up when ctx ends, since
+// a long pattern may take minutes over a long text.
+func Matches(ctx context.Context, pattern *regexp.Regexp, s string) bool {
+	if len(s) <= 4096 {
+		return pattern.MatchString(s)
+	}
+	return pattern.MatchReader(bufio.NewReader(&reader{ctx, []byte(s)}))
+}
+
+// tangled estimates, without tokenizing, whether src has one of the faults that
+// cost the parser quadratic work: formatting elements left open, which it copies
+// into every later block; stray end tags, at each of which it copies the text so
+// far; and repeated <html> and <body> tags, at each of which it copies their attributes.
 func tangled(src []byte) bool {
 	open := make(map[atom.Atom]int, 64)
-	formatting, copies, strays := 0, 0, 0
-	for budget := 100_000 + len(src)/8; copies < budget && strays < 2000; {
+	formatting, copies, strays, roots := 0, 0, 0, 0
+	for budget := 100_000 + len(src)/8; copies < budget && strays < 2000 && roots <= maxRoots; {
 		i := bytes.IndexByte(src, '<')
 		if i < 0 {
 			return false
@@ -96,7 +110,9 @@ func tangled(src []byte) bool {
 			}
 			step = -1
 		}
-		open[kind] += step
+		if open[kind] += step; !end && (kind == atom.Html || kind == atom.Body) {
+			roots++
+		}
 		if isFormatting(kind) {
 			formatting += step
 		}
@@ -119,6 +135,15 @@ func isFormatting(kind atom.Atom) bool {
 	switch kind {
 	case atom.B, atom.Big, atom.Code, atom.Em, atom.Font, atom.I, atom.Nobr, atom.S,
 		atom.Small, atom.Strike, atom.Strong, atom.Tt, atom.U:
+		return true
+	}
+	return false
+}
+
+func isVoid(kind atom.Atom) bool {
+	switch kind {
+	case atom.Area, atom.Base, atom.Br, atom.Col, atom.Embed, atom.Hr, atom.Img, atom.Input,
+		atom.Link, atom.Meta, atom.Param, atom.Source, atom.Track, atom.Wbr:
 		return true
 	}
 	return false
@@ -147,19 +172,24 @@ func repair(src io.Reader) []byte {
 }
 
 type repairer struct {
-	out  []byte
-	open []string // innermost last
+	out   []byte
+	open  []string // innermost last
+	roots int      // the <html> and <body> tags so far
 
 	tagStart, tagEnd int // where the latest start tag lies in out
 }
 
 func (r *repairer) start(name string, raw []byte, selfClosing bool) {
 	kind := atom.Lookup([]byte(name))
-	switch kind {
-	case atom.Area, atom.Base, atom.Br, atom.Col, atom.Embed, atom.Hr, atom.Img, atom.Input,
-		atom.Link, atom.Meta, atom.Param, atom.Source, atom.Track, atom.Wbr:
+	if isVoid(kind) {
 		r.out = append(r.out, raw...)
 		return
+	}
+	switch kind {
+	case atom.Html, atom.Body:
+		if r.roots++; r.roots > maxRoots {
+			return
+		}
 	case atom.P, atom.Li, atom.Dt, atom.Dd, atom.Td, atom.Th, atom.Tr, atom.Option:
 		r.endImplied(name)
 	}

@@ -2,6 +2,7 @@ package markdown
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -51,10 +52,20 @@ func (c *converter) codeBlock(n *html.Node) {
 		c.space = true
 		c.code(source + " ")
 	case c.plain:
+		c.title(n)
 		c.lines(source)
 	default:
+		c.title(n)
 		fence := strings.Repeat("`", max(longestRun(source)+1, 3))
 		c.lines(fence + language(n) + "\n" + source + "\n" + fence)
+	}
+}
+
+// title writes the name of the file that a listing shows, if its toolbar has one.
+func (c *converter) title(listing *html.Node) {
+	if name := fileName(toolbars(listing)); name != "" {
+		c.blockBreak(2)
+		c.text(name)
 	}
 }
 
@@ -80,104 +91,58 @@ func isCodeContainer(n *html.Node) bool {
 	return false
 }
 
-// Source returns the code in n as it was typed, without the line numbers
-// and buttons that highlighters add.
+// Source returns the code in n as it was typed, without the line numbers,
+// toolbars and buttons that highlighters add.
 func Source(n *html.Node) string {
-	return strings.ReplaceAll(string(appendSource(nil, n)), "\u00a0", " ")
+	bars := toolbars(n)
+	return strings.ReplaceAll(string(appendSource(nil, n, bars)), "\u00a0", " ")
 }
 
-func appendSource(buf []byte, parent *html.Node) []byte {
+func appendSource(buf []byte, parent *html.Node, bars []*html.Node) []byte {
 	endLine := func() {
 		if len(buf) > 0 && buf[len(buf)-1] != '\n' {
 			buf = append(buf, '\n')
 		}
 	}
+	isSeries := isCodeSeries(parent)
 	for n := parent.FirstChild; n != nil; n = n.NextSibling {
 		switch {
 		case n.Type == html.TextNode:
 			buf = append(buf, n.Data...)
 		case n.DataAtom == atom.Br:
 			buf = append(buf, '\n')
-		case n.DataAtom == atom.Button, isGutter(n), n.DataAtom == atom.Em && dom.Attr(n, "onclick") != "":
-		case n.DataAtom == atom.Code && n.PrevSibling != nil && n.PrevSibling.DataAtom == atom.Code && dom.Attr(n, "class") != "":
-			endLine() // one sample in two dialects
-			buf = appendSource(buf, n)
-		case n.DataAtom != atom.Td && dom.IsBlock(n), dom.HasClass(n, "line", "code-line", "token-line"):
+		case isControl(n), isGutter(n), slices.Contains(bars, n):
+		case n.DataAtom == atom.Code && n.PrevSibling != nil && n.PrevSibling.DataAtom == atom.Code && isSeries:
+			if endLine(); n.FirstChild == nil {
+				buf = append(buf, '\n')
+			}
+			buf = appendSource(buf, n, bars)
+		case n.DataAtom != atom.Td && dom.IsBlock(n), isLine(n):
 			endLine()
-			buf = appendSource(buf, n)
+			buf = appendSource(buf, n, bars)
 			if next := n.NextSibling; next == nil || next.DataAtom != atom.Br && !strings.HasPrefix(next.Data, "\n") {
 				endLine()
 			}
 		default:
-			buf = appendSource(buf, n)
+			buf = appendSource(buf, n, bars)
 		}
 	}
 	return buf
 }
 
-// isGutter reports whether n holds a listing's line numbers.
-func isGutter(n *html.Node) bool {
-	return dom.HasClass(n, "gutter", "lineno", "linenos", "linenodiv", "ln", "lnt", "line-number", "linenumber",
-		"line-numbers-rows", "hljs-ln-numbers", "pre-numbering", "rouge-gutter", "blob-num", "crayon-nums")
+// isCodeSeries reports whether n is a <pre> with no text but in its elements. Each
+// <code> in it is then a line, or the sample in another dialect, and not a word.
+func isCodeSeries(n *html.Node) bool {
+	for c := n.FirstChild; c != nil && n.DataAtom == atom.Pre; c = c.NextSibling {
+		if c.Type == html.TextNode && strings.TrimSpace(c.Data) != "" {
+			return false
+		}
+	}
+	return n.DataAtom == atom.Pre
 }
 
-// language returns the language that highlighters have noted on a listing, its
-// <code> or its wrappers.
-func language(n *html.Node) string {
-	if code := dom.First(n, atom.Code); code != nil {
-		if lang := ownLanguage(code); lang != "" {
-			return lang
-		}
-	}
-	for range 4 {
-		if lang := ownLanguage(n); lang != "" || n.Parent == nil {
-			return lang
-		}
-		if n = n.Parent; n.DataAtom != atom.Div && n.DataAtom != atom.Figure && n.DataAtom != atom.Code {
-			break
-		}
-	}
-	return ""
-}
-
-func ownLanguage(n *html.Node) string {
-	for _, key := range [...]string{"data-language", "data-lang", "data-code-language"} {
-		if lang := dom.Attr(n, key); lang != "" {
-			return languageName(lang)
-		}
-	}
-	if lang := dom.Attr(n, "lang"); lang != "" && n.DataAtom == atom.Pre {
-		return languageName(lang)
-	}
-	classes := strings.Fields(dom.Attr(n, "class"))
-	for _, class := range classes {
-		for _, prefix := range [...]string{"language-", "lang-", "highlight-source-", "highlight-", "mw-highlight-lang-", "brush:", "src-"} {
-			if lang, ok := strings.CutPrefix(class, prefix); ok && lang != "" {
-				return languageName(lang)
-			}
-		}
-	}
-	if len(classes) >= 2 {
-		switch classes[0] {
-		case "brush:", "sourceCode", "hljs", "highlight", "syntaxhighlighter":
-			return languageName(classes[1])
-		}
-		if classes[1] == "hljs" || classes[0] == "rust" {
-			return languageName(classes[0])
-		}
-	}
-	return ""
-}
-
-// languageName returns s if it can label a fence and says something.
-func languageName(s string) string {
-	s = strings.ToLower(strings.TrimSuffix(s, ";"))
-	switch s {
-	case "default", "none", "auto", "plain", "plaintext", "nohighlight", "undefined", "notranslate", "highlight":
-		return ""
-	}
-	if len(s) > 24 || strings.Trim(s, "abcdefghijklmnopqrstuvwxyz0123456789+#._-") != "" {
-		return ""
-	}
-	return s
+// isLine reports whether a highlighter has marked n as one line.
+func isLine(n *html.Node) bool {
+	_, numbered := dom.Lookup(n, "data-line")
+	return numbered || dom.HasClass(n, "line", "code-line", "token-line", "code-block-line", "highlight-line", "giallo-l")
 }

@@ -2,6 +2,7 @@ package markdown
 
 import (
 	"bytes"
+	"cmp"
 	"net/url"
 	"path"
 	"strconv"
@@ -61,7 +62,12 @@ func (c *converter) inline(n *html.Node) {
 		c.children(n)
 		c.space = c.space || bytes.HasSuffix(c.buf, []byte(":")) // "Ann wrote:"
 	default:
-		if dom.Attr(n, "class") != "" {
+		switch dom.Attr(n, "class") {
+		case "":
+		case "katex-html":
+			c.markup(c.cellSafe(strings.TrimSpace(drawnFormula(n))))
+			return
+		default:
 			c.apart(n)
 		}
 		c.children(n)
@@ -143,7 +149,7 @@ func (c *converter) link(n *html.Node) {
 	}
 	c.inLink, c.linkHasText = true, hasText
 	switch t := n.FirstChild; {
-	case target == "":
+	case target == "", c.NoLinks:
 		c.children(n)
 	case t != nil && t == n.LastChild && t.Type == html.TextNode && strings.TrimSpace(t.Data) == target:
 		c.markup("<" + target + ">")
@@ -194,8 +200,8 @@ func isFragment(href string) bool {
 // isSelf reports whether href names a place in this page by the page's file name.
 func (c *converter) isSelf(href string) bool {
 	i := strings.IndexByte(href, '#')
-	return i > 0 && c.base != nil && c.base.RawQuery == "" && isFragment(href[i:]) &&
-		!strings.HasSuffix(c.base.Path, "/") && href[:i] == path.Base(c.base.Path)
+	return i > 0 && c.Base != nil && c.Base.RawQuery == "" && isFragment(href[i:]) &&
+		!strings.HasSuffix(c.Base.Path, "/") && href[:i] == path.Base(c.Base.Path)
 }
 
 // isPermalink reports whether n is the sign that generators hang on headings.
@@ -224,7 +230,7 @@ func (c *converter) address(ref string) string {
 	if c.plain || *c.addressBudget <= 0 {
 		return ""
 	}
-	s := unescapePath(dom.Resolve(c.base, ref))
+	s := unescapePath(dom.Resolve(c.Base, ref))
 	*c.addressBudget -= len(s)
 	if strings.ContainsAny(s, "<>|\\") || !balanced(s) {
 		s = strings.NewReplacer("(", "%28", ")", "%29", "<", "%3C", ">", "%3E", "|", "%7C", `\`, "%5C").Replace(s)
@@ -299,18 +305,36 @@ func (c *converter) image(n *html.Node) {
 		defer func() { c.spans = spans }()
 	}
 	alt = strings.NewReplacer("[", "(", "]", ")", `\`, "", "`", "'").Replace(alt)
-	c.markup("![" + c.cellSafe(alt) + "](" + src + ")")
+	switch {
+	case !c.NoLinks:
+		c.markup("![" + c.cellSafe(alt) + "](" + src + ")")
+	case alt != "":
+		c.markup("![" + c.cellSafe(alt) + "]")
+	}
 }
 
 // imageSource prefers the attributes of lazy loaders, whose src is a stand-in.
 func (c *converter) imageSource(n *html.Node) string {
-	for _, key := range [...]string{"data-src", "data-original", "data-lazy-src", "data-actualsrc", "zoomfile", "src"} {
-		if src := c.address(dom.Attr(n, key)); src != "" {
+	for _, key := range [...]string{"data-src", "data-original", "data-lazy-src", "data-actualsrc", "zoomfile", "data-srcset", "data-lazy-srcset", "src", "srcset"} {
+		if src := c.address(firstSource(n, key)); src != "" {
 			return src
 		}
 	}
-	first, _, _ := strings.Cut(strings.TrimSpace(dom.Attr(n, "srcset")), " ")
-	return c.address(first)
+	if source := dom.PrevElement(n); source != nil && source.DataAtom == atom.Source { // of a <picture>
+		return c.address(cmp.Or(firstSource(source, "data-srcset"), firstSource(source, "srcset")))
+	}
+	return ""
+}
+
+// firstSource returns the address in n's attribute key, or the first of them if it is a set.
+func firstSource(n *html.Node, key string) string {
+	value := dom.Attr(n, key)
+	if strings.HasSuffix(key, "srcset") {
+		for first := range strings.FieldsSeq(value) {
+			return strings.TrimSuffix(first, ",")
+		}
+	}
+	return value
 }
 
 func isSmall(n *html.Node) bool {

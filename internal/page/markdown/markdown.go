@@ -4,6 +4,7 @@
 package markdown
 
 import (
+	"bytes"
 	"net/url"
 	"strconv"
 	"strings"
@@ -17,7 +18,27 @@ import (
 // Render returns nodes as Markdown, each a block of its own, with addresses
 // resolved against base.
 func Render(base *url.URL, nodes ...*html.Node) string {
-	return (&converter{base: base, addressBudget: new(maxAddresses)}).render(nodes)
+	text, _ := Style{Base: base}.Render(nodes...)
+	return text
+}
+
+// A Style says how to write addresses.
+type Style struct {
+	Base    *url.URL // may be nil
+	NoLinks bool     // a link is only its text, and an image only its description
+}
+
+// A Heading is an element that was written as a heading, with the offset of its line.
+type Heading struct {
+	Node *html.Node
+	At   int
+}
+
+// Render returns nodes as Markdown, each a block of its own, and the headings in it.
+func (s Style) Render(nodes ...*html.Node) (string, []Heading) {
+	c := &converter{Style: s, addressBudget: new(maxAddresses)}
+	text := c.render(nodes)
+	return text, c.headings
 }
 
 // Plain returns nodes as text that keeps their lines and lists, without links,
@@ -32,7 +53,8 @@ const maxAddresses = 32 << 20
 
 type converter struct {
 	writer
-	base          *url.URL
+	Style
+	headings      []Heading
 	addressBudget *int       // shared with sub
 	sub           *converter // for table cells, each in turn
 
@@ -60,6 +82,10 @@ func (c *converter) children(n *html.Node) {
 func (c *converter) node(n *html.Node) {
 	if n.Type == html.TextNode {
 		c.text(n.Data)
+		return
+	}
+	if tex := texOf(n); tex != "" {
+		c.displayed(n, tex)
 		return
 	}
 	switch n.DataAtom {
@@ -117,12 +143,8 @@ func (c *converter) division(n *html.Node) {
 		c.pair(c.cell(key), c.value(value))
 	case !c.inInfobox && strings.Contains(dom.Attr(n, "class"), "infobox"):
 		c.infobox(n)
-	case dom.Attr(n, "role") == "heading":
-		level, err := strconv.Atoi(dom.Attr(n, "aria-level"))
-		if err != nil {
-			level = 2
-		}
-		c.headingBlock(n, min(max(level, 1), 6))
+	case dom.Rank(n) > 0:
+		c.headingBlock(n, dom.Rank(n))
 	case isCodeContainer(n):
 		c.codeBlock(n)
 	case c.listDepth > 0:
@@ -149,6 +171,9 @@ func (c *converter) headingBlock(n *html.Node, level int) {
 		c.children(n)
 	}
 	c.oneLine--
+	if !c.plain && c.heading == "" { // it had text
+		c.headings = append(c.headings, Heading{n, bytes.LastIndexByte(c.buf, '\n') + 1})
+	}
 	c.heading = ""
 	c.blockBreak(2)
 }

@@ -20,7 +20,56 @@ func (c *converter) formula(n *html.Node) {
 	}
 }
 
+// displayed writes tex in place of n.
+func (c *converter) displayed(n *html.Node, tex string) {
+	if dom.IsBlock(n) {
+		c.blockBreak(2)
+		defer c.blockBreak(2)
+	}
+	c.tex(tex)
+}
+
+// texOf returns the source of the formula that n shows, if the page keeps it in an
+// attribute of n or has left it in n for a script to draw. Otherwise it returns "".
+func texOf(n *html.Node) string {
+	isMath := false
+	for _, a := range n.Attr {
+		switch a.Key {
+		case "data-tex", "data-latex":
+			return a.Val
+		case "data-formula":
+			if n.DataAtom != atom.Td && !strings.HasPrefix(a.Val, "=") && isShort(n) && dom.TreeSize(n) == 0 { // not a spreadsheet's
+				return a.Val
+			}
+		case "eeimg":
+			isMath = true
+		case "class":
+			isMath = isMath || dom.ContainsAny(a.Val, "math", "tex", "equation") && dom.HasClass(n, "math", "arithmatex", "math-inline", "math-display", "math-block", "latex", "tex", "equation")
+		}
+	}
+	switch source := strings.TrimSpace(ownText(n)); {
+	case !isMath:
+		return ""
+	case n.DataAtom == atom.Img:
+		return dom.Attr(n, "alt")
+	case undelimited(source) != source, strings.HasPrefix(source, `\begin{`):
+		return source
+	}
+	return dom.Attr(n, "data-math")
+}
+
+// undelimited returns TeX without the marks that set it off from prose.
+func undelimited(s string) string {
+	for _, marks := range [...][2]string{{`\(`, `\)`}, {`\[`, `\]`}, {"$$", "$$"}, {"$", "$"}} {
+		if inner, ok := strings.CutPrefix(s, marks[0]); ok && inner != "" && strings.Index(inner, marks[1]) == len(inner)-len(marks[1]) {
+			return strings.TrimSuffix(inner, marks[1])
+		}
+	}
+	return s
+}
+
 func (c *converter) tex(s string) {
+	s = undelimited(strings.TrimSpace(s))
 	if inner, ok := strings.CutPrefix(s, `{\displaystyle `); ok {
 		s = strings.TrimSuffix(inner, "}")
 	}

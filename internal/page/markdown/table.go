@@ -200,7 +200,7 @@ func (c *converter) line(n *html.Node, isValue bool) string {
 		c.sub = new(converter)
 	}
 	sub := c.sub
-	*sub = converter{writer: writer{buf: sub.buf[:0], plain: c.plain, inCell: true, inGrid: c.inGrid}, isValue: isValue, base: c.base, addressBudget: c.addressBudget}
+	*sub = converter{writer: writer{buf: sub.buf[:0], plain: c.plain, inCell: true, inGrid: c.inGrid}, isValue: isValue, Style: c.Style, addressBudget: c.addressBudget}
 	if n.DataAtom == atom.Th || n.DataAtom == atom.Dt {
 		sub.oneLine = 1 // a heading needs no emphasis
 	}

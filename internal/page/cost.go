@@ -1,0 +1,52 @@
+package page
+
+import (
+	"bytes"
+	"image"
+	"image/color"
+
+	"pacfetch/internal/memory"
+	"pacfetch/internal/page/office"
+	"pacfetch/internal/page/pdf"
+)
+
+// cost estimates the most memory that reading in holds at one time, in bytes.
+// TestCostIsHonest compares it with what is measured.
+func cost(in Input, k kind, opts Options) int64 {
+	size := int64(len(in.Body))
+	count := func(s string) int64 { return int64(bytes.Count(in.Body, []byte(s))) }
+	whole := opts.Section == "" && opts.Selector == ""
+	switch {
+	case k == kindBinary, opts.Format == Raw && whole && (k == kindPDF || k == kindOffice):
+		return 0
+	case k == kindPDF:
+		return pdf.Cost(in.Body)
+	case k == kindOffice:
+		return office.Cost(in.Body)
+	case k == kindText && opts.Selector == "" && opts.Format != Outline, k != kindHTML && whole && opts.Format != Outline,
+		opts.Format == Raw && whole && size > memory.Light && !mayBeWall(in, in.Body):
+		return 3 * size // it is decoded, copied and cleaned
+	case k == kindText, k == kindJSON:
+		return 4*size + 32*(count(",")+count("[")+count("{"))
+	}
+	// An element comes with a text node, and is measured for its part in the content.
+	const perElement, perAttribute = 300, 48
+	tree := perElement*(count("<")-count("</")) + perAttribute*count("=")
+	if !whole {
+		tree *= 2 // the part is copied
+	}
+	return tree + 5*size
+}
+
+// imageCost estimates the most memory that FitImage holds at one time, in bytes.
+func imageCost(cfg image.Config, format string) int64 {
+	perPixel := int64(5) // with room for the passes of an interlaced PNG
+	switch {
+	case format == "jpeg":
+		perPixel = 15 // a progressive one keeps every coefficient
+	case format == "tiff", format == "webp", cfg.ColorModel == color.RGBA64Model, cfg.ColorModel == color.NRGBA64Model:
+		perPixel = 10
+	}
+	pixels := int64(cfg.Width) * int64(cfg.Height)
+	return perPixel*pixels + 4*int64(cfg.Width) + 7*min(pixels, maxImageSide*maxImageSide) // and two scaled copies
+}
