@@ -2,6 +2,7 @@ package office
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -42,6 +43,9 @@ func readSheets(a *archive, name string, root *html.Node) {
 	w := &workbook{archive: a, from1904: isTrue(index.child("workbookPr").attr("date1904"))}
 	for e := range a.scan(main.related("sharedStrings"), "si") {
 		w.strings = append(w.strings, unescape(e.words()))
+	}
+	if index.child("sheets", "sheet") == nil {
+		a.damaged(errors.New("the workbook lists no sheet"))
 	}
 	w.readFormats(main.related("styles"))
 	for i, e := range index.child("sheets").all() {

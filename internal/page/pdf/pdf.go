@@ -9,7 +9,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/klippa-app/go-pdfium"
 	pdferrors "github.com/klippa-app/go-pdfium/errors"
@@ -124,13 +123,4 @@ func (d document) read(first, last int) (File, error) {
 func (d document) isBlank(number int) bool {
 	objects, err := d.reader.FPDFPage_CountObjects(&requests.FPDFPage_CountObjects{Page: d.page(number)})
 	return err == nil && objects.Count == 0
-}
-
-func (d document) text(number int) (string, error) {
-	page, err := d.reader.GetPageText(&requests.GetPageText{Page: d.page(number)})
-	if err != nil {
-		return "", err
-	}
-	// PDFium joins a word that is hyphenated over two lines with U+0002 or U+FFFE.
-	return strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\x02", "", "\ufffe", "").Replace(page.Text)), nil
 }

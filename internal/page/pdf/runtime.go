@@ -63,6 +63,9 @@ func withReader(ctx context.Context, cacheDir string, job func(pdfium.Pdfium) er
 			err = damaged(fmt.Errorf("%v", r))
 		}
 	}()
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
 	select {
 	case starting <- struct{}{}:
 	case <-ctx.Done():

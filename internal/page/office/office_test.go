@@ -1,0 +1,266 @@
+package office
+
+import (
+	"archive/zip"
+	"bytes"
+	"context"
+	"io"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/net/html/atom"
+	"golang.org/x/text/encoding/unicode"
+
+	"pacfetch/internal/fail"
+	"pacfetch/internal/page/dom"
+	"pacfetch/internal/page/markdown"
+)
+
+func fixture(t *testing.T, name string) []byte {
+	t.Helper()
+	data, err := os.ReadFile("../../../testdata/documents/" + name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+type parts map[string]string
+
+// unpack returns the parts of a fixture, for a test to change.
+func unpack(t *testing.T, name string) parts {
+	t.Helper()
+	data := fixture(t, name)
+	r, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	all := parts{}
+	for _, f := range r.File {
+		content, err := f.Open()
+		if err != nil {
+			t.Fatal(err)
+		}
+		text, err := io.ReadAll(content)
+		if err != nil {
+			t.Fatal(err)
+		}
+		all[f.Name] = string(text)
+	}
+	return all
+}
+
+func (p parts) with(name, content string) parts {
+	p = maps.Clone(p)
+	p[name] = content
+	return p
+}
+
+// pack cannot fail, since it writes to memory.
+func (p parts) pack() []byte {
+	var buf bytes.Buffer
+	w := zip.NewWriter(&buf)
+	for _, name := range slices.Sorted(maps.Keys(p)) {
+		f, _ := w.CreateHeader(&zip.FileHeader{Name: name})
+		_, _ = io.WriteString(f, p[name])
+	}
+	_ = w.Close()
+	return buf.Bytes()
+}
+
+func render(t *testing.T, body []byte) string {
+	t.Helper()
+	_, root, err := Read(t.Context(), body)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return markdown.Render(nil, root)
+}
+
+func TestFilesOfAnOfficeSuite(t *testing.T) {
+	for _, tt := range []struct{ name, mediaType, title, ids string }{
+		{"handbook.docx", wordType, "Travel handbook 差旅手册", ""},
+		{"budget.xlsx", sheetsType, "", "sheet-1 sheet-2 sheet-3"},
+		{"review.pptx", slidesType, "季度回顾", "slide-1 slide-2 slide-3 slide-4"},
+	} {
+		body := fixture(t, tt.name)
+		title, root, err := Read(t.Context(), body)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var ids []string
+		for n := range root.ChildNodes() {
+			if n.DataAtom == atom.Section && dom.HeadingLevel(n.FirstChild) > 0 {
+				ids = append(ids, dom.Attr(n, "id"))
+			}
+		}
+		if Kind(body) != tt.mediaType || title != tt.title || strings.Join(ids, " ") != tt.ids {
+			t.Errorf("%s is %q with title %q and sections %q, want %+v", tt.name, Kind(body), title, ids, tt)
+		}
+		want := strings.ReplaceAll(string(fixture(t, tt.name+".md")), "\r", "")
+		if got := markdown.Render(nil, root) + "\n"; got != want {
+			t.Errorf("%s reads as\n%s\nwant\n%s", tt.name, got, want)
+		}
+	}
+}
+
+// These are ways in which Word and WPS write what LibreOffice writes otherwise, or not at all.
+func TestWord(t *testing.T) {
+	file := unpack(t, "handbook.docx").with("word/styles.xml", `<styles>
+		<style styleId="1"><name val="heading 1"/><pPr><numPr><numId val="1"/></numPr></pPr></style>
+		<style styleId="2"><name val="标题 2"/><pPr><numPr><numId val="1"/></numPr></pPr></style>
+		<style styleId="a3"><name val="公司标题"/><basedOn val="2"/></style>
+		<style styleId="a4"><name val="三级"/><pPr><outlineLvl val="2"/></pPr></style>
+		<style styleId="TOC"><name val="TOC Heading"/><basedOn val="1"/><pPr><numPr><numId val="0"/></numPr><outlineLvl val="9"/></pPr></style>
+		<style styleId="loop"><basedOn val="loop"/></style></styles>`).with("word/numbering.xml", `<numbering>
+		<abstractNum abstractNumId="1">
+			<lvl ilvl="0"><start val="1"/><numFmt val="chineseCounting"/><pStyle val="1"/><lvlText val="%1、"/></lvl>
+			<lvl ilvl="1"><start val="1"/><numFmt val="decimal"/><pStyle val="2"/><isLgl/><lvlText val="%1.%2"/></lvl></abstractNum>
+		<abstractNum abstractNumId="2"><lvl ilvl="0"><start val="1"/><numFmt val="decimal"/><lvlText val="%1."/></lvl></abstractNum>
+		<num numId="1"><abstractNumId val="1"/></num><num numId="2"><abstractNumId val="2"/></num>
+		<num numId="3"><abstractNumId val="2"/><lvlOverride ilvl="0"><startOverride val="1"/></lvlOverride></num></numbering>`)
+	run := func(text string) string { return "<r><t>" + text + "</t></r>" }
+	p := func(style, text string) string {
+		return `<p><pPr><pStyle val="` + style + `"/></pPr>` + run(text) + "</p>"
+	}
+	item := func(list, text string) string {
+		return `<p><pPr><numPr><ilvl val="0"/><numId val="` + list + `"/></numPr></pPr>` + run(text) + "</p>"
+	}
+	row := func(a, b string) string { return "<tr><tc>" + a + "</tc><tc>" + b + "</tc></tr>" }
+	mark := func(kind string) string { return `<r><fldChar fldCharType="` + kind + `"/></r>` }
+	for _, tt := range []struct{ body, want string }{
+		{p("TOC", "目录") + p("1", "总则") + p("2", "范围") + p("a3", "术语") + p("a4", "细则") + p("1", "附则") + p("2", "生效") + p("loop", "正文"),
+			"目录\n\n# 一、 总则\n\n## 1.1 范围\n\n## 1.2 术语\n\n### 细则\n\n# 二、 附则\n\n## 2.1 生效\n\n正文"},
+		{item("2", "a") + p("", "b") + item("2", "c") + p("", "d") + item("3", "e") + item("3", "f"), "1. a\n\nb\n\n2. c\n\nd\n\n1. e\n2. f"},
+		{"<tbl>" + row(p("", "序号"), p("", "名称")) + row(item("2", ""), p("", "甲")) + "</tbl>", "| 序号 | 名称 |\n| --- | --- |\n| 1. | 甲 |"},
+		{"<tbl><tr><tc>" + p("a4", "Framed") + p("", "text") + "</tc></tr></tbl>", "### Framed\n\ntext"},
+		{"<sdt><sdtContent><p>" + mark("begin") + `<r><instrText>HYPERLINK "https://a.</instrText></r><r><instrText>test/" \l "b"</instrText></r>` +
+			mark("separate") + run("li") + run("nk") + mark("end") + run(" after") + "</p></sdtContent></sdt>", "[link](https://a.test/#b) after"},
+		{`<p><r><rPr><i/></rPr><t>un</t></r><proofErr/><r><rPr><i/><b val="0"/></rPr><t>cut</t></r></p>`, "*uncut*"},
+		{`<p><r><sym font="Wingdings 2" char="0052"/><ruby><rt>` + run("shì") + "</rt><rubyBase>" + run("是") + "</rubyBase></ruby></r></p>", "☑是"},
+		{"<p><oMath><f><num>" + run("1") + "</num><den><sSup><e>" + run("x") + "</e><sup>" + run("2") + "</sup></sSup></den></f></oMath></p>", `$\frac{1}{{x}^{2}}$`},
+		{`<p><r><drawing><docPr descr="A map"/><blip/></drawing></r></p>`, "(Picture: A map)"},
+	} {
+		if got := render(t, file.with("word/document.xml", "<document><body>"+tt.body+"</body></document>").pack()); got != tt.want {
+			t.Errorf("%s\nreads as %q, want %q", tt.body, got, tt.want)
+		}
+	}
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(`<?xml version="1.0" encoding="UTF-16"?><document>` + p("", "中文") + "</document>")
+	if got := render(t, file.with("word/document.xml", wide).pack()); err != nil || got != "中文" {
+		t.Errorf("a part in UTF-16 reads as %q, %v", got, err)
+	}
+}
+
+func TestSheet(t *testing.T) {
+	file := unpack(t, "budget.xlsx")
+	for _, tt := range []struct{ rows, want string }{
+		{`<row><c t="inlineStr"><is><r><t>a_x000D_</t></r><r><t>b_x005F_x0041_</t></r><rPh><t>c</t></rPh></is></c><c t="b"><v>1</v></c><c><f>A1*2</f></c></row>`,
+			`| a b_x0041_ | TRUE | =A1\*2 |`},
+		{`<row r="1"><c r="A1"><v>1</v></c><c r="XFD1"><v>2</v></c></row><row r="1048576"><c r="XFD1048576"><v>3</v></c></row>`,
+			"| 1 | 2 |\n| --- | --- |\n|  | 3 |"},
+	} {
+		if got := render(t, file.with("xl/worksheets/sheet1.xml", "<worksheet>"+tt.rows+"</worksheet>").pack()); !strings.Contains(got, tt.want) {
+			t.Errorf("%s\nreads as %q, want %q in it", tt.rows, got, tt.want)
+		}
+	}
+}
+
+func TestSlides(t *testing.T) {
+	const r = ` xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships"`
+	rel := func(id, kind, target string) string {
+		return `<Relationship Id="` + id + `" Type="x/` + kind + `" Target="` + target + `"/>`
+	}
+	point := func(i, v string) string { return `<pt idx="` + i + `"><v>` + v + "</v></pt>" }
+	file := unpack(t, "review.pptx")
+	maps.Copy(file, parts{
+		"ppt/presentation.xml":            `<presentation` + r + `><sldIdLst><sldId id="9" r:id="b"/><sldId id="8" r:id="a"/></sldIdLst></presentation>`,
+		"ppt/_rels/presentation.xml.rels": "<R>" + rel("a", "slide", "slides/slide1.xml") + rel("b", "slide", "/ppt/slides/slide2.xml") + "</R>",
+		"ppt/slides/_rels/slide2.xml.rels": "<R>" + rel("l", "slideLayout", "../l.xml") + rel("c", "chart", "../c.xml") +
+			rel("d", "diagramData", "../d.xml") + "</R>",
+		"ppt/_rels/l.xml.rels": "<R>" + rel("m", "slideMaster", "m.xml") + "</R>",
+		"ppt/m.xml":            "<sldMaster><bodyStyle><lvl1pPr><buChar/></lvl1pPr></bodyStyle></sldMaster>",
+		"ppt/c.xml": "<chartSpace><chart><title><t>Sales</t></title><ser><tx><v>East</v></tx><cat>" + point("0", "Q1") + point("1", "Q2") +
+			"</cat><val><formatCode>0%</formatCode>" + point("1", "0.25") + "</val></ser></chart></chartSpace>",
+		"ppt/d.xml": "<dataModel><pt><t><p><r><t>Step</t></r></p></t></pt><pt/></dataModel>",
+		"ppt/slides/slide2.xml": `<sld` + r + `><grpSp><sp><nvSpPr><nvPr><ph idx="1"/></nvPr></nvSpPr><txBody><p><r><t>Inherited</t></r></p>
+			<p><pPr><buNone/></pPr><r><t>Plain</t></r></p></txBody></sp></grpSp>
+			<sp><nvSpPr><nvPr><ph type="sldNum"/></nvPr></nvSpPr><txBody><p><fld><t>2</t></fld></p></txBody></sp>
+			<graphicFrame><chart r:id="c"/></graphicFrame><graphicFrame><relIds r:dm="d"/></graphicFrame></sld>`,
+	})
+	const want = "## Slide 1\n\n- Inherited\n\nPlain\n\n(Chart: Sales)\n\n|  | Q1 | Q2 |\n| --- | --- | --- |\n| East |  | 25% |\n\n- Step\n\n" +
+		"## Slide 2: 季度回顾\n\nQuarterly review"
+	if got := render(t, file.pack()); got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	word, sheets := unpack(t, "handbook.docx"), unpack(t, "budget.xlsx")
+	compound := func(stream string) []byte {
+		name, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(stream + "\x00")
+		return []byte(compoundSignature + strings.Repeat("\x00", 640-len(compoundSignature)) + name)
+	}
+	// The directory's last entry is the part that sorts last, and its size is 24 bytes in.
+	bomb := word.with("word/_rels/document.xml.rels", `<R><Relationship Type="styles" Target="/z.xml"/></R>`).with("z.xml", "<styles/>").pack()
+	copy(bomb[bytes.LastIndex(bomb, []byte("PK\x01\x02"))+24:], "\x00\x00\x00\x70")
+	repeated := sheets.with("xl/sharedStrings.xml", "<sst><si><t>"+strings.Repeat("x", 1<<18)+"</t></si></sst>").
+		with("xl/worksheets/sheet1.xml", "<row>"+strings.Repeat(`<c t="s"><v>0</v></c>`, 300)+"</row>")
+	missing := maps.Clone(sheets)
+	delete(missing, "xl/worksheets/sheet2.xml")
+	for _, tt := range []struct {
+		body      []byte
+		mediaType string
+		kind      fail.Kind
+		says      string
+	}{
+		{compound("WordDocument"), "application/msword", fail.Unsupported, "old binary"},
+		{compound("EncryptedPackage"), encryptedType, fail.Unsupported, "encrypted"},
+		{parts{"word/document.xml": "<document/>"}.pack(), "", fail.Unsupported, "not a Word"},
+		{word.pack()[:2000], "", fail.Unsupported, "incomplete"},
+		{word.with("word/document.xml", "<document><p>").pack(), wordType, fail.Unsupported, "damaged"},
+		{word.with("word/document.xml", strings.Repeat("<p>", 1000)).pack(), wordType, fail.Unsupported, "nested"},
+		{missing.pack(), sheetsType, fail.Unsupported, "sheet2.xml is missing"},
+		{bomb, wordType, fail.TooLarge, "100 MB"},
+		{repeated.pack(), sheetsType, fail.TooLarge, "50 MB"},
+	} {
+		if _, _, err := Read(t.Context(), tt.body); Kind(tt.body) != tt.mediaType || !fail.Is(err, tt.kind) || !strings.Contains(err.Error(), tt.says) {
+			t.Errorf("got %q and %v, want %q and %s: %s", Kind(tt.body), err, tt.mediaType, tt.kind, tt.says)
+		}
+	}
+	if small, large := Cost(word.pack()), Cost(bomb); small > 4<<20 || large < maxUnpacked {
+		t.Errorf("Cost is %d for a small file and %d for one that unpacks to the limit", small, large)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, _, err := Read(ctx, word.pack()); !fail.Is(err, fail.Timeout) {
+		t.Errorf("after its context ended, Read gave %v", err)
+	}
+}
+
+func TestOddValuesGiveTextOrAnError(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	values := []string{"", "0", "-1", "1", "9", "2147483647", "A1:XFD1048576", "C9:A1", "..", "%1%9", "[h"}
+	for _, name := range []string{"handbook.docx", "budget.xlsx", "review.pptx"} {
+		original := unpack(t, name)
+		for range 25 {
+			file := maps.Clone(original)
+			for _, part := range slices.Sorted(maps.Keys(file)) {
+				pieces := strings.Split(file[part], `"`)
+				for i := 7; i < len(pieces) && strings.HasSuffix(part, ".xml") && part[0] != '['; i += 2 {
+					if random.IntN(8) == 0 {
+						pieces[i] = values[random.IntN(len(values))]
+					}
+				}
+				file[part] = strings.Join(pieces, `"`)
+			}
+			_, root, err := Read(t.Context(), file.pack())
+			if err != nil && !fail.Is(err, fail.Unsupported) || err == nil && markdown.Render(nil, root) == "" {
+				t.Fatalf("a changed %s gave no text, and %v", name, err)
+			}
+		}
+	}
+}
