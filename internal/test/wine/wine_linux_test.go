@@ -138,20 +138,23 @@ func (o office) testSingleSignOn(t *testing.T) {
 	if out := testnet.Run(t, build); out.Code != 0 {
 		t.Fatal(out)
 	}
-	squid := testnet.StartSquid(t, testnet.SquidOptions{Hosts: []string{"wiki.test"}, SSLPorts: []int{o.port}, NTLM: true})
-	o.useProxy(t, proxySetting{server: squid.Addr})
-	user := o.user(t)
-	if got := user.Fetch(o.plain); got.Error.Kind != "proxy_auth" {
-		t.Errorf("with nobody signed in, want proxy_auth: %v", got)
-	}
-	o.run(t, logon, "127.0.0.1", `CORP\li`, "secret")
-	for _, url := range []string{o.plain, o.secure} {
-		if got := user.Fetch(url, "--ca-file", windowsPath(o.ca.File)); !got.OK {
-			t.Fatalf("want the page with no password given: %v", got)
+	for _, opts := range []testnet.SquidOptions{{NTLM: true}, {NegotiateNTLM: true}} {
+		opts.Hosts, opts.SSLPorts, opts.NTLMPassword = []string{"wiki.test"}, []int{o.port}, "secret"
+		squid, user := testnet.StartSquid(t, opts), o.user(t)
+		o.useProxy(t, proxySetting{server: squid.Addr})
+		o.run(t, logon, "127.0.0.1", `CORP\li`, "outdated")
+		if got := user.Fetch(o.plain); got.Error.Kind != "proxy_auth" {
+			t.Errorf("%+v: want the wrong password refused: %v", opts, got)
 		}
-	}
-	if got := squid.WaitLog(t, "200", o.plain); !strings.HasSuffix(strings.ToLower(got.User), "li") {
-		t.Errorf("Squid logged %+v, want the user li", got)
+		o.run(t, logon, "127.0.0.1", `CORP\li`, "secret")
+		for _, url := range []string{o.plain, o.secure} {
+			if got := user.Fetch(url, "--ca-file", windowsPath(o.ca.File)); !got.OK {
+				t.Fatalf("%+v: want the page, with no password given: %v", opts, got)
+			}
+		}
+		if got := squid.WaitLog(t, "200", o.plain); !strings.HasSuffix(strings.ToLower(got.User), "li") {
+			t.Errorf("%+v: Squid logged %+v, want the user li", opts, got)
+		}
 	}
 }
 
