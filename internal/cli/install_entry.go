@@ -35,7 +35,7 @@ func (a *app) clientEntry() (e install.Entry, err error) {
 	}
 	copySystemVariables(e.Env)
 	if a.copyProxyVariables(e.Env) || a.hasLooseLogin() {
-		note("a password was left out of the entry; put the proxy's login under [[proxy-auth]] in " + a.settings.File)
+		note("a password was left out of the entry; keep it with `pacfetch password set`, or under [[proxy-auth]] in " + a.settings.File)
 	}
 	return e, nil
 }
