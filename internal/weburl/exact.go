@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// A browser sends some paths as they are, such as /50%off and /a|b, which
+// A browser sends some paths as they are, such as /50%off, which
 // net/url would escape again. A URL from this package keeps the browser's
 // spelling in RawPath, and these functions use it.
 

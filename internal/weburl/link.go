@@ -32,7 +32,14 @@ func standardLink(base *url.URL, ref string) string {
 	if err != nil {
 		return ""
 	}
-	return u.Href(false)
+	link := u.Href(false)
+	if u.IsSpecialScheme() && strings.ContainsAny(u.Pathname(), "^|") {
+		// Chromium escapes both in a path. The standard has come to escape '^', and the library neither.
+		end := strings.IndexAny(link+"?", "?#")
+		start := end - len(u.Pathname())
+		link = link[:start] + escape(link[start:end], func(c byte) bool { return c == '^' || c == '|' }) + link[end:]
+	}
+	return link
 }
 
 // plainLink resolves the references that the standard would leave as they are,

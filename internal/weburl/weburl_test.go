@@ -110,7 +110,7 @@ func TestPlainLinksAreTheStandards(t *testing.T) {
 }
 
 func TestWire(t *testing.T) {
-	for _, target := range []string{"/plain?a", "/50%off%20now?b=%", "/a|b", "/a%2Fb"} {
+	for _, target := range []string{"/plain?a", "/50%off%20now?b=%", "/a%7Cb[1]", "/a%2Fb"} {
 		u := mustParse(t, "http://a.test"+target)
 		var site, proxy strings.Builder
 		_ = (&http.Request{URL: Wire(u, false)}).Write(&site)
@@ -124,5 +124,12 @@ func TestWire(t *testing.T) {
 func TestInEncoding(t *testing.T) {
 	if got, want := InEncoding("/中?q=中文&e=😀#文", simplifiedchinese.GBK), "/中?q=%D6%D0%CE%C4&e=%26%23128512%3B#文"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestPathIsEscapedAsInChromium(t *testing.T) {
+	const ref, want = "http://a.test/a^b|c?d^e|f#g^h|i", "http://a.test/a%5Eb%7Cc?d^e|f#g^h|i"
+	if got := Link(nil, ref); got != want {
+		t.Errorf("Link(%q) = %q, want %q", ref, got, want)
 	}
 }
