@@ -46,8 +46,8 @@ func Kind(body []byte) string {
 // Cost estimates the peak memory, in bytes, of reading body and writing it as Markdown.
 func Cost(body []byte) int64 {
 	const (
-		base    = 1 << 20
-		perByte = 16 // of XML; a sheet of short numbers is the densest
+		base    = 3 << 20
+		perByte = 20 // of XML, as measured on tables of short cells
 		most    = 1 << 30
 	)
 	var size uint64

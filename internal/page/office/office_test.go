@@ -162,6 +162,8 @@ func TestSheet(t *testing.T) {
 			`| a b_x0041_ | TRUE | =A1\*2 |`},
 		{`<row r="1"><c r="A1"><v>1</v></c><c r="XFD1"><v>2</v></c></row><row r="1048576"><c r="XFD1048576"><v>3</v></c></row>`,
 			"| 1 | 2 |\n| --- | --- |\n|  | 3 |"},
+		{"<row>" + strings.Repeat("<c><v>7</v></c>", 200) + "</row>" + strings.Repeat(`<row><c r="B1"><v>1</v></c><c r="ZZ1"><v>2</v></c></row>`, 200),
+			"7; 7\n- 7: 1; Column 702: 2\n"},
 	} {
 		if got := render(t, file.with("xl/worksheets/sheet1.xml", "<worksheet>"+tt.rows+"</worksheet>").pack()); !strings.Contains(got, tt.want) {
 			t.Errorf("%s\nreads as %q, want %q in it", tt.rows, got, tt.want)
@@ -231,7 +233,7 @@ func TestRefusals(t *testing.T) {
 			t.Errorf("got %q and %v, want %q and %s: %s", Kind(tt.body), err, tt.mediaType, tt.kind, tt.says)
 		}
 	}
-	if small, large := Cost(word.pack()), Cost(bomb); small > 4<<20 || large < maxUnpacked {
+	if small, large := Cost(word.pack()), Cost(bomb); small > 5<<20 || large < maxUnpacked {
 		t.Errorf("Cost is %d for a small file and %d for one that unpacks to the limit", small, large)
 	}
 	ctx, cancel := context.WithCancel(t.Context())

@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
-
-	"pacfetch/internal/page/dom"
 )
 
 // A workbook holds what the sheets of an Excel file share.
@@ -159,73 +156,6 @@ func (w *workbook) value(c *element) string {
 		format = w.formats[i]
 	}
 	return format.show(value, w.from1904)
-}
-
-// layOut appends s as a table, without its empty rows and columns. Lone cells
-// above the table are its titles.
-func (w *workbook) layOut(section *html.Node, s sheet) {
-	cells := s.cells
-	for len(cells) == 1 || len(cells) > 1 && cells[0].row != cells[1].row {
-		w.addCell(section, atom.P, cells[0], s)
-		cells = cells[1:]
-	}
-	if len(cells) == 0 {
-		return
-	}
-	var rows []int
-	used := map[int]bool{}
-	for _, c := range cells {
-		if used[c.column] = true; len(rows) == 0 || rows[len(rows)-1] != c.row {
-			rows = append(rows, c.row)
-		}
-	}
-	columns := slices.Sorted(maps.Keys(used))
-	covered := make([]int, len(columns)) // the last row that a merge covers in each
-	table := w.add(section, atom.Table, "")
-	for r := 0; r < len(rows) && w.ok(); r++ {
-		tr := w.add(table, atom.Tr, "")
-		for i := 0; len(cells) > 0 && cells[0].row == rows[r]; i++ {
-			c := cells[0]
-			if i == len(columns) || c.column < columns[i] { // a second value for one place
-				cells, i = cells[1:], i-1
-				continue
-			}
-			if c.column == columns[i] {
-				cells = cells[1:]
-			}
-			switch {
-			case covered[i] >= rows[r]:
-				w.spend(1, 0)
-			case c.column > columns[i]:
-				w.add(tr, atom.Td, "")
-			default:
-				td := w.addCell(tr, atom.Td, c, s)
-				if last, ok := s.merges[c.place]; ok {
-					across, _ := slices.BinarySearch(columns[i:], last.column+1)
-					down, _ := slices.BinarySearch(rows[r:], last.row+1)
-					setSpan(td, "colspan", across)
-					setSpan(td, "rowspan", down)
-					w.spend(across, 0)
-					for j := range across {
-						covered[i+j] = last.row
-					}
-				}
-			}
-		}
-	}
-	head(table)
-}
-
-func (w *workbook) addCell(parent *html.Node, kind atom.Atom, c cell, s sheet) *html.Node {
-	w.spend(1, 0) // the text was counted when it was read
-	n := dom.NewElement(kind, "")
-	parent.AppendChild(n)
-	if parent = n; s.links[c.place] != "" {
-		parent = w.add(n, atom.A, "")
-		setAttr(parent, "href", s.links[c.place])
-	}
-	parent.AppendChild(&html.Node{Type: html.TextNode, Data: c.text})
-	return n
 }
 
 // parsePlace reads an address such as AB12. What is missing is 0.

@@ -64,7 +64,7 @@ func Prepare(ctx context.Context, cacheDir string) error {
 // Cost estimates the peak memory, in bytes, of reading or picturing data once the
 // reader is compiled. Compiling it takes about 300 MB, once on a machine.
 func Cost(data []byte) int64 {
-	return 96<<20 + min(4*int64(len(data)), maxMemory)
+	return 112<<20 + min(4*int64(len(data)), maxMemory)
 }
 
 // A document is a PDF that is open in a reader.
