@@ -3,7 +3,6 @@
 package batch
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -49,8 +48,8 @@ type Options struct {
 	// Strict counts a page with a warning as failed, in the summary and the report. It is still saved.
 	Strict bool
 
-	// Encode writes a result as the line that goes to Output.
-	Encode func(io.Writer, Result) error
+	// Encode returns a result as the line that goes to Output.
+	Encode func(Result) ([]byte, error)
 	Output io.Writer
 
 	Store *Store
@@ -149,9 +148,8 @@ func (o *Options) attempt(ctx context.Context, j *job) outcome {
 		}
 	}
 	r.Line = j.Line
-	var buf bytes.Buffer
-	out.err = o.Encode(&buf, *r)
-	out.record = record{line: buf.Bytes(), testCase: o.JUnit.encode(j.Entry, *r, o.Strict)}
+	out.record.line, out.err = o.Encode(*r)
+	out.record.testCase = o.JUnit.encode(j.Entry, *r, o.Strict)
 	return out
 }
 

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/url"
 	"path/filepath"
 	"strings"
@@ -43,7 +42,10 @@ func options(get func(url string) fetch.Result) Options {
 		Fetch:       func(_ context.Context, url string) fetch.Result { return get(url) },
 		Pace:        func(string) (time.Duration, time.Time) { return 0, time.Time{} },
 		Concurrency: 8, PerHost: 8, Retries: 2, Backoff: time.Second,
-		Encode: func(w io.Writer, r Result) error { return json.NewEncoder(w).Encode(r) },
+		Encode: func(r Result) ([]byte, error) {
+			line, err := json.Marshal(r)
+			return append(line, '\n'), err
+		},
 	}
 }
 

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -132,8 +134,17 @@ func (f *batchFlags) options(fetcher *fetch.Fetcher) (opts batch.Options, err er
 		},
 		Pace: fetcher.Pace, Concurrency: f.concurrency, PerHost: fetcher.Options().PerHost,
 		Retries: f.retries, Backoff: firstBackoff, Shard: shard, Strict: f.strict,
-		Encode: writeJSON[batch.Result], Output: os.Stdout,
+		Encode: encodeResult, Output: os.Stdout,
 	}, err
+}
+
+// encodeResult returns the line that writeJSON would write, without copying it again.
+func encodeResult(r batch.Result) ([]byte, error) {
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(&r)
+	return escapeC1(line.Bytes()), err
 }
 
 func (f *batchFlags) openList(path string) (in *os.File, err error) {
