@@ -54,6 +54,14 @@ type issuerError struct{ cause string }
 
 func (e issuerError) Error() string { return e.cause }
 
+func newIssuerError(address string, err error) issuerError {
+	e := fail.From(err, fail.TLS)
+	if e.Kind != fail.Policy {
+		e = e.WithFix("") // only the policy is the user's to change
+	}
+	return issuerError{fmt.Sprintf("fetching it from %.200q failed (%v)", address, e)}
+}
+
 // completeChain follows the addresses in sent to the intermediates that lead
 // from it to a trusted root, and returns them. If they lead to none, the
 // error is that of verification.
@@ -72,7 +80,7 @@ func (r *Router) completeChain(ctx context.Context, host string, failed *tls.Cer
 			fetches++
 			certs, lost := r.issuer(ctx, address)
 			if lost != nil {
-				err = errors.Join(failed, issuerError{fmt.Sprintf("fetching it from %.200q failed: %s", address, fail.From(lost, fail.TLS).Cause)})
+				err = errors.Join(failed, newIssuerError(address, lost))
 				continue
 			}
 			fetched, known = append(fetched, certs...), append(known, certs...)
