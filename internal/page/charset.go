@@ -153,7 +153,7 @@ func parse(ctx context.Context, in Input, src []byte) (*html.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	dom.Unmask(root, src)
+	dom.Unmask(root)
 	enc, name := encodingOf(in, kindHTML)
 	if in.Rendered {
 		enc, name = charset.Lookup(selfDeclared(in.Body, kindHTML))

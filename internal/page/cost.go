@@ -24,13 +24,13 @@ func cost(in Input, k kind, opts Options) int64 {
 	case k == kindOffice:
 		return office.Cost(in.Body)
 	case k == kindText && opts.Selector == "" && opts.Format != Outline, k != kindHTML && whole && opts.Format != Outline,
-		opts.Format == Raw && whole && size > memory.Light && !mayBeWall(in, in.Body):
+		opts.Format == Raw && whole && size > memory.Light && !mayBeWall(in, string(in.Body[:memory.Light])):
 		return 3 * size // it is decoded, copied and cleaned
 	case k == kindText, k == kindJSON:
 		return 4*size + 32*(count(",")+count("[")+count("{"))
 	}
 	// An element comes with a text node, and is measured for its part in the content.
-	const perElement, perAttribute = 300, 48
+	const perElement, perAttribute = 280, 48
 	tree := perElement*(count("<")-count("</")) + perAttribute*count("=")
 	if !whole {
 		tree *= 2 // the part is copied

@@ -17,10 +17,10 @@ import (
 func readHTML(ctx context.Context, in Input, opts Options) (Document, error) {
 	d := decode(in, kindHTML)
 	// Parsing is most of the cost, and the source of a page that is full of text needs none.
-	if opts.Format == Raw && opts.Selector+opts.Section == "" && !mayBeWall(in, d.text) {
-		doc := Document{Content: string(d.text)}
-		doc.Title, doc.Garbled = scanTitle(doc.Content), d.doubtAbout(doc.Content)
-		return doc, nil
+	if opts.Format == Raw && opts.Selector+opts.Section == "" {
+		if source := string(d.text); !mayBeWall(in, source) {
+			return Document{Title: scanTitle(source), Content: source, Signs: Signs{Garbled: d.doubtAbout(source)}}, nil
+		}
 	}
 	root, err := parse(ctx, in, d.text)
 	if err != nil {
@@ -42,7 +42,7 @@ type htmlPage struct {
 	stripper *dom.Stripper
 	selected []*html.Node // what the caller's selector or section matched
 	heading  *html.Node   // that opens the section, if it may be in the main content
-	size     int          // of the visible text, once stripped
+	size     int          // of the visible text, once stripped; it is exact up to maxWall
 }
 
 func (p *htmlPage) read(ctx context.Context, opts Options) (doc Document, err error) {
@@ -52,7 +52,7 @@ func (p *htmlPage) read(ctx context.Context, opts Options) (doc Document, err er
 			return Document{}, err
 		}
 	}
-	doc.Title = p.meta.title
+	doc.Title = strings.Clone(p.meta.title) // else it would keep the whole source in memory
 	unmatched := opts.Selector != "" && len(p.selected) == 0
 	if opts.Section != "" && !unmatched {
 		doc.Notes, err = p.selectSection(opts.Section)
@@ -120,7 +120,7 @@ func (p *htmlPage) strip() {
 		p.stripper.Strip(p.selected[i])
 	}
 	p.stripper.Strip(p.root)
-	p.size = dom.TreeSize(p.root)
+	p.size = dom.SizeUpTo(p.root, maxWall)
 }
 
 // refresh returns where the stripped page sends its reader, or nil. A late

@@ -62,7 +62,7 @@ func (p *htmlPage) supplement(content []*html.Node) *html.Node {
 	}
 	size := 0
 	for _, n := range content {
-		size += dom.TreeSize(n)
+		size += dom.SizeUpTo(n, maxSupplemented)
 	}
 	if size > maxSupplemented {
 		return nil

@@ -30,7 +30,10 @@ const (
 	roleContents                   // a table of contents
 )
 
-func roleOf(n *html.Node) role {
+// knownNames has the roles of the lists of classes met so far, which a page repeats many times.
+type knownNames map[string]role
+
+func (known knownNames) roleOf(n *html.Node) role {
 	r := tagRole(n)
 	if n.DataAtom == atom.Html || n.DataAtom == atom.Body {
 		return (microdataRole(dom.Attr(n, "itemtype")) | namesRole(dom.Attr(n, "class"))) & (roleThread | roleTopic)
@@ -44,7 +47,12 @@ func roleOf(n *html.Node) role {
 		case "itemprop", "itemtype":
 			r |= microdataRole(a.Val)
 		case "class", "data-testid":
-			r |= namesRole(a.Val)
+			named, ok := known[a.Val]
+			if !ok {
+				named = namesRole(a.Val)
+				known[a.Val] = named
+			}
+			r |= named
 		case "id":
 			if !isSlug(n) {
 				r |= namesRole(a.Val)

@@ -2,7 +2,6 @@ package content
 
 import (
 	"iter"
-	"strings"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -16,6 +15,7 @@ type tree struct {
 	boxes    []box
 	headline int // 0 if there is none
 	thread   bool
+	names    knownNames
 }
 
 // A box is one element.
@@ -61,10 +61,17 @@ type scope struct {
 
 func newTree(root *html.Node) *tree {
 	count := 1
-	for range dom.Elements(root) {
-		count++
+	for n := root.FirstChild; n != nil; {
+		if n.Type == html.ElementNode {
+			count++
+		}
+		if isLongTable(n) {
+			n = dom.Skip(n, root)
+		} else {
+			n = dom.Next(n, root)
+		}
 	}
-	t := &tree{boxes: make([]box, 0, count)}
+	t := &tree{boxes: make([]box, 0, count), names: knownNames{}}
 	runs, blocks := make([]run, count), make([]int, count)
 	t.add(root, 0, scope{}, runs, blocks)
 	for i := range t.boxes {
@@ -85,7 +92,7 @@ func (t *tree) add(n *html.Node, parent int, s scope, runs []run, blocks []int) 
 	t.boxes = append(t.boxes, box{node: n, parent: parent})
 	b := &t.boxes[i]
 	if !s.verbatim {
-		b.role = roleOf(n)
+		b.role = t.names.roleOf(n)
 	}
 	if dom.IsBlock(n) {
 		s.block = i
@@ -94,7 +101,11 @@ func (t *tree) add(n *html.Node, parent int, s scope, runs []run, blocks []int) 
 	s.verbatim = s.verbatim || n.DataAtom == atom.Pre || n.DataAtom == atom.Code || b.role&roleData != 0
 	b.verbatim, b.holdsMain, blocks[i] = s.verbatim, b.role&roleMain != 0, s.block
 	r := &runs[s.block]
-	for c := n.FirstChild; c != nil; c = c.NextSibling {
+	first := n.FirstChild
+	if isLongTable(n) {
+		b.verbatim, b.own.size, first = true, dom.TreeSize(n), nil
+	}
+	for c := first; c != nil; c = c.NextSibling {
 		switch c.Type {
 		case html.ElementNode:
 			t.add(c, i, s, runs, blocks)
@@ -115,8 +126,21 @@ func (t *tree) add(n *html.Node, parent int, s scope, runs []run, blocks []int) 
 	}
 }
 
+// isLongTable reports whether n is more rows than anybody lays out a page with.
+// They are data, and are measured as one box.
+func isLongTable(n *html.Node) bool {
+	const many = 5000
+	rows := 0
+	for c := n.FirstChild; c != nil && n.DataAtom == atom.Tbody && rows < many; c = c.NextSibling {
+		if c.DataAtom == atom.Tr {
+			rows++
+		}
+	}
+	return rows == many
+}
+
 func isPunctuated(text string) bool {
-	return strings.ContainsAny(text, ".,?!") || dom.ContainsAny(text, "。", "，", "？", "！", "、")
+	return dom.ContainsAny(text, ".", ",", "?", "!", "。", "，", "？", "！", "、")
 }
 
 // weight returns the chance that r, the text of block, is content.

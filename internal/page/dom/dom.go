@@ -3,7 +3,10 @@
 package dom
 
 import (
+	"encoding/binary"
 	"iter"
+	"math"
+	"math/bits"
 	"strconv"
 	"strings"
 	"unicode"
@@ -176,6 +179,13 @@ func IsIdeograph(r rune) bool {
 func Size(s string) int {
 	size := 0
 	for i := 0; i < len(s); {
+		if i+8 <= len(s) {
+			if eight := binary.LittleEndian.Uint64([]byte(s[i : i+8])); eight&highBits == 0 {
+				size += bits.OnesCount64(inRange(eight|0x20*eachByte, 'a', 'z') | inRange(eight, '0', '9'))
+				i += 8
+				continue
+			}
+		}
 		if c := s[i]; c < utf8.RuneSelf {
 			if (c|0x20)-'a' < 26 || c-'0' < 10 {
 				size++
@@ -194,10 +204,23 @@ func Size(s string) int {
 	return size
 }
 
+const (
+	eachByte = 0x0101010101010101
+	highBits = 0x80 * eachByte
+)
+
+// inRange returns the high bit of each of eight ASCII bytes that is from low to high.
+func inRange(eight, low, high uint64) uint64 {
+	return (eight + (0x80-low)*eachByte) &^ (eight + (0x7f-high)*eachByte) & highBits
+}
+
 // TreeSize returns the Size of all the text in root.
-func TreeSize(root *html.Node) int {
+func TreeSize(root *html.Node) int { return SizeUpTo(root, math.MaxInt) }
+
+// SizeUpTo is like TreeSize, but stops counting once the size is over limit.
+func SizeUpTo(root *html.Node, limit int) int {
 	size := 0
-	for n := root; n != nil; n = Next(n, root) {
+	for n := root; n != nil && size <= limit; n = Next(n, root) {
 		if n.Type == html.TextNode {
 			size += Size(n.Data)
 		}

@@ -206,11 +206,6 @@ func isOnlyCopy(n *html.Node) bool {
 	return HasClass(n, "katex-html") && PrevElement(n) == nil
 }
 
-// MayHide reports whether a start tag, in lower case, has a word by which Hides could find its element hidden without a style sheet.
-func MayHide(tag string) bool {
-	return ContainsAny(tag, "hid", "style", "none", "invisible", "sr-only", "screen-reader", "for-sr", "jammer", "&#")
-}
-
 // isLabelled reports whether n shows a figure, such as a rating, that its parent's
 // label gives to screen readers.
 func isLabelled(n *html.Node) bool {

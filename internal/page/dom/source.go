@@ -32,20 +32,18 @@ func FromXHTML(src []byte) []byte {
 	}
 }
 
-// Unmask restores the email addresses under root, whose source is src, that
-// Cloudflare hid for its script to restore. It masks whatever looks like one, in code too.
-func Unmask(root *html.Node, src []byte) {
-	const link = "/email-protection#"
-	if !bytes.Contains(src, []byte("data-cfemail")) && !bytes.Contains(src, []byte(link)) {
-		return
-	}
+// Unmask restores the email addresses under root that Cloudflare hid for its
+// script to restore. It masks whatever looks like one, in code too.
+func Unmask(root *html.Node) {
 	for n := root; n != nil; n = Next(n, root) {
-		if address := unmasked(Attr(n, "data-cfemail")); address != "" {
-			n.Type, n.DataAtom, n.Data, n.Attr, n.FirstChild, n.LastChild = html.TextNode, 0, address, nil, nil, nil
-		}
 		for i, a := range n.Attr {
-			if _, masked, ok := strings.Cut(a.Val, link); ok && n.DataAtom == atom.A && a.Key == "href" && unmasked(masked) != "" {
-				n.Attr[i].Val = "mailto:" + unmasked(masked)
+			switch {
+			case a.Key == "data-cfemail" && unmasked(a.Val) != "":
+				*n = html.Node{Parent: n.Parent, PrevSibling: n.PrevSibling, NextSibling: n.NextSibling, Type: html.TextNode, Data: unmasked(a.Val)}
+			case a.Key == "href" && n.DataAtom == atom.A:
+				if path, masked, _ := strings.Cut(a.Val, "#"); strings.HasSuffix(path, "/email-protection") && unmasked(masked) != "" {
+					n.Attr[i].Val = "mailto:" + unmasked(masked)
+				}
 			}
 		}
 	}

@@ -139,7 +139,7 @@ func (c *converter) link(n *html.Node) {
 		c.children(n)
 		return
 	}
-	hasText := dom.TreeSize(n) > 0
+	hasText := dom.SizeUpTo(n, 0) > 0
 	if !hasText && isThumbnail(n) {
 		return
 	}

@@ -66,6 +66,13 @@ type converter struct {
 }
 
 func (c *converter) render(nodes []*html.Node) string {
+	size := 0
+	for _, root := range nodes {
+		for n := root; n != nil; n = dom.Next(n, root) {
+			size += len(n.Data) + 16*len(n.Attr)
+		}
+	}
+	c.buf = make([]byte, 0, size+size/8) // about what is written, which spares copying it as it grows
 	for _, n := range nodes {
 		c.node(n)
 		c.lineBreak(2)

@@ -39,19 +39,20 @@ func (c *converter) table(n *html.Node) {
 }
 
 func tableRows(rows []row, parent *html.Node) []row {
+	width := 0 // of the row before
 	for n := parent.FirstChild; n != nil; n = n.NextSibling {
 		switch n.DataAtom {
 		case atom.Thead, atom.Tbody, atom.Tfoot:
 			rows = tableRows(rows, n)
 		case atom.Tr:
-			var r row
+			r := make(row, 0, width)
 			for cell := n.FirstChild; cell != nil; cell = cell.NextSibling {
 				if cell.DataAtom == atom.Td || cell.DataAtom == atom.Th {
 					r = append(r, cell)
 				}
 			}
 			if len(r) > 0 {
-				rows = append(rows, r)
+				rows, width = append(rows, r), len(r)
 			}
 		}
 	}
@@ -196,6 +197,9 @@ func (c *converter) cell(n *html.Node) string { return c.line(n, false) }
 func (c *converter) value(n *html.Node) string { return strings.TrimSuffix(c.line(n, true), ";") }
 
 func (c *converter) line(n *html.Node, isValue bool) string {
+	if text := ownText(n); text != "" && text[0] != ' ' && plainWidth(text) == len(text) {
+		return text
+	}
 	if c.sub == nil {
 		c.sub = new(converter)
 	}
@@ -218,18 +222,24 @@ func (c *converter) grid(rows []row) {
 	if cells = dropEmpty(cells); len(cells) == 0 {
 		return
 	}
-	lines := make([]string, 0, len(cells)+1)
+	open, between, end := "| ", " | ", " |\n"
+	if c.plain {
+		open, between, end = "", "\t", "\n"
+	}
+	var b strings.Builder
 	for i, r := range cells {
-		if c.plain {
-			lines = append(lines, strings.Join(r, "\t"))
-			continue
+		b.WriteString(open)
+		for j, text := range r {
+			if j > 0 {
+				b.WriteString(between)
+			}
+			b.WriteString(text)
 		}
-		lines = append(lines, "| "+strings.Join(r, " | ")+" |")
-		if i == 0 {
-			lines = append(lines, strings.Repeat("| --- ", len(r))+"|")
+		if b.WriteString(end); i == 0 && !c.plain {
+			b.WriteString(strings.Repeat("| --- ", len(r)) + "|\n")
 		}
 	}
-	c.lines(strings.Join(lines, "\n"))
+	c.lines(strings.TrimSuffix(b.String(), "\n"))
 }
 
 // joinHeaders makes one row of the first two, since Markdown has only one row of

@@ -143,7 +143,7 @@ func (w *writer) markup(s string) {
 // lines writes a block of finished lines, each under the current indents.
 func (w *writer) lines(text string) {
 	w.lineBreak(2)
-	w.heading = ""
+	w.heading, w.buf = "", slices.Grow(w.buf, len(text)+2)
 	for line := range strings.SplitSeq(text, "\n") {
 		if line == "" && len(w.buf) > 0 && w.breaks == 1 {
 			w.buf = append(w.buf, '\n')
@@ -172,7 +172,27 @@ func (w *writer) text(s string) {
 			w.buf = append(w.buf, s[:n]...)
 		}
 		s = s[n:]
+		n = plainWidth(s)
+		w.buf, s = append(w.buf, s[:n]...), s[n:]
 	}
+}
+
+// plainBytes has a 1 for each byte that is never markup and never starts white space, and a 2 for the space.
+const plainBytes = "" +
+	"00000000000000000000000000000000" + "21111111110111111111111111110111" + "11111111111111111111111111100010" + "01111111111111111111111111110111" +
+	"11111111111111111111111111111111" + "11111111111111111111111111111111" + "11011111111111111111111111111111" + "11001111111111111111111111111111"
+
+// plainWidth returns the length of the whole words that start s, if each follows one space and needs no escape.
+func plainWidth(s string) int {
+	n, previous := 0, byte(0)
+	for ; n < len(s); n++ {
+		kind := plainBytes[s[n]]
+		if kind == '0' || kind&previous == '2' {
+			return len(strings.TrimRight(s[:max(strings.LastIndexByte(s[:n], ' '), 0)], " "))
+		}
+		previous = kind
+	}
+	return len(strings.TrimSuffix(s, " "))
 }
 
 const zeroWidthSpace = "\u200b"
