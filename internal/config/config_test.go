@@ -127,3 +127,39 @@ func TestEntriesHoldNoPassword(t *testing.T) {
 		t.Errorf("entries = %s, %v", text, err)
 	}
 }
+
+func TestSitesAndCertificates(t *testing.T) {
+	s, err := load(t, `[[site-auth]]
+host = " *.corp.test "
+[[site-auth]]
+host = "https://wiki.test/"
+user = 'CORP\li'
+password-env = "PW"
+[[client-cert]]
+host = "https://billing.test:8443"
+cert = "li.p12"
+password = "hunter2"`, map[string]string{"PW": "hunter2\r\n"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	sites := []auth.Site{{Host: "*.corp.test"}, {Host: "wiki.test:443", User: `CORP\li`, Password: "hunter2"}}
+	certs := []auth.ClientCert{{Host: "billing.test:8443", Cert: filepath.Join(filepath.Dir(s.File), "li.p12"), Password: "hunter2"}}
+	if !slices.Equal(s.SiteLogins, sites) || !slices.Equal(s.ClientCerts, certs) {
+		t.Errorf("got %+v and %+v", s.SiteLogins, s.ClientCerts)
+	}
+	if text := fmt.Sprint(s.Entries()); strings.Contains(text, "hunter2") || !strings.Contains(text, "the signed-in user for *.corp.test") {
+		t.Errorf("entries = %s", text)
+	}
+	for file, want := range map[string]string{
+		"[[site-auth]]\nuser = 'li'":                                     "give it a host",
+		"[[site-auth]]\nhost = 'a.test'\npassword = 'hunter2'":           "a user if it has a password",
+		"[[site-auth]]\nhost = 'a.test'\nuser = 'u'\npassword-env = 'X'": `the variable "X"`,
+		"[[site-auth]]\nhost = ['a.test']":                               "as one string",
+		"[[site-auth]]\nhosts = 'a.test'":                                `"site-auth.hosts" is not a setting`,
+		"[[client-cert]]\nhost = 'a.test'":                               "a host and a cert",
+	} {
+		if _, err := load(t, file, nil); !fail.Is(err, fail.Invalid) || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%q: error = %v, want it to say %q", file, err, want)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package route
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -21,6 +22,15 @@ import (
 // A Credential is a login for some proxies.
 type Credential = auth.Credential
 
+// An identity is all that the user can prove who they are with.
+type identity struct {
+	logins   []login // for proxies
+	sites    []listed[account]
+	certs    []listed[tls.Certificate]
+	tickets  auth.Kerberos
+	keychain *auth.Keychain
+}
+
 // A login is a Credential with its proxies parsed.
 type login struct {
 	Credential
@@ -31,7 +41,8 @@ type login struct {
 // proxy's own URL, the configured ones, then proxy URLs in the environment,
 // which serve a PAC that names the same proxy.
 func (r *Router) collectLogins() error {
-	r.kerberos.tickets, r.kerberos.keychain = &auth.Kerberos{Environ: r.kerberos.environ}, new(auth.Keychain)
+	id := &r.identity
+	id.tickets.Environ, id.keychain = r.cfg.Environ, r.cfg.Keychain
 	env, _ := proxyenv.Read(r.cfg.Environ) // a bad variable is an error only when it gives the route
 	credentials := append(credentialsIn(r.origin.http, r.origin.https), r.cfg.Credentials...)
 	for _, c := range append(credentials, credentialsIn(env.HTTPS, env.HTTP)...) {
@@ -44,9 +55,9 @@ func (r *Router) collectLogins() error {
 			}
 			l.proxies = hostList{pattern}
 		}
-		r.logins = append(r.logins, l)
+		id.logins = append(id.logins, l)
 	}
-	return nil
+	return id.collectSites(r.cfg.Sites)
 }
 
 func credentialsIn(proxies ...*url.URL) (found []Credential) {
@@ -64,7 +75,7 @@ func credentialsIn(proxies ...*url.URL) (found []Credential) {
 func (r *Router) newAccount(hop pac.Hop) *account {
 	a := r.emptyAccount(hop)
 	host, _, _ := net.SplitHostPort(hop.Addr)
-	for _, l := range r.logins {
+	for _, l := range r.identity.logins {
 		if l.Proxy == "" || l.proxies.matches(bareHost(host), &url.URL{Host: hop.Addr}) {
 			a.user, a.password, a.pattern = l.User, l.Password, l.Proxy
 			return a
@@ -77,17 +88,38 @@ func (r *Router) newAccount(hop pac.Hop) *account {
 }
 
 func (r *Router) emptyAccount(hop pac.Hop) *account {
-	return &account{asker: hop.String(), addr: hop.Addr, tickets: r.kerberos.tickets, keychain: r.kerberos.keychain}
+	return &account{identity: &r.identity, asker: hop.String(), addr: hop.Addr}
 }
+
+// dialSOCKSAsUser turns to the keychain if a SOCKS proxy that no login names proves to want one.
+func (l link) dialSOCKSAsUser(ctx context.Context, addr string) (net.Conn, error) {
+	known := l.router.proxy(l.hop)
+	conn, err := l.dialSOCKS(ctx, addr)
+	if known.account != nil || !errors.Is(err, errNoneSet) {
+		return conn, err
+	}
+	a := l.router.emptyAccount(l.hop)
+	if _, err := a.find(ctx, a.addr); err != nil {
+		host, _, _ := net.SplitHostPort(addr)
+		return nil, a.lacking(a.addr, host, socksLogin, err)
+	}
+	l.router.mu.Lock()
+	if l.router.proxies[l.hop] == known {
+		l.router.proxies[l.hop] = &proxyState{account: a}
+	}
+	l.router.mu.Unlock()
+	return l.dialSOCKS(ctx, addr)
+}
+
+const socksLogin = "user name and password"
 
 // An account is what the user can log in with at one proxy, or at the sites of one [[site-auth]] entry.
 type account struct {
+	*identity
 	asker          string // who asks for it, as messages name them
 	addr           string // the proxy's; empty for sites
 	pattern        string // the hosts, as its entry writes them
 	user, password string // as configured; either may be empty
-	tickets        *auth.Kerberos
-	keychain       *auth.Keychain
 
 	mu     sync.Mutex
 	guards map[auth.Password]*guard // the zero Password stands for the Windows logon's
@@ -150,25 +182,13 @@ func KeychainName(pattern string) (name string, ok bool) {
 func (a *account) use(ctx context.Context, target string, try func(user, password string) error) error {
 	p, err := a.find(ctx, a.addr)
 	if err != nil {
-		return a.lacking(a.addr, target, "user name and password", err)
+		return a.lacking(a.addr, target, socksLogin, err)
 	}
-	return a.guarded(ctx, p, a.addr, target, func() error { return try(p.User, p.Secret) })
-}
-
-// proven reports whether each password that may still be tried worked last time.
-func (a *account) proven() bool {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for _, g := range a.guards {
-		if proven, locked := g.standing(""); !proven && locked == nil {
-			return false
-		}
-	}
-	return true
+	return a.guarded(ctx, p, a.addr, target, func(bool) error { return try(p.User, p.Secret) })
 }
 
 // guarded calls try, which shows p to the server at addr, under p's guard.
-func (a *account) guarded(ctx context.Context, p auth.Password, addr, target string, try func() error) error {
+func (a *account) guarded(ctx context.Context, p auth.Password, addr, target string, try func(proven bool) error) error {
 	a.mu.Lock()
 	g := a.guards[p]
 	if g == nil {

@@ -54,7 +54,8 @@ func (c *Client) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 // Do sends one request along its route, and returns its outcome too. When the
-// response is a proxy's own page or redirect, the outcome has a Failure and the error is nil.
+// response is a proxy's own page or redirect, or a listed site's refusal of a
+// login, the outcome has a Failure and the error is nil.
 func (c *Client) Do(req *http.Request) (*http.Response, Event, error) {
 	out, err := prepare(req)
 	if err != nil {
@@ -64,12 +65,12 @@ func (c *Client) Do(req *http.Request) (*http.Response, Event, error) {
 	var resp *http.Response
 	event := Event{URL: publicURL(out.URL), document: strings.HasPrefix(out.Header.Get("Accept"), "text/html")}
 	err = c.try(req.Context(), out.URL, &event, func(l link) (err error) {
-		if resp, err = c.router.pool.roundTrip(l, out); err != nil {
+		if resp, event.Failure, err = c.roundTrip(l, out); err != nil {
 			return err
 		}
 		event.Status = resp.StatusCode
 		event.Location = resp.Header.Get("Location")
-		if l.forwards(out.URL) {
+		if l.forwards(out.URL) && event.Failure == nil {
 			event.Failure = proxyVerdict(l.hop, out.URL.Host, resp)
 		}
 		return nil

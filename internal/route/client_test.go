@@ -352,19 +352,6 @@ func TestPasswordInAPACsAnswerIsNotQuoted(t *testing.T) {
 	}
 }
 
-func TestSilentKDCIsNoWayPastTheLogin(t *testing.T) {
-	t.Parallel()
-	strict := scriptedProxy(t, func(int, *http.Request) string { return answer(407, "", "Proxy-Authenticate: Negotiate") })
-	site, open := echo(t), testnet.NewProxy(t, testnet.ProxyOptions{})
-	r := routerFor(t, strict+"; "+open.Hop, Config{Environ: []string{"KRB5CCNAME=KCM:"}})
-	r.kerberos.mu.Lock() // as while the library waits for the KDC
-	defer r.kerberos.mu.Unlock()
-	_, err := r.Client(Access{}).Dial(t.Context(), mustParse(t, site.URL("a.test", "/")))
-	if !fail.Is(err, fail.ProxyAuth) || len(open.Requests()) > 0 {
-		t.Errorf("error = %v, with %d requests to the next hop; want proxy_auth and none", err, len(open.Requests()))
-	}
-}
-
 func mustParse(t rapid.TB, s string) *url.URL {
 	t.Helper()
 	u, err := weburl.Parse(s)

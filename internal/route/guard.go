@@ -49,7 +49,7 @@ type guard struct {
 // gets one more try, for another target, since a single one may be forbidden.
 // A hang-up also gets one more try, for another target. What became of the
 // password is described by explain.
-func (g *guard) use(ctx context.Context, target string, try func() error, explain func(cause error, when string) error) error {
+func (g *guard) use(ctx context.Context, target string, try func(proven bool) error, explain func(cause error, when string) error) error {
 	proven, locked := g.standing(target)
 	if !proven && locked == nil {
 		select {
@@ -67,7 +67,7 @@ func (g *guard) use(ctx context.Context, target string, try func() error, explai
 	if locked != nil {
 		return explain(locked, " earlier, and it is not tried again lest the account be locked")
 	}
-	err := try()
+	err := try(proven)
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	_, described := errors.AsType[*fail.Error](err) // as when a proxy on the way to a site rejects its own password

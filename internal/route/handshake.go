@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net"
 	"net/http"
 	"slices"
 	"time"
@@ -117,7 +116,7 @@ func (s signIn) explain(offered auth.Offers, ticket, password, logon error) erro
 
 func (s signIn) otherFix() string {
 	if s.forSites() {
-		return "ask the site's owner to allow Kerberos, NTLM version 2 or Basic"
+		return "if it takes only Kerberos, run kinit and leave the user out of its [[site-auth]] entry"
 	}
 	return "chain through a local proxy that can log in there, such as px or alpaca"
 }
@@ -131,19 +130,19 @@ func (s signIn) try(ctx context.Context, w way) (resp *http.Response, err error)
 	var password auth.Password
 	switch w.proof {
 	case byTicket:
-		return s.shake(ctx, w.scheme, s.tickets.Handshake(s.server))
+		return s.shake(ctx, w.scheme, s.tickets.Handshake(s.server), true)
 	case byPassword:
 		if password, err = s.find(ctx, s.at); err != nil {
 			return nil, declined{notFound{err}}
 		}
 	}
-	err = s.guarded(ctx, password, s.at, s.target, func() (err error) {
+	err = s.guarded(ctx, password, s.at, s.target, func(proven bool) (err error) {
 		for range 3 {
 			next, end := password.Handshake(w.scheme, s.server), func() {}
 			if w.proof == byLogon {
 				next, end = auth.Logon(w.scheme, s.server)
 			}
-			resp, err = s.shake(ctx, w.scheme, next)
+			resp, err = s.shake(ctx, w.scheme, next, proven)
 			if end(); !errors.Is(err, errHalfway) {
 				return err
 			}
@@ -156,7 +155,7 @@ func (s signIn) try(ctx context.Context, w way) (resp *http.Response, err error)
 var errHalfway = errors.New("it keeps closing the connection halfway")
 
 // shake trades tokens with the peer until it answers the request.
-func (s signIn) shake(ctx context.Context, scheme string, next auth.Handshake) (*http.Response, error) {
+func (s signIn) shake(ctx context.Context, scheme string, next auth.Handshake, proven bool) (*http.Response, error) {
 	const maxRounds = 5
 	var challenge []byte
 	for range maxRounds {
@@ -173,7 +172,7 @@ func (s signIn) shake(ctx context.Context, scheme string, next auth.Handshake) (
 			return nil, errHalfway
 		case challenge != nil:
 			on = sameConnection
-		case tests && !s.proven():
+		case tests && !proven:
 			on = sendOnce
 		}
 		resp, offered, err := s.peer.answer(ctx, auth.Header(scheme, token), on)
@@ -191,9 +190,4 @@ func (s signIn) shake(ctx context.Context, scheme string, next auth.Handshake) (
 		}
 	}
 	return nil, declined{errors.New("it refused the " + scheme + " token")}
-}
-
-func serverAt(addr string) auth.Server {
-	host, _, _ := net.SplitHostPort(addr)
-	return auth.Server{Host: bareHost(host)}
 }

@@ -86,6 +86,9 @@ func (c *conversation) send(ctx context.Context, authorization string) (*http.Re
 		return nil, fail.New(fail.ProxyAuth, "%v asked for a login in the middle of an upload", c.hop).WithFix("try again")
 	}
 	if c.conn == nil {
+		if err := c.line.mayDial(); err != nil {
+			return nil, err
+		}
 		conn, err := c.dialProxy(ctx)
 		if err != nil {
 			return nil, err
@@ -134,11 +137,17 @@ func (c *conversation) send(ctx context.Context, authorization string) (*http.Re
 	case c.passedOn(ctx, err):
 		return nil, malformedError(req.URL.Host, c.hop, err)
 	case !replayable(c.req):
-		return nil, fail.New(fail.ProxyUnreachable, "lost %v after sending it a %s for %s: %s", c.hop, req.Method, req.URL.Host, reason(err)).
+		return nil, fail.New(fail.ProxyUnreachable, "lost %v after sending it a %s for %s: %w", c.hop, req.Method, req.URL.Host, unanswered{err}).
 			WithFix("the request may have arrived, so it was not sent again")
 	}
 	return nil, c.lost(ctx, err)
 }
+
+// An unanswered error is errNoAnswer in the words of its cause.
+type unanswered struct{ cause error }
+
+func (u unanswered) Error() string { return reason(u.cause) }
+func (unanswered) Unwrap() error   { return errNoAnswer }
 
 // passedOn reports whether err is about a site's header that the proxy only
 // passed on. The other possibility is that the hop is no HTTP proxy.
@@ -202,8 +211,8 @@ func (l link) forward(req *http.Request) (*http.Response, error) {
 	ctx := req.Context()
 	c := conversation{link: l, req: req}
 	// An idle connection may be dead, which is harmless only if req can be sent again.
-	if replayable(req) && stopwatchOf(ctx) == nil {
-		c.conn = l.router.pool.take(l.hop)
+	if replayable(req) && stopwatchOf(ctx) == nil || l.line.mayDial() != nil {
+		c.conn = l.conns().take(l.hop)
 	}
 	if streamsBody(req) {
 		if err := c.logInAhead(ctx); err != nil {
@@ -220,7 +229,7 @@ func (l link) forward(req *http.Request) (*http.Response, error) {
 	keep := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	body.release = func(whole bool) {
 		if keep() && whole && !resp.Close && !conn.mender.spent() {
-			l.router.pool.put(l.hop, conn)
+			l.conns().put(l.hop, conn)
 		} else {
 			_ = conn.Close()
 		}

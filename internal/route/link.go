@@ -30,10 +30,11 @@ const (
 type link struct {
 	router  *Router
 	hop     pac.Hop
-	last    bool // no hop follows
-	trusted bool // the host may resolve to a private address
-	service bool // the policy does not apply
-	http1   bool // HTTP/2 is not offered
+	last    bool  // no hop follows
+	trusted bool  // the host may resolve to a private address
+	service bool  // the policy does not apply
+	http1   bool  // HTTP/2 is not offered
+	line    *line // set if the connections are the user's own
 }
 
 func (l link) patience() time.Duration {
@@ -50,6 +51,9 @@ func (l link) forwards(u *url.URL) bool { return u.Scheme == "http" && l.speaksH
 
 // dial returns a stream to addr.
 func (l link) dial(ctx context.Context, addr string) (net.Conn, error) {
+	if err := l.line.mayDial(); err != nil {
+		return nil, err
+	}
 	limit := dialLimit
 	if !l.last {
 		limit = 5 * patience
@@ -73,7 +77,7 @@ func (l link) open(ctx context.Context, addr string) (net.Conn, error) {
 	case l.speaksHTTP():
 		return l.connect(ctx, addr)
 	}
-	return l.dialSOCKS(ctx, addr)
+	return l.dialSOCKSAsUser(ctx, addr)
 }
 
 func (l link) checkAddr(host string, addr netip.AddrPort) error {

@@ -3,6 +3,7 @@ package route
 import (
 	"context"
 	"errors"
+	"net"
 	"net/http"
 	"slices"
 
@@ -63,7 +64,8 @@ func (c *conversation) run(ctx context.Context) (resp *http.Response, err error)
 // logIn uses the first of the ways that it has the means for.
 func (c *conversation) logIn(ctx context.Context, ways []way, offered auth.Offers) (*http.Response, error) {
 	state := c.router.proxy(c.hop)
-	s := signIn{account: state.account, peer: c, at: c.hop.Addr, server: serverAt(c.hop.Addr), target: c.req.URL.Host, patience: 2 * c.patience()}
+	host, _, _ := net.SplitHostPort(c.hop.Addr)
+	s := signIn{account: state.account, peer: c, at: c.hop.Addr, server: auth.Server{Host: bareHost(host)}, target: c.req.URL.Host, patience: 2 * c.patience()}
 	resp, w, err := s.run(ctx, ways, offered)
 	if fail.Is(err, fail.ProxyAuth) {
 		state.learnScheme("")

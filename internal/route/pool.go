@@ -28,6 +28,7 @@ type pool struct {
 	mu         sync.Mutex
 	transports map[link]*http.Transport
 	idle       map[pac.Hop][]*proxyConn // to HTTP proxies, for plain requests
+	lines      []*line                  // idle, the oldest first
 	quirks     map[quirksKey]quirks
 	issuers    map[string]*issuer // by address
 	era        context.Context    // ends when the routes change or the Router closes
@@ -71,7 +72,7 @@ func (p *pool) send(l link, req *http.Request) (*http.Response, error) {
 	}
 	out.URL = weburl.Wire(out.URL, false)
 	t := p.transport(l)
-	if stopwatchOf(req.Context()) != nil {
+	if stopwatchOf(req.Context()) != nil && l.line == nil {
 		t = newTransport(l)
 		t.DisableKeepAlives = true
 	}
@@ -88,7 +89,11 @@ func (p *pool) send(l link, req *http.Request) (*http.Response, error) {
 	case unparsed(err):
 		return nil, malformedError(req.URL.Host, l.hop, protocolFault{cmp.Or(errors.Unwrap(err), err)})
 	case asked.Load() && !timedOut(err) && !isHTTP2Fault(err):
-		return nil, clientCertificateError(req.URL.Host + " via " + l.hop.String())
+		where := req.URL.Host + " via " + l.hop.String()
+		if l.line != nil && l.line.cert != nil {
+			return nil, refusedCertificateError(where, l.line.cert)
+		}
+		return nil, clientCertificateError(where)
 	}
 	return nil, err
 }
@@ -202,4 +207,8 @@ func (p *pool) closeIdle() {
 		}
 	}
 	clear(p.idle)
+	for _, line := range p.lines {
+		line.pool.closeIdle()
+	}
+	p.lines = nil
 }

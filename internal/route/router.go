@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/route/auth"
 	"pacfetch/internal/route/netwatch"
 	"pacfetch/internal/weburl"
 	"pacfetch/pac"
@@ -34,6 +35,8 @@ type Config struct {
 	Credentials []Credential
 	// Sites says which sites get a login or a client certificate.
 	Sites Sites
+	// Keychain holds more passwords, for proxies and for Sites. It may be nil.
+	Keychain *auth.Keychain
 	// Environ supplies the proxy and root variables, and the places of the desktop's and Kerberos's files.
 	Environ []string
 	// Background suits a process that lives long: it watches the PAC and the
@@ -49,9 +52,8 @@ type Router struct {
 	policy   policy
 	bypass   proxyenv.Bypass
 	fallback []pac.Hop
-	logins   []login
 	roots    *roots
-	kerberos kerberos
+	identity identity
 	pool     *pool
 	origin   origin
 	epoch    atomic.Int64 // counts the changes that outdate routes
@@ -76,11 +78,10 @@ func New(cfg Config) (*Router, error) {
 		cfg.Log = slog.New(slog.DiscardHandler)
 	}
 	r := &Router{
-		cfg:      cfg,
-		bypass:   proxyenv.ParseBypass(cfg.NoProxy),
-		kerberos: kerberos{environ: cfg.Environ},
-		pool:     newPool(),
-		proxies:  make(map[pac.Hop]*proxyState),
+		cfg:     cfg,
+		bypass:  proxyenv.ParseBypass(cfg.NoProxy),
+		pool:    newPool(),
+		proxies: make(map[pac.Hop]*proxyState),
 	}
 	if err := r.configure(); err != nil {
 		return nil, err

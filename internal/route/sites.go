@@ -1,4 +1,183 @@
 package route
 
-// Sites are the intranet's hosts that may be shown who the user is.
-type Sites struct{}
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"time"
+
+	"pacfetch/internal/fail"
+	"pacfetch/internal/route/auth"
+	"pacfetch/internal/weburl"
+)
+
+// Sites are the intranet's hosts that may be shown who the user is. In each
+// list, the first entry that names a host is used for it.
+type Sites struct {
+	Logins []auth.Site
+	Certs  []auth.ClientCert
+}
+
+// A listed value belongs to some hosts.
+type listed[T any] struct {
+	hosts hostList
+	value *T
+}
+
+func valueFor[T any](list []listed[T], u *url.URL) *T {
+	for _, l := range list {
+		if l.hosts.matches(bareHost(u.Hostname()), u) {
+			return l.value
+		}
+	}
+	return nil
+}
+
+// collectSites reads the certificates too, so that a mistake shows at once.
+func (id *identity) collectSites(sites Sites) error {
+	for _, site := range sites.Logins {
+		hosts, err := parseSites("site-auth", site.Host)
+		if err != nil {
+			return err
+		}
+		a := &account{identity: id, asker: "the site", pattern: site.Host, user: site.User, password: site.Password}
+		id.sites = append(id.sites, listed[account]{hosts, a})
+	}
+	for _, c := range sites.Certs {
+		hosts, err := parseSites("client-cert", c.Host)
+		if err != nil {
+			return err
+		}
+		cert, err := c.Load()
+		if err != nil {
+			return err
+		}
+		id.certs = append(id.certs, listed[tls.Certificate]{hosts, cert})
+	}
+	return nil
+}
+
+func parseSites(table, host string) (hostList, error) {
+	const fix = "write one host, host:port or *.suffix, as in *.corp.example"
+	p, ok := parseHostPattern(host)
+	switch {
+	case !ok:
+		return nil, fail.New(fail.Invalid, "[[%s]]: %.100q is not a host", table, weburl.Redact(host)).WithFix(fix)
+	case p.name == "*" || p.prefix.IsValid() && p.prefix.Bits() == 0:
+		return nil, fail.New(fail.Invalid, "[[%s]]: %q would show every site who you are", table, host).WithFix(fix)
+	}
+	return hostList{p}, nil
+}
+
+// Identifies reports whether a canonical URL's host is listed for a login or a
+// client certificate. Only Do can use those: a stream from Dial carries neither.
+func (c *Client) Identifies(u *url.URL) bool {
+	return valueFor(c.router.identity.sites, u) != nil || valueFor(c.router.identity.certs, u) != nil
+}
+
+// roundTrip sends req over l, as the user if its host is listed. Programs that
+// use pacfetch as their proxy stay themselves, since they may be anyone's.
+// If a login fails, the response is the site's challenge without its body, and refusal says why.
+func (c *Client) roundTrip(l link, req *http.Request) (resp *http.Response, refusal *fail.Error, err error) {
+	if c.access.Private || !c.Identifies(req.URL) {
+		resp, err = c.router.pool.roundTrip(l, req)
+		return resp, nil, err
+	}
+	line := c.router.pool.takeLine(l, req.URL)
+	if stopwatchOf(req.Context()) != nil {
+		line.pool.closeIdle() // each stage is to be timed
+	}
+	first, err := line.send(req)
+	if resp = first; err == nil {
+		resp, err = (&visit{line: line, req: req}).logIn(valueFor(c.router.identity.sites, req.URL), first)
+	}
+	if err == nil {
+		line.releaseAfter(req.Context(), resp)
+		return resp, nil, nil
+	}
+	line.pool.closeIdle()
+	if first == nil || !fail.Is(err, fail.HTTP) {
+		return nil, nil, err
+	}
+	first.Body, first.ContentLength = http.NoBody, 0
+	first.Header.Del("Content-Length")
+	first.Header.Del("Content-Encoding")
+	return first, fail.From(err, fail.HTTP), nil
+}
+
+// siteOffers returns the schemes that a site asks for, or nil if resp is no challenge.
+func siteOffers(resp *http.Response) auth.Offers {
+	if resp.StatusCode != http.StatusUnauthorized {
+		return nil
+	}
+	return auth.ParseOffers(resp.Header.Values("Www-Authenticate"))
+}
+
+// A visit is one request to a listed site, with the login it may take.
+type visit struct {
+	line *line
+	req  *http.Request
+	open bool
+}
+
+// logIn answers first with a, which may be nil. It returns first itself if that is no challenge for a.
+func (v *visit) logIn(a *account, first *http.Response) (*http.Response, error) {
+	offered := siteOffers(first)
+	ways := waysFor(offered)
+	if a == nil || len(ways) == 0 || streamsBody(v.req) || v.req.Header.Get("Authorization") != "" {
+		return first, nil
+	}
+	v.skip(first)
+	u := v.req.URL
+	s := signIn{account: a, peer: v, at: weburl.HostPort(u), target: u.Host + weburl.Path(u), patience: lastPatience}
+	s.server = auth.Server{Host: bareHost(u.Hostname()), Cert: v.line.siteCert.Load()}
+	resp, _, err := s.run(v.req.Context(), ways, offered)
+	return resp, err
+}
+
+func (v *visit) answer(_ context.Context, authorization string, on connection) (*http.Response, auth.Offers, error) {
+	if on == sendOnce {
+		v.line.pool.closeIdle()
+	}
+	v.line.pinned.Store(on == sameConnection)
+	defer v.line.pinned.Store(false)
+	req := *v.req
+	req.Header = make(http.Header)
+	maps.Copy(req.Header, v.req.Header)
+	req.Header.Set("Authorization", authorization)
+	resp, err := v.line.send(&req)
+	if _, described := errors.AsType[*fail.Error](err); errors.Is(err, errNoAnswer) || err != nil && !described && !timedOut(err) {
+		return nil, nil, hangUp{err}
+	} else if err != nil {
+		return nil, nil, err
+	}
+	if offered := siteOffers(resp); offered != nil {
+		v.skip(resp)
+		return nil, offered, nil
+	}
+	return resp, nil, nil
+}
+
+func (v *visit) connected() bool { return v.open }
+
+// skip reads past a challenge's body, to leave its connection ready for the answer.
+func (v *visit) skip(resp *http.Response) {
+	defer resp.Body.Close()
+	_, err := io.CopyN(io.Discard, resp.Body, maxChallengeBytes)
+	v.open = errors.Is(err, io.EOF) && !resp.Close
+}
+
+// refusedCertificateError explains a site's hanging up on cert.
+func refusedCertificateError(where string, cert *tls.Certificate) error {
+	name, end := cert.Leaf.Subject, cert.Leaf.NotAfter
+	if time.Now().After(end) {
+		return fail.New(fail.TLS, "%s refused the client certificate of %.200q, which expired on %s", where, name, end.Format(time.DateOnly)).
+			WithFix("get a new one, and name it in [[client-cert]]")
+	}
+	return fail.New(fail.TLS, "%s ended the connection when it got the client certificate of %.200q", where, name).
+		WithFix("check that [[client-cert]] names the one for this site, and that the file holds its intermediate certificates")
+}

@@ -53,6 +53,9 @@ func (l link) dialTLS(ctx context.Context, addr string) (*tls.Conn, error) {
 			if shrunk || completed {
 				l.router.pool.learn(l.hop, addr, q)
 			}
+			if l.line != nil {
+				l.line.siteCert.Store(secure.ConnectionState().PeerCertificates[0])
+			}
 			beginStage(ctx, "HTTP")
 			return secure, nil
 		}
@@ -79,7 +82,13 @@ func (l link) handshake(ctx context.Context, conn net.Conn, host string, q quirk
 	}
 	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
 		noteCertificateRequest(ctx)
+		if l.line != nil && l.line.cert != nil {
+			return l.line.cert, nil
+		}
 		return new(tls.Certificate), nil // many sites that ask do without
+	}
+	if l.line != nil {
+		config.ClientSessionCache = nil // whoever resumed the session would be taken for the user
 	}
 	if q.intermediates != nil {
 		// crypto/tls takes no intermediates, so its check is replaced by the same check with them.
@@ -138,7 +147,7 @@ func noteCertificateRequest(ctx context.Context) {
 
 func clientCertificateError(where string) *fail.Error {
 	return fail.New(fail.TLS, "%s asked for a client certificate, and ended the connection when it got none", where).
-		WithFix("pacfetch cannot present one; open the page in a browser that has your certificate, or ask the site's owner for another way in")
+		WithFix("name yours for this host in a [[client-cert]] entry of the config file; `pacfetch serve` never presents one")
 }
 
 func handshakeError(addr string, hop pac.Hop, err error) error {

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"software.sslmate.com/src/go-pkcs12"
 
@@ -33,9 +32,6 @@ type ClientCert struct {
 // Load reads the certificate, with its chain and key.
 func (c ClientCert) Load() (*tls.Certificate, error) {
 	cert, fix, err := c.load()
-	if err == nil && time.Now().After(cert.Leaf.NotAfter) {
-		fix, err = "get a new one from its issuer", fmt.Errorf("%s expired on %s", c.Cert, cert.Leaf.NotAfter.Format(time.DateOnly))
-	}
 	if err != nil {
 		return nil, fail.New(fail.Invalid, "the [[client-cert]] for %s: %w", c.Host, err).WithFix(fix)
 	}
