@@ -198,6 +198,8 @@ func TestQuestions(t *testing.T) {
 	insert(files, "/docs/p13", "<h2>数据库</h2><p>数据库连接池默认有八个连接。</p>")
 	insert(files, "/docs/p15", "<h2>Limits</h2><p>"+strings.Repeat("Some limits are soft and some are hard, ", 90)+"and the quota is 9 GB.</p>")
 	insert(files, "/docs/p16", "<p>To empty the queue, type:</p><pre>admin drain</pre><p>列表显示文件的修改时间。</p><p>用 tzselect 选择时区。</p>")
+	insert(files, "/docs/p17", "<dl><dt><code>frobnicate(a)</code></dt><dd><p>Turns a inside out.</p></dd></dl>"+
+		"<table><tr><th>Plan</th><th>Seats</th></tr>"+strings.Repeat("<tr><td>Ordinary</td><td>5</td></tr>", 200)+"<tr><td>Platinum</td><td>90</td></tr></table>")
 	r := newRig(t, files)
 	var requests int
 	for i, tt := range []struct{ find, path, want string }{
@@ -207,6 +209,8 @@ func TestQuestions(t *testing.T) {
 		{"数据库的备份保留多久？", "/docs/p12", "三十天"},
 		{"empty the queue", "/docs/p16", "admin drain"},
 		{"如何修改时区", "/docs/p16", "tzselect"},
+		{"frobnicate", "/docs/p17", "inside out"},
+		{"platinum", "/docs/p17", "Seats"},
 		{"连接池", "/docs/p13", "八个"},
 		{"池", "/docs/p13", "八个"},
 		{"what is the quota", "/docs/p15", "9 GB"},
