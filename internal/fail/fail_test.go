@@ -7,7 +7,7 @@ import (
 )
 
 func TestCausesLoseTheirFullStop(t *testing.T) {
-	denied := &fs.PathError{Op: "open", Path: "a.txt", Err: errors.New("Access is denied.")} //nolint:staticcheck // as Windows writes it
+	denied := &fs.PathError{Op: "open", Path: "a.txt", Err: errors.New("Access is denied.")} // as Windows writes it
 	for want, err := range map[string]*Error{
 		"open a.txt: Access is denied":                From(denied, Invalid),
 		"no file (open a.txt: Access is denied) here": New(Invalid, "no file (%v) here", denied),

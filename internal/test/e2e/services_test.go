@@ -169,7 +169,7 @@ func TestAskCommand(t *testing.T) {
 		t.Errorf("want %q and the steps: %v", want, out)
 	}
 	offered := n.model.Chats()[0].ToolNames()
-	if want := []string{"check_robots", "extract", "fetch", "fetch_many", "health", "search"}; !slices.Equal(offered, want) {
+	if want := []string{"check_robots", "extract", "fetch", "fetch_many", "health", "search", "site"}; !slices.Equal(offered, want) {
 		t.Errorf("the model was offered %q, want %q", offered, want)
 	}
 	out = n.Run("ask", "What does tea cost?", "--max-steps", "2", "--json")
