@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,21 +37,24 @@ type field struct{ name, value string }
 
 func (f field) is(name string) bool { return strings.EqualFold(f.name, name) }
 
-const blanks = " \t"
-
-var statusLine = regexp.MustCompile(`^(?i:http)(?:/(\d)[^. ]*\.(\d))?[^ ]* *(\d*) *(.*)`)
+const (
+	blanks = " \t"
+	digits = "0123456789"
+)
 
 // parseHead reads raw, which begins with "HTTP" in either case.
 func parseHead(raw string) (*head, error) {
 	if strings.Contains(raw, "\x00") {
 		return nil, unsafeHead("they hold a NUL byte")
 	}
-	lines := strings.FieldsFunc(raw, func(r rune) bool { return r == '\r' || r == '\n' })
-	parts := statusLine.FindStringSubmatch(lines[0])
-	h := &head{old: parts[1]+parts[2] < "11", status: http.StatusOK, reason: parts[4], fields: parseFields(lines[1:]), length: -1}
-	if parts[3] != "" {
-		if h.status, _ = strconv.Atoi(parts[3]); h.status < 100 || h.status > 999 {
-			return nil, headError{protocolFault{fmt.Errorf("%.20s is not a status", parts[3])}, true}
+	lines := splitLines(raw)
+	version, rest, _ := strings.Cut(lines[0][len("HTTP"):], " ")
+	rest = strings.TrimLeft(rest, " ")
+	reason := strings.TrimLeft(rest, digits)
+	h := &head{old: isOld(version), status: http.StatusOK, reason: strings.TrimLeft(reason, " "), fields: parseFields(lines[1:]), length: -1}
+	if code := rest[:len(rest)-len(reason)]; code != "" {
+		if h.status, _ = strconv.Atoi(code); h.status < 100 || h.status > 999 {
+			return nil, headError{protocolFault{fmt.Errorf("%.20s is not a status", code)}, true}
 		}
 	}
 	h.chunked = !h.old && slices.ContainsFunc(h.take("Transfer-Encoding"), func(coding string) bool { return strings.EqualFold(coding, "chunked") })
@@ -71,6 +73,29 @@ func parseHead(raw string) (*head, error) {
 	}
 	h.keepLastType()
 	return h, nil
+}
+
+// splitLines ends a line at CR or LF, and leaves out the empty ones.
+func splitLines(raw string) []string {
+	lines := make([]string, 0, strings.Count(raw, "\n"))
+	for line := range strings.SplitSeq(raw, "\n") {
+		for part := range strings.SplitSeq(line, "\r") {
+			if part != "" {
+				lines = append(lines, part)
+			}
+		}
+	}
+	return lines
+}
+
+// isOld reports whether a version such as "/1.0" is before 1.1, or is no version.
+func isOld(version string) bool {
+	major, minor, _ := strings.Cut(version, ".")
+	if len(major) < 2 || major[0] != '/' || minor == "" {
+		return true
+	}
+	number := major[1:2] + minor[:1]
+	return number < "11" || strings.Trim(number, digits) != ""
 }
 
 // parseFields joins folded lines, and skips those that are no field.
@@ -128,11 +153,11 @@ func (h *head) keepLastType() {
 
 // write writes h in the form that net/http accepts.
 func (h *head) write(b *bytes.Buffer) {
-	minor := 1
+	version := "HTTP/1.1 "
 	if h.old {
-		minor = 0
+		version = "HTTP/1.0 "
 	}
-	fmt.Fprintf(b, "HTTP/1.%d %d %s\r\n", minor, h.status, withoutControls(h.reason, false))
+	b.WriteString(version + strconv.Itoa(h.status) + " " + withoutControls(h.reason, false) + "\r\n")
 	for _, f := range h.fields {
 		// Trailers are not passed on, and a cookie with a control byte is void.
 		if value := withoutControls(f.value, f.is("Location")); !f.is("Trailer") && (value == f.value || !f.is("Set-Cookie")) {
@@ -145,7 +170,7 @@ func (h *head) write(b *bytes.Buffer) {
 	if h.chunked {
 		b.WriteString("Transfer-Encoding: chunked\r\n")
 	} else if h.length >= 0 {
-		fmt.Fprintf(b, "Content-Length: %d\r\n", h.length)
+		b.WriteString("Content-Length: " + strconv.FormatInt(h.length, 10) + "\r\n")
 	}
 	b.WriteString("\r\n")
 }

@@ -202,8 +202,8 @@ func (m *mender) nextChunk() error {
 	if err != nil {
 		return err
 	}
-	digits, _, _ := strings.Cut(string(line), ";")
-	size, err := strconv.ParseUint(strings.TrimRight(digits, blanks), 16, 63)
+	hex, _, _ := strings.Cut(string(line), ";")
+	size, err := strconv.ParseUint(strings.TrimRight(hex, blanks), 16, 63)
 	if err != nil {
 		return errBadChunk
 	}
