@@ -38,8 +38,9 @@ func addBrowserTools(server *mcp.Server, fetcher *fetch.Fetcher, manager *browse
 	addTool(server, tool{name: "browser_click", acts: true, description: "Click an element, and wait for the page or tab that follows."}, b.click)
 	addTool(server, tool{
 		name: "browser_fill", acts: true,
-		description: "Replace a field's text, choose a list's option by its label, or set a checkbox to true or false.",
+		description: "Replace a field's or editor's text, choose an option by label, set a checkbox to true or false, or upload a file by name.",
 	}, b.fill)
+	addTool(server, tool{name: "browser_press", acts: true, description: "Press a key or chord, such as Escape or Control+a."}, b.press)
 	addTool(server, tool{name: "browser_wait", description: "Wait until the page shows a text or an element; with neither, until it has loaded."}, b.wait)
 	addTool(server, tool{name: "browser_evaluate", acts: true, description: "Run JavaScript in the page and return its value. A promise is awaited."}, b.evaluate)
 	addTool(server, tool{name: "browser_screenshot", description: "Take a picture of the browser's page."}, b.screenshot)
@@ -101,6 +102,16 @@ type fillArgs struct {
 
 func (b browserTools) fill(ctx context.Context, _ *mcp.CallToolRequest, args fillArgs) *mcp.CallToolResult {
 	return browserResult(b.manager.Fill(ctx, args.Session, args.Target, args.Text, args.Submit))
+}
+
+type pressArgs struct {
+	Key     string `json:"key"`
+	Target  string `json:"target,omitempty" jsonschema:"To focus first"`
+	Session string `json:"session,omitempty"`
+}
+
+func (b browserTools) press(ctx context.Context, _ *mcp.CallToolRequest, args pressArgs) *mcp.CallToolResult {
+	return browserResult(b.manager.Press(ctx, args.Session, args.Key, args.Target))
 }
 
 type waitArgs struct {

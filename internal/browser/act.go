@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -60,109 +59,6 @@ func (s *session) click(ctx context.Context, e element) error {
 		return err
 	}
 	return refused
-}
-
-// Fill puts text in a field, picks it from a list, or ticks a box as it says. With submit it then submits it.
-func (m *Manager) Fill(ctx context.Context, name, target, text string, submit bool) (Page, error) {
-	t, err := parseTarget(target, true)
-	if err != nil {
-		return Page{}, err
-	}
-	if len(text) > maxInput {
-		return Page{}, fail.New(fail.Invalid, "text is longer than %d bytes", maxInput).WithFix("shorten it")
-	}
-	return m.do(ctx, call{session: name, step: func(ctx context.Context, s *session, page *Page) error {
-		return s.actOn(ctx, t, false, func(e element) error {
-			err := s.fill(ctx, e, text)
-			if err == nil && submit {
-				err = s.submit(ctx, e)
-			}
-			if err != nil && driver.Fatal(ctx, err) == nil {
-				if text != "" && !errors.Is(err, driver.ErrReplaced) && strings.Contains(err.Error(), text) {
-					err = errors.New(strings.ReplaceAll(err.Error(), text, "…"))
-				}
-				return fail.New(fail.Invalid, "cannot fill %v: %w", e, err).WithFix("take a browser_snapshot to see how the page stands")
-			}
-			if err == nil {
-				page.Content = fmt.Sprint("filled ", e)
-			}
-			return err
-		})
-	}})
-}
-
-func (s *session) fill(ctx context.Context, e element, text string) error {
-	switch {
-	case e.Options != nil:
-		label, err := pick(e, text)
-		if err != nil {
-			return err
-		}
-		return s.view.Perform(ctx, driver.Choose, e.Selector, label)
-	case isToggle(e.Role):
-		on := slices.Contains([]string{"true", "on", "yes", "1", "checked"}, fold(text))
-		if !on && (e.Role == "radio" || !slices.Contains([]string{"false", "off", "no", "0", "unchecked", ""}, fold(text))) {
-			return fail.New(fail.Invalid, "%v takes no text", e).WithFix("give true, or for a checkbox false")
-		}
-		if on == e.Checked {
-			return nil
-		}
-		return s.click(ctx, e)
-	case e.Role == "file":
-		return fail.New(fail.Unsupported, "files cannot be uploaded")
-	case !isField(e.Role) && !e.Editable: // agent-browser would report success
-		return fail.New(fail.Invalid, "%v is not a field", e).WithFix("name a text field, a list or a checkbox, or use browser_click")
-	}
-	return s.write(ctx, e, text)
-}
-
-// write first deals with the fields for which the programs report a success
-// that is none: they leave a date unset, or add to an editable region.
-func (s *session) write(ctx context.Context, e element, text string) error {
-	if err := s.view.Perform(ctx, driver.Focus, e.Selector, ""); err != nil {
-		return err
-	}
-	put, err := callScript[struct {
-		Done    bool
-		Refused string // the input's type
-	}](ctx, s.view, "put", driver.Object{"text": text})
-	switch {
-	case err != nil || put.Done:
-		return err
-	case put.Refused != "":
-		return fail.New(fail.Invalid, "this %.20s field does not take that value", put.Refused).
-			WithFix("write it as HTML does, such as 2030-12-31 or 23:59")
-	}
-	return s.view.Perform(ctx, driver.Fill, e.Selector, text)
-}
-
-// submit presses Enter in a field that has just been filled, unless its form is one that ignores Enter.
-func (s *session) submit(ctx context.Context, e element) error {
-	if e.Options == nil && !isToggle(e.Role) { // only then is it sure to have the focus
-		if done, err := callScript[bool](ctx, s.view, "submit", nil); done || err != nil {
-			return driver.Fatal(ctx, err) // the page may go before it has answered
-		}
-	}
-	return s.view.Perform(ctx, driver.Enter, e.Selector, "")
-}
-
-// pick returns the label of the option that text means.
-func pick(e element, text string) (string, error) {
-	for _, same := range []func(option) bool{
-		func(o option) bool { return o.Label == text },
-		func(o option) bool { return fold(o.Label) == fold(text) },
-		func(o option) bool { return o.Value == text && text != "" },
-	} {
-		if i := slices.IndexFunc(e.Options, same); i >= 0 {
-			return e.Options[i].Label, nil
-		}
-	}
-	const maxListed = 20
-	var labels []string
-	for _, o := range e.Options[:min(len(e.Options), maxListed)] {
-		labels = append(labels, fmt.Sprintf("%.40q", o.Label))
-	}
-	return "", fail.New(fail.Invalid, "%v has no such option among its %d", e, len(e.Options)).WithFix("give a label such as " + strings.Join(labels, ", "))
 }
 
 // Evaluate runs a script in the page, once, and gives up to maxLength bytes of its value.
@@ -247,7 +143,7 @@ func (s *session) act(ctx context.Context, accept bool, action func() error) err
 			return s.land(ctx)
 		}
 		s.settleAt(ctx, state)
-		return nil
+		return s.awaitDownloads(ctx)
 	})
 	return cmp.Or(failure, err)
 }
@@ -269,7 +165,7 @@ func (s *session) follow(ctx context.Context) (moved bool, err error) {
 	limit := driver.Grace(ctx, startGrace)
 	err = driver.Poll(ctx, func() (_ bool, err error) {
 		moved, err = s.syncTabs(ctx)
-		return moved || !seen.Opening || time.Now().After(limit), err
+		return moved || !seen.Opening || s.hasDownload(ctx) || time.Now().After(limit), err
 	})
 	return moved, err
 }
@@ -278,12 +174,12 @@ func (s *session) follow(ctx context.Context) (moved bool, err error) {
 func (s *session) awaitOutcome(ctx context.Context, before string, moved bool) (state pageState, err error) {
 	limit := driver.Grace(ctx, startGrace)
 	err = driver.Poll(ctx, func() (bool, error) {
-		state, err = s.view.state(ctx, s.view.want)
-		coming := moved && state.isBlank() || state.Leaving && state.Document == before
+		state, err = s.view.state(ctx, withParts)
+		coming := (moved && state.isBlank() || (state.Leaving || state.Saving) && state.Document == before) && !s.hasDownload(ctx)
 		return !coming || time.Now().After(limit), err
 	})
-	if err == nil && state.Leaving && state.Document == before {
-		s.pending = append(s.pending, "a navigation began but no page came; it may be a download, which is not kept")
+	if err == nil && (state.Leaving || state.Saving) && state.Document == before && len(s.downloads) == 0 {
+		s.pending = append(s.pending, "a navigation or a download began but nothing has come; a later call tells of it if it does")
 	}
 	return state, err
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -52,7 +51,7 @@ func (v *view) load(ctx context.Context, u *url.URL) (arrival, error) {
 			event.Status = doc.Status
 		}
 		if event.Status == http.StatusNotModified { // the browser has nothing to show for it
-			return arrival{pageState: pageState{URL: last.String(), Status: event.Status, Broken: true}, url: last, hop: event.Hop}, nil
+			return arrival{pageState: pageState{URL: weburl.String(last), Status: event.Status, Broken: true}, url: last, hop: event.Hop}, nil
 		}
 		return arrival{}, fail.New(fail.Unsupported, "what %s sent %w", u.Host, engines.ErrNotPage).WithFix("read it with fetch")
 	}
@@ -62,7 +61,7 @@ func (v *view) load(ctx context.Context, u *url.URL) (arrival, error) {
 	}
 	if refused != nil && !state.Broken { // the error page is yet to come, or there is none
 		last, _ := v.client.Follow(u)
-		state = pageState{URL: last.String(), Broken: true}
+		state = pageState{URL: weburl.String(last), Broken: true}
 	}
 	if refused != nil {
 		state.Code = refused.Text
@@ -71,7 +70,7 @@ func (v *view) load(ctx context.Context, u *url.URL) (arrival, error) {
 }
 
 func withoutFragment(u *url.URL) string {
-	address, _, _ := strings.Cut(u.String(), "#")
+	address, _, _ := strings.Cut(weburl.String(u), "#")
 	return address
 }
 
@@ -104,7 +103,7 @@ func (v *view) late(ctx context.Context, u *url.URL, err error) error {
 	if event.Hop == "" {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 100*time.Millisecond)
 		defer cancel()
-		if d, err := v.client.Router().Decide(ctx, u); err == nil {
+		if d, err := v.client.Decide(ctx, u); err == nil {
 			event.Hop = d.String()
 		}
 	}
@@ -187,8 +186,7 @@ func (v *view) blockOnWay(asked, u *url.URL) route.Event {
 // awaitContent returns the page, with its HTML, at once if it has content. An empty
 // shell or a challenge is given its time to fill, and then to stop changing.
 func (v *view) awaitContent(ctx context.Context, asked *url.URL, patience func(page.Need) time.Duration) (a arrival, signs page.Signs, err error) {
-	want := driver.Object{"html": true}
-	maps.Copy(want, v.want)
+	want := driver.Object{"html": true, "parts": true}
 	var limit time.Time
 	lastSize := 0
 	err = driver.Poll(ctx, func() (bool, error) {
@@ -263,7 +261,7 @@ func (v *view) remarks(a arrival) (notes, warnings []string) {
 	}
 	failed := make(map[string]*fail.Error)
 	for _, e := range v.client.Events() {
-		if u, err := url.Parse(e.URL); err == nil {
+		if u, err := weburl.Parse(e.URL); err == nil {
 			failed[weburl.Origin(u)] = e.Failure // a later hop may have worked
 		}
 	}

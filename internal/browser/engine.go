@@ -31,6 +31,7 @@ type engine struct {
 type spare struct {
 	*instance
 	expiry *time.Timer
+	expire func() // stops it, unless it has been taken
 }
 
 const (
@@ -95,11 +96,17 @@ func (e *engine) Fetch(ctx context.Context, client *route.Client, req engines.Re
 }
 
 func (e *engine) attempt(ctx context.Context, client *route.Client, req engines.Request) (resp *engines.Response, ranScript bool, err error) {
+	var login *driver.Login
+	if req.Session != "" {
+		if login, err = e.m.login(ctx, req.Session); err != nil {
+			return nil, false, err
+		}
+	}
 	b, err := e.take(ctx)
 	if err != nil {
 		return nil, false, err
 	}
-	end, err := b.Borrow(ctx, client, req)
+	end, err := b.Borrow(ctx, client, req, login)
 	if fail.Is(err, fail.Unsupported) {
 		e.put(b)
 		return nil, false, err
@@ -108,12 +115,16 @@ func (e *engine) attempt(ctx context.Context, client *route.Client, req engines.
 		b.stop()
 		return nil, false, err
 	}
-	f := &oneShot{view: newView(b, client, driver.Object{"parts": true}), req: req}
+	f := &oneShot{view: newView(b, client), req: req}
+	keep := e.follow(ctx, b, req.Session, login)
 	if resp, err = f.fetch(ctx); err != nil && ctx.Err() != nil {
 		err = f.giveUp(ctx, f.late(ctx, req.URL, err))
 	}
 	tidy, cancel := context.WithTimeout(e.m.ctx, tidyTimeout)
 	defer cancel()
+	if lost := keep(tidy); lost != nil && resp != nil {
+		resp.Notes = append(resp.Notes, "what the page renewed of the login was not kept: "+fail.From(lost, fail.Engine).Cause)
+	}
 	// After a timeout the program may still be busy with what was asked.
 	if end(tidy) != nil || ctx.Err() != nil || errors.Is(err, driver.ErrLost) {
 		b.stop()
@@ -121,6 +132,24 @@ func (e *engine) attempt(ctx context.Context, client *route.Client, req engines.
 		e.put(b)
 	}
 	return resp, f.ranScript, err
+}
+
+// follow returns a function that merges into a session's login what b has changed of it since. login may be nil.
+func (e *engine) follow(ctx context.Context, b *instance, session string, login *driver.Login) (keep func(context.Context) error) {
+	if login == nil {
+		return func(context.Context) error { return nil }
+	}
+	before, err := b.Export(ctx) // not login, of which a browser may refuse or round a part
+	return func(ctx context.Context) error {
+		if err != nil {
+			return err
+		}
+		after, err := b.Export(ctx)
+		if err != nil {
+			return err
+		}
+		return e.m.renew(ctx, session, after.Since(before))
+	}
 }
 
 // take returns a warm browser or a new one. The caller has a turn.
@@ -131,10 +160,7 @@ func (e *engine) take(ctx context.Context) (*instance, error) {
 	e.mu.Lock()
 	if n := len(e.warm); n > 0 {
 		defer e.mu.Unlock()
-		s := e.warm[n-1]
-		e.warm = e.warm[:n-1]
-		s.expiry.Stop()
-		return s.instance, nil
+		return e.remove(n - 1), nil
 	}
 	e.mu.Unlock()
 	return e.m.start(ctx, e.Driver, nil)
@@ -144,8 +170,19 @@ func (e *engine) put(b *instance) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	s := &spare{instance: b}
-	s.expiry = time.AfterFunc(e.m.opts.IdleTimeout, func() { e.expire(s) })
+	s.expire = func() { e.expire(s) }
+	s.expiry = time.AfterFunc(e.m.opts.IdleTimeout, s.expire)
 	e.warm = append(e.warm, s)
+	e.m.opts.Quota.setSpare(s, true)
+}
+
+// remove returns a warm browser, which is then no longer one. e.mu is held.
+func (e *engine) remove(i int) *instance {
+	s := e.warm[i]
+	e.warm = slices.Delete(e.warm, i, i+1)
+	s.expiry.Stop()
+	e.m.opts.Quota.setSpare(s, false)
+	return s.instance
 }
 
 // expire holds the lock while s stops, so that close waits for it.
@@ -153,8 +190,7 @@ func (e *engine) expire(s *spare) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if i := slices.Index(e.warm, s); i >= 0 {
-		e.warm = slices.Delete(e.warm, i, i+1)
-		s.stop()
+		e.remove(i).stop()
 	}
 }
 
@@ -166,11 +202,9 @@ func (e *engine) close() {
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	for _, s := range e.warm {
-		s.expiry.Stop()
-		s.stop()
+	for len(e.warm) > 0 {
+		e.remove(0).stop()
 	}
-	e.warm = nil
 }
 
 // A oneShot is a fetch in a borrowed tab.

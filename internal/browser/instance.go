@@ -18,6 +18,7 @@ type instance struct {
 	name string // of the engine
 	gate *driver.Gate
 	dir  string
+	free func() // its place in the Quota
 }
 
 const (
@@ -31,15 +32,12 @@ func (m *Manager) start(ctx context.Context, p driver.Driver, client *route.Clie
 	if err := p.Installed(); err != nil {
 		return nil, err
 	}
-	b := &instance{Quirks: p.Quirks(), name: p.Traits().Name}
-	var err error
-	if b.dir, err = privateDir(m.opts.RunDir); err != nil {
-		return nil, fail.New(fail.Engine, "cannot make a folder for %s: %w", b.name, err).WithFix("check that the temporary folder can be written")
-	}
-	if b.gate, err = driver.NewGate(client); err == nil {
-		b.Browser, err = p.Launch(ctx, m.host, b.dir, b.gate)
-	}
+	b, err := m.makeRoom(p.Traits().Name, client)
 	if err != nil {
+		return nil, err
+	}
+	b.Quirks = p.Quirks()
+	if b.Browser, err = p.Launch(ctx, m.host, b.dir, b.gate); err != nil {
 		b.stop()
 		if ctx.Err() != nil {
 			err = fail.New(fail.Timeout, "timed out waiting for %s to start", b.name).WithFix("try again with a longer timeout")
@@ -50,11 +48,29 @@ func (m *Manager) start(ctx context.Context, p driver.Driver, client *route.Clie
 	return b, nil
 }
 
+// makeRoom returns an instance that lacks only its browser.
+func (m *Manager) makeRoom(name string, client *route.Client) (_ *instance, err error) {
+	b := &instance{name: name}
+	if b.free, err = m.opts.Quota.take(); err != nil {
+		return nil, err
+	}
+	if b.dir, err = privateDir(m.opts.RunDir); err != nil {
+		b.free()
+		return nil, fail.New(fail.Engine, "cannot make a folder for %s: %w", name, err).WithFix("check that the temporary folder can be written")
+	}
+	if b.gate, err = driver.NewGate(client); err != nil {
+		b.stop()
+		return nil, err
+	}
+	return b, nil
+}
+
 // stop ends the browser at once. Its profile is not kept, so it needs no time to tidy up.
 func (b *instance) stop() {
 	if b.Browser != nil {
 		b.Close()
 	}
+	defer b.free()
 	if b.gate != nil {
 		b.gate.Close()
 	}

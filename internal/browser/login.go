@@ -19,8 +19,8 @@ type liveLogin struct {
 	mu      sync.Mutex
 	browser *instance        // nil if there is none
 	stored  *driver.Login    // the saved login as the browser last had it, or nil
-	visited []driver.Storage // of the origins seen, for a driver that forgets it
 	owed    []driver.Storage // changed outside the browser, and not yet put in it
+	refused *driver.Login // what the browser held when it could not take owed, or nil
 }
 
 // cookieTimeout is how long a running browser has to give or take cookies.
@@ -72,9 +72,9 @@ func (m *Manager) login(ctx context.Context, session string) (*driver.Login, err
 	}
 	asking, cancel := context.WithTimeout(ctx, cookieTimeout)
 	defer cancel()
-	var cookies []cookie.Cookie
+	var own *driver.Login
 	if err = live.catchUp(asking, saved); err == nil {
-		cookies, err = live.browser.Cookies(asking)
+		own, err = live.browser.Export(asking)
 	}
 	switch _, ours := errors.AsType[*fail.Error](err); {
 	case err == nil:
@@ -85,11 +85,11 @@ func (m *Manager) login(ctx context.Context, session string) (*driver.Login, err
 	default:
 		return nil, fail.New(fail.Engine, "the browser of session %s did not give its cookies: %w", name, err).WithFix("call browser_navigate, and sign in again")
 	}
-	l := &driver.Login{Origins: slices.Clone(live.visited)}
+	var expired driver.Login
 	if saved != nil {
-		l.Cookies = slices.DeleteFunc(slices.Clone(saved.Cookies), func(c cookie.Cookie) bool { return !c.Expired() })
+		expired.Cookies = slices.DeleteFunc(slices.Clone(saved.Cookies), func(c cookie.Cookie) bool { return !c.Expired() })
 	}
-	return l.With(driver.Login{Cookies: cookies}), nil
+	return expired.With(own.Then(live.due(own))), nil
 }
 
 func (m *Manager) renew(ctx context.Context, session string, changes driver.Login) error {
@@ -136,39 +136,34 @@ func (l *liveLogin) put(ctx context.Context, changes driver.Login) error {
 			return err
 		}
 	}
-	storage := driver.Login{Origins: changes.Origins}
-	l.owed = driver.Login{Origins: l.owed}.Then(storage).Origins
-	l.visited = (&driver.Login{Origins: l.visited}).With(storage).Origins
+	if len(changes.Origins) > 0 {
+		l.owed, l.refused = driver.Login{Origins: l.owed}.Then(driver.Login{Origins: changes.Origins}).Origins, nil
+	}
 	return nil
+}
+
+// due returns the storage that is owed to a browser which holds own, with what it has written since it refused that. l.mu is held.
+func (l *liveLogin) due(own *driver.Login) (changes driver.Login) {
+	for _, s := range l.owed {
+		if l.refused != nil {
+			s = s.WithWrites(l.refused, own)
+		}
+		changes.Origins = append(changes.Origins, s)
+	}
+	return changes
 }
 
 // tie sets the browser, which was started with saved. Both may be nil.
 func (l *liveLogin) tie(b *instance, saved *driver.Login) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.browser, l.stored, l.visited, l.owed = b, saved, nil, nil
-	if saved != nil {
-		l.visited = slices.Clone(saved.Origins)
-	}
+	l.browser, l.stored, l.owed, l.refused = b, saved, nil, nil
 }
 
 func (l *liveLogin) isSaved() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.stored != nil
-}
-
-// remember replaces what is known of an origin's storage, which may be nil.
-func (l *liveLogin) remember(storage *driver.Storage) {
-	const maxOrigins = 50
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if storage == nil || !storage.IsWeb() || slices.ContainsFunc(l.owed, storage.Replaces) {
-		return
-	}
-	if l.visited = slices.DeleteFunc(l.visited, storage.Replaces); len(storage.Items) > 0 {
-		l.visited = append(l.visited[max(len(l.visited)+1-maxOrigins, 0):], *storage)
-	}
 }
 
 // catchUp brings the browser up to date with its saved login, before a call.
@@ -179,19 +174,21 @@ func (s *session) catchUp(ctx context.Context) error {
 	if err != nil {
 		return nil // the browser has its own login, and a save reports the damage
 	}
-	return s.login.catchUp(ctx, saved)
+	if err := s.login.catchUp(ctx, saved); err != nil || len(s.login.owed) == 0 || s.login.refused != nil {
+		return err
+	}
+	if err = s.view.SetStorage(ctx, s.login.owed); errors.Is(err, errors.ErrUnsupported) {
+		s.login.refused, _ = s.view.Export(ctx)
+		return nil // it has them when it next starts
+	} else if err == nil {
+		s.login.owed = nil
+	}
+	return err
 }
 
 // save stores the browser's login, with what others have changed in the saved one meanwhile.
 // Without create it does nothing if the saved login has been deleted, which is the user's later word.
 func (s *session) save(ctx context.Context, create bool) (*driver.Login, error) {
-	if s.view.ForgetsStorage {
-		state, err := s.view.state(ctx, s.view.want)
-		if err != nil {
-			return nil, err
-		}
-		s.login.remember(state.Storage)
-	}
 	live := &s.login
 	live.mu.Lock()
 	defer live.mu.Unlock()
@@ -199,15 +196,12 @@ func (s *session) save(ctx context.Context, create bool) (*driver.Login, error) 
 	if err != nil {
 		return nil, err
 	}
-	if s.view.ForgetsStorage {
-		own.Origins = (&driver.Login{Origins: live.visited}).With(driver.Login{Origins: own.Origins}).Origins
-	}
 	var others driver.Login
 	saved, err := s.m.updateLogin(ctx, s.name, func(saved *driver.Login) *driver.Login {
 		if saved == nil && !create {
 			return nil
 		}
-		others = driver.Login{Origins: live.owed}.Then(saved.Since(live.stored))
+		others = live.due(own).Then(saved.Since(live.stored))
 		return own.With(others)
 	})
 	if err != nil {

@@ -32,6 +32,7 @@ type Options struct {
 	Timeout  time.Duration // of one call, not counting a browser's start; 30s if 0
 	MaxBytes int64         // of a page; 50 MB if 0
 	StateDir string        // holds saved logins, unless there is a Store
+	FilesDir string        // for downloads and uploads, of which there are none if it is empty
 
 	// RunDir is where each browser gets a private folder, removed when it
 	// stops. The temporary folder is used if RunDir is empty, or too long a
@@ -39,6 +40,8 @@ type Options struct {
 	RunDir string
 	// MaxSessions bounds the sessions that are open at once. It is 4 if 0.
 	MaxSessions int
+	// Quota, if not nil, bounds these browsers together with other Managers'.
+	Quota *Quota
 	// IdleTimeout is how long an unused browser keeps running. It is 10m if 0.
 	IdleTimeout time.Duration
 	// Store keeps saved logins. If it is nil they go in files under StateDir.
@@ -75,6 +78,9 @@ func NewManager(opts Options) *Manager {
 	opts.MaxSessions = cmp.Or(opts.MaxSessions, 4)
 	opts.IdleTimeout = cmp.Or(opts.IdleTimeout, 10*time.Minute)
 	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
+	if dir, err := filepath.Abs(opts.FilesDir); err == nil && opts.FilesDir != "" {
+		opts.FilesDir = dir
+	}
 	if opts.Store == nil {
 		opts.Store = FileStore("")
 		if opts.StateDir != "" {
@@ -83,7 +89,10 @@ func NewManager(opts Options) *Manager {
 	}
 	m := &Manager{opts: opts, sessions: make(map[string]*session)}
 	m.ctx, m.cancel = context.WithCancel(context.Background())
-	m.host = driver.Host{Router: opts.Router, MaxBytes: opts.MaxBytes, IdleTimeout: opts.IdleTimeout, Sandbox: opts.Sandbox, Log: opts.Log}
+	m.host = driver.Host{
+		Router: opts.Router, MaxBytes: opts.MaxBytes, IdleTimeout: opts.IdleTimeout, Sandbox: opts.Sandbox, Log: opts.Log,
+		KeepsDownloads: opts.FilesDir != "",
+	}
 	for _, d := range opts.Drivers {
 		m.engines = append(m.engines, &engine{Driver: d, m: m, turns: make(chan struct{}, maxFetchers)})
 	}

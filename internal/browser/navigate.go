@@ -3,11 +3,13 @@ package browser
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
 	"time"
 
+	"pacfetch/engines"
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch/verdict"
@@ -72,6 +74,12 @@ func (m *Manager) Navigate(ctx context.Context, name string, n Navigation) (Page
 			s.lost = ""
 		}
 		a, err := s.view.load(ctx, u)
+		if errors.Is(err, engines.ErrNotPage) {
+			limit := driver.Grace(ctx, startGrace)
+			if driver.Poll(ctx, func() (bool, error) { return s.hasDownload(ctx) || time.Now().After(limit), nil }) == nil && len(s.downloads) > 0 {
+				return s.awaitDownloads(ctx)
+			}
+		}
 		if err != nil {
 			return err
 		}
@@ -189,7 +197,7 @@ func (s *session) arrived(ctx context.Context, asked *url.URL) (err error) {
 		}
 		s.here = a
 	}
-	if s.login.remember(a.Storage); a.failure != nil || a.url == nil {
+	if a.failure != nil || a.url == nil {
 		return a.failure
 	}
 	notes, warnings := s.view.remarks(a)
@@ -214,7 +222,7 @@ func (s *session) arrived(ctx context.Context, asked *url.URL) (err error) {
 	default:
 		err = v.Failure
 	}
-	s.pending, s.warnings = append(s.pending, notes...), slices.Concat(warnings, v.Warnings)
+	s.pending, s.warnings = append(s.pending, notes...), slices.Concat(s.warnings, warnings, v.Warnings)
 	return err
 }
 

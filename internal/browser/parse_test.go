@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"sync"
 	"testing"
+	"unicode/utf8"
 
 	"pgregory.net/rapid"
 
@@ -201,6 +203,27 @@ func TestChanges(t *testing.T) {
 		a, b, c := logins.Draw(t, "a"), logins.Draw(t, "b"), logins.Draw(t, "c")
 		if got := a.With(b.Since(a).Then(c.Since(b))); !got.Since(c).IsEmpty() || len(got.Cookies) != len(c.Cookies) || len(got.Origins) != len(c.Origins) {
 			t.Fatalf("got %+v, want %+v", got, c)
+		}
+	})
+}
+
+func TestParseChord(t *testing.T) {
+	for in, want := range map[string]string{
+		"enter": "Enter", " ctrl + A ": "Control+a", "cmd+shift+z": "Meta+Shift+Z", "Control++": "Control++", "+": "+", " ": "Space", "A": "A",
+		"": "", "hello": "", "a+b": "", "Control+": "", "--help": "", "\x1b": "", "字": "",
+	} {
+		if got, err := parseChord(in); got != want || (err == nil) != (want != "") {
+			t.Errorf("parseChord(%q) = %q, %v; want %q", in, got, err, want)
+		}
+	}
+}
+
+func TestFileName(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		pieces := []string{"..", ".", "/", `\`, "C:", "-", " ", "\x00", "\n", "\u202e", "a", strings.Repeat("字", 90)}
+		name := fileName(strings.Join(rapid.SliceOf(rapid.SampledFrom(pieces)).Draw(t, "name"), ""))
+		if !filepath.IsLocal(name) || strings.ContainsAny(name, "/\\:\x00\n\u202e") || strings.ContainsAny(name[:1], ".- ") || len(name) > 240 || !utf8.ValidString(name) {
+			t.Fatalf("got %q", name)
 		}
 	})
 }

@@ -25,7 +25,7 @@ import (
 func (r *rig) signalChromium(t *testing.T, sig syscall.Signal) {
 	t.Helper()
 	for pid, cmdline := range r.processes() {
-		if strings.Contains(cmdline, "--user-data-dir=") && !strings.Contains(cmdline, "--type=") {
+		if strings.Contains(cmdline, "--user-data-dir=") && !strings.Contains(cmdline, "--type=") && !strings.Contains(cmdline, "pacfetch-keeper") {
 			_ = syscall.Kill(pid, sig)
 			return
 		}

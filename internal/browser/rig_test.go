@@ -224,6 +224,10 @@ func newSite(t testing.TB) http.Handler {
 		}
 		http.Redirect(w, req, "/home", http.StatusSeeOther)
 	})
+	mux.HandleFunc("/renew", func(w http.ResponseWriter, req *http.Request) {
+		http.SetCookie(w, &http.Cookie{Name: "user", Value: req.FormValue("as"), HttpOnly: true})
+		testnet.HTML(testnet.Article("Renewed", "")).ServeHTTP(w, req)
+	})
 	mux.HandleFunc("/guarded", func(w http.ResponseWriter, req *http.Request) {
 		w.Header().Set("Content-Type", "text/html")
 		if _, err := req.Cookie("cleared"); err == nil {
@@ -245,5 +249,6 @@ func newSite(t testing.TB) http.Handler {
 	mux.Handle("/data.zip", testnet.Content("application/zip", "PK\x03\x04"))
 	mux.Handle("/data.json", testnet.Content("application/json", `{"answer":42}`))
 	addFalsePages(mux)
+	addFilePages(mux)
 	return mux
 }

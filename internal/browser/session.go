@@ -35,14 +35,16 @@ type session struct {
 
 // running is the part of a session that ends with its browser.
 type running struct {
-	view     *view // nil if there is no browser
-	suspect  bool  // a call was given up on, and may have left the browser stuck
-	here     arrival
-	tabs     tabList
-	shown    shown
-	reading  reading
-	pending  []string // notes
-	warnings []string
+	view      *view // nil if there is no browser
+	suspect   bool  // a call was given up on, and may have left the browser stuck
+	here      arrival
+	tabs      tabList
+	shown     shown
+	reading   reading
+	downloads []driver.Download // not yet told of
+	slow      []string          // the paths of those that a call has stopped waiting for
+	pending   []string          // notes
+	warnings  []string
 }
 
 // A Page says where a session is after a call.
@@ -102,6 +104,12 @@ func (s *session) attempt(ctx context.Context, c call, page *Page) error {
 	err := s.catchUp(ctx)
 	if err == nil {
 		err = c.step(ctx, s, page)
+	}
+	// A page may begin a download by itself, or a slow one may have ended.
+	if ctx.Err() == nil && !errors.Is(err, driver.ErrLost) && s.hasDownload(ctx) {
+		if lost := s.keepDownloads(); lost != nil {
+			s.warnings = append(s.warnings, lost.Error())
+		}
 	}
 	switch {
 	case errors.Is(err, driver.ErrLost):
@@ -168,7 +176,7 @@ func (s *session) start(ctx context.Context, engine string) (err error) {
 	client := s.m.opts.Router.Client(route.Access{})
 	b, err := s.m.start(ctx, s.driver, client)
 	if err == nil {
-		s.view = newView(b, client, driver.Object{"parts": true, "storage": true})
+		s.view = newView(b, client)
 		err = b.Begin(ctx, saved)
 	}
 	if err == nil {
@@ -210,7 +218,6 @@ func (s *session) settleAt(ctx context.Context, state pageState) {
 			s.here.hop, s.here.Status = was.hop, was.Status
 		}
 	}
-	s.login.remember(state.Storage)
 }
 
 func (s *session) describe(page *Page) {
@@ -218,7 +225,7 @@ func (s *session) describe(page *Page) {
 		return
 	}
 	page.Status, page.URL, page.Title, page.Route = s.here.Status, weburl.Redact(s.here.URL), s.here.Title, s.here.hop
-	page.Warnings, s.warnings = s.warnings, nil
+	page.Warnings, s.warnings = slices.Compact(s.warnings), nil
 	page.Engine, page.Notes, s.pending = s.view.name, slices.Compact(append(s.pending, s.view.Notes()...)), nil
 }
 

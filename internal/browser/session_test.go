@@ -21,7 +21,7 @@ import (
 // TestSessions shares one browser of each engine among its cases, and ends by restarting pacfetch.
 func TestSessions(t *testing.T) {
 	eachEngine(t, func(t *testing.T, r *rig) {
-		c := r.serve("--log-level", "debug")
+		c := r.serve("--log-level", "debug", "--files-dir", "files", "--max-bytes", "2MB")
 		c.fails(t, "browser_snapshot", nil, "invalid", "browser_navigate first")
 		if left := r.leftovers(); len(left) > 0 {
 			t.Errorf("before the first use there is %q", left)
@@ -31,7 +31,8 @@ func TestSessions(t *testing.T) {
 			test func(*testing.T, *rig, client)
 		}{
 			{"targets", testTargets}, {"refs", testRefs}, {"forms", testForms}, {"navigation", testNavigation},
-			{"failures", testFailures}, {"scripts", testScripts}, {"paging", testPaging}, {"login", testLogin},
+			{"failures", testFailures}, {"scripts", testScripts}, {"paging", testPaging}, {"fields", testFields},
+			{"files", testFiles}, {"widgets", testWidgets}, {"doors", testDoors}, {"login", testLogin},
 		} {
 			t.Run(tt.name, func(t *testing.T) { tt.test(t, r, c) })
 		}
@@ -60,6 +61,7 @@ func testLogin(t *testing.T, r *rig, c client) {
 	c.ok(t, "browser_tabs", args{"action": "close"}, "url: "+r.url("/home"))
 	c.fails(t, "browser_tabs", args{"action": "close"}, "invalid", "last tab")
 	c.ok(t, "browser_tabs", args{"action": "new", "url": r.site.URL("other.test", "/home")}, "Hello stranger")
+	testSharing(t, r, c)
 	c.ok(t, "browser_session", args{"action": "save"}, "storage: 1")
 	c.ok(t, "browser_session", nil, "default: ready, "+r.engine+", lease ", "saved")
 	c.ok(t, "browser_tabs", args{"action": "select", "tab": first}, "Hello ada")
@@ -79,10 +81,29 @@ func testLogin(t *testing.T, r *rig, c client) {
 	c.ok(t, "browser_navigate", args{"url": r.url("/home")}, "Hello ada, changed since", "the saved login was restored")
 	c.fails(t, "browser_navigate", args{"url": r.url("/home"), "session": "second"}, "policy", "limit of 1", "default")
 	c.fails(t, "browser_navigate", args{"action": "back"}, "invalid")
+	c.fails(t, "browser_navigate", args{"url": r.url("/data.zip")}, "unsupported", "--files-dir", "fetch")
+	c.ok(t, "browser_navigate", args{"url": r.url("/fields")})
+	c.fails(t, "browser_click", args{"target": "Export"}, "unsupported", "报告.csv", "--files-dir")
+	c.fails(t, "browser_fill", args{"target": "Cover", "text": "a.txt"}, "unsupported", "--files-dir")
 	c.ok(t, "browser_session", args{"action": "forget"}, "no saved login")
 	if saved, _ := filepath.Glob(filepath.Join(r.Home, ".config/pacfetch/state/logins/*")); len(saved) > 0 {
 		t.Errorf("forget left %q", saved)
 	}
+}
+
+// testSharing has fetches use the login of an open session, which is not yet saved.
+func testSharing(t *testing.T, r *rig, c client) {
+	fetch := func(path string, more args, want string) {
+		t.Helper()
+		more["url"], more["fresh"] = r.url(path), true
+		c.ok(t, "fetch", more, want)
+	}
+	fetch("/home", args{"session": "default"}, "Hello ada, dark")
+	fetch("/renew?as=eve", args{"session": "default", "js": `localStorage.theme = "light"`}, "light")
+	fetch("/home", args{}, "Hello stranger, undefined")
+	fetch("/home", args{"session": "default"}, "Hello eve, light")
+	fetch("/renew?as=ada", args{"session": "default", "engine": "http"}, "Renewed")
+	c.ok(t, "browser_navigate", args{"url": r.url("/home")}, map[bool]string{true: "Hello ada, light", false: "Hello ada, dark"}[r.engine == agent.Name])
 }
 
 func testTargets(t *testing.T, r *rig, c client) {
@@ -193,7 +214,6 @@ func testFailures(t *testing.T, r *rig, c client) {
 		{r.url("/away?to=https://denied.test/"), "proxy_refused", "denied.test"},
 		{r.secure.URL("app.test", "/"), "tls", r.ca.Name},
 		{"http://dead.test/", "proxy_unreachable", "dead.test"},
-		{r.url("/data.zip"), "unsupported", "fetch"},
 	} {
 		reply := c.fails(t, "browser_navigate", args{"url": tt.url}, tt.kind, tt.want)
 		if strings.Contains(reply.Text, "google") || strings.Contains(reply.Text, "new browser") {

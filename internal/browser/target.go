@@ -94,6 +94,7 @@ type element struct {
 	Role, Name        string
 	Checked, Disabled bool
 	Editable          bool     // although its role is not a field's
+	Focusable         bool     // although it is no control
 	Options           []option // nil unless it is a select
 	context           string
 }
@@ -103,7 +104,7 @@ type option struct{ Label, Value string }
 func (n node) element() element {
 	return element{
 		Selector: n.ref, Role: n.role, Name: n.name, Checked: n.has("checked"), Disabled: n.has("disabled"),
-		Editable: n.has("contenteditable") || n.has("editable"), Options: n.options, context: n.context,
+		Editable: n.has("contenteditable") || n.has("editable"), Focusable: n.has("tabindex"), Options: n.options, context: n.context,
 	}
 }
 

@@ -21,7 +21,7 @@ type node struct {
 }
 
 var nodeSyntax = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^( *)- '?(\w+)(?: ("(?:[^"\\]|\\.)*"))?((?: \[[^\]]*\]| editable)*)(?:'?: (.*))?`)
+	return regexp.MustCompile(`^( *)- '?(\w+)(?: ("(?:[^"\\]|\\.)*"))?((?: \[[^\]]*\]| editable| clickable| focusable)*)(?:'?: (.*))?`)
 })
 
 func parseTree(tree string) []node {

@@ -6,7 +6,6 @@ import (
 	"embed"
 	"encoding/json"
 	"fmt"
-	"net/url"
 	"time"
 
 	"pacfetch/internal/browser/driver"
@@ -62,8 +61,8 @@ type pageState struct {
 	Broken                 bool   // this is the browser's error page for URL
 	Code                   string // the error that it names
 	Leaving, Landed        bool   // the last action began a navigation; its click arrived
+	Saving                 bool   // it was a click on a link to download
 	Parts                  []string
-	Storage                *driver.Storage
 }
 
 func (p pageState) isBlank() bool { return p.URL == "about:blank" || p.URL == "" }
@@ -74,12 +73,10 @@ type view struct {
 	client *route.Client
 	// hops has the last route of each origin, since a tunnel outlasts the trace that recorded it.
 	hops map[string]string
-	// want is what state asks of the page beyond the usual.
-	want driver.Object
 }
 
-func newView(b *instance, client *route.Client, want driver.Object) *view {
-	return &view{instance: b, client: client, hops: make(map[string]string), want: want}
+func newView(b *instance, client *route.Client) *view {
+	return &view{instance: b, client: client, hops: make(map[string]string)}
 }
 
 // resetTrace keeps earlier failures from being blamed on the next action.
@@ -89,12 +86,15 @@ func (v *view) resetTrace() {
 		clear(v.hops)
 	}
 	for _, e := range v.client.Events() {
-		if u, err := url.Parse(e.URL); err == nil && e.Failure == nil {
+		if u, err := weburl.Parse(e.URL); err == nil && e.Failure == nil {
 			v.hops[weburl.Origin(u)] = e.Hop
 		}
 	}
 	v.client.Reset()
 }
+
+// withParts asks state for the origins of the page's parts too.
+var withParts = driver.Object{"parts": true}
 
 func (v *view) state(ctx context.Context, want driver.Object) (state pageState, err error) {
 	err = retry(ctx, func() (err error) {
@@ -115,7 +115,7 @@ func (v *view) awaitLoad(ctx context.Context) (state pageState, err error) {
 	var phase string
 	var limit time.Time
 	err = driver.Poll(ctx, func() (bool, error) {
-		if state, err = v.state(ctx, v.want); err != nil || state.Ready == "complete" {
+		if state, err = v.state(ctx, withParts); err != nil || state.Ready == "complete" {
 			return true, err
 		}
 		if doc := v.Document(); doc.Failure != "" && doc.URL == state.Source {

@@ -10,7 +10,7 @@ func (a *app) browserOptions(router *route.Router) browser.Options {
 	return browser.Options{
 		Router: router, Log: a.log,
 		Drivers: a.lineup().Drivers(),
-		Engine:  s.Engine, Timeout: s.Timeout, MaxBytes: s.MaxBytes, StateDir: s.StateDir,
+		Engine:  s.Engine, Timeout: s.Timeout, MaxBytes: s.MaxBytes, StateDir: s.StateDir, FilesDir: s.FilesDir,
 		MaxSessions: s.MaxSessions, IdleTimeout: s.BrowserIdle,
 	}
 }

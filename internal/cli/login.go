@@ -1,5 +1,65 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
 
-func (a *app) loginCommand() *cobra.Command { return &cobra.Command{Use: "login", Hidden: true} }
+	"github.com/spf13/cobra"
+
+	"pacfetch/internal/browser"
+	"pacfetch/internal/fail"
+)
+
+func (a *app) loginCommand() *cobra.Command {
+	var session string
+	cmd := &cobra.Command{
+		Use:   "login URL",
+		Short: "Sign in to a site in a visible browser, and save the login",
+		Long: "Open URL in a visible Chrome or Edge, through the usual routing. Sign in, then close the window or press Enter.\n" +
+			"Fetches and browser tools that name the session then use the login, also in a server that is running.",
+		Example: "  pacfetch login https://wiki.corp.example/ --session work\n  pacfetch fetch https://wiki.corp.example/plans --session work",
+		Args:    oneArg("URL"),
+		RunE:    func(cmd *cobra.Command, args []string) error { return a.login(cmd.Context(), session, args[0]) },
+	}
+	cmd.Flags().StringVar(&session, "session", browser.DefaultSession, "the `name` to save the login under")
+	return cmd
+}
+
+func (a *app) login(ctx context.Context, session, url string) error {
+	if _, err := a.stateDir(); err != nil {
+		return err
+	}
+	router, err := a.openRouter(longLived)
+	if err != nil {
+		return err
+	}
+	defer router.Close()
+	m := browser.NewManager(a.browserOptions(router))
+	defer m.Close()
+	done, err := m.SignIn(ctx, browser.SignIn{Session: session, URL: url, Opened: awaitEnter})
+	switch {
+	case err != nil:
+		return err
+	case done.Cookies+done.Origins == 0:
+		return fail.New(fail.Login, "the site stored no cookie, so there is no login in session %s", done.Session).
+			WithFix("run this again, and finish signing in before you close the window")
+	case !done.Changed:
+		note("nothing changed in the window")
+	}
+	_, err = fmt.Printf("saved session %s (cookies: %d, sites with storage: %d); use it with --session %[1]s\n", done.Session, done.Cookies, done.Origins)
+	return err
+}
+
+// awaitEnter returns a channel that closes at a line on stdin. The end of stdin is no answer.
+func awaitEnter() <-chan struct{} {
+	fmt.Fprintln(os.Stderr, "Sign in in the browser. Then close its window, or press Enter here.")
+	entered := make(chan struct{})
+	go func() {
+		if _, err := bufio.NewReader(os.Stdin).ReadSlice('\n'); err == nil {
+			close(entered)
+		}
+	}()
+	return entered
+}

@@ -27,6 +27,37 @@ func (a *app) serveCommand() *cobra.Command {
 	}
 	cmd.Flags().SortFlags = false
 	cmd.Flags().AddFlagSet(a.settings.Gateway.Flags())
+	cmd.AddCommand(a.rotateKeyCommand())
+	return cmd
+}
+
+func (a *app) rotateKeyCommand() *cobra.Command {
+	var newFile string
+	cmd := &cobra.Command{
+		Use:   "rotate-key",
+		Short: "Encrypt a stopped gateway's state with a new key",
+		Long: "Encrypt a stopped gateway's connections and saved logins with a new key.\n" +
+			"It makes one and replaces the key file, unless " + vault.NewKeyVariable + " or --new-key-file gives one.",
+		Args: cobra.NoArgs,
+		RunE: a.inStateDir(func(dir string, _ []string) error {
+			old := vault.Key{Text: os.Getenv(vault.KeyVariable), File: a.settings.Gateway.StateKeyFile}
+			next := vault.Key{File: newFile}
+			if newFile == "" {
+				next.Text = os.Getenv(vault.NewKeyVariable)
+			}
+			source, err := vault.Rotate(dir, old, next)
+			if err != nil {
+				return err
+			}
+			if next != (vault.Key{}) {
+				note("give serve the new key from now on, in " + vault.KeyVariable + " or with --state-key-file")
+			}
+			_, err = fmt.Printf("the state is now encrypted with the key in %s\n", source)
+			return err
+		}),
+	}
+	cmd.Flags().AddFlag(a.settings.Gateway.Flags().Lookup("state-key-file"))
+	cmd.Flags().StringVar(&newFile, "new-key-file", "", "the `path` of a key that you have made")
 	return cmd
 }
 

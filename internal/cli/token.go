@@ -47,7 +47,7 @@ func (a *app) tokenCommand() *cobra.Command {
 
 func (a *app) stateDir() (string, error) {
 	if a.settings.StateDir == "" {
-		return "", fail.New(fail.Invalid, "there is no folder for the gateway's state").WithFix("give one with --state-dir")
+		return "", fail.New(fail.Invalid, "there is no folder for pacfetch's state").WithFix("give one with --state-dir")
 	}
 	return a.settings.StateDir, nil
 }

@@ -10,10 +10,10 @@ type Gateway struct {
 	TLSCert, TLSKey   string
 	StateKeyFile      string
 
-	UserRate  float64
-	UserCalls int
-	UserCache int64
-	Sandbox   string
+	UserRate               float64
+	UserCalls, MaxBrowsers int
+	UserCache              int64
+	Sandbox                string
 
 	flags *pflag.FlagSet
 }
@@ -24,7 +24,7 @@ func (g *Gateway) Flags() *pflag.FlagSet { return g.flags }
 func (g *Gateway) define() *pflag.FlagSet {
 	f := pflag.NewFlagSet("gateway", pflag.ContinueOnError)
 	*g = Gateway{
-		Listen: "127.0.0.1:8080", UserRate: 20, UserCalls: 32, UserCache: 8 << 20, Sandbox: "auto", flags: f,
+		Listen: "127.0.0.1:8080", UserRate: 20, UserCalls: 32, UserCache: 8 << 20, MaxBrowsers: 32, Sandbox: "auto", flags: f,
 	}
 	f.SortFlags = false
 	f.Var(text{&g.Listen, "address"}, "listen", "the address or port to listen on")
@@ -35,6 +35,7 @@ func (g *Gateway) define() *pflag.FlagSet {
 	f.Var(rate{&g.UserRate}, "user-rate", "most calls a second for each user, averaged over 10 seconds")
 	f.Var(count{&g.UserCalls}, "user-calls", "most calls at once for each user")
 	f.Var(size{&g.UserCache}, "user-cache", "size of each user's page cache")
+	f.Var(count{&g.MaxBrowsers}, "max-browsers", "most browsers at once for all users together")
 	f.Var(choice{&g.Sandbox, []string{"auto", "require", "off"}}, "sandbox", "run browsers inside bubblewrap: auto, require or off")
 	return f
 }

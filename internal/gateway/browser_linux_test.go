@@ -25,7 +25,10 @@ func newLoginSite(t *testing.T) func(path string) args {
 		} else if cookie, err := r.Cookie("who"); err == nil {
 			who = cookie.Value
 		}
-		fmt.Fprint(w, testnet.Article("Hello "+who, ""))
+		if r.URL.Path == "/pay.csv" {
+			w.Header().Set("Content-Disposition", "attachment")
+		}
+		fmt.Fprint(w, testnet.Article("Hello "+who, "")+`<input type="file" aria-label="File">`)
 	}))
 	return func(path string) args { return args{"url": site.URL("wiki.test", path), "session": "work"} }
 }
@@ -52,7 +55,7 @@ func processesIn(dir string) (found []string) {
 
 func TestBrowsersAreEachUsersOwn(t *testing.T) {
 	page, r := newLoginSite(t), newRig(t)
-	r.serve("--max-sessions", "1", "--timeout", "60")
+	r.serve("--max-sessions", "1", "--max-browsers", "2", "--files-dir", "files", "--timeout", "60")
 	alice, bob, work := r.join("alice"), r.join("bob"), args{"session": "work"}
 	alice.call("browser_navigate", page("/login?as=alices-secret"), "Hello alices-secret")
 	alice.call("browser_session", args{"action": "save", "session": "work"}, "saved")
@@ -63,21 +66,43 @@ func TestBrowsersAreEachUsersOwn(t *testing.T) {
 	lacks(t, "another user's status", bob.call("browser_session", nil), "work")
 	bob.call("browser_snapshot", work, "has no page open")
 	bob.call("browser_session", args{"action": "forget", "session": "work"}, "was not open")
+	alice.call("fetch", page("/"), "engine: http", "Hello alices-secret")
+	bob.call("fetch", page("/"), "(isError) error: login:", "has no login")
+
+	// A browser that is only kept warm gives way to another user's, and one in use does not.
+	rendered := page("/")
+	rendered["engine"], rendered["fresh"] = "agent-browser", true
+	alice.call("fetch", rendered, "Hello alices-secret")
 	bob.call("browser_navigate", page("/"), "Hello nobody")
+	bob.call("fetch", page("/"), "Hello nobody")
+	r.join("carol").call("browser_navigate", page("/"), "(isError) error: policy:", "limit of 2 browsers", "--max-browsers")
+
+	saved := match(t, `downloaded (\S+/files/alice-\w+/pay.csv)`, alice.call("browser_navigate", page("/pay.csv")))
+	for _, path := range []string{saved, "pay.csv", filepath.Join("..", filepath.Base(filepath.Dir(saved)), "pay.csv")} {
+		bob.call("browser_fill", args{"target": "File", "text": path, "session": "work"}, "(isError)", "cannot upload", "/files/bob-")
+	}
+	alice.call("browser_fill", args{"target": "File", "text": "pay.csv", "session": "work"}, "with pay.csv")
 	alice.call("browser_snapshot", work, "Hello alices-secret")
 	if len(hers) != 1 || len(r.profiles()) != 2 || len(processesIn(hers[0])) == 0 {
 		t.Fatalf("one user's browser is in %q, and two users' are in %q", hers, r.profiles())
 	}
 	r.assertNotKept("alices-secret")
 
+	if out := r.Run("serve", "rotate-key"); out.Code != 2 || !strings.Contains(out.Stderr, "another pacfetch serve is using") {
+		t.Errorf("rotating the key of a running gateway: %v", out)
+	}
+
 	r.token("revoke", "bob")
 	testnet.Eventually(t, "a revoked user's browser to stop", func() bool { return len(r.profiles()) == 1 })
 
-	// A crash ends the browsers, and loses no saved login.
+	// A crash ends the browsers, and loses no saved login. Nor does a new key.
 	r.server.Signal(os.Kill)
 	r.server.Wait()
 	testnet.Eventually(t, "the browsers to die with the gateway", func() bool { return len(processesIn(hers[0])) == 0 })
-	r.serve("--browser-idle", "1s", "--timeout", "60")
+	keyFile := filepath.Join(r.Home, "moved.key")
+	check(t, os.Rename(filepath.Join(r.stateDir, "gateway.key"), keyFile))
+	contains(t, "rotate-key", r.Run("serve", "rotate-key", "--state-key-file", keyFile).String(), "exit 0", "the key in "+keyFile)
+	r.serve("--state-key-file", keyFile, "--browser-idle", "1s", "--timeout", "60")
 	if _, err := os.Stat(filepath.Dir(hers[0])); err == nil {
 		t.Error("the killed gateway's profiles are still there")
 	}
@@ -98,19 +123,20 @@ func needBubblewrap(t *testing.T) {
 func TestSandboxHidesStateAndOtherUsers(t *testing.T) {
 	needBubblewrap(t)
 	page := newLoginSite(t)
-	for mode, want := range map[string]string{"require": "", "off": "state config profile gateway"} {
+	for mode, want := range map[string]string{"require": "", "off": "state files config profile gateway"} {
 		r := newRig(t)
 		r.configure("# hush")
 		chromium := r.WriteFile("chromium", fmt.Sprintf(`#!/bin/sh
 			{
 				test -s %q && echo state
+				test -e %q && echo files
 				grep -q hush %q && echo config
-				for file in "$TMPDIR"/../*/config.json; do test "$file" -ef "$TMPDIR/config.json" || { test -r "$file" && echo profile; }; done
+				for file in "$TMPDIR"/../*/profile; do test "$file" -ef "$TMPDIR/profile" || { test -r "$file" && echo profile; }; done
 				grep -aqs 'pacfetch.serv[e].--sandbox' /proc/[0-9]*/cmdline && echo gateway
 			} >"$TMPDIR/seen"
-			exec %q "$@"`, filepath.Join(r.stateDir, "gateway.key"), filepath.Join(r.Home, "config.toml"), testnet.Program(t, "chromium")))
+			exec %q "$@"`, filepath.Join(r.stateDir, "gateway.key"), r.WriteFile("files/another/file", ""), filepath.Join(r.Home, "config.toml"), testnet.Program(t, "chromium")))
 		check(t, os.Chmod(chromium, 0o755))
-		r.serve("--sandbox", mode, "--chromium-bin", chromium, "--timeout", "60")
+		r.serve("--sandbox", mode, "--files-dir", "files", "--chromium-bin", chromium, "--timeout", "60")
 		alice, bob := r.join("alice"), r.join("bob")
 		alice.call("browser_navigate", page("/"), "Hello")
 		first := r.profiles()[0]
@@ -154,5 +180,5 @@ func TestHealthAdmitsWhatIsNotIsolated(t *testing.T) {
 		t.Errorf("want exit 2 and bubblewrap's complaint, got %v", out)
 	}
 	r.serve("--allow-private", "127.0.0.0/8")
-	r.join("alice").call("health", nil, "you are alice", "no sandbox, as bubblewrap is installed but does not run here", "debugging ports")
+	r.join("alice").call("health", nil, "you are alice", "no sandbox, as bubblewrap is installed but does not run here", "every port on loopback")
 }

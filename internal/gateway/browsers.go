@@ -15,6 +15,7 @@ import (
 	"pacfetch/internal/browser"
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
+	"pacfetch/internal/gateway/roster"
 	"pacfetch/internal/gateway/vault"
 	"pacfetch/internal/health"
 	"pacfetch/internal/route"
@@ -41,9 +42,16 @@ func newBrowsers(opts Options) (_ *browsers, err error) {
 	if b.opts.RunDir, err = makeRunDir(opts.StateDir); err != nil {
 		return nil, fail.New(fail.Invalid, "cannot make a folder for browsers: %w", err).WithFix("check that the temporary folder can be written")
 	}
+	b.opts.Quota = browser.NewQuota(opts.MaxBrowsers)
+	if b.opts.FilesDir != "" { // it must be there to be hidden
+		if err := os.MkdirAll(b.opts.FilesDir, 0o700); err != nil {
+			b.close()
+			return nil, fail.New(fail.Invalid, "cannot make the files folder: %w", err).WithFix("give --files-dir a folder that this account owns")
+		}
+	}
 	err = errors.New("--sandbox is off")
 	if opts.Sandbox != "off" {
-		hidden := []string{opts.StateDir, b.opts.RunDir, opts.StateKeyFile, opts.TLSKey, "/run/user"}
+		hidden := []string{opts.StateDir, b.opts.RunDir, b.opts.FilesDir, opts.StateKeyFile, opts.TLSKey, "/run/user"}
 		b.sandbox, err = newSandbox(slices.Concat(hidden, opts.Secrets), opts.Programs)
 	}
 	const apart = "each user's browsers have their own processes and folders"
@@ -77,9 +85,13 @@ func (b *browsers) gaps() (found []health.Check) {
 	if slices.ContainsFunc(b.opts.Drivers, func(d driver.Driver) bool { return d.Quirks().Attached }) {
 		found = append(found, caution("all users share the camofox at --camofox-url, unsandboxed, with only their cookies apart", "use --camofox-cmd"))
 	}
+	if runtime.GOOS == "windows" {
+		found = append(found, caution("on Windows agent-browser takes commands on a loopback port with no password, so any program on this machine can drive a user's browser",
+			"run the gateway on Linux"))
+	}
 	anyPort := &url.URL{Scheme: "http", Host: "127.0.0.1:1"}
 	if b.opts.Router.Client(route.Access{}).Check(anyPort) == nil {
-		found = append(found, caution("--allow-private opens every port on loopback, where other users' browsers have their debugging ports",
+		found = append(found, caution("--allow-private opens every port on loopback, so users can reach whatever else listens on this machine",
 			"list loopback only with a port, as in 127.0.0.1:3000"))
 	}
 	return found
@@ -110,9 +122,12 @@ func makeRunDir(stateDir string) (string, error) {
 func (b *browsers) close() { _ = os.RemoveAll(b.opts.RunDir) }
 
 // equip returns a user's own Manager, and the shared engines with theirs in place of the shared browsers.
-func (b *browsers) equip(logins vault.Shelf, shared []engines.Engine) (*browser.Manager, []engines.Engine) {
+func (b *browsers) equip(u roster.User, logins vault.Shelf, shared []engines.Engine) (*browser.Manager, []engines.Engine) {
 	opts := b.opts
 	opts.Store = loginStore{logins}
+	if opts.FilesDir != "" { // by the ID too, since a name can pass to another person
+		opts.FilesDir = filepath.Join(opts.FilesDir, fmt.Sprintf("%s-%.8s", u.Name, u.ID))
+	}
 	m := browser.NewManager(opts)
 	own, list := m.Engines(), slices.Clone(shared)
 	for i, e := range list {

@@ -58,8 +58,8 @@ func (g *Gateway) newUser(entry roster.User) (u *user, err error) {
 	tools := g.opts.Tools
 	tools.Log = g.opts.Log.With("user", u.Name)
 	var own []engines.Engine
-	u.browser, own = g.browsers.equip(g.vault.Shelf(u.ID, loginsShelf), tools.Fetcher.Options().Engines)
-	tools.Browser, tools.Fetcher = u.browser, tools.Fetcher.ForUser(int(g.opts.UserCache), u.account.Engines(own))
+	u.browser, own = g.browsers.equip(entry, g.vault.Shelf(u.ID, loginsShelf), tools.Fetcher.Options().Engines)
+	tools.Browser, tools.Fetcher = u.browser, tools.Fetcher.ForUser(int(g.opts.UserCache), u.account.Engines(own)).WithLogins(u.browser)
 	tools.Probes = append(slices.Clip(tools.Probes), g.probe(u))
 	u.forget = tools.Fetcher.Forget
 	if u.server, err = mcpserver.New(tools); err != nil {
@@ -88,7 +88,8 @@ func (g *Gateway) probe(u *user) health.Probe {
 		if g.opts.UserRate > 0 {
 			pace = fmt.Sprintf("%g a second", g.opts.UserRate)
 		}
-		limits := fmt.Sprintf("you are %s; limits: %d calls at once, %s, %d browser sessions", u.Name, g.opts.UserCalls, pace, g.opts.Browser.MaxSessions)
+		limits := fmt.Sprintf("you are %s; limits: %d calls at once, %s, %d browser sessions, %d browsers among all users",
+			u.Name, g.opts.UserCalls, pace, g.opts.Browser.MaxSessions, g.opts.MaxBrowsers)
 		return append([]health.Check{health.Passed("gateway", limits)}, g.browsers.report...)
 	}
 }

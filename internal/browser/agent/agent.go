@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+	"unicode/utf8"
 
 	"pacfetch/engines"
 	"pacfetch/internal/browser/driver"
@@ -16,38 +18,26 @@ import (
 	"pacfetch/internal/weburl"
 )
 
-// An agent drives one agent-browser daemon.
+// An agent drives one agent-browser daemon, and the Chromium that it is lent.
 type agent struct {
+	jar      // the session's, or the latest fetch's
+	chromium *chromium
+	endpoint *endpoint
 	runner   driver.Runner
 	host     driver.Host
 	dir      string
 	path     string
 	gate     *driver.Gate
 	process  *driver.Process
-	devtools *devtools
-	address  string // of its DevTools, which differs for every launch
 	target   string // the active tab, when last seen
 }
 
-// logIn has Chromium learn the relay's credential from the shut gate. It sends it unasked from then on.
-func (a *agent) logIn(ctx context.Context) error {
-	session, detach, err := a.devtools.attach(ctx, a.target, filter{proxyUser: a.gate.User})
-	if err != nil {
-		return err
-	}
-	defer detach()
-	_, err = a.devtools.call(ctx, session, "Page.navigate", driver.Object{"url": "http://pacfetch.invalid/"})
-	return err
-}
-
 func (a *agent) Begin(ctx context.Context, saved *driver.Login) error {
-	if err := a.logIn(ctx); err != nil {
+	if err := a.chromium.logIn(ctx, a.target, a.gate); err != nil {
 		return err
 	}
-	if saved != nil {
-		if err := a.restore(ctx, saved); err != nil {
-			return err
-		}
+	if err := cmp.Or(a.allowDownloads(ctx), a.restore(ctx, saved)); err != nil {
+		return err
 	}
 	// A new tab has none of that in its history.
 	used := a.target
@@ -60,51 +50,30 @@ func (a *agent) Begin(ctx context.Context, saved *driver.Login) error {
 	return a.gate.Open(a.gate.Client, relay.Options{})
 }
 
-// restore loads a login. agent-browser visits each origin to fill its storage,
-// which must not depend on the network, nor show the site a half-restored user.
-func (a *agent) restore(ctx context.Context, saved *driver.Login) error {
-	path := filepath.Join(a.dir, "login.json")
-	defer os.Remove(path)
-	if err := saved.WriteState(path); err != nil {
-		return err
-	}
-	_, detach, err := a.devtools.attach(ctx, a.target, filter{blank: true})
-	if err != nil {
-		return err
-	}
-	defer detach()
-	_, err = a.run(ctx, command{"state", "load", path})
-	return err
-}
-
-func (a *agent) Export(ctx context.Context) (*driver.Login, error) {
-	path := filepath.Join(a.dir, "login.json")
-	defer os.Remove(path)
-	if _, err := a.run(ctx, command{"state", "save", path}); err != nil {
-		return nil, err
-	}
-	return driver.ReadState(path)
-}
-
 // Borrow opens a tab in a context of its own, whose proxy is a relay over client.
-func (a *agent) Borrow(ctx context.Context, client *route.Client, req engines.Request) (func(context.Context) error, error) {
+func (a *agent) Borrow(ctx context.Context, client *route.Client, req engines.Request, saved *driver.Login) (func(context.Context) error, error) {
 	proxy, err := relay.Start(client, relay.Options{})
 	if err != nil {
 		return nil, err
 	}
 	private, err := a.devtools.call(ctx, "", "Target.createBrowserContext",
 		driver.Object{"proxyServer": "http://" + proxy.URL().Host, "proxyBypassList": bypass})
+	a.id = private.BrowserContextID
 	detach := func() {}
 	end := func(ctx context.Context) error {
 		defer proxy.Close()
 		defer detach()
+		defer a.devtools.watcher.storage.reset()
 		a.Notes() // they are not the next fetch's
-		_, err := a.devtools.call(ctx, "", "Target.disposeBrowserContext", driver.Object{"browserContextId": private.BrowserContextID})
+		_, err := a.call(ctx, "Target.disposeBrowserContext", driver.Object{})
 		return err
 	}
 	if err == nil {
 		f := filter{proxyUser: proxy.URL().User, origin: weburl.Origin(req.URL), header: req.Header}
-		detach, err = a.privateTab(ctx, private.BrowserContextID, f, req.UserAgent)
+		detach, err = a.privateTab(ctx, f, req.UserAgent)
+	}
+	if err == nil {
+		err = a.restore(ctx, saved)
 	}
 	if err != nil {
 		proxy.Close()
@@ -113,11 +82,11 @@ func (a *agent) Borrow(ctx context.Context, client *route.Client, req engines.Re
 	return end, nil
 }
 
-func (a *agent) privateTab(ctx context.Context, browserContext string, f filter, userAgent string) (detach func(), err error) {
-	if _, err := a.devtools.call(ctx, "", "Browser.setDownloadBehavior", driver.Object{"behavior": "deny", "browserContextId": browserContext}); err != nil {
+func (a *agent) privateTab(ctx context.Context, f filter, userAgent string) (detach func(), err error) {
+	if _, err := a.call(ctx, "Browser.setDownloadBehavior", driver.Object{"behavior": "deny"}); err != nil {
 		return nil, err
 	}
-	tab, err := a.devtools.call(ctx, "", "Target.createTarget", driver.Object{"url": "about:blank", "browserContextId": browserContext})
+	tab, err := a.call(ctx, "Target.createTarget", driver.Object{"url": "about:blank"})
 	if err != nil {
 		return nil, err
 	}
@@ -139,25 +108,12 @@ func (a *agent) privateTab(ctx context.Context, browserContext string, f filter,
 	})
 }
 
-// onTab sends a command to the active tab, past the daemon.
 func (a *agent) onTab(ctx context.Context, method string, params driver.Object) (reply, error) {
-	var session string
-	err := driver.Poll(ctx, func() (bool, error) { // a new tab is not yet watched
-		session = a.devtools.watcher.tab(a.target).session
-		return session != "" || a.devtools.alive.Err() != nil, nil
-	})
-	if err != nil {
-		return reply{}, err
-	}
-	return a.devtools.call(ctx, session, method, params)
+	return a.devtools.onTab(ctx, a.target, method, params)
 }
 
 func (a *agent) Open(ctx context.Context, u *url.URL) error {
-	result, err := a.onTab(ctx, "Page.navigate", driver.Object{"url": u.String()})
-	if err == nil && result.ErrorText != "" {
-		return &driver.LoadError{Text: result.ErrorText}
-	}
-	return err
+	return a.devtools.navigate(ctx, a.target, weburl.String(u))
 }
 
 func (a *agent) Reload(ctx context.Context) error {
@@ -217,12 +173,29 @@ func (a *agent) Perform(ctx context.Context, v driver.Verb, element, text string
 	switch v {
 	case driver.Click, driver.Focus:
 		_, err = a.run(ctx, command{string(v), element})
-	case driver.Enter:
-		_, err = a.run(ctx, command{"focus", element}, command{"press", "Enter"})
+	case driver.Press:
+		_, err = a.run(ctx, command{"press", text})
+	case driver.Type:
+		_, err = a.run(ctx, keystrokes(text)...)
 	default:
 		_, err = a.run(ctx, command{string(v), element, text})
 	}
 	return err
+}
+
+// keystrokes returns the commands that type text. agent-browser's own would send no key events.
+func keystrokes(text string) (commands []command) {
+	for _, r := range text {
+		switch {
+		case r == ' ':
+			commands = append(commands, command{"press", "Space"})
+		case r < utf8.RuneSelf:
+			commands = append(commands, command{"press", string(r)})
+		default: // as from an input method
+			commands = append(commands, command{"keyboard", "inserttext", string(r)})
+		}
+	}
+	return commands
 }
 
 func (a *agent) Screenshot(ctx context.Context, fullPage bool) ([]byte, error) {
@@ -280,7 +253,7 @@ func (a *agent) Close() {
 	if a.process != nil {
 		a.process.Kill()
 	}
-	if a.devtools != nil {
-		a.devtools.close()
+	if a.chromium.close(); a.endpoint != nil {
+		a.endpoint.close()
 	}
 }

@@ -22,7 +22,6 @@ type command []string
 type result struct {
 	Result   json.RawMessage
 	Snapshot string
-	CDPURL   string
 	Tabs     []struct {
 		TargetID, URL, Title string
 		Active               bool
@@ -54,14 +53,11 @@ func (a *agent) run(ctx context.Context, commands ...command) ([]result, error) 
 func (a *agent) batch(ctx context.Context, commands ...command) ([]result, error) {
 	running, stop := context.WithCancel(ctx)
 	defer stop()
-	if a.devtools != nil {
-		// A command would start a new browser in silence, and succeed on its blank page.
-		if a.devtools.alive.Err() != nil {
-			return nil, driver.ErrLost
-		}
-		defer context.AfterFunc(a.devtools.alive, stop)()
+	// A command would start a new daemon, and that would open its ports again.
+	if a.devtools.alive.Err() != nil {
+		return nil, driver.ErrLost
 	}
-	commands = append([]command{{"get", "cdp-url"}}, commands...)
+	defer context.AfterFunc(a.devtools.alive, stop)()
 	input, _ := json.Marshal(commands) // strings always encode
 	cmd := a.runner.Command(running, a.path, "--json", "batch", "--bail", "--omit-command")
 	cmd.Stdin = bytes.NewReader(input)
@@ -79,15 +75,7 @@ func (a *agent) batch(ctx context.Context, commands ...command) ([]result, error
 	case err != nil:
 		return nil, fail.New(fail.Engine, "cannot run %s: %w", a.path, err).WithFix(installAgent)
 	}
-	results, err := parseRows(out.Stdout, len(commands))
-	// If only the daemon has died, another has answered, from another browser.
-	if a.address == "" && len(results) > 0 {
-		a.address = results[0].CDPURL
-	}
-	if len(results) == 0 || results[0].CDPURL != a.address {
-		return nil, driver.ErrLost
-	}
-	return results[1:], err
+	return parseRows(out.Stdout, len(commands))
 }
 
 // parseRows returns the results of a batch of n commands, and the error of the first that failed.

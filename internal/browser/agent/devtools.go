@@ -6,13 +6,15 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/cookie"
 )
 
-// A devtools is a side channel to agent-browser's Chromium, for the few things
+// A devtools is the connection to Chromium. It carries agent-browser's commands, and
+// pacfetch's own for the few things
 // that agent-browser 0.41 gets wrong or lacks:
 //
 //   - Given a proxy's credential, it offers it to any site that answers 401,
@@ -23,8 +25,11 @@ import (
 //   - It has no disposable context with a proxy of its own, for one fetch.
 //   - It does not say how a document arrived: its status, its headers, or that it broke off.
 type devtools struct {
-	conn    socket
-	alive   context.Context // ends when the browser has hung up
+	pipe    *pipe
+	alive   context.Context // ends when either side has hung up
+	hangUp  context.CancelFunc
+	reading sync.WaitGroup
+	guest   atomic.Pointer[endpoint]
 	watcher watcher
 
 	mu      sync.Mutex
@@ -34,12 +39,12 @@ type devtools struct {
 }
 
 type message struct {
-	ID        int                       `json:"id,omitempty"`
-	SessionID string                    `json:"sessionId,omitempty"`
-	Method    string                    `json:"method,omitempty"`
-	Params    json.RawMessage           `json:"params,omitempty"`
-	Result    json.RawMessage           `json:"result,omitempty"`
-	Error     *struct{ Message string } `json:"error,omitempty"`
+	ID        int             `json:"id,omitempty"`
+	SessionID string          `json:"sessionId,omitempty"`
+	Method    string          `json:"method,omitempty"`
+	Params    json.RawMessage `json:"params,omitempty"`
+	Result    json.RawMessage `json:"result,omitempty"`
+	Error     json.RawMessage `json:"error,omitempty"`
 }
 
 // A reply has the fields that are read from any command's result.
@@ -52,27 +57,36 @@ type reply struct {
 	}
 }
 
-func newDevtools(conn socket) *devtools {
-	alive, hungUp := context.WithCancel(context.Background())
-	d := &devtools{conn: conn, alive: alive, waiting: make(map[int]chan message), filters: make(map[string]filter)}
+const (
+	// firstOwnID is above the id of any command of agent-browser's.
+	firstOwnID   = 1 << 30
+	writeTimeout = 10 * time.Second
+)
+
+func newDevtools(p *pipe) *devtools {
+	d := &devtools{pipe: p, lastID: firstOwnID, waiting: make(map[int]chan message), filters: make(map[string]filter)}
+	d.alive, d.hangUp = context.WithCancel(context.Background())
+	context.AfterFunc(d.alive, p.close)
 	d.watcher.tabs = make(map[string]*tab)
-	go func() {
-		defer hungUp()
-		d.read()
-	}()
+	d.reading.Go(d.read)
 	return d
 }
 
 func (d *devtools) close() {
-	d.conn.close()
-	<-d.alive.Done()
+	d.hangUp()
+	d.reading.Wait()
 }
 
 func (d *devtools) read() {
+	defer d.hangUp()
 	for {
 		var msg message
-		if data, err := d.conn.read(d.alive); err != nil || json.Unmarshal(data, &msg) != nil {
+		data := d.pipe.read()
+		if json.Unmarshal(data, &msg) != nil {
 			return
+		}
+		if guest := d.guest.Load(); guest != nil && guest.take(msg, data) {
+			continue
 		}
 		d.mu.Lock()
 		waiter, f := d.waiting[msg.ID], d.filters[msg.SessionID]
@@ -104,14 +118,17 @@ func (d *devtools) send(session, method string, params driver.Object, waiter cha
 	}
 	d.mu.Lock()
 	d.lastID++
-	if msg.ID = d.lastID; waiter != nil {
-		d.waiting[msg.ID] = waiter
+	if id, msg.ID = d.lastID, d.lastID; waiter != nil {
+		d.waiting[id] = waiter
 	}
 	d.mu.Unlock()
+	return id, d.write(msg)
+}
+
+func (d *devtools) write(msg message) error {
 	data, _ := json.Marshal(msg) // its parts have been encoded
-	ctx, cancel := context.WithTimeout(d.alive, 10*time.Second)
-	defer cancel()
-	return msg.ID, d.conn.write(ctx, data)
+	defer time.AfterFunc(writeTimeout, d.hangUp).Stop()
+	return d.pipe.write(data)
 }
 
 // call sends a command to a session, or with none to the browser, and waits for its result.
@@ -129,7 +146,7 @@ func (d *devtools) call(ctx context.Context, session, method string, params driv
 	select {
 	case msg := <-waiter:
 		if msg.Error != nil {
-			return result, fmt.Errorf("%w (%s: %.200s)", driver.ErrLost, method, msg.Error.Message)
+			return result, fmt.Errorf("%w (%s: %.200s)", driver.ErrLost, method, msg.Error)
 		}
 		return result, json.Unmarshal(msg.Result, &result)
 	case <-d.alive.Done():
@@ -160,4 +177,25 @@ func (d *devtools) attach(ctx context.Context, target string, f filter) (session
 		return "", nil, err
 	}
 	return session, detach, nil
+}
+
+// onTab sends a command to a tab, past the daemon.
+func (d *devtools) onTab(ctx context.Context, target, method string, params driver.Object) (reply, error) {
+	var session string
+	err := driver.Poll(ctx, func() (bool, error) { // a new tab is not yet watched
+		session = d.watcher.tab(target).session
+		return session != "" || d.alive.Err() != nil, nil
+	})
+	if err != nil {
+		return reply{}, err
+	}
+	return d.call(ctx, session, method, params)
+}
+
+func (d *devtools) navigate(ctx context.Context, target, address string) error {
+	result, err := d.onTab(ctx, target, "Page.navigate", driver.Object{"url": address})
+	if err == nil && result.ErrorText != "" {
+		return &driver.LoadError{Text: result.ErrorText}
+	}
+	return err
 }

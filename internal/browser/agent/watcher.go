@@ -6,13 +6,18 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"pacfetch/internal/browser/driver"
 )
 
 // A watcher listens to every tab over DevTools. It notes how each one's document
-// arrived, closes each dialog as it opens, and hangs up if a tab crashes.
+// arrived and what it stores, closes each dialog as it opens, and hangs up if a tab crashes.
 type watcher struct {
+	attended  atomic.Bool // a person sees to dialogs and crashes
+	storage   journal
+	downloads downloads
+
 	mu    sync.Mutex
 	tabs  map[string]*tab // by target, which is also the id of the tab's main frame
 	notes []string
@@ -34,7 +39,7 @@ type event struct {
 	StatusCode                              int
 	Request                                 struct{ URL string }
 	Canceled                                bool
-	TargetInfo                              struct{ TargetID string }
+	TargetInfo                              struct{ TargetID, Type string }
 	Response                                struct {
 		URL     string
 		Status  int
@@ -45,12 +50,18 @@ type event struct {
 func (w *watcher) mind(d *devtools, msg message) {
 	var e event
 	_ = json.Unmarshal(msg.Params, &e) // a reply has none
-	switch msg.Method {
-	case "Target.targetCreated":
+	switch method := msg.Method; {
+	case method == "":
+		w.storage.recordWhole(msg)
+	case strings.HasPrefix(method, "DOMStorage."):
+		w.storage.record(msg)
+	case strings.HasPrefix(method, "Browser.download"):
+		w.downloads.record(d, msg)
+	case method == "Target.targetCreated":
 		d.post("", "Target.attachToTarget", driver.Object{"targetId": e.TargetInfo.TargetID, "flatten": true})
-	case "Target.targetCrashed":
-		d.conn.close()
-	case "Page.javascriptDialogOpening":
+	case method == "Target.targetCrashed" && !w.attended.Load():
+		d.hangUp()
+	case method == "Page.javascriptDialogOpening" && !w.attended.Load():
 		accept := e.Type == "alert" || e.Type == "beforeunload"
 		w.note(driver.DialogNote(e.Type, e.Message, accept))
 		d.post(msg.SessionID, "Page.handleJavaScriptDialog", driver.Object{"accept": accept})
@@ -64,9 +75,11 @@ func (w *watcher) record(d *devtools, method string, e event) {
 	defer w.mu.Unlock()
 	switch method {
 	case "Target.attachedToTarget":
-		if _, known := w.tabs[e.TargetInfo.TargetID]; !known {
+		if _, known := w.tabs[e.TargetInfo.TargetID]; !known && e.TargetInfo.Type == "page" {
 			w.tabs[e.TargetInfo.TargetID] = &tab{session: e.SessionID}
 			d.post(e.SessionID, "Page.enable", nil)
+			d.post(e.SessionID, "DOMStorage.enable", nil)
+			d.post(e.SessionID, "Runtime.evaluate", driver.Object{"expression": wholeStorage, "returnByValue": true})
 			d.post(e.SessionID, "Network.enable", driver.Object{"maxTotalBufferSize": 2 * maxReceived, "maxResourceBufferSize": maxReceived, "maxPostDataSize": 1})
 		}
 	case "Target.targetDestroyed":
@@ -106,6 +119,12 @@ func (w *watcher) tab(target string) tab {
 		return *t
 	}
 	return tab{}
+}
+
+func (w *watcher) hasTabs() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return len(w.tabs) > 0
 }
 
 func (w *watcher) note(text string) {

@@ -22,6 +22,7 @@ type camofoxReply struct {
 	TotalChars int
 	NextOffset int
 	Tabs       []struct{ TabID, URL, Title string }
+	Downloads  []struct{ ID, SuggestedFilename, Failure string }
 }
 
 // A camofoxError is a refusal by the server.
@@ -91,7 +92,7 @@ func (c *camofox) send(ctx context.Context, method, path string, body driver.Obj
 func (c *camofox) request(ctx context.Context, method, path string, body driver.Object) (*http.Request, error) {
 	var content io.Reader
 	if body != nil {
-		body["userId"] = c.user
+		body["userId"] = c.user()
 		data, err := json.Marshal(body)
 		if err != nil {
 			return nil, err
@@ -103,7 +104,7 @@ func (c *camofox) request(ctx context.Context, method, path string, body driver.
 		return nil, err
 	}
 	query := req.URL.Query()
-	query.Set("userId", c.user)
+	query.Set("userId", c.user())
 	req.URL.RawQuery = query.Encode()
 	req.Header.Set("Content-Type", "application/json")
 	key := c.key

@@ -1,6 +1,7 @@
 package camofox
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -16,6 +17,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unicode/utf16"
 
@@ -40,9 +42,11 @@ type camofox struct {
 	gate    *driver.Gate
 	dir     string
 
-	user, tab string
-	failures  int // of navigation, in a row
-	pending   []string
+	name       atomic.Pointer[string] // the user's
+	tab        string
+	failures   int // of navigation, in a row
+	pending    []string
+	downloaded []string // the ids of those told of
 
 	own    []string   // the tabs that no page opened
 	opener driver.Tab // the last of them to be active
@@ -53,21 +57,27 @@ func (c *camofox) attached() bool { return c.gate == nil }
 
 // statePath is where the server keeps the user's cookies and storage.
 func (c *camofox) statePath() string {
-	sum := sha256.Sum256([]byte(c.user))
+	sum := sha256.Sum256([]byte(c.user()))
 	return filepath.Join(c.dir, "profile", hex.EncodeToString(sum[:16]), "storage-state.json")
 }
 
 func (c *camofox) Begin(ctx context.Context, saved *driver.Login) error {
-	c.user, c.failures, c.own = newUser(), 0, nil
+	if err := c.become(ctx, saved); err != nil || c.attached() {
+		return err
+	}
+	return c.gate.Open(c.gate.Client, relay.Options{})
+}
+
+// become makes c a new user, with one tab and with saved, which may be nil.
+func (c *camofox) become(ctx context.Context, saved *driver.Login) error {
+	c.newUser()
+	c.failures, c.own = 0, nil
 	if saved != nil {
 		if err := c.restore(ctx, saved); err != nil {
 			return err
 		}
 	}
-	if err := c.NewTab(ctx); err != nil || c.attached() {
-		return err
-	}
-	return c.gate.Open(c.gate.Client, relay.Options{})
+	return c.NewTab(ctx)
 }
 
 func (c *camofox) restore(ctx context.Context, saved *driver.Login) error {
@@ -96,32 +106,22 @@ func (c *camofox) SetCookies(ctx context.Context, all []cookie.Cookie) error {
 	return nil
 }
 
+func (c *camofox) SetStorage(context.Context, []driver.Storage) error { return errors.ErrUnsupported }
+
 func (c *camofox) addCookies(ctx context.Context, cookies []cookie.Cookie) error {
-	_, err := c.send(ctx, http.MethodPost, "/sessions/"+c.user+"/cookies", driver.Object{"cookies": cookies})
+	_, err := c.send(ctx, http.MethodPost, "/sessions/"+c.user()+"/cookies", driver.Object{"cookies": cookies})
 	return err
 }
 
-func (c *camofox) Export(ctx context.Context) (*driver.Login, error) {
-	// It would answer for a session that it has lost, with a new and empty one.
-	if _, err := c.Tabs(ctx); err != nil {
-		return nil, err
-	}
-	return c.state(ctx)
-}
-
-func (c *camofox) Cookies(ctx context.Context) ([]cookie.Cookie, error) {
-	l, err := c.state(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return l.Cookies, nil
-}
-
-// state imports no cookies, since no route exports them and an import makes the server write its file.
-func (c *camofox) state(ctx context.Context) (saved *driver.Login, err error) {
+// Export imports no cookies, since no route exports them and an import makes the server write its file.
+func (c *camofox) Export(ctx context.Context) (saved *driver.Login, err error) {
 	if c.attached() {
 		return nil, fail.New(fail.Unsupported, "an attached camofox does not give out its cookies").
 			WithFix("start it with --camofox-cmd, or import a login with `pacfetch cookies import`")
+	}
+	// It would answer for a session that it has lost, with a new and empty one.
+	if reply, err := c.call(ctx, http.MethodGet, "/tabs", nil); err != nil || len(reply.Tabs) == 0 {
+		return nil, cmp.Or(err, driver.ErrLost)
 	}
 	_ = os.Remove(c.statePath())
 	if err := c.addCookies(ctx, []cookie.Cookie{}); err != nil {
@@ -136,12 +136,11 @@ func (c *camofox) state(ctx context.Context) (saved *driver.Login, err error) {
 	return saved, err
 }
 
-func (c *camofox) Borrow(ctx context.Context, client *route.Client, req engines.Request) (func(context.Context) error, error) {
+func (c *camofox) Borrow(ctx context.Context, client *route.Client, req engines.Request, saved *driver.Login) (func(context.Context) error, error) {
 	if req.UserAgent != "" || len(req.Header) > 0 && (c.attached() || req.URL.Scheme != "http") {
 		return nil, fail.New(fail.Unsupported, "camofox cannot send a caller's headers or user agent").WithFix("use the agent-browser engine")
 	}
-	c.user, c.failures, c.own = newUser(), 0, nil
-	if err := c.NewTab(ctx); err != nil {
+	if err := c.become(ctx, saved); err != nil {
 		return nil, err
 	}
 	if c.attached() {
@@ -153,9 +152,9 @@ func (c *camofox) Borrow(ctx context.Context, client *route.Client, req engines.
 
 // forget ends the user's session. Deleting the session alone would leave its cookies on disk.
 func (c *camofox) forget(ctx context.Context) error {
-	_, err := c.send(ctx, http.MethodDelete, "/sessions/"+c.user+"/storage_state", nil)
+	_, err := c.send(ctx, http.MethodDelete, "/sessions/"+c.user()+"/storage_state", nil)
 	if err != nil { // the route is a plugin's
-		_, err = c.send(ctx, http.MethodDelete, "/sessions/"+c.user, nil)
+		_, err = c.send(ctx, http.MethodDelete, "/sessions/"+c.user(), nil)
 	}
 	return err
 }
@@ -165,7 +164,7 @@ func (c *camofox) Open(ctx context.Context, u *url.URL) error {
 		return err
 	}
 	c.failures++
-	_, err := c.onTab(ctx, "/navigate", driver.Object{"url": u.String()})
+	_, err := c.onTab(ctx, "/navigate", driver.Object{"url": weburl.String(u)})
 	refusal, refused := errors.AsType[*camofoxError](err)
 	switch {
 	case err == nil:
@@ -291,15 +290,34 @@ func (c *camofox) Perform(ctx context.Context, v driver.Verb, element, text stri
 	case driver.Choose:
 		body["option"] = text
 		_, err = c.onTab(ctx, "/select", body)
-	case driver.Focus, driver.Enter:
-		body["text"], body["mode"], body["pressEnter"] = "", "keyboard", v == driver.Enter
+	case driver.Focus:
+		body["text"], body["mode"] = "", "keyboard"
 		_, err = c.onTab(ctx, "/type", body)
+	case driver.Type:
+		_, err = c.onTab(ctx, "/type", driver.Object{"text": text, "mode": "keyboard", "delay": 0})
+	case driver.Press:
+		_, err = c.onTab(ctx, "/press", driver.Object{"key": text})
 	}
 	return err
 }
 
 func (c *camofox) Screenshot(ctx context.Context, fullPage bool) ([]byte, error) {
 	return c.send(ctx, http.MethodGet, "/tabs/"+url.PathEscape(c.tab)+"/screenshot?fullPage="+strconv.FormatBool(fullPage), nil)
+}
+
+// Downloads knows only of the active tab's, and only once they have ended.
+func (c *camofox) Downloads(ctx context.Context) (list []driver.Download) {
+	reply, _ := c.call(ctx, http.MethodGet, "/tabs/"+url.PathEscape(c.tab)+"/downloads", nil)
+	for _, d := range reply.Downloads {
+		if slices.Contains(c.downloaded, d.ID) {
+			continue
+		}
+		if c.downloaded = append(c.downloaded, d.ID); c.attached() {
+			d.Failure = "an attached camofox keeps it"
+		}
+		list = append(list, driver.Download{Name: d.SuggestedFilename, Path: "camofox-download-" + d.ID + "-" + d.SuggestedFilename, Done: true, Failure: d.Failure})
+	}
+	return list
 }
 
 func (c *camofox) Close() {
@@ -309,7 +327,7 @@ func (c *camofox) Close() {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 	defer cancel()
-	if c.user != "" {
+	if c.user() != "" {
 		_ = c.forget(ctx)
 	}
 }

@@ -197,7 +197,7 @@ func (c *camofox) awaitBrowser(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.user = newUser()
+	c.newUser()
 	if err := c.NewTab(ctx); err != nil {
 		return fail.New(fail.Engine, "camofox could not start its browser: %.300s", err).WithFix("download the browser with `npx camoufox-js fetch`")
 	}
@@ -229,4 +229,7 @@ func (c *camofox) environ(own []string) []string {
 	return env
 }
 
-func newUser() string { return "pacfetch-" + rand.Text() }
+func (c *camofox) newUser() { c.name.Store(new("pacfetch-" + rand.Text())) }
+
+// user returns the user's name, or "" before there is one.
+func (c *camofox) user() string { return *cmp.Or(c.name.Load(), new(string)) }

@@ -28,12 +28,27 @@ type Driver interface {
 	Launch(ctx context.Context, h Host, dir string, g *Gate) (Browser, error)
 }
 
+// A Shower is a Driver that can also open a browser for a person to use.
+type Shower interface {
+	// Show is like Launch.
+	Show(ctx context.Context, h Host, dir string, g *Gate) (Window, error)
+}
+
+// A Window is a browser on the screen. The methods that a Browser has too are as there.
+type Window interface {
+	Begin(ctx context.Context, saved *Login) error
+	Open(ctx context.Context, u *url.URL) error
+	// IsOpen reports whether it still has a tab.
+	IsOpen() bool
+	// Export works until the person quits the program, even with no tab open.
+	Export(ctx context.Context) (*Login, error)
+	Close()
+}
+
 // Quirks are the ways in which drivers differ that their callers must allow for.
 type Quirks struct {
 	// StableRefs means that a ref stays with its element. Otherwise every tree numbers them anew.
 	StableRefs bool
-	// ForgetsStorage means that Export gives the local storage of open pages only.
-	ForgetsStorage bool
 	// Watches means that Document, Received and Abort know what happened. Otherwise they return zero values.
 	Watches bool
 	// NeedsTrial means that Version does not show that a browser can start.
@@ -49,6 +64,8 @@ type Host struct {
 	IdleTimeout time.Duration
 	Sandbox     func(argv, writable []string) []string
 	Log         *slog.Logger
+	// KeepsDownloads means that there is a folder for them. Otherwise only their names matter.
+	KeepsDownloads bool
 }
 
 // A Browser takes commands, one at a time, and reports what its program says.
@@ -56,13 +73,15 @@ type Host struct {
 type Browser interface {
 	// Begin readies the browser for a session, with a saved login if that is not nil.
 	Begin(ctx context.Context, saved *Login) error
-	// Borrow readies it for one fetch through client. end leaves no tab or cookie of it.
-	Borrow(ctx context.Context, client *route.Client, req engines.Request) (end func(context.Context) error, err error)
-	// Export returns the session's cookies, and as much of its storage as the program can.
+	// Borrow readies it for one fetch through client, likewise. end leaves no tab, cookie or storage of it.
+	Borrow(ctx context.Context, client *route.Client, req engines.Request, saved *Login) (end func(context.Context) error, err error)
+	// Export returns the cookies and local storage of the session, or of the fetch.
+	// It and SetCookies, one at a time, may be called during any command but those above.
 	Export(ctx context.Context) (*Login, error)
-	// Cookies and SetCookies may be called during any command but those above. A cookie that has expired is deleted.
-	Cookies(ctx context.Context) ([]cookie.Cookie, error)
+	// SetCookies deletes those that have expired.
 	SetCookies(ctx context.Context, cookies []cookie.Cookie) error
+	// SetStorage replaces the local storage of origins, or returns errors.ErrUnsupported.
+	SetStorage(ctx context.Context, origins []Storage) error
 
 	// Open returns once u's document has begun to arrive, or with a *LoadError.
 	Open(ctx context.Context, u *url.URL) error
@@ -77,9 +96,11 @@ type Browser interface {
 	Eval(ctx context.Context, script string) (string, error)
 	// Snapshot returns the accessibility tree, with refs written [ref=e1], and the value of script.
 	Snapshot(ctx context.Context, script string) (tree, value string, err error)
-	// Perform acts on a ref such as e1, or on a CSS selector.
+	// Perform acts on a ref such as e1, or on a CSS selector. Press and Type act on what has the focus.
 	Perform(ctx context.Context, v Verb, element, text string) error
 	Screenshot(ctx context.Context, fullPage bool) ([]byte, error)
+	// Downloads returns those that are under way, and those that have ended since it was last called.
+	Downloads(ctx context.Context) []Download
 
 	Tabs(ctx context.Context) ([]Tab, error)
 	NewTab(ctx context.Context) error
@@ -103,6 +124,15 @@ type Document struct {
 	Failure string
 }
 
+// A Download is a file that a page has had the browser fetch.
+type Download struct {
+	Name string // as the site suggests it
+	Path string // inside the browser's folder
+	// Done means that it has ended: at the host's MaxBytes if TooLarge, or else badly if there is a Failure.
+	Done, TooLarge bool
+	Failure        string
+}
+
 // A Tab is one of a browser's tabs.
 type Tab struct {
 	ID, URL, Title string
@@ -118,7 +148,8 @@ const (
 	Focus  Verb = "focus"
 	Fill   Verb = "fill"
 	Choose Verb = "select"
-	Enter  Verb = "enter" // press that key in it
+	Press  Verb = "press" // a key or a chord, such as Control+a
+	Type   Verb = "type"  // key by key
 )
 
 var (

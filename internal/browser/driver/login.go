@@ -38,6 +38,19 @@ func (s Storage) Replaces(old Storage) bool { return s.Origin == old.Origin }
 // IsWeb reports whether s is a site's, and not a blank page's or the browser's own.
 func (s Storage) IsWeb() bool { return strings.HasPrefix(s.Origin, "http") }
 
+// WithWrites returns s with the items that its origin has in after, and did not have in before.
+func (s Storage) WithWrites(before, after *Login) Storage {
+	items := func(l *Login) []Item {
+		if i := slices.IndexFunc(l.Origins, s.Replaces); i >= 0 {
+			return l.Origins[i].Items
+		}
+		return nil
+	}
+	old := items(before)
+	written := slices.DeleteFunc(slices.Clone(items(after)), func(item Item) bool { return slices.Contains(old, item) })
+	return Storage{Origin: s.Origin, Items: merge(s.Items, written, func(item Item) string { return item.Name })}
+}
+
 // A Login also stands for changes to another. There a cookie that has expired,
 // or an origin with no items, is a deletion.
 

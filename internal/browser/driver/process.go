@@ -2,7 +2,6 @@ package driver
 
 import (
 	"context"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -44,38 +43,40 @@ func (r Runner) Command(ctx context.Context, argv ...string) *exec.Cmd {
 
 // A Process is the command that lives as long as a browser does.
 type Process struct {
-	dir    string
-	cancel context.CancelFunc
-	exited chan struct{}
+	dir, log string
+	cancel   context.CancelFunc
+	exited   chan struct{}
 }
 
-const (
-	logName    = "start.log"
-	maxLogTail = 64 << 10
-)
+const maxLogTail = 64 << 10
 
-// Keep starts argv under keeper, which ends it if pacfetch dies. With stdout
-// nil, what it prints there is dropped: camofox logs the addresses it visits.
-func (r Runner) Keep(keeper string, argv []string, stdout io.Writer) (*Process, error) {
+// Keep starts argv under keeper, which ends it if pacfetch dies. adjust, which may
+// be nil, can change the command first. Its standard output is dropped: camofox logs the addresses it visits.
+func (r Runner) Keep(keeper string, argv []string, adjust func(*exec.Cmd) error) (*Process, error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	cmd := r.Command(ctx, kept(keeper, argv)...)
 	outliveParent(cmd)
-	log, err := os.Create(filepath.Join(r.dir, logName))
+	log, err := os.CreateTemp(r.dir, "start-*.log")
 	if err != nil {
 		cancel()
 		return nil, err
 	}
 	defer log.Close()
-	cmd.Stdout, cmd.Stderr = stdout, log
+	if cmd.Stderr = log; adjust != nil {
+		err = adjust(cmd)
+	}
+	if err == nil {
+		_, err = cmd.StdinPipe() // the keeper's lifeline, held open by cmd
+	}
 	var wait func() error
-	if _, err = cmd.StdinPipe(); err == nil { // the keeper's lifeline, held open by cmd
+	if err == nil {
 		wait, err = child.Start(cmd)
 	}
 	if err != nil {
 		cancel()
 		return nil, err
 	}
-	p := &Process{dir: r.dir, cancel: cancel, exited: make(chan struct{})}
+	p := &Process{dir: r.dir, log: log.Name(), cancel: cancel, exited: make(chan struct{})}
 	go func() {
 		defer close(p.exited)
 		holdUntil(ctx, keeper)
@@ -96,7 +97,7 @@ func (p *Process) HasExited() bool {
 
 // Complaint returns the most telling line of what the process wrote to its standard error.
 func (p *Process) Complaint() string {
-	text, _ := textfile.ReadRaw(filepath.Join(p.dir, logName), maxLogTail)
+	text, _ := textfile.ReadRaw(p.log, maxLogTail)
 	last := "it gave no reason"
 	for line := range strings.Lines(string(text)) {
 		if line = strings.TrimSpace(line); strings.Contains(strings.ToLower(line), "error:") {

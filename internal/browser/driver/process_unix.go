@@ -13,10 +13,10 @@ import (
 const (
 	// DaemonKeeper is for a command that leaves a daemon. It also holds a sandbox open.
 	DaemonKeeper = `"$@" </dev/null; exec >/dev/null; read -r _; "$1" close; rm -rf "$` + dirVariable + `"`
-	// ServerKeeper is for a command that keeps running.
-	ServerKeeper = `exec 3<&0 </dev/null
-(read -r _ <&3; trap "" TERM; kill 0; sleep 5; rm -rf "$` + dirVariable + `"; kill -KILL 0) &
-exec "$@" 3<&-`
+	// ServerKeeper is for a command that keeps running. Descriptors 3 and 4 are the command's alone.
+	ServerKeeper = `exec 5<&0 </dev/null
+(exec 3<&- 4>&-; read -r _ <&5; trap "" TERM; kill 0; sleep 5; rm -rf "$` + dirVariable + `"; kill -KILL 0) &
+exec "$@" 5<&-`
 )
 
 func kept(keeper string, argv []string) []string {

@@ -24,7 +24,12 @@
 		return inControls.length ? inControls : list;
 	};
 
-	const fields = "input,select,textarea,[contenteditable]";
+	const fields = "input,select,textarea,[contenteditable],[role=textbox],[role=combobox]";
+	// A widget is often named by the box around its field.
+	const fieldIn = (e) => {
+		const inside = e.matches(fields) ? [] : [...e.querySelectorAll(fields)].filter((f) => visible(f) && f.ariaHidden !== "true" && f.contentEditable !== "false");
+		return e.control ?? (inside.length === 1 ? inside[0] : e);
+	};
 	const all = () => select(field ? fields : "body *");
 	const byLabel = () => all().filter((e) => labelsOf(e).some(is));
 	const byText = () => {
@@ -40,7 +45,9 @@
 	for (const e of select("[data-pacfetch]")) e.removeAttribute("data-pacfetch");
 	let hidden = false;
 	for (const way of ways) {
-		const matches = way(), shown = matches.filter(visible);
+		const matches = field ? way().map(fieldIn) : way();
+		// A page often hides a file input behind a label or a button of its own.
+		const shown = matches.filter((e) => visible(e) || field && e.type === "file");
 		hidden ||= matches.length > 0;
 		if (!shown.length) continue;
 		if (shown.length === 1) shown[0].setAttribute("data-pacfetch", mark);
@@ -57,7 +64,7 @@
 				role: roleOf(e),
 				name: (labelsOf(e).find(Boolean) ?? textOf(e)).replace(/\s+/g, " ").trim().slice(0, 60),
 				checked: e.checked ?? e.ariaChecked === "true",
-				disabled: e.matches(":disabled") || field && e.readOnly === true,
+				disabled: e.matches(":disabled") || field && e.readOnly === true && !e.closest("[role=combobox]"),
 				options: e.localName === "select" ? [...e.options].map((o) => ({ label: o.label, value: o.value })) : null,
 			})),
 		};

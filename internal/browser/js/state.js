@@ -14,17 +14,12 @@
 		broken,
 		code: broken ? (document.querySelector(".error-code")?.textContent || document.documentURI.match(/[?&]e=(\w+)/)?.[1] || "") : "",
 		leaving: !!watch?.leaving,
+		saving: !!watch?.saver && !watch.saver.defaultPrevented,
 		landed: !!watch?.landed,
 	};
 	if (want.parts) {
 		const origins = performance.getEntriesByType("resource").filter((e) => /^http/.test(e.name)).map((e) => new URL(e.name).origin);
 		state.parts = [...new Set(origins)];
-	}
-	if (want.storage && !broken) {
-		try {
-			const items = Object.keys(localStorage).map((name) => ({ name, value: localStorage.getItem(name) }));
-			if (items.reduce((n, item) => n + item.value.length, 0) < 256 << 10) state.storage = { origin: location.origin, localStorage: items };
-		} catch {} // the page may have none
 	}
 	if (want.html) state.html = document.documentElement?.outerHTML ?? "";
 	return state;

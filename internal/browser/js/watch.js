@@ -27,6 +27,7 @@
 	listen("submit", (e) => { if (elsewhere(e.target.getAttribute("target") || baseTarget())) watch.opener = e; });
 	listen("click", (e) => {
 		watch.landed = true;
+		if (e.composedPath().some((node) => node.matches?.("a[href][download]"))) watch.saver = e;
 		const link = e.composedPath().find((node) => node.matches?.("a[href]:not([download])"));
 		if (link && elsewhere(link.target || baseTarget())) watch.opener = e;
 	});
@@ -40,6 +41,7 @@
 	}
 
 	wrap(window, "open", (call, args) => { if (elsewhere(args[1] || "_blank")) watch.opener = {}; return call(); });
+	wrap(HTMLElement.prototype, "click", (call, _, link) => { if (link.matches("a[href][download]")) watch.saver = {}; return call(); });
 	wrap(window, "fetch", (call) => call().finally(begin()));
 	for (const read of ["json", "text"]) wrap(Response.prototype, read, (call) => call().finally(begin()));
 	wrap(XMLHttpRequest.prototype, "send", (call, _, request) => (request.addEventListener("loadend", begin()), call()));

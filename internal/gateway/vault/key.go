@@ -69,7 +69,7 @@ func (k Key) secret(dir string, newVault bool) (string, error) {
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && newVault && k.File == "":
-		secret := rand.Text() + rand.Text() + "\n"
+		secret := newSecret()
 		return secret, textfile.Write(path, []byte(secret), 0o600)
 	case err != nil && newVault:
 		return "", fail.New(fail.Invalid, "cannot read the key: %w", err).WithFix("write one there with `openssl rand -base64 32`, and chmod 600 it")
@@ -84,3 +84,5 @@ func (k Key) secret(dir string, newVault bool) (string, error) {
 	}
 	return string(textfile.Decode(data)), nil
 }
+
+func newSecret() string { return rand.Text() + rand.Text() + "\n" }

@@ -109,11 +109,20 @@ func (v *Vault) prepare(tx *bbolt.Tx, dir string, key Key) (err error) {
 	}
 	if meta != nil {
 		if _, err := v.aead.Open(nil, nil, meta.Get([]byte("proof")), []byte(metaBucket)); err != nil {
-			return fail.New(fail.Invalid, "the key from %s is not the one that %s was encrypted with", key.source(dir), v.db.Path()).WithFix(lostKeyFix)
+			fix := lostKeyFix
+			if _, err := os.Stat(key.source(dir) + pendingSuffix); err == nil {
+				fix = "a rotation was cut short, so move " + key.source(dir) + pendingSuffix + " to " + key.source(dir)
+			}
+			return fail.New(fail.Invalid, "the key from %s is not the one that %s was encrypted with", key.source(dir), v.db.Path()).WithFix(fix)
 		}
 		return nil
 	}
-	if meta, err = tx.CreateBucket([]byte(metaBucket)); err != nil {
+	return v.create(tx)
+}
+
+func (v *Vault) create(tx *bbolt.Tx) error {
+	meta, err := tx.CreateBucket([]byte(metaBucket))
+	if err != nil {
 		return err
 	}
 	_, err = tx.CreateBucket([]byte(usersBucket))

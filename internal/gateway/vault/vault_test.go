@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"errors"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -128,4 +129,49 @@ func TestDamagedAndNewerFiles(t *testing.T) {
 	check(t, v.db.Update(func(tx *bbolt.Tx) error { return tx.Bucket([]byte(metaBucket)).Put([]byte("version"), []byte("2")) }))
 	v.Close()
 	refused(t, dir, key, "upgrade pacfetch")
+}
+
+func TestRotate(t *testing.T) {
+	dir := dirWith(t, fixture(t))
+	contents := func(key Key) map[string]string {
+		v := open(t, dir, key)
+		defer v.Close()
+		shelves, err := v.shelves()
+		check(t, err)
+		all := make(map[string]string)
+		for _, s := range shelves {
+			names, err := s.Names()
+			check(t, err)
+			for _, name := range names {
+				value, err := s.Get(name)
+				check(t, err)
+				all[string(s.place(name))] = string(value)
+			}
+		}
+		return all
+	}
+	released, next := Key{Text: fixtureKey}, Key{Text: strings.Repeat("next", 8)}
+	want := contents(released)
+	for key, problem := range map[Key]string{{}: NewKeyVariable, {Text: "short"}: NewKeyVariable + " is shorter", {File: filepath.Join(dir, "none")}: "cannot read"} {
+		if _, err := Rotate(dir, released, key); err == nil || !strings.Contains(err.Error(), problem) {
+			t.Errorf("rotating to %+v: %v, want %q", key, err, problem)
+		}
+	}
+	_, err := Rotate(dir, released, next)
+	check(t, err)
+	refused(t, dir, released, "not the one")
+
+	keyFile := filepath.Join(dir, "gateway.key")
+	check(t, os.WriteFile(keyFile, []byte(next.Text), 0o600))
+	_, err = Rotate(dir, Key{}, Key{})
+	check(t, err)
+	refused(t, dir, next, "not the one")
+	if got := contents(Key{}); len(want) == 0 || !maps.Equal(got, want) {
+		t.Errorf("the vault holds %q, want %q", got, want)
+	}
+
+	// This is how a crash before the last step leaves it.
+	check(t, os.Rename(keyFile, keyFile+pendingSuffix))
+	check(t, os.WriteFile(keyFile, []byte(next.Text), 0o600))
+	refused(t, dir, Key{}, "a rotation was cut short")
 }

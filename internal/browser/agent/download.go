@@ -1,0 +1,73 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"pacfetch/internal/browser/driver"
+)
+
+// downloads follows the files that a session's pages download.
+type downloads struct {
+	mu    sync.Mutex
+	limit int64             // of a file's bytes
+	list  []driver.Download // by Path, which ends in Chromium's id
+}
+
+const (
+	downloadsFolder = "downloads"
+	// maxDownloads bounds those that have begun and have not been told of.
+	maxDownloads = 20
+)
+
+// record applies one of the Browser domain's events.
+func (l *downloads) record(d *devtools, msg message) {
+	var e struct {
+		GUID, SuggestedFilename, State string
+		TotalBytes, ReceivedBytes      float64
+	}
+	_ = json.Unmarshal(msg.Params, &e)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	path := filepath.Join(downloadsFolder, e.GUID)
+	switch i := slices.IndexFunc(l.list, func(d driver.Download) bool { return d.Path == path }); {
+	case msg.Method == "Browser.downloadWillBegin" && len(l.list) < maxDownloads:
+		l.list = append(l.list, driver.Download{Name: e.SuggestedFilename, Path: path})
+	case i < 0 && e.State != "canceled":
+		d.post("", "Browser.cancelDownload", driver.Object{"guid": e.GUID})
+	case i < 0 || l.list[i].Done:
+	case max(e.TotalBytes, e.ReceivedBytes) > float64(l.limit):
+		l.list[i].Done, l.list[i].TooLarge = true, true
+		d.post("", "Browser.cancelDownload", driver.Object{"guid": e.GUID})
+	case e.State == "canceled":
+		l.list[i].Done, l.list[i].Failure = true, "it broke off"
+	case e.State == "completed":
+		l.list[i].Done = true
+	}
+}
+
+// allowDownloads has Chromium report a session's downloads, and keep them if the host does.
+func (a *agent) allowDownloads(ctx context.Context) error {
+	l := &a.devtools.watcher.downloads
+	l.mu.Lock()
+	l.limit = a.host.MaxBytes
+	l.mu.Unlock()
+	behavior := driver.Object{"behavior": "deny", "eventsEnabled": true}
+	if a.host.KeepsDownloads {
+		behavior["behavior"], behavior["downloadPath"] = "allowAndName", filepath.Join(a.dir, downloadsFolder)
+	}
+	_, err := a.call(ctx, "Browser.setDownloadBehavior", behavior)
+	return err
+}
+
+func (a *agent) Downloads(context.Context) []driver.Download {
+	l := &a.devtools.watcher.downloads
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	all := slices.Clone(l.list)
+	l.list = slices.DeleteFunc(l.list, func(d driver.Download) bool { return d.Done })
+	return all
+}

@@ -1,0 +1,131 @@
+package agent
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/coder/websocket"
+)
+
+// An endpoint is how agent-browser reaches Chromium: a WebSocket on loopback that
+// demands a secret, admits one client, and then stops listening. The client shares
+// the pipe, in a browser session of its own, which looks to it like a whole connection.
+type endpoint struct {
+	url, authorization string
+
+	devtools   *devtools
+	server     *http.Server
+	root       string // the client's browser session
+	conn       atomic.Pointer[websocket.Conn]
+	serving    sync.WaitGroup
+	sessions   map[string]bool // the client's; only devtools' reader uses it
+	unanswered sync.Map        // the session of each of the client's commands, by id
+}
+
+func newEndpoint(ctx context.Context, d *devtools) (*endpoint, error) {
+	root, err := d.call(ctx, "", "Target.attachToBrowserTarget", nil)
+	if err != nil {
+		return nil, err
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	e := &endpoint{
+		url: "ws://" + listener.Addr().String() + "/devtools/browser", authorization: "Bearer " + rand.Text(),
+		devtools: d, root: root.SessionID, sessions: map[string]bool{root.SessionID: true},
+	}
+	e.server = &http.Server{Handler: e, ReadHeaderTimeout: 10 * time.Second, ErrorLog: log.New(io.Discard, "", 0)}
+	d.guest.Store(e)
+	e.serving.Go(func() { _ = e.server.Serve(listener) })
+	return e, nil
+}
+
+func (e *endpoint) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	if subtle.ConstantTimeCompare([]byte(req.Header.Get("Authorization")), []byte(e.authorization)) != 1 {
+		http.Error(w, "pacfetch: this endpoint needs its secret", http.StatusUnauthorized)
+		return
+	}
+	conn, err := websocket.Accept(w, req, nil)
+	if err != nil {
+		return
+	}
+	defer func() { _ = conn.CloseNow() }()
+	if !e.conn.CompareAndSwap(nil, conn) {
+		return
+	}
+	_ = e.server.Close()
+	// Another daemon would know neither the tabs nor their refs.
+	defer e.devtools.hangUp()
+	conn.SetReadLimit(maxMessage)
+	for {
+		var msg message
+		if _, data, err := conn.Read(e.devtools.alive); err != nil || json.Unmarshal(data, &msg) != nil {
+			return
+		}
+		if msg.SessionID == "" {
+			msg.SessionID = e.root
+		}
+		if e.unanswered.Store(msg.ID, msg.SessionID); e.devtools.write(msg) != nil {
+			return
+		}
+	}
+}
+
+// take passes msg, which data encodes, to the client if it is the client's, and reports whether it was.
+func (e *endpoint) take(msg message, data []byte) bool {
+	// The refusal of a command for a session that has ended names no session.
+	if msg.Method == "" && msg.ID >= firstOwnID || msg.Method != "" && !e.sessions[msg.SessionID] {
+		return false
+	}
+	if attached := msg.Method == "Target.attachedToTarget"; attached || msg.Method == "Target.detachedFromTarget" {
+		var child struct{ SessionID string }
+		if _ = json.Unmarshal(msg.Params, &child); attached {
+			e.sessions[child.SessionID] = true
+		} else {
+			e.abandon(child.SessionID)
+		}
+	}
+	if msg.SessionID == e.root {
+		msg.SessionID = ""
+		data, _ = json.Marshal(msg) // it has just been decoded
+	}
+	e.unanswered.Delete(msg.ID)
+	e.send(data)
+	return true
+}
+
+// abandon fails the commands of a session that has ended, as when its tab closes.
+// Chromium never answers them, and agent-browser would wait for 30 seconds.
+func (e *endpoint) abandon(session string) {
+	delete(e.sessions, session)
+	for id, in := range e.unanswered.Range {
+		if in == session {
+			e.unanswered.Delete(id)
+			e.send(fmt.Appendf(nil, `{"id":%d,"sessionId":%q,"error":{"code":-32001,"message":"Session with given id not found."}}`, id, session))
+		}
+	}
+}
+
+func (e *endpoint) send(data []byte) {
+	if conn := e.conn.Load(); conn != nil {
+		ctx, cancel := context.WithTimeout(e.devtools.alive, writeTimeout)
+		defer cancel()
+		_ = conn.Write(ctx, websocket.MessageText, data) // a failure ends the connection
+	}
+}
+
+func (e *endpoint) close() {
+	_ = e.server.Close()
+	e.serving.Wait()
+}

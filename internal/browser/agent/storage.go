@@ -1,0 +1,110 @@
+package agent
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"pacfetch/internal/browser/driver"
+)
+
+// A journal follows local storage as pages write it. Chromium gives it out only
+// for a page that is open, and a sign-in passes through several and may end with none.
+type journal struct {
+	mu      sync.Mutex
+	origins []*area // the latest written last
+}
+
+type area struct {
+	origin string
+	items  map[string]string
+}
+
+// maxOrigins bounds what pages can make a journal hold. Chromium bounds each origin.
+const maxOrigins = 50
+
+func (j *journal) reset() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.origins = nil
+}
+
+// open returns an origin's items, to be changed. j.mu is held.
+func (j *journal) open(origin string) map[string]string {
+	a := &area{origin, make(map[string]string)}
+	if i := slices.IndexFunc(j.origins, func(a *area) bool { return a.origin == origin }); i >= 0 {
+		a = j.origins[i]
+		j.origins = slices.Delete(j.origins, i, i+1)
+	}
+	j.origins = append(j.origins[max(len(j.origins)+1-maxOrigins, 0):], a)
+	return a.items
+}
+
+func (j *journal) put(origins ...driver.Storage) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, s := range origins {
+		items := j.open(s.Origin)
+		clear(items)
+		for _, item := range s.Items {
+			items[item.Name] = item.Value
+		}
+	}
+}
+
+// wholeStorage asks a new tab for what it may have written before it was watched.
+const wholeStorage = `({origin: location.origin, localStorage: Object.entries(localStorage).map(([name, value]) => ({name, value}))})`
+
+// recordWhole applies msg if it is the answer to wholeStorage.
+func (j *journal) recordWhole(msg message) {
+	var answer struct {
+		Result struct{ Value driver.Storage }
+	}
+	if json.Unmarshal(msg.Result, &answer) == nil && answer.Result.Value.IsWeb() {
+		j.put(answer.Result.Value)
+	}
+}
+
+// record applies one of the DOMStorage domain's events.
+func (j *journal) record(msg message) {
+	var e struct {
+		StorageID struct {
+			SecurityOrigin, StorageKey string
+			IsLocalStorage             bool
+		}
+		Key, NewValue string
+	}
+	_ = json.Unmarshal(msg.Params, &e)
+	origin := e.StorageID.SecurityOrigin
+	// A key with a caret is that of a frame in another site, whose storage is apart from the origin's own.
+	if !e.StorageID.IsLocalStorage || strings.Contains(e.StorageID.StorageKey, "^") || !strings.HasPrefix(origin, "http") {
+		return
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	switch items := j.open(origin); msg.Method {
+	case "DOMStorage.domStorageItemsCleared":
+		clear(items)
+	case "DOMStorage.domStorageItemRemoved":
+		delete(items, e.Key)
+	default:
+		items[e.Key] = e.NewValue
+	}
+}
+
+func (j *journal) all() (origins []driver.Storage) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, a := range j.origins {
+		s := driver.Storage{Origin: a.origin}
+		for _, name := range slices.Sorted(maps.Keys(a.items)) {
+			s.Items = append(s.Items, driver.Item{Name: name, Value: a.items[name]})
+		}
+		if len(s.Items) > 0 {
+			origins = append(origins, s)
+		}
+	}
+	return origins
+}

@@ -1,0 +1,87 @@
+package agent
+
+import (
+	"context"
+	"net/url"
+	"runtime"
+
+	"pacfetch/internal/browser/driver"
+	"pacfetch/internal/child"
+	"pacfetch/internal/fail"
+	"pacfetch/internal/route/relay"
+	"pacfetch/internal/weburl"
+)
+
+// A window is a Chromium that a person uses. It needs no agent-browser. Its tabs
+// are in a context apart from the profile's, because that one keeps its cookies off
+// the disk, and keeps its session cookies when the last window closes.
+type window struct {
+	jar
+	chromium *chromium
+	gate     *driver.Gate
+	first    string // the first tab
+}
+
+// desktop lists the variables by which a program finds the screen and the input method.
+var desktop = []string{
+	"DISPLAY", "XAUTHORITY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR", "XDG_SESSION_TYPE", "XDG_CURRENT_DESKTOP",
+	"DBUS_SESSION_BUS_ADDRESS", "GTK_IM_MODULE", "XMODIFIERS",
+}
+
+func (p program) Show(ctx context.Context, h driver.Host, dir string, g *driver.Gate) (driver.Window, error) {
+	const importFix = "export a cookies.txt from a browser where you are signed in, and run `pacfetch cookies import cookies.txt --session NAME`"
+	args, env := []string{"--no-startup-window"}, []string{"XDG_CACHE_HOME=" + dir}
+	if runtime.GOOS != "windows" && runtime.GOOS != "darwin" && child.Getenv(p.Environ, "DISPLAY") == "" {
+		if child.Getenv(p.Environ, "WAYLAND_DISPLAY") == "" {
+			return nil, fail.New(fail.Unsupported, "there is no display to show a browser on").WithFix(importFix)
+		}
+		args = append(args, "--ozone-platform=wayland")
+	}
+	path, err := findChromium(p.ChromiumBin, p.Environ)
+	if err != nil {
+		return nil, fail.New(fail.Engine, "signing in needs Chrome, Chromium or Edge, which %w", err).WithFix(installChromium)
+	}
+	for _, name := range desktop {
+		if value := child.Getenv(p.Environ, name); value != "" {
+			env = append(env, name+"="+value)
+		}
+	}
+	c, err := startChromium(ctx, h, driver.NewRunner(h, p.Environ, dir, path, env...), path, dir, g, args...)
+	if err != nil {
+		return nil, fail.New(fail.Engine, "%s could not open a window: %.400s", path, err).WithFix("check the display and --chromium-bin, or " + importFix)
+	}
+	c.watcher.attended.Store(true)
+	return &window{jar: jar{devtools: c.devtools}, chromium: c, gate: g}, nil
+}
+
+func (w *window) Begin(ctx context.Context, saved *driver.Login) error {
+	private, err := w.call(ctx, "Target.createBrowserContext", driver.Object{})
+	if err != nil {
+		return err
+	}
+	w.id = private.BrowserContextID
+	tab, err := w.call(ctx, "Target.createTarget", driver.Object{"url": "about:blank", "newWindow": true})
+	if err != nil {
+		return err
+	}
+	w.first = tab.TargetID
+	if err := w.chromium.logIn(ctx, w.first, w.gate); err != nil {
+		return err
+	}
+	if err := w.restore(ctx, saved); err != nil {
+		return err
+	}
+	return w.gate.Open(w.gate.Client, relay.Options{})
+}
+
+func (w *window) Open(ctx context.Context, u *url.URL) error {
+	err := w.devtools.navigate(ctx, w.first, weburl.String(u))
+	// A blank tab leaves the focus in the address bar, where a password must not be typed.
+	_, _ = w.devtools.onTab(ctx, w.first, "Page.bringToFront", nil)
+	_, _ = w.devtools.onTab(ctx, w.first, "Page.resetNavigationHistory", nil)
+	return err
+}
+
+func (w *window) IsOpen() bool { return w.devtools.alive.Err() == nil && w.devtools.watcher.hasTabs() }
+
+func (w *window) Close() { w.chromium.close() }

@@ -1,0 +1,137 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/url"
+	"slices"
+	"time"
+
+	"pacfetch/internal/browser/driver"
+	"pacfetch/internal/fail"
+	"pacfetch/internal/route"
+	"pacfetch/internal/weburl"
+)
+
+// A SignIn asks for a window in which a person signs in.
+type SignIn struct {
+	Session, URL string
+	// Opened is called once the page is on the screen. The sign-in ends when the window closes, or the channel does.
+	Opened func() <-chan struct{}
+}
+
+// SignedIn is the outcome of a SignIn.
+type SignedIn struct {
+	Session          string
+	Cookies, Origins int // in the saved login
+	// Changed means that the window's login differs from the one that it began with. Otherwise nothing was saved.
+	Changed bool
+}
+
+// SignIn shows a browser that starts from a session's saved login, and saves what the person adds to it.
+// If ctx ends first, nothing is saved.
+func (m *Manager) SignIn(ctx context.Context, in SignIn) (done SignedIn, err error) {
+	if done.Session, err = sessionName(in.Session); err != nil {
+		return done, err
+	}
+	u, err := weburl.Parse(in.URL)
+	if err != nil {
+		return done, err
+	}
+	client := m.opts.Router.Client(route.Access{Host: u.Hostname()})
+	if err := client.Check(u); err != nil {
+		return done, err
+	}
+	saved, err := m.loadLogin(done.Session)
+	if err != nil {
+		return done, err
+	}
+	w, closeWindow, err := m.show(ctx, client, saved)
+	if err != nil {
+		return done, err
+	}
+	defer closeWindow()
+	before, err := w.Export(ctx)
+	if err == nil {
+		err = m.openIn(ctx, w, client, u)
+	}
+	if err != nil {
+		return done, err
+	}
+	after, err := attend(ctx, w, before, in.Opened())
+	changes := after.Since(before)
+	done.Cookies, done.Origins = len(after.Cookies), len(after.Origins)
+	if done.Changed = !changes.IsEmpty(); err != nil || !done.Changed {
+		return done, err
+	}
+	_, err = m.updateLogin(ctx, done.Session, func(current *driver.Login) *driver.Login {
+		live := cmp.Or(current, before).With(changes).Live()
+		return &live
+	})
+	return done, err
+}
+
+// show opens a blank window, behind a relay over client.
+func (m *Manager) show(ctx context.Context, client *route.Client, saved *driver.Login) (w driver.Window, closeWindow func(), err error) {
+	i := slices.IndexFunc(m.opts.Drivers, func(d driver.Driver) bool { _, ok := d.(driver.Shower); return ok })
+	if i < 0 {
+		return nil, nil, fail.New(fail.Unsupported, "no browser here can show a window")
+	}
+	ctx, cancel := context.WithTimeout(ctx, launchTimeout)
+	defer cancel()
+	b, err := m.makeRoom("the browser", client)
+	if err != nil {
+		return nil, nil, err
+	}
+	if w, err = m.opts.Drivers[i].(driver.Shower).Show(ctx, m.host, b.dir, b.gate); err != nil {
+		b.stop()
+		return nil, nil, err
+	}
+	closeWindow = func() {
+		w.Close()
+		b.stop()
+	}
+	if err := w.Begin(ctx, saved); err != nil {
+		closeWindow()
+		return nil, nil, fail.New(fail.Engine, "cannot open a window: %w", err).WithFix("try again, or name another browser with --chromium-bin")
+	}
+	return w, closeWindow, nil
+}
+
+// openIn loads u, and fails if it has no route. Anything else is on the screen for the person to deal with.
+func (m *Manager) openIn(ctx context.Context, w driver.Window, client *route.Client, u *url.URL) error {
+	ctx, cancel := context.WithTimeout(ctx, m.opts.Timeout)
+	defer cancel()
+	_ = w.Open(ctx, u)
+	if _, event := client.Follow(u); event.Failure != nil && event.Status == 0 {
+		return event.Failure
+	}
+	return nil
+}
+
+// attend returns w's login once the person is done. It reads it all along, since they may quit the program.
+func attend(ctx context.Context, w driver.Window, last *driver.Login, done <-chan struct{}) (*driver.Login, error) {
+	ticker := time.NewTicker(100 * time.Millisecond)
+	defer ticker.Stop()
+	for over := false; !over; {
+		select {
+		case <-ticker.C:
+			over = !w.IsOpen()
+		case <-done:
+			over = true
+		case <-ctx.Done():
+		}
+		switch now, err := w.Export(ctx); {
+		case ctx.Err() != nil:
+			return last, ctx.Err()
+		case errors.Is(err, driver.ErrLost):
+			return last, nil
+		case err != nil:
+			return last, err
+		default:
+			last = now
+		}
+	}
+	return last, nil
+}

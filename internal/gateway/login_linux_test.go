@@ -1,0 +1,149 @@
+package gateway_test
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"golang.org/x/oauth2"
+
+	"pacfetch/internal/test/testnet"
+)
+
+// A wiki is a site behind an oidc's single sign-on, with a session cookie. Its pages greet the account.
+type wiki struct {
+	*testnet.Site
+	provider oidc
+	config   oauth2.Config
+	accounts sync.Map // by cookie
+}
+
+func newWiki(r *rig) *wiki {
+	w := new(wiki)
+	w.Site = testnet.NewSite(r.t, w)
+	w.provider = startOIDC(r, w.URL("wiki.test", "/callback"))
+	w.config = oauth2.Config{
+		ClientID: "pacfetch", ClientSecret: oidcSecret, RedirectURL: w.URL("wiki.test", "/callback"), Scopes: []string{"openid"},
+		Endpoint: oauth2.Endpoint{AuthURL: "http://login.test:" + w.provider.port + "/auth", TokenURL: "http://127.0.0.1:" + w.provider.port + "/token"},
+	}
+	return w
+}
+
+func (w *wiki) ServeHTTP(out http.ResponseWriter, req *http.Request) {
+	verifier := strings.Repeat("v", 43)
+	if req.URL.Path == "/callback" {
+		var user struct{ Sub string }
+		token, err := w.config.Exchange(req.Context(), req.FormValue("code"), oauth2.VerifierOption(verifier))
+		if err != nil {
+			http.Error(out, err.Error(), http.StatusForbidden)
+			return
+		}
+		if resp, err := w.config.Client(req.Context(), token).Get("http://127.0.0.1:" + w.provider.port + "/me"); err == nil {
+			defer resp.Body.Close()
+			_ = json.NewDecoder(resp.Body).Decode(&user)
+		}
+		id := rand.Text()
+		w.accounts.Store(id, user.Sub)
+		http.SetCookie(out, &http.Cookie{Name: "sid", Value: id, HttpOnly: true})
+		fmt.Fprintf(out, `<!doctype html><script>localStorage.account = %q; location = "/"</script>`, user.Sub)
+		return
+	}
+	if id, err := req.Cookie("sid"); err == nil {
+		if account, ok := w.accounts.Load(id.Value); ok {
+			fmt.Fprint(out, testnet.Article(fmt.Sprint("Hello ", account), "")+`<script>document.title += ", stored " + localStorage.account</script>`)
+			return
+		}
+	}
+	http.Redirect(out, req, w.config.AuthCodeURL("state", oauth2.S256ChallengeOption(verifier), oauth2.SetAuthURLParam("prompt", "login")), http.StatusFound)
+}
+
+// A screen is an Xvfb, with xdotool for a person's hands.
+type screen struct {
+	r       *rig
+	xdotool string
+}
+
+func newScreen(r *rig) screen {
+	x := testnet.Start(r.t, r.Other(testnet.Program(r.t, "Xvfb"), "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1024x768x24"))
+	r.t.Cleanup(func() { // so that it removes its socket
+		x.Signal(os.Interrupt)
+		x.Wait()
+	})
+	testnet.Eventually(r.t, "Xvfb to start", func() bool { return strings.HasSuffix(x.Stdout.String(), "\n") })
+	r.Setenv("DISPLAY", ":"+strings.TrimSpace(x.Stdout.String()))
+	return screen{r, testnet.Program(r.t, "xdotool")}
+}
+
+func (s screen) do(args ...string) testnet.Output {
+	return testnet.Run(s.r.t, s.r.Other(s.xdotool, args...))
+}
+
+// shows gives the focus to the window with a title, if there is one.
+func (s screen) shows(title string) bool {
+	return s.do("search", "--onlyvisible", "--name", title, "windowfocus", "--sync").Code == 0
+}
+
+// signIn fills the provider's form and consents, both of which have the focus when they load.
+func (s screen) signIn(account string) {
+	testnet.Eventually(s.r.t, "the provider's form", func() bool { return s.shows("Sign-in") })
+	testnet.Eventually(s.r.t, "the wiki to greet "+account, func() bool {
+		if s.shows("Hello " + account + ", stored") {
+			return true
+		}
+		// Nothing tells when a page is ready for keys, and these do no harm on any of them.
+		s.do("key", "ctrl+a", "type", account+"\tany")
+		s.do("key", "Return")
+		time.Sleep(500 * time.Millisecond)
+		return false
+	})
+}
+
+func TestLoginCommand(t *testing.T) {
+	testnet.Program(t, "agent-browser")
+	r := newRig(t)
+	w := newWiki(r)
+	home := w.URL("wiki.test", "/")
+	login := []string{"login", home, "--session", "Work", "--agent-browser-bin", filepath.Join(r.Home, "none"), "--chromium-bin", testnet.Program(t, "chromium")}
+	contains(t, "with no display", r.Run(login...).String(), "no display", "pacfetch cookies import")
+
+	server := agent{t, r.MCP("--timeout", "60").ClientSession}
+	page := args{"url": home, "session": "work"}
+	server.call("browser_navigate", page, "title: Sign-in")
+	s := newScreen(r)
+
+	cmd := r.Start(login...)
+	s.signIn("ada")
+	s.do("key", "ctrl+w")
+	if code := cmd.Wait(); code != 0 || !strings.Contains(cmd.Stdout.String(), "saved session work") {
+		t.Fatalf("after the window was closed, login exited with %d: %s", code, cmd.Stderr.String())
+	}
+	server.call("fetch", page, "engine: http", "Hello ada")
+	server.call("browser_navigate", page, "title: Hello ada, stored ada")
+
+	// The wiki's session ends. This time the person presses Enter.
+	w.accounts.Clear()
+	again := r.Command(login...)
+	enter, err := again.StdinPipe()
+	check(t, err)
+	cmd = testnet.Start(t, again)
+	s.signIn("ada")
+	fmt.Fprintln(enter)
+	if code := cmd.Wait(); code != 0 {
+		t.Fatalf("after Enter, login exited with %d: %s", code, cmd.Stderr.String())
+	}
+	// The open session has the old cookie, and must not save that over the new.
+	server.call("browser_session", args{"action": "close", "session": "work"}, "closed")
+	if got := r.Fetch(home, "--session", "work"); !got.OK || got.Title != "Hello ada" {
+		t.Errorf("with the new login: %v", got)
+	}
+	if left := processesIn(r.Home + "/tmp/pacfetch-"); len(left) > 0 {
+		t.Errorf("login left the processes %q", left)
+	}
+}
