@@ -223,7 +223,7 @@ func (v *view) whyBroken(ctx context.Context, u *url.URL, a arrival) error {
 			return err
 		}
 		return fail.New(fail.TLS, "%s does not accept the TLS of %s: %.100s", v.name, where, a.Code).
-			WithFix("--ca-file reaches only agent-browser on Linux; elsewhere add the issuer to the browser's or the system's roots")
+			WithFix("--ca-file reaches only agent-browser, with Chrome 132 or newer; otherwise add the issuer to the browser's or the system's roots")
 	case driver.Mentions(code, "UNSAFE_PORT", "DENIEDPORTACCESS", "PORT_ACCESS"):
 		return fail.New(fail.Unsupported, "browsers refuse the port of %s", u.Host).WithFix("use the http engine")
 	case driver.Mentions(code, "REDIRECT"):

@@ -73,6 +73,7 @@ func TestFetchCommand(t *testing.T) {
 }
 
 func TestAttachedCamofox(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, camofox.Name)
 	argv, port := camofoxArgv(t), strconv.Itoa(testnet.FreePort(t))
 	_, proxyPort, _ := net.SplitHostPort(r.pages.Addr)
@@ -102,6 +103,7 @@ func TestAttachedCamofox(t *testing.T) {
 }
 
 func TestStartFailures(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, agent.Name)
 	broken := testnet.Program(t, "false")
 	for _, tt := range []struct{ engine, flag, value, want string }{

@@ -20,7 +20,7 @@ type liveLogin struct {
 	browser *instance        // nil if there is none
 	stored  *driver.Login    // the saved login as the browser last had it, or nil
 	owed    []driver.Storage // changed outside the browser, and not yet put in it
-	refused *driver.Login // what the browser held when it could not take owed, or nil
+	refused *driver.Login    // what the browser held when it could not take owed, or nil
 }
 
 // cookieTimeout is how long a running browser has to give or take cookies.

@@ -95,6 +95,7 @@ func wantPage(t *testing.T, title string) func(browser.Page, error) {
 }
 
 func TestWedgedBrowser(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, agent.Name)
 	m := r.manager(t, browser.Options{})
 	wantPage(t, "An article")(m.Navigate(t.Context(), "", browser.Navigation{URL: r.url("/article")}))

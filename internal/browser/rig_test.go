@@ -36,6 +36,7 @@ type rig struct {
 
 // eachEngine runs test over the real agent-browser and the real camofox server, both with Chromium.
 func eachEngine(t *testing.T, test func(*testing.T, *rig)) {
+	t.Parallel() // much of each test is waiting
 	for _, engine := range []string{agent.Name, camofox.Name} {
 		t.Run(engine, func(t *testing.T) {
 			t.Parallel()

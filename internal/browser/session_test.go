@@ -14,6 +14,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"pacfetch/internal/browser/agent"
 	"pacfetch/internal/test/testnet"
 )
@@ -281,8 +283,12 @@ func TestToolList(t *testing.T) {
 		t.Fatal(err)
 	}
 	data, _ := json.Marshal(list)
-	if t.Logf("tools/list is %d bytes", len(data)); len(data) >= 12000 || c.Tools()["browser_click"] == nil || c.Tools()["search"] == nil {
-		t.Errorf("want every group, in under 12000 bytes: %s", data)
+	if t.Logf("tools/list is %d bytes", len(data)); len(data) >= 10000 || c.Tools()["browser_click"] == nil || c.Tools()["search"] == nil {
+		t.Errorf("want every group, in under 10000 bytes: %s", data)
+	}
+	data, _ = json.Marshal(slices.DeleteFunc(list.Tools, func(tool *mcp.Tool) bool { return !strings.HasPrefix(tool.Name, "browser_") }))
+	if t.Logf("the browser tools are %d bytes", len(data)); len(data) >= 4400 {
+		t.Errorf("want the browser tools in under 4400 bytes: %s", data)
 	}
 	for name, tool := range c.Tools() {
 		reads := slices.Contains([]string{"browser_snapshot", "browser_screenshot", "browser_wait"}, name)

@@ -10,6 +10,7 @@ import (
 
 	"pacfetch/internal/browser"
 	"pacfetch/internal/fail"
+	"pacfetch/internal/fetch"
 )
 
 func (a *app) loginCommand() *cobra.Command {
@@ -31,14 +32,12 @@ func (a *app) login(ctx context.Context, session, url string) error {
 	if _, err := a.stateDir(); err != nil {
 		return err
 	}
-	router, err := a.openRouter(longLived)
+	k, err := a.open(oneShot)
 	if err != nil {
 		return err
 	}
-	defer router.Close()
-	m := browser.NewManager(a.browserOptions(router))
-	defer m.Close()
-	done, err := m.SignIn(ctx, browser.SignIn{Session: session, URL: url, Opened: awaitEnter})
+	defer k.close()
+	done, err := k.browser.SignIn(ctx, browser.SignIn{Session: session, URL: url, Opened: awaitEnter})
 	switch {
 	case err != nil:
 		return err
@@ -47,6 +46,11 @@ func (a *app) login(ctx context.Context, session, url string) error {
 			WithFix("run this again, and finish signing in before you close the window")
 	case !done.Changed:
 		note("nothing changed in the window")
+	}
+	// A sign-in page sets cookies of its own, so only the site can say whether the person got through.
+	got := k.fetcher.Fetch(ctx, fetch.Request{URL: url, Typed: true, Session: session, Engine: "http", MaxLength: 1})
+	if got.Error != nil && got.Error.Kind == fail.Login {
+		note("warning: without a browser, the page still asks for a sign-in; if you had not finished, run this again")
 	}
 	_, err = fmt.Printf("saved session %s (cookies: %d, sites with storage: %d); use it with --session %[1]s\n", done.Session, done.Cookies, done.Origins)
 	return err

@@ -54,6 +54,7 @@ func processesIn(dir string) (found []string) {
 }
 
 func TestBrowsersAreEachUsersOwn(t *testing.T) {
+	t.Parallel()
 	page, r := newLoginSite(t), newRig(t)
 	r.serve("--max-sessions", "1", "--max-browsers", "2", "--files-dir", "files", "--timeout", "60")
 	alice, bob, work := r.join("alice"), r.join("bob"), args{"session": "work"}
@@ -121,6 +122,7 @@ func needBubblewrap(t *testing.T) {
 
 // The browser is started through a script that first lists what it can read.
 func TestSandboxHidesStateAndOtherUsers(t *testing.T) {
+	t.Parallel()
 	needBubblewrap(t)
 	page := newLoginSite(t)
 	for mode, want := range map[string]string{"require": "", "off": "state files config profile gateway"} {
@@ -154,6 +156,7 @@ func TestSandboxHidesStateAndOtherUsers(t *testing.T) {
 
 // Each program is started through a script that fails if it can see the key.
 func TestEveryEngineWorksInTheSandbox(t *testing.T) {
+	t.Parallel()
 	needBubblewrap(t)
 	r, ca := newRig(t), testnet.NewCA(t)
 	guarded := func(name string) string {

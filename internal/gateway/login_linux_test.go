@@ -97,8 +97,9 @@ func (s screen) signIn(account string) {
 		if s.shows("Hello " + account + ", stored") {
 			return true
 		}
-		// Nothing tells when a page is ready for keys, and these do no harm on any of them.
-		s.do("key", "ctrl+a", "type", account+"\tany")
+		// Nothing tells when a page is ready for keys, so these suit them all: Return moves on to an empty
+		// field or submits, and any password will do.
+		s.do("key", "ctrl+a", "type", account)
 		s.do("key", "Return")
 		time.Sleep(500 * time.Millisecond)
 		return false
@@ -106,6 +107,7 @@ func (s screen) signIn(account string) {
 }
 
 func TestLoginCommand(t *testing.T) {
+	t.Parallel()
 	testnet.Program(t, "agent-browser")
 	r := newRig(t)
 	w := newWiki(r)
@@ -121,7 +123,7 @@ func TestLoginCommand(t *testing.T) {
 	cmd := r.Start(login...)
 	s.signIn("ada")
 	s.do("key", "ctrl+w")
-	if code := cmd.Wait(); code != 0 || !strings.Contains(cmd.Stdout.String(), "saved session work") {
+	if code := cmd.Wait(); code != 0 || !strings.Contains(cmd.Stdout.String(), "saved session work") || strings.Contains(cmd.Stderr.String(), "warning") {
 		t.Fatalf("after the window was closed, login exited with %d: %s", code, cmd.Stderr.String())
 	}
 	server.call("fetch", page, "engine: http", "Hello ada")

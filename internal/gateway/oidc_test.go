@@ -55,6 +55,7 @@ func (o oidc) grants(n int) (grants [][]string) {
 }
 
 func TestWholeFlowAgainstOIDCProvider(t *testing.T) {
+	t.Parallel()
 	node, chromium, playwright := testnet.Program(t, "node"), testnet.Program(t, "chromium"), testnet.NodeModule(t, "playwright-core")
 	r := newRig(t)
 	public := "http://" + strings.Replace(r.addr, "127.0.0.1", "gateway.test", 1)
