@@ -5,6 +5,7 @@ package cookie
 
 import (
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -87,6 +88,8 @@ func setAttribute(c *http.Cookie, name, value string) {
 
 var sameSites = map[string]http.SameSite{"lax": http.SameSiteLaxMode, "strict": http.SameSiteStrictMode, "none": http.SameSiteNoneMode}
 
+var months = strings.Fields("jan feb mar apr may jun jul aug sep oct nov dec")
+
 // parseDate takes the first time, day, month and year that it finds, in any order.
 func parseDate(s string) (time.Time, bool) {
 	isDigit := func(r rune) bool { return '0' <= r && r <= '9' }
@@ -98,7 +101,7 @@ func parseDate(s string) (time.Time, bool) {
 			clock = strings.TrimRightFunc(token, func(r rune) bool { return !isDigit(r) })
 		case day == "" && (digits == 1 || digits == 2):
 			day = token[:digits]
-		case month == "" && len(token) >= 3 && strings.Contains(" jan feb mar apr may jun jul aug sep oct nov dec", " "+token[:3]):
+		case month == "" && len(token) >= 3 && slices.Contains(months, token[:3]):
 			month = token[:3]
 		case year == "" && digits == 2 && token < "70":
 			year = "20" + token[:2]
