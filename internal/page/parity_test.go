@@ -25,6 +25,7 @@ func TestReadsAsBrowsersShow(t *testing.T) {
 		{`<pre><span class=prompt>$ </span><code><span class=copy>copy a b</span></code></pre>`, "```\n$ copy a b\n```"},
 		{`<div class=box><div class=bar><span>Python</span><button>Copy</button></div><div><pre>f()</pre></div></div>`, "Python\n\n```python\nf()\n```"},
 		{`<code-box language=rust><div><section><div><div><pre>f()</pre></div></div></section></div></code-box>`, "```rust\nf()\n```"},
+		{`<div class=site-code-jsx><pre>f()</pre></div><div class=markdown><pre>g()</pre></div>`, "```jsx\nf()\n```\n\n```\ng()\n```"},
 		{`<pre class="programlisting sql">f()</pre>`, "```sql\nf()\n```"},
 
 		{`So <span data-formula="x^2"><svg></svg></span> grows.`, "So $x^2$ grows."},

@@ -47,6 +47,9 @@ func findPages(ctx context.Context, in Input, opts Options) (part pdfPart, err e
 		return pdfPart{first: 1, last: math.MaxInt}, nil
 	}
 	if first, last, ok := pageRange(opts.Section); ok {
+		if last < first {
+			return part, noSuchPages(opts.Section, "page", 0)
+		}
 		return pdfPart{first: first, last: last}, nil
 	}
 	file, err := pdf.ReadPages(ctx, in.Body, opts.CacheDir, 1, 0)

@@ -85,6 +85,9 @@ func pageRange(section string) (first, last int, ok bool) {
 
 // noSuchPages is the error for a range that starts outside a document of count pages or slides.
 func noSuchPages(section, unit string, count int) error {
+	if first, last, _ := pageRange(section); last < first {
+		return fail.New(fail.Invalid, "the range %q runs backwards", section).WithFix(fmt.Sprintf("write %d-%d", last, first))
+	}
 	return fail.New(fail.Invalid, "the section %q is not in the document, whose last %s is %d", section, unit, count).
 		WithFix(fmt.Sprintf("give a %s or a range within 1-%d", unit, count))
 }

@@ -36,10 +36,12 @@ func language(listing *html.Node) string {
 			return lang
 		}
 	}
-	for _, n := range near[:min(len(near), 3)] {
+	for _, n := range near {
 		for class := range strings.FieldsSeq(dom.Attr(n, "class")) {
-			if len(class) > 1 && isLanguage(class) {
-				return languageName(class)
+			// A wrapper called "markdown" or "js" says nothing of the code in it.
+			name := class[strings.LastIndexByte(class, '-')+1:]
+			if isOwn := n == listing || n == near[0]; len(name) > 1 && isLanguage(name) && (isOwn || dom.ContainsAny(class, "code", "syntax", "source", "script")) {
+				return languageName(name)
 			}
 		}
 	}

@@ -13,6 +13,7 @@ func TestRender(t *testing.T) {
 		{"<h2> A <b>b</b><br>c<a href=#a>¶</a></h2><p>x\n y<br>z<br><br>w", "## A b c\n\nx y\nz\n\nw"},
 		{"<h2></h2><p><b> </b></p><ul><li></ul>x", "x"},
 		{"a<b> b </b><i>c</i> <b>d</b><b>e</b> <del>f</del>", "a **b** *c* **de** ~~f~~"},
+		{"f(<em><span>*</span><span>args</span></em>)", `f(*\*args*)`},
 		{"<b><p>a<p>b</b>", "**a**\n\n**b**"},
 		{"snake_case 2 * 3 a*b &lt;div> a[0] _x_<p># no<p>- no", "snake_case 2 * 3 a\\*b \\<div> a[0] \\_x_\n\n\\# no\n\n\\- no"},
 		{"10<sup>6</sup> <math alttext='x^2'><mi>x</mi></math>", "10^6 $x^2$"},

@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -246,7 +247,7 @@ func (w *writer) escape(word string, lineStart bool) {
 		case '`':
 			escape = true
 		case '*':
-			escape = escape || len(word) > 1
+			escape = escape || len(word) > 1 || w.opened > 0 && bytes.HasSuffix(w.buf, []byte("*"))
 		case '_':
 			escape = escape || !isWordByte(before) && before != '_' && after != 0 && strings.Contains(word[i+1:min(i+64, len(word))], "_")
 		case '[':

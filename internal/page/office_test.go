@@ -1,0 +1,50 @@
+package page
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"pacfetch/internal/fail"
+)
+
+func officeFile(t *testing.T, name string) Input {
+	t.Helper()
+	body, err := os.ReadFile("../../testdata/documents/" + name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return input("application/zip", string(body))
+}
+
+func TestOffice(t *testing.T) {
+	for _, name := range []string{"handbook.docx", "budget.xlsx", "review.pptx"} {
+		in := officeFile(t, name)
+		in.URL = nil
+		want := strings.TrimSpace(strings.ReplaceAll(string(officeFile(t, name+".md").Body), "\r", ""))
+		if doc := mustRead(t, in, Options{}); doc.Content != want || !doc.Office || doc.Binary || doc.Signs != (Signs{}) || !strings.Contains(doc.MediaType, "openxml") {
+			t.Errorf("%s reads as %+v", name, doc)
+		}
+		if doc := mustRead(t, in, Options{Format: Raw}); !doc.Binary {
+			t.Errorf("%s in the raw format is %.40q", name, doc.Content)
+		}
+		// Every heading opens a section, which is a part of the whole.
+		for _, h := range markedHeadings(want) {
+			if got := mustRead(t, in, Options{Section: h.text}).Content; !strings.HasPrefix(want[h.at:], got) || got == "" {
+				t.Errorf("the section %q of %s is %q", h.text, name, got)
+			}
+		}
+	}
+}
+
+func TestSlides(t *testing.T) {
+	in := officeFile(t, "review.pptx")
+	if got := mustRead(t, in, Options{Section: "2-3", Format: Outline}).Content; strings.Count(got, "{#slide-") != 2 || !strings.Contains(got, "{#slide-3}") {
+		t.Errorf("slides 2-3 have the outline %q", got)
+	}
+	for section, want := range map[string]string{"5": "within 1-4", "3-2": "backwards"} {
+		if _, err := Read(t.Context(), in, Options{Section: section}); !fail.Is(err, fail.Invalid) || !strings.Contains(err.Error(), want) {
+			t.Errorf("slides %s: %v, want invalid with %q", section, err, want)
+		}
+	}
+}
