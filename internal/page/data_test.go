@@ -23,6 +23,8 @@ func TestFeedOutline(t *testing.T) {
 		{rss, false, "- [潮汐 \\[1\\] & fog](https://o.test/1) 2026-03-03\n- [No title](https://o.test/2)"},
 		{atom, false, "- [A b](https://site.test/blog/1) 2026-03-04"},
 		{atom, true, "- A b 2026-03-04"},
+		{`<rdf:RDF xmlns="http://purl.org/rss/1.0/"><item><title>A` + "\x1b" + `</title><dc:date>2026-03-04</dc:date></item></rdf:RDF>`, false, "- A 2026-03-04"},
+		{"<feedback/>", false, "The page has no headings. Its text has 11 bytes."},
 		{"<rss><channel/></rss>", false, "The feed has no entries."},
 	} {
 		if got := mustRead(t, input("text/xml", tt.body), Options{Format: Outline, NoLinks: tt.noLinks}).Content; got != tt.want {

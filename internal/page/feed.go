@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/net/html"
 
+	"pacfetch/internal/fail"
 	"pacfetch/internal/page/dom"
 	"pacfetch/internal/text"
 )
@@ -18,18 +19,27 @@ import (
 // isFeed reports whether XML is RSS, in any of its versions, or Atom.
 func isFeed(source string) bool {
 	head := source[:min(len(source), 4096)]
-	return dom.ContainsAny(head, "<rss", "<feed", ":feed ") || strings.Contains(head, ":RDF") && strings.Contains(head, "<channel")
+	for n := range dom.Tokens(head) {
+		if n.Type == html.ElementNode {
+			root := n.Data[strings.IndexByte(n.Data, ':')+1:]
+			return root == "rss" || root == "feed" || root == "rdf" && strings.Contains(head, "purl.org/rss")
+		}
+	}
+	return false
 }
 
 // summarizeFeed gives doc a feed's outline if that was asked for, or else a note of it if the feed is long.
-func summarizeFeed(ctx context.Context, doc *Document, in Input, src []byte, opts Options) error {
+func summarizeFeed(ctx context.Context, doc *Document, in Input, src string, opts Options) error {
 	if opts.Format != Outline {
 		if len(src) > longPage && opts.Format != Links {
 			doc.Notes = append(doc.Notes, fmt.Sprintf("this is a feed of %d bytes; the outline format lists just its titles, links and dates", len(src)))
 		}
 		return nil
 	}
-	root, err := dom.ParseXML(ctx, src)
+	root, err := dom.ParseXML(ctx, []byte(text.Clean(src))) // XML forbids the control characters that feeds often have
+	if fail.Is(err, fail.Unsupported) {
+		return fail.From(err, fail.Unsupported).WithFix("read it in the text format")
+	}
 	if err != nil {
 		return err
 	}

@@ -147,7 +147,9 @@ func isLabel(block string) bool {
 	if rest != "" || len(line) > 10*maxLabel || line == "" || line[0] == '|' || strings.HasPrefix(line, "- ") || strings.HasPrefix(line, "![") {
 		return isRule(rest)
 	}
-	line = fold(line)
+	if !endsSentence(line) {
+		line = fold(line)
+	}
 	return strings.HasSuffix(line, ":") || strings.HasSuffix(line, "：") || len(line) <= maxLabel && !endsSentence(line)
 }
 

@@ -29,7 +29,7 @@ func readText(ctx context.Context, in Input, mediaType string, kind kind, opts O
 	switch {
 	case err != nil:
 	case kind == kindXML && isFeed(source):
-		err = summarizeFeed(ctx, &doc, in, d.text, opts)
+		err = summarizeFeed(ctx, &doc, in, source, opts)
 	// Code hosts serve JSON as plain text.
 	case kind == kindJSON, kind == kindText && looksJSON(opening(d.text[:min(len(d.text), 1024)]), d.text):
 		err = summarizeJSON(ctx, &doc, source, opts.Format)

@@ -62,11 +62,10 @@ func isShort(root *html.Node) bool {
 // toolbars returns the elements in a <pre> that stand around its <code> and are not
 // code: bars above it, and links beside it. If the <pre> has bare text too, it is all code.
 func toolbars(pre *html.Node) (bars []*html.Node) {
-	code := dom.First(pre, atom.Code)
-	if pre.DataAtom != atom.Pre || code == nil {
+	if pre.DataAtom != atom.Pre {
 		return nil
 	}
-	for holder := code; holder != pre; holder = holder.Parent {
+	for holder := dom.First(pre, atom.Code); holder != nil && holder != pre; holder = holder.Parent {
 		above := true
 		for n := holder.Parent.FirstChild; n != nil; n = n.NextSibling {
 			switch class := dom.Attr(n, "class"); {
