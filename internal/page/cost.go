@@ -23,6 +23,8 @@ func cost(in Input, k kind, opts Options) int64 {
 		return pdf.Cost(in.Body)
 	case k == kindOffice:
 		return office.Cost(in.Body)
+	case size <= 8<<10: // too small to be counted, whatever is in it
+		return size
 	case k == kindText && opts.Selector == "" && opts.Format != Outline, k != kindHTML && whole && opts.Format != Outline,
 		opts.Format == Raw && whole && size > memory.Light && !mayBeWall(in, string(in.Body[:memory.Light])):
 		return 3 * size // it is decoded, copied and cleaned

@@ -18,8 +18,12 @@ func readOffice(ctx context.Context, in Input, mediaType string, opts Options) (
 	title, root, err := office.Read(ctx, in.Body)
 	if err != nil {
 		doc := Document{Binary: true, Office: true, Content: describe(mediaType, in.Body)}
-		if !strings.Contains(mediaType, "openxml") && opts.Section+opts.Selector == "" { // it was never meant to be read here
-			doc.Notes, err = []string{fail.From(err, fail.Unsupported).Cause}, nil
+		switch e := fail.From(err, fail.Unsupported); {
+		case e.Kind == fail.Timeout:
+		case !strings.Contains(mediaType, "openxml") && opts.Section+opts.Selector == "": // an old or encrypted one is just a file
+			doc.Notes, err = []string{e.Cause}, nil
+		default:
+			err = e.WithFix("save it with `pacfetch fetch URL --format raw -o FILE`")
 		}
 		return doc, err
 	}

@@ -94,7 +94,7 @@ func writtenHeadings(content string) []heading {
 
 // isRule reports whether line is a row of one of the signs that underline a heading.
 func isRule(line string) bool {
-	return len(line) >= 3 && strings.Contains("=-~^", line[:1]) && strings.Trim(line, line[:1]) == ""
+	return len(line) >= 3 && strings.ContainsAny(line[:1], "=-~^") && strings.Trim(line, line[:1]) == ""
 }
 
 // sectionDepth returns 2 for a line such as "3.1.  Syntax", and 0 for a sentence or an indented line.

@@ -100,7 +100,7 @@ func (p *parser) list(depth int) (Selector, error) {
 }
 
 func (p *parser) tests(depth int) (tests []test, err error) {
-	for !strings.Contains(space+"/,>+~)", string(p.next())) {
+	for !strings.ContainsAny(string(p.next()), space+"/,>+~)") {
 		var t test
 		start := p.rest
 		switch c := p.next(); c {

@@ -83,5 +83,5 @@ func IsLinkDefinition(line string) bool {
 	label, target, ok := strings.Cut(line, "]:")
 	address, title, _ := strings.Cut(strings.TrimSpace(target), " ")
 	title = strings.TrimSpace(title)
-	return ok && !strings.Contains(label, "]") && strings.ContainsAny(address, "/.#:") && (title == "" || strings.Contains(`"'(`, title[:1]))
+	return ok && !strings.Contains(label, "]") && strings.ContainsAny(address, "/.#:") && (title == "" || strings.ContainsAny(title[:1], `"'(`))
 }
