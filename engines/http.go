@@ -119,9 +119,9 @@ func (w walk) step(ctx context.Context, u *url.URL) (*Response, error) {
 }
 
 // leavesPage reports whether a request that failed still has something to
-// show: a proxy's notice, or the start of the page.
+// show: a proxy's notice, a site's refusal of the login, or the start of the page.
 func leavesPage(e route.Event) bool {
-	return e.Status != 0 && slices.Contains([]fail.Kind{fail.ProxyRefused, fail.Blocked, fail.Incomplete}, e.Failure.Kind)
+	return e.Status == http.StatusUnauthorized || e.Status != 0 && slices.Contains([]fail.Kind{fail.ProxyRefused, fail.Blocked, fail.Incomplete}, e.Failure.Kind)
 }
 
 func (w walk) request(ctx context.Context, u *url.URL) *http.Request {

@@ -16,9 +16,9 @@ import (
 func NewJar() http.CookieJar { return new(cookie.Jar) }
 
 // probe asks the built-in engine what another engine cannot see or will not
-// say. It stays out of client's trace.
+// say. Like that engine it has no site's login, and it stays out of client's trace.
 func probe(ctx context.Context, client *route.Client, method string, req Request) (*Response, error) {
-	sibling := client.Sibling()
+	sibling := client.Anonymous()
 	if req.Wrap, req.Reserve = nil, nil; req.Session == "" {
 		req.Jar = NewJar()
 	}

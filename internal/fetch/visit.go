@@ -74,6 +74,9 @@ func (c *call) revalidate(ctx context.Context, e engines.Engine, req engines.Req
 		req.Header = conditions
 	}
 	resp, err := c.run(ctx, e, req)
+	if refusal := c.lacksIdentity(e, req.URL, resp, err); refusal != nil {
+		return visit{}, refusal
+	}
 	if resp == nil {
 		return visit{}, err
 	}
@@ -97,6 +100,20 @@ func (c *call) revalidate(ctx context.Context, e engines.Engine, req engines.Req
 	}
 	c.read(ctx, &v)
 	return v, nil
+}
+
+// lacksIdentity explains an engine's failure at a site that is listed for a
+// login or a client certificate. Inside its own TLS, it can show neither.
+func (c *call) lacksIdentity(e engines.Engine, u *url.URL, resp *engines.Response, err error) error {
+	if resp != nil {
+		u = resp.URL
+	}
+	turnedAway := fail.Is(err, fail.TLS) || resp != nil && resp.Status == http.StatusUnauthorized
+	if !turnedAway || u.Scheme != "https" || e.Traits().Name == c.builtIn().Traits().Name || !c.client.Identifies(u) {
+		return nil
+	}
+	return fail.New(fail.Unsupported, "%s turned the %s engine away, which cannot use a [[site-auth]] login or a [[client-cert]] over https", u.Host, e.Traits().Name).
+		WithFix("use the http engine")
 }
 
 // run has e fetch req, once more if the site asks for a short wait.

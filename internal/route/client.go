@@ -20,9 +20,10 @@ import (
 // browser, and keeps their trace. It is cheap, and safe for concurrent use.
 type Client struct {
 	Trace
-	router  *Router
-	access  Access
-	answers *answers
+	router    *Router
+	access    Access
+	answers   *answers
+	anonymous bool // it has no site's login or client certificate
 }
 
 // Client returns a Client that is trusted as far as access says.
@@ -33,6 +34,14 @@ func (r *Router) Client(access Access) *Client {
 // Sibling returns a Client with c's access and routes, and a trace of its own.
 func (c *Client) Sibling() *Client {
 	return &Client{router: c.router, access: c.access, answers: c.answers}
+}
+
+// Anonymous returns a Sibling that sites see as they see a stream from Dial:
+// without the user's login or client certificate.
+func (c *Client) Anonymous() *Client {
+	sibling := c.Sibling()
+	sibling.anonymous = true
+	return sibling
 }
 
 // Reset empties the trace and forgets the routes, for a Client that serves one page after another.

@@ -83,7 +83,7 @@ func (c *Client) Identifies(u *url.URL) bool {
 // use pacfetch as their proxy stay themselves, since they may be anyone's.
 // If a login fails, the response is the site's challenge without its body, and refusal says why.
 func (c *Client) roundTrip(l link, req *http.Request) (resp *http.Response, refusal *fail.Error, err error) {
-	if c.access.Private || !c.Identifies(req.URL) {
+	if c.access.Private || c.anonymous || !c.Identifies(req.URL) {
 		resp, err = c.router.pool.roundTrip(l, req)
 		return resp, nil, err
 	}

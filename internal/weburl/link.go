@@ -3,6 +3,7 @@ package weburl
 import (
 	"fmt"
 	"net/url"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -47,12 +48,16 @@ func standardLink(base *url.URL, ref string) string {
 func plainLink(base *url.URL, ref string) (link string, ok bool) {
 	var origin, rest string
 	if scheme, after, _ := strings.Cut(ref, "://"); scheme == "http" || scheme == "https" {
-		host, _, found := strings.Cut(after, "/")
+		authority, _, found := strings.Cut(after, "/")
+		host, port, hasPort := strings.Cut(authority, ":")
+		if n, _ := strconv.ParseUint(port, 10, 16); hasPort && (strconv.FormatUint(n, 10) != port || port == DefaultPort(scheme)) {
+			return "", false
+		}
 		top := host[strings.LastIndexByte(host, '.')+1:]
 		if !found || top == "" || top[0] < 'a' || strings.Trim(host, nameBytes+".") != "" || strings.Contains(host, "xn--") {
 			return "", false
 		}
-		rest = after[len(host):]
+		rest = after[len(authority):]
 	} else if base != nil && base.Host != "" && base.User == nil && strings.HasPrefix(ref, "/") && !strings.HasPrefix(ref, "//") {
 		origin, rest = Origin(base), ref
 	} else {

@@ -95,7 +95,7 @@ func TestEverySpellingOfAnAddressIsTheSameHost(t *testing.T) {
 func TestPlainLinksAreTheStandards(t *testing.T) {
 	base := mustParse(t, "https://a.test:8443/x/y?q")
 	pieces := []string{
-		"/", "/", "/", "a", "b.test", "1", "0x1", "xn--a", "A", ".", "..", "%2e", "%2E", "%", "%41", "?", "#", ":", "@", "_", "-", "=", "&", ";",
+		"/", "/", "/", "a", "b.test", "1", "0x1", ":80", ":81", ":081", ":99999", "xn--a", "A", ".", "..", "%2e", "%2E", "%", "%41", "?", "#", ":", "@", "_", "-", "=", "&", ";",
 		"[", "]", "(", "*", "~", "!", "$", "+", ",", "|", "^", "'", " ", `\`, "é", "{", "`",
 	}
 	rapid.Check(t, func(t *rapid.T) {

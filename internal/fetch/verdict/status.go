@@ -47,9 +47,9 @@ func (a Answer) statusFailure() *fail.Error {
 	case wait > 0:
 		fix = "it asks for a wait of " + wait.Round(time.Second).String() + " (Retry-After)"
 	case a.Status == http.StatusUnauthorized && a.wantsWindowsLogin():
-		fix = "it wants a Windows or Kerberos login (Negotiate or NTLM), which pacfetch gives only to proxies"
+		fix = "it wants a Windows or Kerberos login (Negotiate or NTLM), which the user can give by listing this host under [[site-auth]] in the config file"
 	case a.Status == http.StatusUnauthorized:
-		fix = "it needs a login; pass one in headers, or log in with a browser"
+		fix = "it needs a login; pass one in headers or with session, or have the user list this host under [[site-auth]]"
 	case a.Status == http.StatusForbidden:
 		fix = "the site, or a proxy on the way, denies access"
 	case a.Status == http.StatusNetworkAuthenticationRequired:

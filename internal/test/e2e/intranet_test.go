@@ -260,3 +260,14 @@ func TestGatewayUsersAreNotTheOperator(t *testing.T) {
 	}
 	wantWords(t, server.Stderr.String(), "[[site-auth]]")
 }
+
+func TestOtherEnginesSayThatTheyCannotIdentify(t *testing.T) {
+	t.Parallel()
+	for _, engine := range []string{"curl", "servo"} {
+		flags, n := engineFlags(t, engine), newIntranet(t, "Basic")
+		u := n.user(t, nil)
+		listSites(u, awkwardPassword)
+		wantFailure(t, u.Fetch(n.secure.URL("wiki.direct.test", "/"), flags...), "unsupported", engine, "[[site-auth]]", "http engine")
+		wantPage(t, u.Fetch(n.plain.URL("wiki.direct.test", "/"), flags...), "wiki.direct.test", "DIRECT")
+	}
+}

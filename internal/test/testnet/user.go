@@ -35,6 +35,7 @@ func NewUser(t testing.TB) *User {
 	u.Env = []string{
 		"PATH=" + filepath.Join(Tools(), "bin") + string(os.PathListSeparator) + os.Getenv("PATH"),
 		"HOME=" + u.Home, "USERPROFILE=" + u.Home, "LANG=C.UTF-8", "TESTNET_DNS=" + u.DNS.Addr,
+		"DBUS_SESSION_BUS_ADDRESS=unix:path=" + filepath.Join(u.Home, "no-bus"), // not the developer's own keychain
 		"RES_OPTIONS=attempts:0", // programs that use the C library ask no name server
 	}
 	for name, dir := range map[string]string{
