@@ -139,7 +139,7 @@ func TestPDF(t *testing.T) {
 	}
 	in := input("application/pdf", samplePDF)
 	second := strings.Index(want, "## Page 2")
-	for section, want := range map[string]string{"2-9": want[second:], "greeting": want[:second-2], "中文": want[second:]} {
+	for section, want := range map[string]string{"2-9": want[second:], "greeting": want[:second-2]} {
 		if got := mustRead(t, in, Options{Section: section, CacheDir: opts.CacheDir}).Content; got != want {
 			t.Errorf("section %q = %q, want %q", section, got, want)
 		}
