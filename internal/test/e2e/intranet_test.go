@@ -266,7 +266,7 @@ func TestOtherEnginesSayThatTheyCannotIdentify(t *testing.T) {
 	for _, engine := range []string{"curl", "servo"} {
 		flags, n := engineFlags(t, engine), newIntranet(t, "Basic")
 		u := n.user(t, nil)
-		listSites(u, awkwardPassword)
+		listSites(u, awkwardPassword, "*.direct.test")
 		wantFailure(t, u.Fetch(n.secure.URL("wiki.direct.test", "/"), flags...), "unsupported", engine, "[[site-auth]]", "http engine")
 		wantPage(t, u.Fetch(n.plain.URL("wiki.direct.test", "/"), flags...), "wiki.direct.test", "DIRECT")
 	}
