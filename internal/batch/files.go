@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"pacfetch/internal/page"
+	"pacfetch/internal/textfile"
 )
 
 // partPath returns where path is written until it is whole. The name is fixed,
@@ -26,7 +27,7 @@ func createPart(path string) (*os.File, error) {
 // finishPart closes part and moves it to path, or removes it if writing it failed with err.
 func finishPart(part *os.File, path string, err error) error {
 	if err = cmp.Or(err, part.Close()); err == nil {
-		err = os.Rename(part.Name(), path)
+		err = textfile.Rename(part.Name(), path)
 	}
 	if err != nil {
 		os.Remove(part.Name())

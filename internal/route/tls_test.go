@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"os/exec"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -59,7 +60,8 @@ func TestMissingIntermediateIsFetched(t *testing.T) {
 			t.Errorf("%v would be tried on another engine", err)
 		}
 	}
-	if n := len(publisher.Visits("/denied")) + len(publisher.Visits("/private")); n > 0 {
+	// The verifiers of Windows and macOS fetch intermediates by themselves.
+	if n := len(publisher.Visits("/denied")) + len(publisher.Visits("/private")); n > 0 && runtime.GOOS == "linux" {
 		t.Errorf("%d fetches went past the policy", n)
 	}
 

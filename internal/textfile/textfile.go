@@ -84,10 +84,15 @@ func Write(path string, data []byte, perm fs.FileMode) error {
 	_, err = f.Write(data)
 	err = errors.Join(err, f.Chmod(perm), f.Sync(), f.Close())
 	if err == nil {
-		err = whenFree(5*time.Second, func() error { return os.Rename(f.Name(), path) })
+		err = Rename(f.Name(), path)
 	}
 	if err != nil {
 		_ = os.Remove(f.Name())
 	}
 	return err
+}
+
+// Rename is os.Rename that waits a little on Windows, where a file that is being read cannot be replaced.
+func Rename(from, to string) error {
+	return whenFree(5*time.Second, func() error { return os.Rename(from, to) })
 }

@@ -323,8 +323,8 @@ func TestCoreToolsAreSmallAndAnnotated(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if data, err := json.Marshal(list); err != nil || len(data) >= 5000 || len(list.Tools) != 5 {
-		t.Errorf("%d tools take %d bytes (%v), want 5 in under 5,000", len(list.Tools), len(data), err)
+	if data, err := json.Marshal(list); err != nil || len(data) >= 5000 || len(list.Tools) != 6 {
+		t.Errorf("%d tools take %d bytes (%v), want 6 in under 5,000", len(list.Tools), len(data), err)
 	}
 	for _, tool := range list.Tools {
 		// A script given to fetch can change things.
