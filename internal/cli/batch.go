@@ -129,7 +129,7 @@ func (f *batchFlags) options(fetcher *fetch.Fetcher) (opts batch.Options, err er
 	return batch.Options{
 		Fetch: func(ctx context.Context, url string) fetch.Result {
 			req := template
-			req.URL = url
+			req.URL, req.Save = url, f.out != ""
 			return fetcher.Fetch(ctx, req)
 		},
 		Pace: fetcher.Pace, Concurrency: f.concurrency, PerHost: fetcher.Options().PerHost,

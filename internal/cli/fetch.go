@@ -119,6 +119,7 @@ func (a *app) fetch(cmd *cobra.Command, f fetchFlags, url string) error {
 	if f.output == "-" {
 		f.output = ""
 	}
+	req.Save = f.output != ""
 	if (req.Screenshot || req.FullPage) && f.output == "" && !f.json && isTerminal(os.Stdout) {
 		return fail.New(fail.Invalid, "a screenshot cannot be shown in a terminal").WithFix("save it with -o page.png")
 	}

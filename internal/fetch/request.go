@@ -39,6 +39,8 @@ type Request struct {
 	Screenshot, FullPage bool
 	// Fit asks for Result.Picture in place of the full-size bytes.
 	Fit bool
+	// Save means that the caller keeps a file's bytes, and so does not need its text.
+	Save bool
 
 	// Charset is the body's encoding, for one that is not labelled or is labelled wrongly.
 	Charset  string

@@ -127,6 +127,10 @@ func (c *call) present(_ context.Context, v visit, result *Result) (err error) {
 	if c.pictureOnly() && v.Value == nil {
 		return nil
 	}
+	if c.Save && v.reading.err != nil && v.reading.doc.Binary && c.Section+c.Selector+c.Find == "" && !fail.Is(v.reading.err, fail.Timeout) {
+		result.Notes = append(result.Notes, fail.From(v.reading.err, fail.Unsupported).Cause)
+		return nil
+	}
 	// A page that is not the one asked for is shown whatever the selector.
 	if v.reading.err != nil && v.Value == nil && c.format != page.Snapshot && c.judge(v).Failure == nil {
 		return v.reading.err

@@ -75,7 +75,7 @@ func Find(content, query string, maxLength int) string {
 	byStart := func(a, b passage) int { return cmp.Compare(a.start, b.start) }
 	slices.SortFunc(found[:n], byStart)
 	for _, p := range found[:n] {
-		b.WriteString(p.label() + p.header + strings.TrimRight(content[p.start:p.end], "\n") + "\n\n")
+		b.WriteString(p.label() + p.text(content) + "\n\n")
 	}
 	if rest := found[n:]; len(rest) > 0 {
 		fmt.Fprintf(&b, "%d more match, from startIndex=%d. Narrow the query or raise maxLength.", len(rest), slices.MinFunc(rest, byStart).start)
@@ -83,11 +83,30 @@ func Find(content, query string, maxLength int) string {
 	return strings.TrimRight(b.String(), "\n")
 }
 
+// A Match is a passage with what explains it, and the heading above it.
+type Match struct{ Heading, Text string }
+
+// Matches returns the passages that Find would show, were there room for all.
+func Matches(content, query string) (matches []Match) {
+	all := passages(content, query)
+	found, _ := match(content, slices.Clone(all), query)
+	for _, p := range withAnswers(found, all) {
+		matches = append(matches, Match{p.title(), p.text(content)})
+	}
+	return matches
+}
+
+func (p passage) title() string { return text.Brief(headingText(p.heading), 200) }
+
+func (p passage) text(content string) string {
+	return p.header + strings.TrimRight(content[p.start:p.end], "\n")
+}
+
 func (p passage) label() string {
 	if p.heading == "" {
 		return fmt.Sprintf("[startIndex=%d]\n", p.start)
 	}
-	return fmt.Sprintf("[startIndex=%d, under %q]\n", p.start, text.Brief(headingText(p.heading), 200))
+	return fmt.Sprintf("[startIndex=%d, under %q]\n", p.start, p.title())
 }
 
 // narrow shrinks p to about size bytes around the query's first word.

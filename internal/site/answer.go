@@ -3,11 +3,8 @@ package site
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"pacfetch/internal/page"
@@ -77,9 +74,9 @@ func (w *walk) noteMissing(has termSet) {
 	}
 }
 
-// passage returns b as page.Find gives it, which adds what it needs to be understood, such as a table's header.
+// passage returns b as page.Matches gives it, which adds what it needs to be understood, such as a table's header.
 func (w *walk) passage(b block) Passage {
-	// Find looks for words as they are spelled, so it is given those of the block.
+	// Matches looks for words as they are spelled, so it is given those of the block.
 	var spelled []string
 	var seen termSet
 	for i, word := range w.query.matches(fold(b.text)) {
@@ -90,7 +87,11 @@ func (w *walk) passage(b block) Passage {
 	for _, asked := range []string{strings.Join(spelled, " "), lastLine(b.text)} {
 		var best Passage
 		most := 0
-		for _, p := range splitFound(page.Find(b.doc.content, asked, 0)) {
+		for _, m := range page.Matches(b.doc.content, asked) {
+			p := Passage{Text: strings.TrimLeft(m.Text, "\n")}
+			if !strings.HasPrefix(p.Text, "#") {
+				p.Heading = m.Heading
+			}
 			if shared := sharedBytes(p.Text, b.text); shared > most && w.query.termsIn(fold(p.Text))&b.terms == b.terms {
 				best, most = p, shared
 			}
@@ -112,24 +113,6 @@ func sharedBytes(passage, block string) (n int) {
 		}
 	}
 	return n
-}
-
-var findLabel = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^\[startIndex=\d+(?:, under ("(?:[^"\\]|\\.)*"))?.*\]\n`)
-})
-
-// splitFound returns the passages in what page.Find gave.
-func splitFound(found string) []Passage {
-	labels := findLabel().FindAllStringSubmatchIndex(found, -1)
-	passages := make([]Passage, len(labels))
-	end := len(found)
-	for i, m := range slices.Backward(labels) {
-		p := &passages[i]
-		if p.Text, end = strings.Trim(found[m[1]:end], "\n"), m[0]; m[2] >= 0 && !strings.HasPrefix(p.Text, "#") {
-			p.Heading, _ = strconv.Unquote(found[m[2]:m[3]]) // "" if a page's own text looked like a label
-		}
-	}
-	return passages
 }
 
 // narrow returns about size bytes of s, around the rarest of the question's words.

@@ -8,6 +8,8 @@ import (
 	"image"
 	"image/png"
 	"net/http"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -331,5 +333,25 @@ func TestCoreToolsAreSmallAndAnnotated(t *testing.T) {
 		if readOnly := tool.Annotations != nil && tool.Annotations.ReadOnlyHint; readOnly == (tool.Name == "fetch") || tool.Description == "" {
 			t.Errorf("%s has no description, or is wrongly marked read-only = %t", tool.Name, readOnly)
 		}
+	}
+}
+
+func TestDamagedOfficeFileCanStillBeSaved(t *testing.T) {
+	t.Parallel()
+	w, u := reader(t)
+	data, err := os.ReadFile(filepath.Join(testnet.Root(t), "testdata", "documents", "handbook.docx"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	const part = "word/document.xml"
+	clear(data[bytes.Index(data, []byte(part))+len(part)+100:][:200])
+	w.Handle("/a.docx", testnet.Content("application/octet-stream", string(data)))
+	url := w.plain.URL("a.test", "/a.docx")
+	if got := u.Fetch(url); got.OK {
+		t.Errorf("a damaged file was read: %v", got)
+	}
+	wantExit(t, u.Run("fetch", url, "-o", "a.docx"), 0)
+	if saved, _ := os.ReadFile(filepath.Join(u.Home, "a.docx")); !bytes.Equal(saved, data) {
+		t.Errorf("saved %d bytes, want the file's %d", len(saved), len(data))
 	}
 }
