@@ -37,7 +37,7 @@ type spare struct {
 const (
 	// maxFetchers is how many browsers an engine runs. Each makes one fetch at a time.
 	maxFetchers = 2
-	tidyTimeout = 5 * time.Second
+	tidyTimeout = 10 * time.Second
 )
 
 func (e *engine) Version(ctx context.Context) (string, error) {

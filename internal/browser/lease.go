@@ -58,7 +58,7 @@ func (m *Manager) End(ctx context.Context, name string, forget bool) (Page, erro
 // end stops a browser in good order, first bringing its saved login up to date if it has one.
 func (s *session) end(state State) {
 	if s.view != nil && s.login.isSaved() {
-		ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+		ctx, cancel := context.WithTimeout(context.Background(), cookieTimeout)
 		defer cancel()
 		if _, err := s.save(ctx, false); err != nil && !fail.Is(err, fail.Unsupported) {
 			s.m.opts.Log.Warn("the saved login was not brought up to date", "session", s.name, "error", err)

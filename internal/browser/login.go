@@ -24,7 +24,7 @@ type liveLogin struct {
 }
 
 // cookieTimeout is how long a running browser has to give or take cookies.
-const cookieTimeout = 5 * time.Second
+const cookieTimeout = 10 * time.Second
 
 // Cookies returns a session's cookies: its browser's if that is running, and else
 // its saved login's, read anew. Saved ones that have expired are among them.

@@ -3,6 +3,7 @@ package camofox
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -113,7 +114,8 @@ func (c *camofox) addCookies(ctx context.Context, cookies []cookie.Cookie) error
 	return err
 }
 
-// Export imports no cookies, since no route exports them and an import makes the server write its file.
+// Export imports a cookie, since no route exports them and an import makes the server write
+// its file. It does that in its own time, so the cookie tells this writing from an earlier one.
 func (c *camofox) Export(ctx context.Context) (saved *driver.Login, err error) {
 	if c.attached() {
 		return nil, fail.New(fail.Unsupported, "an attached camofox does not give out its cookies").
@@ -123,17 +125,21 @@ func (c *camofox) Export(ctx context.Context) (saved *driver.Login, err error) {
 	if reply, err := c.call(ctx, http.MethodGet, "/tabs", nil); err != nil || len(reply.Tabs) == 0 {
 		return nil, cmp.Or(err, driver.ErrLost)
 	}
-	_ = os.Remove(c.statePath())
-	if err := c.addCookies(ctx, []cookie.Cookie{}); err != nil {
+	mark := cookie.Cookie{Name: "export", Value: rand.Text(), Domain: "pacfetch.invalid", Path: "/", Expires: -1}
+	if err := c.addCookies(ctx, []cookie.Cookie{mark}); err != nil {
 		return nil, err
 	}
 	err = driver.Poll(ctx, func() (bool, error) {
 		if saved, err = driver.ReadState(c.statePath()); errors.Is(err, fs.ErrNotExist) {
 			return false, nil
 		}
-		return true, err
+		return err != nil || slices.ContainsFunc(saved.Cookies, func(c cookie.Cookie) bool { return c.Value == mark.Value }), err
 	})
-	return saved, err
+	if err != nil {
+		return nil, err
+	}
+	saved.Cookies = slices.DeleteFunc(saved.Cookies, mark.Replaces)
+	return saved, nil
 }
 
 func (c *camofox) Borrow(ctx context.Context, client *route.Client, req engines.Request, saved *driver.Login) (func(context.Context) error, error) {

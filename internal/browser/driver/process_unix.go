@@ -11,8 +11,8 @@ import (
 // script, and waits for its standard input to end, as it does however pacfetch
 // ends. Nothing else on macOS tells a child that its parent is gone.
 const (
-	// DaemonKeeper is for a command that leaves a daemon. It also holds a sandbox open.
-	DaemonKeeper = `"$@" </dev/null; exec >/dev/null; read -r _; "$1" close; rm -rf "$` + dirVariable + `"`
+	// DaemonKeeper is for a command that leaves a daemon, and its pid in a file. It also holds a sandbox open.
+	DaemonKeeper = `"$@" </dev/null; exec >/dev/null; read -r _; kill "$(cat "$` + dirVariable + `"/*.pid)"`
 	// ServerKeeper is for a command that keeps running. Descriptors 3 and 4 are the command's alone.
 	ServerKeeper = `exec 5<&0 </dev/null
 (exec 3<&- 4>&-; read -r _ <&5; trap "" TERM; kill 0; sleep 5; rm -rf "$` + dirVariable + `"; kill -KILL 0) &
