@@ -23,7 +23,7 @@ func BenchmarkSnapshot(b *testing.B) {
 	c.ok(b, "browser_navigate", args{"url": r.url("/controls")})
 	var env []string
 	for pid, cmdline := range r.processes() {
-		if strings.Contains(cmdline, "pacfetch-keeper") {
+		if strings.Contains(cmdline, "pacfetch-keeper") && strings.Contains(cmdline, "stream disable") {
 			environ, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
 			env = strings.Split(strings.TrimSuffix(string(environ), "\x00"), "\x00")
 		}
