@@ -226,7 +226,8 @@ func newSite(t testing.TB) http.Handler {
 		http.Redirect(w, req, "/home", http.StatusSeeOther)
 	})
 	mux.HandleFunc("/renew", func(w http.ResponseWriter, req *http.Request) {
-		http.SetCookie(w, &http.Cookie{Name: "user", Value: req.FormValue("as"), HttpOnly: true})
+		age, _ := strconv.Atoi(req.FormValue("age"))
+		http.SetCookie(w, &http.Cookie{Name: "user", Value: req.FormValue("as"), MaxAge: age, HttpOnly: true})
 		testnet.HTML(testnet.Article("Renewed", "")).ServeHTTP(w, req)
 	})
 	mux.HandleFunc("/guarded", func(w http.ResponseWriter, req *http.Request) {

@@ -104,6 +104,8 @@ func testSharing(t *testing.T, r *rig, c client) {
 	fetch("/renew?as=eve", args{"session": "default", "js": `localStorage.theme = "light"`}, "light")
 	fetch("/home", args{}, "Hello stranger, undefined")
 	fetch("/home", args{"session": "default"}, "Hello eve, light")
+	fetch("/renew?age=-1", args{"session": "default", "engine": "http"}, "Renewed")
+	c.ok(t, "browser_navigate", args{"url": r.url("/home")}, "Hello stranger")
 	fetch("/renew?as=ada", args{"session": "default", "engine": "http"}, "Renewed")
 	c.ok(t, "browser_navigate", args{"url": r.url("/home")}, map[bool]string{true: "Hello ada, light", false: "Hello ada, dark"}[r.engine == agent.Name])
 }
