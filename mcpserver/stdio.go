@@ -39,6 +39,7 @@ func ServeStdio(ctx context.Context, server *mcp.Server, in io.Reader, out io.Wr
 	}
 	hangUp := func() { _ = conn.Close() }
 	conn.out = &outbox{out: out, broken: hangUp, moved: make(chan struct{}, 1)}
+	server.AddReceivingMiddleware(plainResults)
 	session, err := server.Connect(ctx, conn, nil)
 	if err != nil {
 		return err
@@ -96,7 +97,7 @@ func (c *lineConn) Read(ctx context.Context) (jsonrpc.Message, error) {
 }
 
 func (c *lineConn) Write(_ context.Context, msg jsonrpc.Message) error {
-	data, err := jsonrpc.EncodeMessage(msg)
+	data, err := encode(msg)
 	if err != nil {
 		return err
 	}

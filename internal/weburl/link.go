@@ -99,6 +99,13 @@ func EscapeQuery(query string) string {
 }
 
 func escape(s string, must func(byte) bool) string {
+	clean := 0
+	for clean < len(s) && !must(s[clean]) {
+		clean++
+	}
+	if clean == len(s) {
+		return s
+	}
 	var b strings.Builder
 	for i := range len(s) {
 		if must(s[i]) {

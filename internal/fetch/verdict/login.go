@@ -14,7 +14,7 @@ import (
 )
 
 func (a Answer) loginFailure() *fail.Error {
-	if isSignIn(a.Asked) || !a.isLoginWall() {
+	if !a.isLoginWall() || isSignIn(a.Asked) {
 		return nil
 	}
 	var why string
@@ -47,7 +47,7 @@ func (a Answer) isLoginWall() bool {
 	switch {
 	case a.Form == page.HandOverForm && a.Thin:
 		return true
-	case samePage(a.Asked, a.URL):
+	case *a.Asked == *a.URL, samePage(a.Asked, a.URL):
 		return false
 	case isAuthRequest(a.URL), isSignIn(a.URL) && (a.Thin || a.Form != page.NoForm || leadsBack(a.URL, a.Asked)):
 		return true
