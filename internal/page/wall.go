@@ -30,8 +30,6 @@ func mayBeWall(in Input, src string) bool {
 	)
 	for n, isEnd := range dom.Tokens(src) {
 		switch {
-		case n.Type == html.ErrorNode:
-			return true
 		case n.Type == html.ElementNode:
 			plain = plain && (isEnd || !stripper.Hides(n) && !mayConceal(n))
 			if isFurniture(n) || n.DataAtom == atom.A || n.DataAtom == atom.Label || n.DataAtom == atom.Button {

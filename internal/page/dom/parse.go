@@ -30,9 +30,6 @@ func Parse(ctx context.Context, src []byte) (*html.Node, error) {
 	if err := checkTags(src); err != nil {
 		return nil, err
 	}
-	if root := parseRegular(ctx, src); root != nil {
-		return root, nil
-	}
 	if !tangled(src) {
 		if root, err := html.Parse(&reader{ctx, src}); err == nil {
 			return root, nil
