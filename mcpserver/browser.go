@@ -142,7 +142,9 @@ type screenshotArgs struct {
 }
 
 func (b browserTools) screenshot(ctx context.Context, _ *mcp.CallToolRequest, args screenshotArgs) *mcp.CallToolResult {
-	return browserResult(b.manager.Screenshot(ctx, args.Session, args.FullPage))
+	r := asFetched(b.manager.Screenshot(ctx, args.Session, args.FullPage))
+	r.Fit(ctx)
+	return pageResult(r)
 }
 
 type tabsArgs struct {
@@ -189,6 +191,10 @@ func (b browserTools) session(ctx context.Context, _ *mcp.CallToolRequest, args 
 
 // browserResult gives the same header as a fetched page has.
 func browserResult(p browser.Page, err error) *mcp.CallToolResult {
+	return pageResult(asFetched(p, err))
+}
+
+func asFetched(p browser.Page, err error) fetch.Result {
 	r := fetch.Result{
 		OK: err == nil, Status: p.Status, URL: fmt.Sprintf("%.2000s", p.URL), Title: text.OneLine(p.Title), Engine: p.Engine, Route: p.Route,
 		Content: text.Clean(p.Content), Screenshot: p.Screenshot,
@@ -206,5 +212,5 @@ func browserResult(p browser.Page, err error) *mcp.CallToolResult {
 		r.Notes = append(r.Notes, fmt.Sprintf("%d of %d bytes remain; call browser_snapshot again with startIndex=%d",
 			p.TotalLength-p.NextIndex, p.TotalLength, p.NextIndex))
 	}
-	return pageResult(context.Background(), r)
+	return r
 }

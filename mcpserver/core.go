@@ -68,7 +68,7 @@ type fetchArgs struct {
 }
 
 func (c core) fetch(ctx context.Context, _ *mcp.CallToolRequest, args fetchArgs) *mcp.CallToolResult {
-	return pageResult(ctx, c.Fetcher.Fetch(ctx, fetch.Request{
+	return pageResult(c.Fetcher.Fetch(ctx, fetch.Request{
 		URL: args.URL, Format: args.Format, Find: args.Find, Selector: args.Selector, Charset: args.Charset,
 		Section: args.Section, NoLinks: isFalse(args.Links), Session: args.Session, Fit: true,
 		StartIndex: args.StartIndex, MaxLength: cmp.Or(args.MaxLength, defaultMaxLength),

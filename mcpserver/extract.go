@@ -38,7 +38,7 @@ func addExtractTool(server *mcp.Server, opts Options) {
 		page := fetch.Request{URL: args.URL, Session: args.Session}
 		switch {
 		case len(args.Schema) == 0:
-			return extractResult(ctx, opts.Fetcher.Extract(ctx, page, args.Selectors))
+			return extractResult(opts.Fetcher.Extract(ctx, page, args.Selectors))
 		case len(args.Selectors) > 0:
 			return toolresult.Error(fail.New(fail.Invalid, "both selectors and schema were given").WithFix("give one of them"))
 		}
@@ -48,7 +48,7 @@ func addExtractTool(server *mcp.Server, opts Options) {
 		}
 		report, stop := reportProgress(ctx, req)
 		defer stop()
-		return extractResult(ctx, extract.Job{Page: page, Schema: schema, Model: opts.Model, Progress: report}.Run(ctx, opts.Fetcher))
+		return extractResult(extract.Job{Page: page, Schema: schema, Model: opts.Model, Progress: report}.Run(ctx, opts.Fetcher))
 	})
 }
 
@@ -62,11 +62,11 @@ func schemaAsSent(req *mcp.CallToolRequest) (*extract.Schema, error) {
 }
 
 // extractResult gives the JSON alone, so that a program can parse it. Warnings follow as texts of their own.
-func extractResult(ctx context.Context, r fetch.Result) *mcp.CallToolResult {
+func extractResult(r fetch.Result) *mcp.CallToolResult {
 	if !r.OK {
 		r.Content, _, _ = page.Cut(r.Content, 0, maxFailureText) // a start of 0 is always in range
 		r.Binary = false
-		return pageResult(ctx, r)
+		return pageResult(r)
 	}
 	if len(r.Content) > maxExtractBytes {
 		return toolresult.Error(fail.New(fail.TooLarge, "the matches come to %d bytes, over the limit of %d", len(r.Content), maxExtractBytes).

@@ -2,7 +2,6 @@ package mcpserver
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"regexp"
 	"slices"
@@ -17,9 +16,7 @@ import (
 )
 
 // pageResult gives a page's text and, if it is or has one, its picture.
-func pageResult(ctx context.Context, r fetch.Result) *mcp.CallToolResult {
-	r.Fit(ctx)
-	r.OK = r.Error == nil
+func pageResult(r fetch.Result) *mcp.CallToolResult {
 	result := toolresult.Page(r, pageText(r))
 	if r.Picture != nil {
 		result.Content = append(result.Content, &mcp.ImageContent{Data: r.Picture.Data, MIMEType: r.Picture.MediaType})

@@ -81,10 +81,14 @@ func (a *app) serve(cmd *cobra.Command, _ []string) error {
 	}
 	defer k.close()
 	tickets := os.Getenv("KRB5CCNAME") // a path, perhaps after FILE: or DIR:
+	secrets := []string{s.File, tickets[strings.LastIndex(tickets, ":")+1:]}
+	for _, c := range s.ClientCerts {
+		secrets = append(secrets, c.Cert, c.Key)
+	}
 	g, err := gateway.Listen(gateway.Options{
 		Gateway: s.Gateway, Tools: a.serverOptions(k), Providers: providers,
 		Browser: a.browserOptions(k.router), Programs: programPaths(s),
-		Secrets:  []string{s.File, tickets[strings.LastIndex(tickets, ":")+1:]},
+		Secrets:  secrets,
 		StateDir: dir, StateKey: os.Getenv(vault.KeyVariable), Log: a.log,
 	})
 	if err != nil {

@@ -57,6 +57,7 @@ type Fetcher struct {
 	cache  *cache
 	seen   func(Result) // may be nil
 	logins Logins       // may be nil
+	remote bool         // it serves a gateway's user
 	// anonymous fetches what all users share, such as robots.txt.
 	anonymous engines.Engine
 }
@@ -79,7 +80,7 @@ func New(router *route.Router, opts Options) *Fetcher {
 // cache of its own and no logins. If list is not nil, it replaces Options.Engines.
 func (f *Fetcher) ForUser(cacheBytes int, list []engines.Engine) *Fetcher {
 	user := *f
-	user.logins = nil
+	user.logins, user.remote = nil, true
 	if user.cache = newCache(cacheBytes); list != nil {
 		user.opts.Engines = list
 	}
@@ -203,7 +204,7 @@ func (c *call) judge(v visit) verdict.Verdict {
 	}
 	a := verdict.Answer{
 		Asked: c.url, Sent: c.header, Via: v.via, URL: v.URL, Status: v.Status, Header: v.Header, Route: v.Route,
-		Signs: v.reading.doc.Signs, Advice: v.advice, Session: c.Session, HadLogin: c.hadLogin(),
+		Signs: v.reading.doc.Signs, Advice: v.advice, Session: c.Session, HadLogin: c.hadLogin(), Remote: c.remote,
 	}
 	switch {
 	case c.format == page.Raw, c.format == page.HTML, c.JS != "", c.pictureOnly():

@@ -64,6 +64,7 @@ func (r *Result) Fit(ctx context.Context) {
 	switch data, mediaType, err := page.FitImage(ctx, picture); {
 	case fail.Is(err, fail.Timeout) && r.Error == nil:
 		r.fail(err)
+		r.OK = false
 	case err != nil:
 		r.Notes = append(r.Notes, "the picture cannot be shown: "+NewFailure(err).Message)
 	default:

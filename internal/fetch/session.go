@@ -37,7 +37,7 @@ func (c *call) signIn(ctx context.Context) (err error) {
 		return fail.From(err, fail.Invalid)
 	}
 	if c.held == nil {
-		return fail.New(fail.Login, "the session %.60q has no login", c.Session).WithFix(verdict.LoginFix(c.url, c.Session))
+		return fail.New(fail.Login, "the session %.60q has no login", c.Session).WithFix(verdict.LoginFix(c.url, c.Session, c.remote))
 	}
 	c.jar = cookie.NewJar(c.held)
 	return nil

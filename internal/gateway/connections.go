@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"pacfetch/internal/gateway/oauth"
+	"pacfetch/internal/toolargs"
 	"pacfetch/internal/toolresult"
 )
 
@@ -19,19 +20,20 @@ type connectionsArgs struct {
 }
 
 func addConnectionsTool(server *mcp.Server, account *oauth.Account) {
+	schema := &jsonschema.Schema{
+		Type: "object",
+		Properties: map[string]*jsonschema.Schema{
+			"action": {Type: "string", Enum: []any{"list", "connect", "remove"}, Description: "Default list"},
+			"id":     {Type: "string", Description: "A connection id or a provider's name"},
+		},
+		AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}},
+	}
 	tool := &mcp.Tool{
 		Name:        "connections",
 		Description: "List or remove the user's OAuth logins, which fetch uses for the hosts listed, or get a link for the user to connect one.",
-		InputSchema: &jsonschema.Schema{
-			Type: "object",
-			Properties: map[string]*jsonschema.Schema{
-				"action": {Type: "string", Enum: []any{"list", "connect", "remove"}, Description: "Default list"},
-				"id":     {Type: "string", Description: "A connection id or a provider's name"},
-			},
-			AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}},
-		},
+		InputSchema: schema,
 	}
-	mcp.AddTool(server, tool, func(_ context.Context, _ *mcp.CallToolRequest, args connectionsArgs) (*mcp.CallToolResult, any, error) {
+	server.AddTool(tool, toolargs.Handler(schema, func(_ context.Context, _ *mcp.CallToolRequest, args connectionsArgs) *mcp.CallToolResult {
 		var text string
 		var err error
 		switch id := strings.TrimSpace(args.ID); args.Action {
@@ -43,10 +45,10 @@ func addConnectionsTool(server *mcp.Server, account *oauth.Account) {
 			text = listConnections(account.List())
 		}
 		if err != nil {
-			return toolresult.Error(err), nil, nil
+			return toolresult.Error(err)
 		}
-		return toolresult.Text(text), nil, nil
-	})
+		return toolresult.Text(text)
+	}))
 }
 
 func listConnections(list []oauth.Status) string {

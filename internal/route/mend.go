@@ -43,7 +43,9 @@ type mender struct {
 	err      error
 }
 
-func newMender(conn net.Conn) *mender { return &mender{Conn: conn, src: bufio.NewReaderSize(conn, 16<<10)} }
+func newMender(conn net.Conn) *mender {
+	return &mender{Conn: conn, src: bufio.NewReaderSize(conn, 16<<10)}
+}
 
 // expect must be called before req is sent.
 func (m *mender) expect(req *http.Request) { m.asked.Store(req) }

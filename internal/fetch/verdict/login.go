@@ -25,11 +25,15 @@ func (a Answer) loginFailure() *fail.Error {
 		why = fmt.Sprintf(": the login of session %q has expired, or is not for this site", a.Session)
 	}
 	return fail.New(fail.Login, "a sign-in page at %s%.200s answered in place of %s%.200s%s",
-		a.URL.Host, weburl.Path(a.URL), a.Asked.Host, weburl.Path(a.Asked), why).WithFix(LoginFix(a.Asked, a.Session))
+		a.URL.Host, weburl.Path(a.URL), a.Asked.Host, weburl.Path(a.Asked), why).WithFix(LoginFix(a.Asked, a.Session, a.Remote))
 }
 
-// LoginFix says how to sign in to u. session may be empty.
-func LoginFix(u *url.URL, session string) string {
+// LoginFix says how to sign in to u. session may be empty, and remote is as in Answer.
+func LoginFix(u *url.URL, session string, remote bool) string {
+	session = cmp.Or(session, "default")
+	if remote {
+		return fmt.Sprintf("sign in with browser_navigate in session %s, and then fetch with that session", session)
+	}
 	address := weburl.String(u)
 	if len(address) > 500 {
 		address = weburl.Origin(u) + "/"
@@ -40,7 +44,7 @@ func LoginFix(u *url.URL, session string) string {
 		address = `"` + address + `"`
 	}
 	return fmt.Sprintf("have the user run `pacfetch login %s --session %s`, or sign in with browser_navigate, and then fetch with session %[2]s",
-		address, cmp.Or(session, "default"))
+		address, session)
 }
 
 func (a Answer) isLoginWall() bool {

@@ -32,6 +32,8 @@ type Answer struct {
 	// Session is the one whose login was used, if any. HadLogin means that it held a cookie for Asked.
 	Session  string
 	HadLogin bool
+	// Remote means that the caller is a gateway's user, whose logins no command can reach.
+	Remote bool
 
 	Wanted Wanted
 	// Advice says how to get past a shell or a challenge, given what was tried. It may be empty.
