@@ -95,7 +95,6 @@ func TestVerdicts(t *testing.T) {
 		c.ok(t, "browser_navigate", args{"url": pdf}, "note: the PDF")
 		c.fails(t, "browser_snapshot", nil, "unsupported", "with fetch")
 		c.fails(t, "browser_screenshot", nil, "unsupported", "with fetch")
-		c.ok(t, "fetch", args{"url": pdf, "screenshot": true}, "the PDF's first page")
 		c.fails(t, "fetch", args{"url": pdf, "format": "snapshot"}, "unsupported", "fetch it without")
 
 		// The script outlasts a dialog, and then its page.

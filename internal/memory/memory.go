@@ -80,7 +80,8 @@ func (s share) take(ctx context.Context, size int64) (free func(), err error) {
 		l = s.modest
 	}
 	size = min(size, l.size)
-	if l.room.Acquire(ctx, size) != nil {
+	// With room to spare, a call that is out of time is not told that it waited for memory.
+	if !l.room.TryAcquire(size) && l.room.Acquire(ctx, size) != nil {
 		return nil, fail.New(fail.Timeout, "timed out waiting for memory, which other large pages are using").
 			WithFix("make fewer such calls at once, or raise --timeout or --max-memory")
 	}

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"net"
 	"net/http"
 	"os"
 	"strings"
@@ -79,7 +80,7 @@ func BenchmarkSoak(b *testing.B) {
 	var calls, cancelled atomic.Int64
 	do := func(ctx context.Context, c *testnet.Client, job chore) {
 		id := fmt.Sprint(calls.Add(1), ".")
-		args := testnet.Args{"url": fmt.Sprintf("http://%s:%s%s?id=%s", siteName, s.port, job.path, id)}
+		args := testnet.Args{"url": "http://" + net.JoinHostPort(siteName, s.port) + job.path + "?id=" + id}
 		for name, value := range job.args {
 			args[name] = value
 		}

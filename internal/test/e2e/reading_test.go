@@ -279,9 +279,17 @@ BT /F 12 Tf 50 700 Td (High water) Tj ET
 endstream endobj
 trailer <</Root 1 0 R>>
 %%EOF`))
-	_, content := parts(t, u.MCP("--timeout", "60s").Call("fetch", testnet.Args{"url": w.secure.URL("a.test", "/report")}))
+	c, url := u.MCP("--timeout", "100s"), w.secure.URL("a.test", "/report")
+	_, content := parts(t, c.Call("fetch", testnet.Args{"url": url}))
 	if want := "## Page 1 of 1\n\nHigh water"; content != want {
 		t.Errorf("got %q, want %q", content, want)
+	}
+	if got := c.Call("fetch", testnet.Args{"url": url, "screenshot": true, "section": "1"}); len(got.Images) != 1 {
+		t.Errorf("want the picture of page 1, got %v", got)
+	}
+	testnet.Program(t, "servo-fetch")
+	if got := c.Call("fetch", testnet.Args{"url": url, "screenshot": true}); len(got.Images) != 1 || !strings.Contains(got.Text, "the PDF's first page") {
+		t.Errorf("want the first page's picture in place of a browser's, got %v", got)
 	}
 }
 

@@ -93,6 +93,9 @@ func TestVerdictOnEveryEngine(t *testing.T) {
 				w.secure.URL("games.test", "/"):     {"error: blocked", squid.Hop, notice},
 				w.plain.URL("squid.test", "/cut?p"): {"error: incomplete"},
 			} {
+				if engine == "camofox" && strings.Contains(url, "/cut") {
+					continue // it waits out the timeout; package browser tests it with a short one
+				}
 				got := c.Call("fetch", testnet.Args{"url": url})
 				if !strings.HasPrefix(got.Text, want[0]) || got.IsError != strings.HasPrefix(want[0], "error") {
 					t.Errorf("%s: want %q, got %v", url, want[0], got)
