@@ -107,6 +107,7 @@ func (w walk) step(ctx context.Context, u *url.URL) (*Response, error) {
 		_, _ = io.Copy(io.Discard, raw.Body) // keeps the connection
 	}
 	if err != nil && event.Failure == nil {
+		event.Status = raw.StatusCode // a tunnel's event has none
 		event.Failure = w.client.Interrupted(event, u.Host, err)
 	}
 	switch {

@@ -3,6 +3,7 @@ package engines
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -48,8 +49,20 @@ func (r domReport) isErrorPage() bool {
 	return r.Opaque && (r.Title == "Error loading page" || r.Title == "Certificate error")
 }
 
+// errUnexplained means that servo could not load a page that the built-in engine can.
+var errUnexplained = errors.New("servo could not load")
+
 // render returns the page's DOM, or the true reason why there is none.
 func (s servo) render(ctx context.Context, client *route.Client, req Request) (*Response, error) {
+	resp, err := s.renderOnce(ctx, client, req)
+	// A proxy may have died under its tunnel, and then a new one takes the next hop.
+	if errors.Is(err, errUnexplained) && req.JS == "" {
+		return s.renderOnce(ctx, client, req)
+	}
+	return resp, err
+}
+
+func (s servo) renderOnce(ctx context.Context, client *route.Client, req Request) (*Response, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	witness := startWitness(ctx, client, req)
@@ -157,7 +170,7 @@ func (s servo) whyNoPage(client *route.Client, u *url.URL, report domReport, wit
 		return fail.New(fail.TLS, "servo does not trust the certificate of %s via %s", u.Host, event.Hop).
 			WithFix("pass its issuer's certificate with --ca-file")
 	}
-	return fail.New(fail.Engine, "servo could not load %s: %.200q", u.Host, strings.TrimSpace(report.Text)).WithFix("try the http engine")
+	return fail.New(fail.Engine, "%w %s: %.200q", errUnexplained, u.Host, strings.TrimSpace(report.Text)).WithFix("try the http engine")
 }
 
 // isShown reports whether servo draws a body of this type, and not an apology for it.

@@ -67,20 +67,22 @@ func (r *Router) demote(hops []pac.Hop) {
 	for _, hop := range hops {
 		state := r.proxy(hop)
 		if ctx, ok := state.demote(r.pool.currentEra()); ok {
-			go func() {
-				for {
-					select {
-					case <-ctx.Done():
-						return
-					case <-time.After(recheck):
-					}
-					if (link{router: r, hop: hop}).alive(ctx) == nil {
-						state.revive()
-					}
-				}
-			}()
+			r.recheck(ctx, hop, state)
 		}
 	}
+}
+
+// recheck probes a proxy again and again, for as long as its demotion lasts.
+func (r *Router) recheck(demotion context.Context, hop pac.Hop, state *proxyState) {
+	time.AfterFunc(recheck, func() {
+		switch {
+		case demotion.Err() != nil:
+		case (link{router: r, hop: hop}).alive(demotion) == nil:
+			state.revive()
+		default:
+			r.recheck(demotion, hop, state)
+		}
+	})
 }
 
 func (p *proxyState) isDead() bool {

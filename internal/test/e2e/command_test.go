@@ -141,7 +141,7 @@ func TestHealthWithoutURL(t *testing.T) {
 	}
 	wantWords(t, got.Stdout, host.url, proxy.Addr)
 	for _, r := range proxy.Requests() {
-		if !strings.HasPrefix(r.Target, ":") { // OPTIONS * is for the proxy itself
+		if !strings.HasPrefix(r.Target, ":") && !strings.HasSuffix(r.Target, ".invalid:443") { // neither names a site
 			t.Errorf("health asked the proxy for another host: %v", r)
 		}
 	}
