@@ -140,10 +140,14 @@ func (b *standby) live(ctx context.Context, p program, roots []byte, in invocati
 	if err != nil {
 		return
 	}
-	if _, err := b.call(evaluation{URL: warmUpURL, Expression: "0"}, 64<<10); err != nil {
+	// After one load, the next still takes twice as long about half of the time.
+	for range 2 {
+		if err == nil {
+			_, err = b.call(evaluation{URL: warmUpURL, Expression: "0"}, 64<<10)
+		}
+	}
+	if b.failed = err != nil; b.failed {
 		b.kill()
-	} else {
-		b.failed = false
 	}
 	announce()
 	_ = wait() // it ends by being killed
