@@ -138,3 +138,22 @@ func TestHeadersStayWithTheirOrigin(t *testing.T) {
 		wantNone(t, fmt.Sprint(tr.site.Visits("/landed"), otherPort.Visits("/")), "s3cret")
 	})
 }
+
+func TestAutoWorksAroundAProtocolFault(t *testing.T) {
+	t.Parallel()
+	testnet.Program(t, "curl")
+	w, u := reader(t)
+	cert, key := w.ca.PEM(t, "a.test")
+	port := fmt.Sprint(testnet.FreePort(t))
+	// Go has neither of these ciphers.
+	testnet.Start(t, u.Other(testnet.Program(t, "openssl"), "s_server", "-www", "-accept", "127.0.0.1:"+port, "-cert", u.WriteFile("site.pem", cert+key),
+		"-tls1_2", "-cipher", "ECDHE-ECDSA-AES256-SHA384:ECDHE-RSA-AES256-SHA384")).WaitListening("127.0.0.1:" + port)
+	url := "https://a.test:" + port + "/"
+	wantFailure(t, u.Fetch(url, "--engine", "http"), "tls")
+	if got := u.Fetch(url); !got.OK || got.Engine != "curl" || !strings.Contains(got.Output.Stdout, "curl ran because http failed") {
+		t.Errorf("want the page from curl, with a note, got %v", got)
+	}
+	if got := u.Fetch(w.secure.URL("expired.test", "/")); got.OK || got.Engine != "http" || strings.Contains(got.Error.Message, "curl") {
+		t.Errorf("want a bad certificate to end with the built-in engine, got %v", got)
+	}
+}
