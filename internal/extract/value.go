@@ -160,7 +160,7 @@ func (v value) String() string {
 	case null:
 		return "null"
 	case str:
-		return quote(v.scalar)
+		return text.Quote(v.scalar)
 	case array:
 		for _, item := range v.items {
 			parts = append(parts, item.String())
@@ -168,17 +168,9 @@ func (v value) String() string {
 		return "[" + strings.Join(parts, ",") + "]"
 	case object:
 		for _, m := range v.members {
-			parts = append(parts, quote(m.name)+":"+m.String())
+			parts = append(parts, text.Quote(m.name)+":"+m.String())
 		}
 		return "{" + strings.Join(parts, ",") + "}"
 	}
 	return v.scalar
-}
-
-func quote(s string) string {
-	var b strings.Builder
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(s) // a string always encodes
-	return strings.TrimSuffix(b.String(), "\n")
 }

@@ -2,6 +2,7 @@
 package text
 
 import (
+	"encoding/json"
 	"strings"
 	"unicode/utf8"
 )
@@ -65,4 +66,13 @@ func Brief(s string, limit int) string {
 		return strings.ToValidUTF8(s[:limit], "") + "…"
 	}
 	return s
+}
+
+// Quote returns s as a JSON string, with <, > and & as they are.
+func Quote(s string) string {
+	var b strings.Builder
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(s) // a string always encodes
+	return strings.TrimSuffix(b.String(), "\n")
 }

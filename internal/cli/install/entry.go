@@ -2,11 +2,11 @@ package install
 
 import (
 	"bytes"
-	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
 
+	"pacfetch/internal/text"
 	"pacfetch/internal/weburl"
 )
 
@@ -59,11 +59,7 @@ func sortedNames[V any](m map[string]V) []string { return slices.Sorted(maps.Key
 
 // quote returns s as a string of JSON, which is one of TOML too.
 func quote(s string) string {
-	var buf bytes.Buffer
-	encoder := json.NewEncoder(&buf)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(s) // a string always encodes
-	return strings.ReplaceAll(strings.TrimSpace(buf.String()), "\x7f", `\u007f`)
+	return strings.ReplaceAll(text.Quote(s), "\x7f", `\u007f`)
 }
 
 // lineEnd returns the line end that text uses.

@@ -121,12 +121,3 @@ func unquote(quoted string) string {
 	_ = json.Unmarshal([]byte(quoted), &s)
 	return s
 }
-
-// quote returns s as a JSON string.
-func quote(s string) string {
-	var b strings.Builder
-	enc := json.NewEncoder(&b)
-	enc.SetEscapeHTML(false)
-	_ = enc.Encode(s) // strings always encode
-	return strings.TrimSuffix(b.String(), "\n")
-}

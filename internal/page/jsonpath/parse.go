@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"pacfetch/internal/text"
 )
 
 // A Path is a parsed query.
@@ -285,7 +287,7 @@ func (p *parser) operand() *expr {
 	case p.take("$"):
 		return &expr{path: p.path(false)}
 	case p.atString():
-		return &expr{literal: quote(p.string())}
+		return &expr{literal: text.Quote(p.string())}
 	}
 	word := p.run("abcdefghijklmnopqrstuvwxyzE0123456789_+-.")
 	if json.Valid([]byte(word)) {

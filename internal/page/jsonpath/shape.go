@@ -85,7 +85,7 @@ func (d *Data) parts(s *shape) []*shape {
 	}
 	if len(parts) > maxShapes/2 || len(parts) > maxMembers && d.areAlike(members.values) {
 		s.line += fmt.Sprintf(", with %d members such as %s and %s", len(members.values),
-			quote(text.Brief(d.name(members.values[0]), 40)), quote(text.Brief(d.name(members.values[len(members.values)-1]), 40)))
+			text.Quote(text.Brief(d.name(members.values[0]), 40)), text.Quote(text.Brief(d.name(members.values[len(members.values)-1]), 40)))
 		parts = []*shape{members}
 	}
 	if len(elements.values) > 0 {
@@ -103,7 +103,7 @@ func step(name string) string {
 	if name != "" && len(name) <= 200 && shorthandLength(name) == len(name) {
 		return "." + name
 	}
-	return "[" + quote(strings.ToValidUTF8(name[:min(len(name), 200)], "")) + "]"
+	return "[" + text.Quote(strings.ToValidUTF8(name[:min(len(name), 200)], "")) + "]"
 }
 
 func (d *Data) typeOf(v ref) string {
@@ -143,7 +143,7 @@ func (d *Data) describe(values []ref) string {
 			shortest, longest = min(shortest, n), max(longest, n)
 		case example != "", kind == "object", kind == "null":
 		case kind == "string":
-			example = " = " + quote(text.Brief(unquote(d.source(v)), 40))
+			example = " = " + text.Quote(text.Brief(unquote(d.source(v)), 40))
 		default:
 			example = " = " + text.Brief(d.source(v), 40)
 		}
