@@ -54,17 +54,30 @@ func (j *journal) put(origins ...driver.Storage) {
 	}
 }
 
-// wholeStorage asks a new tab for what it may have written before it was watched.
-const wholeStorage = `({origin: location.origin, localStorage: Object.entries(localStorage).map(([name, value]) => ({name, value}))})`
+// askStorage asks a tab for all of its page's storage. Events alone miss what was
+// written before the tab was watched, and at times what a page wrote just before it left.
+func askStorage(d *devtools, session string) {
+	const wholeStorage = `({origin: location.origin, localStorage: Object.entries(localStorage).map(([name, value]) => ({name, value}))})`
+	d.post(session, "Runtime.evaluate", driver.Object{"expression": wholeStorage, "returnByValue": true})
+}
 
-// recordWhole applies msg if it is the answer to wholeStorage.
+// recordWhole applies msg if it is the answer to askStorage. A site that stores nothing takes no other's place.
 func (j *journal) recordWhole(msg message) {
 	var answer struct {
 		Result struct{ Value driver.Storage }
 	}
-	if json.Unmarshal(msg.Result, &answer) == nil && answer.Result.Value.IsWeb() {
-		j.put(answer.Result.Value)
+	if json.Unmarshal(msg.Result, &answer) != nil {
+		return
 	}
+	if s := answer.Result.Value; s.IsWeb() && (len(s.Items) > 0 || j.has(s.Origin)) {
+		j.put(s)
+	}
+}
+
+func (j *journal) has(origin string) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return slices.ContainsFunc(j.origins, func(a *area) bool { return a.origin == origin })
 }
 
 // record applies one of the DOMStorage domain's events.

@@ -55,6 +55,8 @@ func (w *watcher) mind(d *devtools, msg message) {
 		w.storage.recordWhole(msg)
 	case strings.HasPrefix(method, "DOMStorage."):
 		w.storage.record(msg)
+	case method == "Page.domContentEventFired":
+		askStorage(d, msg.SessionID)
 	case strings.HasPrefix(method, "Browser.download"):
 		w.downloads.record(d, msg)
 	case method == "Target.targetCreated":
@@ -79,7 +81,7 @@ func (w *watcher) record(d *devtools, method string, e event) {
 			w.tabs[e.TargetInfo.TargetID] = &tab{session: e.SessionID}
 			d.post(e.SessionID, "Page.enable", nil)
 			d.post(e.SessionID, "DOMStorage.enable", nil)
-			d.post(e.SessionID, "Runtime.evaluate", driver.Object{"expression": wholeStorage, "returnByValue": true})
+			askStorage(d, e.SessionID)
 			d.post(e.SessionID, "Network.enable", driver.Object{"maxTotalBufferSize": 2 * maxReceived, "maxResourceBufferSize": maxReceived, "maxPostDataSize": 1})
 		}
 	case "Target.targetDestroyed":
