@@ -40,7 +40,7 @@ func (d document) picture(number int) ([]byte, error) {
 	}
 	defer picture.Cleanup()
 	var buf bytes.Buffer
-	if err := png.Encode(&buf, picture.Result.Image); err != nil {
+	if err := png.Encode(&buf, picture.Result.RenderedImage); err != nil {
 		return nil, damaged(err)
 	}
 	return buf.Bytes(), nil
