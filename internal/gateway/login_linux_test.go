@@ -90,19 +90,33 @@ func (s screen) shows(title string) bool {
 	return s.do("search", "--onlyvisible", "--name", title, "windowfocus", "--sync").Code == 0
 }
 
-// signIn fills the provider's form and consents, both of which have the focus when they load.
+// signIn fills the provider's form and consents. Chromium drops the keys that come before it has drawn
+// a page, so nothing is submitted until the page's title shows that it has them all.
 func (s screen) signIn(account string) {
 	testnet.Eventually(s.r.t, "the provider's form", func() bool { return s.shows("Sign-in") })
+	fill := func(field, text string) {
+		testnet.Eventually(s.r.t, "the "+field+" to be typed", func() bool {
+			if s.shows(`\[` + field + "=" + text + `\]`) {
+				return true
+			}
+			s.do("key", "ctrl+a", "type", text)
+			time.Sleep(200 * time.Millisecond) // for the title to follow
+			return false
+		})
+	}
+	fill("login", account)
+	s.do("key", "Tab")
+	fill("password", "any")
+	s.do("key", "Return")
+
+	consented := false // an account is asked only once
 	testnet.Eventually(s.r.t, "the wiki to greet "+account, func() bool {
-		if s.shows("Hello " + account + ", stored") {
-			return true
+		s.do("key", "shift")
+		if !consented && s.shows(`\[=\]`) { // a button has the keys
+			consented = true
+			s.do("key", "Return")
 		}
-		// Nothing tells when a page is ready for keys, so these suit them all: Return moves on to an empty
-		// field or submits, and any password will do.
-		s.do("key", "ctrl+a", "type", account)
-		s.do("key", "Return")
-		time.Sleep(500 * time.Millisecond)
-		return false
+		return s.shows("Hello " + account + ", stored")
 	})
 }
 

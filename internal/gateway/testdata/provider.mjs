@@ -30,6 +30,13 @@ const provider = new Provider(`http://login.test:${port}`, {
 });
 provider.on("grant.success", (ctx) => console.log("granted", ctx.oidc.params.grant_type, ctx.body.access_token, ctx.body.refresh_token));
 
+// Each form's title says which field has the keys and what that holds, for a test that can see only the window.
+provider.use(async (ctx, next) => {
+  await next();
+  if (typeof ctx.body !== "string" || !ctx.body.includes("<form")) return;
+  ctx.body += `<script>onkeyup = () => { const { name, value } = document.activeElement; document.title = "Sign-in [" + name + "=" + value + "]" }</script>`;
+});
+
 // POST /test/lifetime/N sets how long new access tokens last, and
 // POST /test/expire/TOKEN ends one early, leaving its grant alone.
 const handle = provider.callback();
