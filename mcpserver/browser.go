@@ -26,7 +26,7 @@ func addBrowserTools(server *mcp.Server, fetcher *fetch.Fetcher, manager *browse
 	}}
 	engines := manager.Names()
 	addTool(server, tool{
-		name: "browser_navigate", acts: true,
+		name: "browser_navigate", effect: browses,
 		description: "Open a URL in a real browser that keeps its page and cookies between calls. For logins and clicking; to read a page, prefer fetch.",
 		enums:       map[string][]string{"action": {string(browser.Back), string(browser.Reload)}, "engine": engines},
 	}, b.navigate)
@@ -35,21 +35,21 @@ func addBrowserTools(server *mcp.Server, fetcher *fetch.Fetcher, manager *browse
 		description: "Read the browser's page: by default its accessibility tree, with refs to use as targets.",
 		enums:       map[string][]string{"format": {"snapshot", "markdown", "text", "html", "links"}},
 	}, b.snapshot)
-	addTool(server, tool{name: "browser_click", acts: true, description: "Click an element, and wait for the page or tab that follows."}, b.click)
+	addTool(server, tool{name: "browser_click", effect: actsOnWeb, description: "Click an element, and wait for the page or tab that follows."}, b.click)
 	addTool(server, tool{
-		name: "browser_fill", acts: true,
+		name: "browser_fill", effect: actsOnWeb,
 		description: "Replace a field's or editor's text, choose an option by label, set a checkbox to true or false, or upload a file by name.",
 	}, b.fill)
-	addTool(server, tool{name: "browser_press", acts: true, description: "Press a key or chord, such as Escape or Control+a."}, b.press)
+	addTool(server, tool{name: "browser_press", effect: actsOnWeb, description: "Press a key or chord, such as Escape or Control+a."}, b.press)
 	addTool(server, tool{name: "browser_wait", description: "Wait until the page shows a text or an element; with neither, until it has loaded."}, b.wait)
-	addTool(server, tool{name: "browser_evaluate", acts: true, description: "Run JavaScript in the page and return its value. A promise is awaited."}, b.evaluate)
+	addTool(server, tool{name: "browser_evaluate", effect: actsOnWeb, description: "Run JavaScript in the page and return its value. A promise is awaited."}, b.evaluate)
 	addTool(server, tool{name: "browser_screenshot", description: "Take a picture of the browser's page."}, b.screenshot)
 	addTool(server, tool{
-		name: "browser_tabs", acts: true, description: "List the browser's tabs, or open, select or close one.",
+		name: "browser_tabs", effect: actsOnWeb, description: "List the browser's tabs, or open, select or close one.",
 		enums: map[string][]string{"action": {string(browser.ListTabs), string(browser.NewTab), string(browser.SelectTab), string(browser.CloseTab)}},
 	}, b.tabs)
 	addTool(server, tool{
-		name: "browser_session", acts: true,
+		name: "browser_session", effect: managesSession,
 		description: "Manage browser sessions. status lists them, prepare starts one early, save keeps its login across restarts, " +
 			"close ends it, forget also deletes its saved login.",
 		enums: map[string][]string{"action": {"status", "prepare", "save", "close", "forget"}, "engine": engines},
@@ -77,9 +77,9 @@ type snapshotArgs struct {
 	Session    string `json:"session,omitempty"`
 }
 
-func (b browserTools) snapshot(ctx context.Context, _ *mcp.CallToolRequest, args snapshotArgs) *mcp.CallToolResult {
+func (b browserTools) snapshot(ctx context.Context, req *mcp.CallToolRequest, args snapshotArgs) *mcp.CallToolResult {
 	return browserResult(b.manager.Read(ctx, args.Session, browser.Part{
-		Format: args.Format, Find: args.Find, StartIndex: args.StartIndex, MaxLength: cmp.Or(args.MaxLength, defaultMaxLength),
+		Format: args.Format, Find: args.Find, StartIndex: args.StartIndex, MaxLength: cmp.Or(args.MaxLength, defaultLength(req)),
 	}))
 }
 
@@ -132,8 +132,8 @@ type evaluateArgs struct {
 	Session string `json:"session,omitempty"`
 }
 
-func (b browserTools) evaluate(ctx context.Context, _ *mcp.CallToolRequest, args evaluateArgs) *mcp.CallToolResult {
-	return browserResult(b.manager.Evaluate(ctx, args.Session, args.JS, defaultMaxLength))
+func (b browserTools) evaluate(ctx context.Context, req *mcp.CallToolRequest, args evaluateArgs) *mcp.CallToolResult {
+	return browserResult(b.manager.Evaluate(ctx, args.Session, args.JS, defaultLength(req)))
 }
 
 type screenshotArgs struct {

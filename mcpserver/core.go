@@ -15,16 +15,13 @@ import (
 	"pacfetch/internal/toolresult"
 )
 
-// defaultMaxLength keeps a result, with its header, under the 20 KB that some clients cut at.
-const defaultMaxLength = 16000
-
 type core struct{ Options }
 
 func addCoreTools(server *mcp.Server, opts Options) {
 	c := core{opts}
 	formats := page.FormatNames()
 	addTool(server, tool{
-		name: "fetch", acts: true, // js can do all that the page can
+		name: "fetch",
 		description: "Read a web page, PDF, Office file, feed, JSON or image through this network's proxies, as Markdown. " +
 			"To spend few tokens use find, section, or format outline first. If the header has a startIndex, call again with it for more.",
 		enums: map[string][]string{"format": formats, "engine": opts.Fetcher.EngineNames()},
@@ -53,10 +50,10 @@ type fetchArgs struct {
 	Section    string            `json:"section,omitempty"    jsonschema:"One part: #id, a heading's words, or pages or slides such as 12-14"`
 	Links      *bool             `json:"links,omitempty"      jsonschema:"false leaves out link and image addresses"`
 	StartIndex int               `json:"startIndex,omitempty" jsonschema:"Where to go on, from an earlier result"`
-	MaxLength  int               `json:"maxLength,omitempty"  jsonschema:"Bytes to return. Default 16000"`
+	MaxLength  int               `json:"maxLength,omitempty"  jsonschema:"Bytes to return"`
 	Screenshot bool              `json:"screenshot,omitempty" jsonschema:"Return a picture of the page, or of a PDF's page in section"`
 	FullPage   bool              `json:"fullPage,omitempty"   jsonschema:"Picture the whole height"`
-	JS         string            `json:"js,omitempty"         jsonschema:"JavaScript to run in the page. Its value is returned"`
+	JS         string            `json:"js,omitempty"         jsonschema:"JavaScript that reads the page. Its value is returned"`
 	Settle     float64           `json:"settle,omitempty"     jsonschema:"Milliseconds to wait after load, for late content"`
 	Engine     string            `json:"engine,omitempty"     jsonschema:"Default auto, which uses a browser when needed"`
 	Headers    map[string]string `json:"headers,omitempty"    jsonschema:"Request headers"`
@@ -67,11 +64,11 @@ type fetchArgs struct {
 	Session    string            `json:"session,omitempty"    jsonschema:"Use this browser session's login"`
 }
 
-func (c core) fetch(ctx context.Context, _ *mcp.CallToolRequest, args fetchArgs) *mcp.CallToolResult {
+func (c core) fetch(ctx context.Context, req *mcp.CallToolRequest, args fetchArgs) *mcp.CallToolResult {
 	return pageResult(c.Fetcher.Fetch(ctx, fetch.Request{
 		URL: args.URL, Format: args.Format, Find: args.Find, Selector: args.Selector, Charset: args.Charset,
 		Section: args.Section, NoLinks: isFalse(args.Links), Session: args.Session, Fit: true,
-		StartIndex: args.StartIndex, MaxLength: cmp.Or(args.MaxLength, defaultMaxLength),
+		StartIndex: args.StartIndex, MaxLength: cmp.Or(args.MaxLength, defaultLength(req)),
 		Screenshot: args.Screenshot, FullPage: args.FullPage, JS: args.JS, Settle: duration(args.Settle, time.Millisecond),
 		Engine: args.Engine, Headers: args.Headers, UserAgent: args.UserAgent,
 		Timeout: duration(args.Timeout, time.Second), Fresh: args.Fresh,
@@ -88,18 +85,23 @@ func duration(n float64, unit time.Duration) time.Duration {
 type fetchManyArgs struct {
 	URLs      []string `json:"urls"`
 	Format    string   `json:"format,omitempty"`
-	MaxLength int      `json:"maxLength,omitempty" jsonschema:"Bytes to return in all. Default 16000"`
+	MaxLength int      `json:"maxLength,omitempty" jsonschema:"Bytes to return in all"`
 	Links     *bool    `json:"links,omitempty"`
 	Session   string   `json:"session,omitempty"`
 }
 
-func (c core) fetchMany(ctx context.Context, _ *mcp.CallToolRequest, args fetchManyArgs) *mcp.CallToolResult {
+func (c core) fetchMany(ctx context.Context, req *mcp.CallToolRequest, args fetchManyArgs) *mcp.CallToolResult {
+	length := cmp.Or(args.MaxLength, defaultLength(req))
 	results, err := c.Fetcher.FetchMany(ctx, args.URLs, fetch.Request{
-		Format: args.Format, MaxLength: cmp.Or(args.MaxLength, defaultMaxLength), NoLinks: isFalse(args.Links), Session: args.Session,
+		Format: args.Format, MaxLength: length, NoLinks: isFalse(args.Links), Session: args.Session,
 	})
 	if err != nil {
 		return toolresult.Error(err)
 	}
+	if args.MaxLength == 0 {
+		length = min(length, length+headerRoom-headersLength(results))
+	}
+	fetch.Share(results, length)
 	return pagesResult(results)
 }
 

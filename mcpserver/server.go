@@ -33,6 +33,11 @@ const (
 	groupBrowser = "browser"
 )
 
+// instructions are all that some clients show a model before it looks for a tool.
+const instructions = "Read web pages, PDFs and Office files through this network's proxies, where other tools cannot connect.\n" +
+	"Start with fetch, and spend few tokens with its find or section. " +
+	"Heed a result's warning lines, and call health if fetching fails."
+
 // Options say what a server offers.
 type Options struct {
 	Fetcher *fetch.Fetcher
@@ -64,6 +69,7 @@ func New(opts Options) (*mcp.Server, error) {
 	}
 	server := mcp.NewServer(&mcp.Implementation{Name: "pacfetch", Version: version.String()}, &mcp.ServerOptions{
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+		Instructions: instructions,
 	})
 	server.AddReceivingMiddleware(recoverPanics(opts.Log), reportPages(opts.Saw))
 	if opts.lists(groupCore) {
@@ -109,11 +115,28 @@ func reportPages(saw func(fetch.Result)) mcp.Middleware {
 	}
 }
 
+// An effect is the most that a tool can do. Clients run only the tools that read without asking their user.
+type effect int
+
+const (
+	readsWeb       effect = iota
+	browses               // it changes which page a session is on
+	actsOnWeb             // it can do all that the user can on a page
+	managesSession        // it can delete a saved login, and reaches no site
+)
+
+func (e effect) annotations() *mcp.ToolAnnotations {
+	hints := &mcp.ToolAnnotations{ReadOnlyHint: e == readsWeb, OpenWorldHint: new(e != managesSession)}
+	if e == browses {
+		hints.DestructiveHint = new(false) // it is true unless it is given
+	}
+	return hints
+}
+
 // A tool describes one tool to addTool.
 type tool struct {
 	name, description string
-	// acts marks a tool that may change something. The others are annotated as read-only.
-	acts bool
+	effect            effect
 	// enums are the values of the arguments that have a fixed set.
 	enums map[string][]string
 	// omit lists the arguments that this server does not offer.
@@ -140,9 +163,6 @@ func addTool[Args any](server *mcp.Server, t tool, handle func(context.Context, 
 			property.Enum = append(property.Enum, value)
 		}
 	}
-	listed := &mcp.Tool{Name: t.name, Description: t.description, InputSchema: schema}
-	if !t.acts {
-		listed.Annotations = &mcp.ToolAnnotations{ReadOnlyHint: true}
-	}
+	listed := &mcp.Tool{Name: t.name, Description: t.description, InputSchema: schema, Annotations: t.effect.annotations()}
 	server.AddTool(listed, toolargs.Handler(schema, handle))
 }

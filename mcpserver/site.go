@@ -26,7 +26,7 @@ func addSiteTool(server *mcp.Server, fetcher *fetch.Fetcher) {
 		description: "List the pages under a URL, such as a manual's. With find, search them all for the best passages.",
 	}, func(ctx context.Context, req *mcp.CallToolRequest, args siteArgs) *mcp.CallToolResult {
 		if strings.TrimSpace(args.Find) == "" {
-			args.MaxLength = cmp.Or(args.MaxLength, defaultMaxLength)
+			args.MaxLength = cmp.Or(args.MaxLength, defaultLength(req))
 		}
 		report, stop := reportProgress(ctx, req)
 		defer stop()

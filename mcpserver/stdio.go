@@ -39,7 +39,7 @@ func ServeStdio(ctx context.Context, server *mcp.Server, in io.Reader, out io.Wr
 	}
 	hangUp := func() { _ = conn.Close() }
 	conn.out = &outbox{out: out, broken: hangUp, moved: make(chan struct{}, 1)}
-	server.AddReceivingMiddleware(plainResults)
+	server.AddReceivingMiddleware(plainResults, discoverAside(server))
 	session, err := server.Connect(ctx, conn, nil)
 	if err != nil {
 		return err
@@ -54,6 +54,25 @@ func ServeStdio(ctx context.Context, server *mcp.Server, in io.Reader, out io.Wr
 		return nil
 	}
 	return err
+}
+
+// discoverAside answers server/discover in a session of its own. The SDK takes that
+// call for a handshake, and would refuse the initialize of a client that gave up waiting for it.
+func discoverAside(server *mcp.Server) mcp.Middleware {
+	return func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+			if discover, ok := req.(*mcp.ServerRequest[*mcp.DiscoverParams]); ok {
+				transport, _ := mcp.NewInMemoryTransports()
+				aside, err := server.Connect(ctx, transport, nil)
+				if err != nil {
+					return nil, err
+				}
+				defer aside.Close()
+				discover.Session = aside
+			}
+			return next(ctx, method, req)
+		}
+	}
 }
 
 // A lineConn carries one JSON-RPC message, or one batch of them, a line.

@@ -54,6 +54,33 @@ func initialize(version string) string {
 	return `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"` + version + `","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}` + "\n"
 }
 
+func TestInitializeMayFollowDiscover(t *testing.T) {
+	server, err := New(Options{Groups: []string{groupSearch}, Log: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	in, requests := io.Pipe()
+	replies, out := io.Pipe()
+	served := make(chan error)
+	go func() { served <- ServeStdio(t.Context(), server, in, out) }()
+	lines := bufio.NewReader(replies)
+	for _, tt := range []struct{ request, want string }{
+		{`{"jsonrpc":"2.0","id":1,"method":"server/discover","params":{"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28",` +
+			`"io.modelcontextprotocol/clientCapabilities":{}}}}` + "\n", `"instructions":"Read web pages`},
+		{initialize("2025-06-18"), `"protocolVersion":"2025-06-18"`},
+		{`{"jsonrpc":"2.0","id":2,"method":"tools/list"}` + "\n", `"tools":[]`},
+	} {
+		fmt.Fprint(requests, tt.request)
+		if got, _ := lines.ReadString('\n'); !strings.Contains(got, tt.want) {
+			t.Errorf("%s got %s, want %s", tt.request, got, tt.want)
+		}
+	}
+	requests.Close()
+	if err := <-served; err != nil {
+		t.Error(err)
+	}
+}
+
 func TestBatches(t *testing.T) {
 	const (
 		ping1, ping2 = `{"jsonrpc":"2.0","id":1,"method":"ping"}`, `{"jsonrpc":"2.0","id":2,"method":"ping"}`

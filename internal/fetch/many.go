@@ -16,8 +16,8 @@ import (
 const MaxMany = 20
 
 // FetchMany fetches urls in parallel, each as req says, and returns the results
-// in order. Their content together is at most req.MaxLength bytes: what a
-// short page does not need of its share goes to the longer ones.
+// in order. Each holds no more of its page than could be shown in req.MaxLength
+// bytes, and is to be cut by Share.
 func (f *Fetcher) FetchMany(ctx context.Context, urls []string, req Request) ([]Result, error) {
 	if len(urls) == 0 || len(urls) > MaxMany {
 		return nil, fail.New(fail.Invalid, "%d URLs were given", len(urls)).WithFix("give 1 to 20")
@@ -32,12 +32,11 @@ func (f *Fetcher) FetchMany(ctx context.Context, urls []string, req Request) ([]
 	var wg sync.WaitGroup
 	for i, u := range urls {
 		one := req
-		// The least that a page can get, so that any which may be cut is cached for paging.
-		one.URL, one.MaxLength = u, max(req.MaxLength/len(urls), 1)
+		// Any page may be cut, so each is cached for paging.
+		one.URL, one.MaxLength = u, 1
 		wg.Go(func() { results[i] = f.do(ctx, one, presentStart(req.MaxLength)) })
 	}
 	wg.Wait()
-	share(results, req.MaxLength)
 	return results, nil
 }
 
@@ -52,8 +51,9 @@ func presentStart(limit int) func(*call, context.Context, visit, *Result) error 
 	}
 }
 
-// share cuts the results' content to fit budget, taking the shortest first.
-func share(results []Result, budget int) {
+// Share cuts the content of FetchMany's results to budget bytes in all. What a
+// short page does not need of its share goes to the longer ones.
+func Share(results []Result, budget int) {
 	order := make([]*Result, len(results))
 	for i := range results {
 		order[i] = &results[i]

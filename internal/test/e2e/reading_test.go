@@ -338,8 +338,8 @@ func TestCoreToolsAreSmallAndAnnotated(t *testing.T) {
 	}
 	for _, tool := range list.Tools {
 		// A script given to fetch can change things.
-		if readOnly := tool.Annotations != nil && tool.Annotations.ReadOnlyHint; readOnly == (tool.Name == "fetch") || tool.Description == "" {
-			t.Errorf("%s has no description, or is wrongly marked read-only = %t", tool.Name, readOnly)
+		if hints := tool.Annotations; !hints.ReadOnlyHint || !*hints.OpenWorldHint || tool.Description == "" {
+			t.Errorf("%s has no description, or is not marked read-only and open-world: %+v", tool.Name, hints)
 		}
 	}
 }

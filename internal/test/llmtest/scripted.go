@@ -96,18 +96,23 @@ func NewScripted(t testing.TB, script func(Chat) Turn) *Scripted {
 			t.Errorf("the model was sent bad JSON: %v", err)
 			return
 		}
-		s.mu.Lock()
-		s.chats = append(s.chats, c)
-		s.mu.Unlock()
+		s.record(c)
 		script(c).write(w, strings.HasPrefix(r.URL.Path, "/v1"), c.Stream)
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /api/chat", chat)
 	mux.HandleFunc("POST /v1/chat/completions", chat)
+	mux.Handle("POST /v1/responses", s.respond(t, script))
 	mux.Handle("POST /api/show", testnet.Content("application/json", fmt.Sprintf(`{"model_info":{"llama.context_length":%d}}`, TrainedContext)))
 	s.Site = testnet.NewSite(t, mux)
 	s.URL = "http://" + s.Addr
 	return s
+}
+
+func (s *Scripted) record(c Chat) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.chats = append(s.chats, c)
 }
 
 // InOrder returns a script that takes turns in order, and then repeats the last.
