@@ -32,6 +32,7 @@ type arrival struct {
 // load goes to u and waits for it. An error means that the tab did not get there, or cannot be read.
 func (v *view) load(ctx context.Context, u *url.URL) (arrival, error) {
 	v.resetTrace()
+	v.client.StartAt(u)
 	err := v.Open(ctx, u)
 	refused, _ := errors.AsType[*driver.LoadError](err)
 	if err != nil && refused == nil {

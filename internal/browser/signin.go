@@ -40,6 +40,7 @@ func (m *Manager) SignIn(ctx context.Context, in SignIn) (done SignedIn, err err
 		return done, err
 	}
 	client := m.opts.Router.Client(route.Access{Host: u.Hostname()})
+	client.StartAt(u)
 	if err := client.Check(u); err != nil {
 		return done, err
 	}

@@ -92,6 +92,7 @@ func (f *Fetcher) newCall(req Request) (c *call, err error) {
 		access.Host = c.url.Hostname()
 	}
 	c.client = f.router.Client(access)
+	c.client.StartAt(c.url)
 	return c, nil
 }
 

@@ -4,23 +4,22 @@ import (
 	"context"
 	"net/http"
 	"net/url"
-	"sync"
 	"time"
 
 	"pacfetch/engines"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch/robots"
+	"pacfetch/internal/memo"
 	"pacfetch/internal/route"
 	"pacfetch/internal/text"
 	"pacfetch/internal/weburl"
 )
 
 const (
-	robotsAgent      = "pacfetch"
-	robotsLife       = time.Hour
-	robotsErrorLife  = time.Minute
-	maxRobotsBytes   = 16 << 20 // of one download, and of the files that are kept
-	robotsEntryBytes = 1 << 10
+	robotsAgent     = "pacfetch"
+	robotsLife      = time.Hour
+	robotsErrorLife = time.Minute
+	maxRobotsBytes  = 16 << 20 // of one download, and of the files that are kept
 )
 
 // A Verdict is what a site's robots.txt says about one URL. Its JSON form is part of pacfetch's interface.
@@ -81,9 +80,13 @@ func (c *call) verdict(ctx context.Context, u *url.URL) (Verdict, error) {
 	if err := c.client.Check(u); err != nil {
 		return Verdict{}, err
 	}
-	file, err := c.robots.get(ctx, robotsKey{weburl.Origin(u), c.Typed}, func() (robotsFile, error) { return c.downloadRobots(ctx, u) })
+	origin := weburl.Origin(u)
+	file, err := c.robots.Get(ctx, robotsKey{origin, c.Typed}, func() (robotsFile, time.Duration, error) {
+		file, err := c.downloadRobots(ctx, u)
+		return file, file.life(), err
+	})
 	if err != nil {
-		return Verdict{}, err
+		return Verdict{}, route.Describe(err, origin+"/robots.txt", "")
 	}
 	v := Verdict{URL: weburl.String(u), Found: file.status/100 == 2, delay: file.rules.Delay}
 	if v.delay > 0 {
@@ -140,56 +143,16 @@ type robotsKey struct {
 	typed  bool
 }
 
+func (f robotsFile) life() time.Duration {
+	if f.status >= http.StatusInternalServerError {
+		return robotsErrorLife
+	}
+	return robotsLife
+}
+
 // A robotsCache has each site's file downloaded once, however many calls want it.
-type robotsCache struct {
-	mu    sync.Mutex
-	sites map[robotsKey]*robotsSite
-	size  int
-}
+type robotsCache = memo.Cache[robotsKey, robotsFile]
 
-type robotsSite struct {
-	turn    chan struct{} // guards the rest, and is held during the download
-	file    robotsFile
-	expires time.Time
-}
-
-func newRobotsCache() *robotsCache { return &robotsCache{sites: make(map[robotsKey]*robotsSite)} }
-
-func (r *robotsCache) get(ctx context.Context, key robotsKey, download func() (robotsFile, error)) (robotsFile, error) {
-	site := r.site(key)
-	select {
-	case site.turn <- struct{}{}:
-		defer func() { <-site.turn }()
-	case <-ctx.Done():
-		return robotsFile{}, route.Describe(ctx.Err(), key.origin+"/robots.txt", "")
-	}
-	if time.Now().Before(site.expires) {
-		return site.file, nil
-	}
-	file, err := download()
-	if err != nil {
-		return file, err
-	}
-	site.file, site.expires = file, time.Now().Add(robotsLife)
-	if file.status >= http.StatusInternalServerError {
-		site.expires = time.Now().Add(robotsErrorLife)
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.size += file.size
-	return file, nil
-}
-
-func (r *robotsCache) site(key robotsKey) *robotsSite {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.size > maxRobotsBytes {
-		r.size = 0
-		clear(r.sites)
-	}
-	if r.sites[key] == nil {
-		r.sites[key] = &robotsSite{turn: make(chan struct{}, 1)}
-		r.size += robotsEntryBytes
-	}
-	return r.sites[key]
+func newRobotsCache() *robotsCache {
+	return &robotsCache{Limit: maxRobotsBytes >> 10, Cost: func(f robotsFile) int { return f.size >> 10 }} // in KB
 }

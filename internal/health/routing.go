@@ -46,7 +46,7 @@ func checkInternet(ctx context.Context, router *route.Router, setup route.Setup)
 			check.Detail += "; meanwhile --pac-fallback routes " + d.String()
 			return append(checks, check)
 		case !slices.Equal(d.Hops, previous.Hops):
-			check := checkRoute(ctx, router, sample.name, d.Hops)
+			check := checkRoute(ctx, router, sample.name, d)
 			check.Detail = fmt.Sprintf("%v has the route %v; %s", u, d, check.Detail)
 			checks = append(checks, check)
 		}
@@ -56,7 +56,8 @@ func checkInternet(ctx context.Context, router *route.Router, setup route.Setup)
 }
 
 // checkRoute tries hops in order, as a request would, as far as that goes without contacting a site.
-func checkRoute(ctx context.Context, router *route.Router, name string, hops []pac.Hop) Check {
+func checkRoute(ctx context.Context, router *route.Router, name string, d route.Decision) Check {
+	hops := d.Hops
 	if hops[0].Kind == pac.Direct {
 		return Passed(name, "give health a URL to test it")
 	}
@@ -68,7 +69,7 @@ func checkRoute(ctx context.Context, router *route.Router, name string, hops []p
 			found = append(found, "DIRECT can be tested only with a URL")
 			continue
 		}
-		doubt, err := router.TryProxy(ctx, hop)
+		doubt, err := router.TryProxy(ctx, hop, d.Detected)
 		if err != nil {
 			check = Failed(name, err)
 			if found = append(found, check.Detail); fail.Is(err, fail.ProxyUnreachable) {

@@ -15,7 +15,6 @@ import (
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route/auth"
 	"pacfetch/internal/weburl"
-	"pacfetch/pac"
 	"pacfetch/proxyenv"
 )
 
@@ -29,6 +28,9 @@ type identity struct {
 	certs    []listed[tls.Certificate]
 	tickets  auth.Kerberos
 	keychain *auth.Keychain
+
+	mu     sync.Mutex
+	guards map[auth.Password]*guard // the zero Password stands for the Windows logon's
 }
 
 // A login is a Credential with its proxies parsed.
@@ -42,6 +44,7 @@ type login struct {
 // which serve a PAC that names the same proxy.
 func (r *Router) collectLogins() error {
 	id := &r.identity
+	id.guards = make(map[auth.Password]*guard)
 	id.tickets.Environ, id.keychain = r.cfg.Environ, r.cfg.Keychain
 	env, _ := proxyenv.Read(r.cfg.Environ) // a bad variable is an error only when it gives the route
 	credentials := append(credentialsIn(r.origin.http, r.origin.https), r.cfg.Credentials...)
@@ -70,44 +73,31 @@ func credentialsIn(proxies ...*url.URL) (found []Credential) {
 	return found
 }
 
-// newAccount returns the account for a proxy. For a SOCKS proxy that no login
-// names it is nil, since one that is offered a password may insist on it.
-func (r *Router) newAccount(hop pac.Hop) *account {
-	a := r.emptyAccount(hop)
-	host, _, _ := net.SplitHostPort(hop.Addr)
-	for _, l := range r.identity.logins {
-		if l.Proxy == "" || l.proxies.matches(bareHost(host), &url.URL{Host: hop.Addr}) {
-			a.user, a.password, a.pattern = l.User, l.Password, l.Proxy
-			return a
+// account returns what the user can log in with at l's proxy.
+func (l link) account() *account {
+	a := &account{identity: &l.router.identity, asker: l.hop.String(), addr: l.hop.Addr, detected: l.detected}
+	host, _, _ := net.SplitHostPort(a.addr)
+	for _, c := range a.logins {
+		if c.Proxy == "" && !l.detected || c.proxies.matches(bareHost(host), &url.URL{Host: a.addr}) {
+			a.user, a.password, a.pattern = c.User, c.Password, c.Proxy
+			break
 		}
-	}
-	if hop.Kind != pac.HTTP && hop.Kind != pac.HTTPS {
-		return nil
 	}
 	return a
 }
 
-func (r *Router) emptyAccount(hop pac.Hop) *account {
-	return &account{identity: &r.identity, asker: hop.String(), addr: hop.Addr}
-}
-
 // dialSOCKSAsUser turns to the keychain if a SOCKS proxy that no login names proves to want one.
 func (l link) dialSOCKSAsUser(ctx context.Context, addr string) (net.Conn, error) {
-	known := l.router.proxy(l.hop)
 	conn, err := l.dialSOCKS(ctx, addr)
-	if known.account != nil || !errors.Is(err, errNoneSet) {
+	if !errors.Is(err, errNoneSet) {
 		return conn, err
 	}
-	a := l.router.emptyAccount(l.hop)
+	a := l.account()
 	if _, err := a.find(ctx, a.addr); err != nil {
 		host, _, _ := net.SplitHostPort(addr)
 		return nil, a.lacking(a.addr, host, socksLogin, err)
 	}
-	l.router.mu.Lock()
-	if l.router.proxies[l.hop] == known {
-		l.router.proxies[l.hop] = &proxyState{account: a}
-	}
-	l.router.mu.Unlock()
+	l.router.proxy(l.hop).wantsLogin.Store(true)
 	return l.dialSOCKS(ctx, addr)
 }
 
@@ -120,9 +110,7 @@ type account struct {
 	addr           string // the proxy's; empty for sites
 	pattern        string // the hosts, as its entry writes them
 	user, password string // as configured; either may be empty
-
-	mu     sync.Mutex
-	guards map[auth.Password]*guard // the zero Password stands for the Windows logon's
+	detected       bool   // as in link
 }
 
 func (a *account) forSites() bool { return a.addr == "" }
@@ -178,28 +166,16 @@ func KeychainName(pattern string) (name string, ok bool) {
 	return name, ok
 }
 
-// use calls try with the proxy's password, under its guard.
-func (a *account) use(ctx context.Context, target string, try func(user, password string) error) error {
-	p, err := a.find(ctx, a.addr)
-	if err != nil {
-		return a.lacking(a.addr, target, socksLogin, err)
-	}
-	return a.guarded(ctx, p, a.addr, target, func(bool) error { return try(p.User, p.Secret) })
-}
-
 // guarded calls try, which shows p to the server at addr, under p's guard.
-func (a *account) guarded(ctx context.Context, p auth.Password, addr, target string, try func(proven bool) error) error {
+func (a *account) guarded(ctx context.Context, p auth.Password, addr, target string, try attempt) error {
 	a.mu.Lock()
 	g := a.guards[p]
 	if g == nil {
-		if a.guards == nil {
-			a.guards = make(map[auth.Password]*guard)
-		}
-		g = &guard{turn: make(chan struct{}, 1)}
+		g = newGuard()
 		a.guards[p] = g
 	}
 	a.mu.Unlock()
-	return g.use(ctx, target, try, func(cause error, when string) error {
+	return g.use(ctx, cmp.Or(a.addr, "sites "+a.pattern), target, try, func(cause error, when string) error {
 		what, fix := fmt.Sprintf("the password of %q", p.User), "correct it in the config file, and restart pacfetch"
 		switch {
 		case p == auth.Password{}:
@@ -234,14 +210,14 @@ func (a *account) passwordFix(addr string) string {
 	if a.forSites() {
 		return "run " + saveCommand(addr, a.user) + ", or give its [[site-auth]] entry a user and a password-env"
 	}
+	if a.detected {
+		return "auto-detection found this proxy, so it gets only a password that names it; if you trust it, run " +
+			saveCommand(addr, a.user) + ", or add a [[proxy-auth]] entry for it to the config file"
+	}
 	return "run " + saveCommand(addr, a.user) + ", set PACFETCH_PROXY_AUTH=user:password, or add a [[proxy-auth]] entry to the config file"
 }
 
 func saveCommand(addr, user string) string {
 	host, _, _ := net.SplitHostPort(addr)
 	return fmt.Sprintf("`pacfetch password set %s --user \"%s\"`", host, cmp.Or(user, "NAME"))
-}
-
-func noPasswordError(hop pac.Hop, target, schemes string) error {
-	return (&account{asker: hop.String(), addr: hop.Addr}).lacking(hop.Addr, target, schemes, auth.ErrNoPassword)
 }

@@ -33,14 +33,14 @@ const (
 // TryProxy asks a proxy for a tunnel to a name that cannot exist, which goes as
 // far as a request can without contacting a site: to the proxy, and through its
 // login. err is why no request would get further. doubt is an answer that may
-// hold for that name alone, such as a refusal.
-func (r *Router) TryProxy(ctx context.Context, hop pac.Hop) (doubt, err error) {
+// hold for that name alone, such as a refusal. detected is as in Decision.
+func (r *Router) TryProxy(ctx context.Context, hop pac.Hop, detected bool) (doubt, err error) {
 	if err := r.CheckProxy(ctx, hop); err != nil {
 		return nil, err
 	}
 	limited, cancel := context.WithTimeout(ctx, trialLimit)
 	defer cancel()
-	conn, err := link{router: r, hop: hop, service: true}.dial(limited, nowhere+":443")
+	conn, err := link{router: r, hop: hop, detected: detected, service: true}.dial(limited, nowhere+":443")
 	if err == nil {
 		_ = conn.Close() // some proxies say yes before they look
 		return nil, nil

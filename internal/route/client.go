@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"pacfetch/internal/fail"
@@ -23,31 +24,36 @@ type Client struct {
 	router    *Router
 	access    Access
 	answers   *answers
-	anonymous bool // it has no site's login or client certificate
+	anonymous bool        // it has no site's login or client certificate
+	secure    atomic.Bool // the page that was asked for is https
 }
 
 // Client returns a Client that is trusted as far as access says.
 func (r *Router) Client(access Access) *Client {
-	return &Client{router: r, access: access, answers: new(answers)}
+	return &Client{router: r, access: access, answers: &answers{Limit: maxAnswers}}
 }
 
 // Sibling returns a Client with c's access and routes, and a trace of its own.
 func (c *Client) Sibling() *Client {
-	return &Client{router: c.router, access: c.access, answers: c.answers}
+	sibling := &Client{router: c.router, access: c.access, answers: c.answers, anonymous: c.anonymous}
+	sibling.secure.Store(c.secure.Load())
+	return sibling
 }
 
-// Anonymous returns a Sibling that sites see as they see a stream from Dial:
-// without the user's login or client certificate.
+// Anonymous returns a Sibling that shows no site the user's login or client certificate.
 func (c *Client) Anonymous() *Client {
 	sibling := c.Sibling()
 	sibling.anonymous = true
 	return sibling
 }
 
+// StartAt tells c which page its caller has asked for. From an https one, no site's login goes down to http.
+func (c *Client) StartAt(u *url.URL) { c.secure.Store(u.Scheme == "https") }
+
 // Reset empties the trace and forgets the routes, for a Client that serves one page after another.
 func (c *Client) Reset() {
 	c.reset()
-	c.answers.forget()
+	c.answers.Clear()
 }
 
 // Router returns the Router that c belongs to.
@@ -118,17 +124,24 @@ func (c *Client) try(ctx context.Context, u *url.URL, event *Event, attempt func
 		c.add(*event)
 		c.router.cfg.Log.DebugContext(ctx, "connection", "origin", weburl.Origin(u), "hop", event.Hop, "status", event.Status, "error", err)
 	}
-	hops, err := c.route(ctx, u)
+	d, err := c.route(ctx, u)
 	if err != nil {
 		record(err)
 		return event.Failure
 	}
+	hops := c.router.liveFirst(d.Hops)
 	var failures []*fail.Error
 	var down []pac.Hop
 	for i, hop := range hops {
-		l := c.link(hop, u, i == len(hops)-1)
+		l := link{
+			router: c.router, hop: hop, detected: d.Detected, last: i == len(hops)-1,
+			service: c.access.Service, trusted: c.router.policy.trusts(u, c.access),
+		}
 		event.Hop, event.Failure = hop.String(), nil
-		if err = attempt(l); err == nil {
+		if err = l.checkName(ctx, u); err == nil {
+			err = attempt(l)
+		}
+		if err == nil {
 			// Until another hop does better, the fault may be this machine's, and the order stands.
 			if event.Failure == nil {
 				c.router.demote(down)
@@ -152,24 +165,17 @@ func (c *Client) try(ctx context.Context, u *url.URL, event *Event, attempt func
 	return event.Failure
 }
 
-// route returns the hops to try for u, those lately found dead last.
-func (c *Client) route(ctx context.Context, u *url.URL) ([]pac.Hop, error) {
+// route returns the route for u, if the policy allows u.
+func (c *Client) route(ctx context.Context, u *url.URL) (Decision, error) {
 	if err := c.Check(u); err != nil {
-		return nil, err
+		return Decision{}, err
 	}
 	beginStage(ctx, "PAC")
 	d, err := c.Decide(ctx, u)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		noteRoute(ctx, u, d)
 	}
-	noteRoute(ctx, u, d)
-	return c.router.liveFirst(d.Hops), nil
-}
-
-func (c *Client) link(hop pac.Hop, u *url.URL, last bool) link {
-	l := link{router: c.router, hop: hop, last: last, service: c.access.Service}
-	l.trusted = c.router.policy.trusts(u, c.access)
-	return l
+	return d, err
 }
 
 // maxReplayBytes is the largest request body that is kept, so that it can be

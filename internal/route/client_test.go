@@ -167,8 +167,14 @@ func TestIdleConnectionClosedByTheProxyIsReplaced(t *testing.T) {
 
 func TestTrustedConnectionIsNotLentToOthers(t *testing.T) {
 	r := routerFor(t, "DIRECT", Config{})
-	u := mustParse(t, "http://wiki.test/")
-	if r.Client(Access{Host: "wiki.test"}).link(direct("").Hops[0], u, true) == r.Client(Access{}).link(direct("").Hops[0], u, true) {
+	linkOf := func(access Access) (used link) {
+		_ = r.Client(access).try(t.Context(), mustParse(t, "http://wiki.test/"), new(Event), func(l link) error {
+			used = l
+			return nil
+		})
+		return used
+	}
+	if linkOf(Access{Host: "wiki.test"}) == linkOf(Access{}) {
 		t.Error("a typed host and a model's share a pool, so the second would skip the address check")
 	}
 }
@@ -242,11 +248,7 @@ func TestCredentialsGoOnlyToTheProxiesThatTheyName(t *testing.T) {
 		Environ:     []string{"HTTPS_PROXY=http://env:p@b.test:8080"},
 	})
 	for addr, want := range map[string]string{"a.test:3128": "exact", "a.test:80": "", "p.corp.test:1": "suffix", "b.test:8080": "env", "c.test:8080": ""} {
-		got := ""
-		if a := r.newAccount(pac.Hop{Kind: pac.HTTP, Addr: addr}); a != nil {
-			got = a.user
-		}
-		if got != want {
+		if got := (link{router: r, hop: pac.Hop{Kind: pac.HTTP, Addr: addr}}).account().user; got != want {
 			t.Errorf("the login for %s is %q, want %q", addr, got, want)
 		}
 	}

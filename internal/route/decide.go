@@ -19,6 +19,8 @@ type Decision struct {
 	Source Source
 	// Origin names the system whose setting gave the route or the PAC, if one did.
 	Origin string
+	// Detected means that the script was found by auto-detection, so anyone on the network may have written it.
+	Detected bool
 	// Raw is the script's own answer, if it gave one.
 	Raw string
 	// Failure is why the fallback, or the system's manual proxy, was used in place of the PAC.
@@ -115,7 +117,7 @@ func (r *Router) followPlan(ctx context.Context, u *url.URL) (Decision, error) {
 			return p.byManual(u), nil
 		}
 		d, err := askScript(ctx, p.script, u)
-		d.Origin = p.origin()
+		d.Origin, d.Detected = p.origin(), p.detected
 		if err == nil || ctx.Err() != nil || p.script.Loaded() {
 			return d, err
 		}

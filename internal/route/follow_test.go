@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -106,6 +107,30 @@ func TestSlowDetectionIsUsedWhenItEnds(t *testing.T) {
 	for deadline := time.Now().Add(20 * time.Second); routeOf(t, c, "a.test") != "PROXY p.test:1 from pac"; time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("the detected PAC was never used")
+		}
+	}
+}
+
+func TestDetectedProxyGetsOnlyAPasswordThatNamesIt(t *testing.T) {
+	site := echo(t).URL("a.test", "/")
+	for _, start := range []func(testing.TB, testnet.ProxyOptions) *testnet.Proxy{testnet.NewProxy, testnet.NewSOCKS5Proxy} {
+		for _, tt := range []struct{ detected, named, want bool }{{false, false, true}, {true, false, false}, {true, true, true}} {
+			proxy := start(t, testnet.ProxyOptions{User: "li", Password: "secret"})
+			script := testnet.WriteFile(t, t.TempDir(), "wpad.dat", testnet.Routes{"*": proxy.Hop}.PAC())
+			r, set := following(t, func(context.Context) []string { return []string{script} })
+			set(&system.Setting{Detect: tt.detected, PAC: script})
+			if r.cfg.Credentials = []Credential{{User: "li", Password: "secret"}}; tt.named {
+				r.cfg.Credentials[0].Proxy = proxy.Addr
+			}
+			if err := r.collectLogins(); err != nil {
+				t.Fatal(err)
+			}
+			_, _, err := send(t, r.Client(Access{}), "GET", site, nil)
+			d, _ := r.Decide(t.Context(), mustParse(t, site))
+			_, _ = r.TryProxy(t.Context(), d.Hops[0], d.Detected)
+			if sent := strings.Contains(fmt.Sprint(proxy.Requests()), "secret"); sent != tt.want || !sent && !strings.Contains(fmt.Sprint(err), "auto-detection") {
+				t.Errorf("%s, %+v: the password was sent: %t; %v", proxy.Hop, tt, sent, err)
+			}
 		}
 	}
 }

@@ -13,8 +13,11 @@ const (
 	// lockout is how long a rejected password is left alone. Directories
 	// commonly count failures over half an hour.
 	lockout = 30 * time.Minute
-	// turnLimit is how long an unanswered first try holds the others back.
-	turnLimit = 5 * time.Second
+	// A wrong password is refused at once, while a right one is confirmed only by the site's answer,
+	// which may be slow. So an unanswered trial holds the others back only for a while: briefly
+	// if a second failure can be afforded, and otherwise for longer than a directory takes to refuse.
+	shortHold = time.Second
+	longHold  = 5 * time.Second
 	maxBarred = 1024
 )
 
@@ -31,91 +34,167 @@ type hangUp struct{ error }
 func (h hangUp) Unwrap() error { return h.error }
 
 // A guard keeps one password from the repeated failures that lock its account.
+//
+// A password can change at any moment, so its past proves nothing. A request
+// either makes a trial of it, which one does at a time, or waits until another
+// request has worked since it began to wait. Two rejections in a row, by
+// whichever proxies and sites, put the password out of use for the lockout.
 type guard struct {
-	turn chan struct{} // held by the one caller trying an unproven password
+	mu        sync.Mutex
+	wake      chan struct{} // closed and replaced whenever a try ends
+	trials    int           // under way
+	nextTrial time.Time     // the earliest start of another
 
-	mu       sync.Mutex
-	proven   bool // its last try worked
-	worked   bool // some try has
-	rejected time.Time
-	cause    error                // errRejected or errHungUp, as of rejected
+	rejections int       // in a row
+	rejectedAt time.Time // the latest of them
+	records    map[string]*record
+}
+
+// A record is a password's history at one asker: a proxy, or the sites of one entry.
+type record struct {
+	proven   bool                 // its last try worked
+	workedAt time.Time            // zero if no try has
+	lockedAt time.Time            // when it was put out of use here
+	cause    error                // errRejected or errHungUp, as of lockedAt
 	barred   map[string]time.Time // targets for which a working password was rejected
 	hungUp   time.Time            // when an unproven try was hung up on, unless one has worked since
 	hungFor  string               // that try's target
 }
 
-// use calls try, which returns errRejected if the password is refused. Until the
-// password has worked, callers try it one at a time. A password that has worked
-// gets one more try, for another target, since a single one may be forbidden.
-// A hang-up also gets one more try, for another target. What became of the
-// password is described by explain.
-func (g *guard) use(ctx context.Context, target string, try func(proven bool) error, explain func(cause error, when string) error) error {
-	proven, locked := g.standing(target)
-	if !proven && locked == nil {
-		select {
-		case g.turn <- struct{}{}:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-		pass := sync.OnceFunc(func() { <-g.turn })
-		defer pass()
-		defer time.AfterFunc(turnLimit, pass).Stop()
-		if proven, locked = g.standing(target); proven {
-			pass()
-		}
+func newGuard() *guard { return &guard{wake: make(chan struct{}), records: make(map[string]*record)} }
+
+// An attempt shows the password to its asker, and returns errRejected or a
+// hangUp if that is what came of it. proven says whether the last try there worked.
+type attempt func(ctx context.Context, proven bool) error
+
+// A turn is one request's leave to try the password.
+type turn struct {
+	*record
+	target    string
+	began     time.Time
+	isTrial   bool
+	wasProven bool
+}
+
+// use calls try when it is safe to. explain describes what became of the password, now or earlier.
+func (g *guard) use(ctx context.Context, asker, target string, try attempt, explain func(cause error, when string) error) error {
+	t, err := g.await(ctx, asker, target)
+	if errors.Is(err, errRejected) || errors.Is(err, errHungUp) {
+		return explain(err, " earlier, and it is not tried again lest the account be locked")
+	} else if err != nil {
+		return err
 	}
-	if locked != nil {
-		return explain(locked, " earlier, and it is not tried again lest the account be locked")
-	}
-	err := try(proven)
+	err = try(context.WithValue(ctx, g, t), t.wasProven)
+
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	defer g.end(t)
 	_, described := errors.AsType[*fail.Error](err) // as when a proxy on the way to a site rejects its own password
 	hung, isHangUp := errors.AsType[hangUp](err)
 	switch {
-	case err == nil:
-		g.proven, g.worked, g.rejected, g.hungUp = true, true, time.Time{}, time.Time{}
+	case err == nil && t.began.After(g.rejectedAt): // a slow answer may date from before a change
+		g.rejections = 0
+		*t.record = record{proven: true, workedAt: time.Now(), barred: t.barred}
 	case isHangUp:
-		if !proven && time.Since(g.hungUp) < lockout {
-			g.rejected, g.cause = time.Now(), errHungUp
-		} else if !proven {
-			g.hungUp, g.hungFor = time.Now(), target
-		}
-		if g.proven = false; g.worked {
+		t.noteHangUp()
+		if !t.workedAt.IsZero() {
 			return hung.error
 		}
 		return explain(errHungUp, ", so either it is wrong or the site cannot be reached")
 	case errors.Is(err, errRejected) && !described:
-		if proven {
-			g.bar(target)
-		} else {
-			g.rejected, g.cause = time.Now(), errRejected
-		}
-		g.proven = false
+		g.noteRejection(t)
 		return explain(errRejected, "")
 	}
 	return err
 }
 
-// bar keeps the password from being tried for target again. The caller holds g.mu.
-func (g *guard) bar(target string) {
-	if g.barred == nil || len(g.barred) >= maxBarred {
-		g.barred = make(map[string]time.Time)
-	}
-	g.barred[target] = time.Now()
-}
-
-// standing reports whether the password is proven, and why it must not be tried for target, if so.
-func (g *guard) standing(target string) (proven bool, locked error) {
+// await returns once the password may be tried for target, or with the reason why it may not.
+func (g *guard) await(ctx context.Context, asker, target string) (turn, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	switch {
-	case time.Since(g.rejected) < lockout:
-		locked = g.cause
-	case time.Since(g.barred[target]) < lockout:
-		locked = errRejected
-	case time.Since(g.hungUp) < lockout && g.hungFor == target:
-		locked = errHungUp
+	if g.records[asker] == nil {
+		g.records[asker] = new(record)
 	}
-	return g.proven, locked
+	r, arrived := g.records[asker], time.Now()
+	// A site's login may need the proxy's, with the same password, and must not wait for itself.
+	nested := ctx.Value(g) != nil
+	for ctx.Err() == nil {
+		t := turn{record: r, target: target, began: time.Now(), wasProven: r.proven}
+		if err := g.refusal(t); err != nil || r.proven && r.workedAt.After(arrived) {
+			return t, err
+		}
+		if nested || !t.began.Before(g.nextTrial) {
+			hold := longHold
+			if r.proven && g.trials+g.rejections == 0 {
+				hold = shortHold
+			}
+			t.isTrial, g.nextTrial = true, t.began.Add(hold)
+			g.trials++
+			return t, nil
+		}
+		wake, due := g.wake, time.After(time.Until(g.nextTrial))
+		g.mu.Unlock()
+		select {
+		case <-wake:
+		case <-due:
+		case <-ctx.Done():
+		}
+		g.mu.Lock()
+	}
+	return turn{}, ctx.Err()
+}
+
+// end lets the waiting requests look again. The caller holds g.mu.
+func (g *guard) end(t turn) {
+	if t.isTrial {
+		g.trials--
+	}
+	if g.trials == 0 || t.proven {
+		g.nextTrial = time.Time{}
+	}
+	close(g.wake)
+	g.wake = make(chan struct{})
+}
+
+// refusal returns why the password must not be tried in t, or nil. The caller holds g.mu.
+func (g *guard) refusal(t turn) error {
+	switch {
+	case time.Since(t.lockedAt) < lockout:
+		return t.cause
+	case g.rejections >= 2 && time.Since(g.rejectedAt) < lockout, time.Since(t.barred[t.target]) < lockout:
+		return errRejected
+	case time.Since(t.hungUp) < lockout && t.hungFor == t.target:
+		return errHungUp
+	}
+	return nil
+}
+
+// noteRejection leaves a password that was working one more try, for
+// another target, since a single one may be forbidden. The caller holds g.mu.
+func (g *guard) noteRejection(t turn) {
+	// The others came just after a success, as when a page has several forbidden parts, and count as one.
+	if t.isTrial {
+		g.rejections, g.rejectedAt = g.rejections+1, time.Now()
+	}
+	if t.wasProven {
+		if t.barred == nil || len(t.barred) >= maxBarred {
+			t.barred = make(map[string]time.Time)
+		}
+		t.barred[t.target] = time.Now()
+	} else {
+		t.lockedAt, t.cause = time.Now(), errRejected
+	}
+	t.proven = false
+}
+
+// noteHangUp leaves an unproven password one more try, for another target, since that site may be down.
+func (t turn) noteHangUp() {
+	switch {
+	case t.wasProven:
+	case time.Since(t.hungUp) < lockout:
+		t.lockedAt, t.cause = time.Now(), errHungUp
+	default:
+		t.hungUp, t.hungFor = time.Now(), t.target
+	}
+	t.proven = false
 }

@@ -136,7 +136,7 @@ func (s signIn) try(ctx context.Context, w way) (resp *http.Response, err error)
 			return nil, declined{notFound{err}}
 		}
 	}
-	err = s.guarded(ctx, password, s.at, s.target, func(proven bool) (err error) {
+	err = s.guarded(ctx, password, s.at, s.target, func(ctx context.Context, proven bool) (err error) {
 		for range 3 {
 			next, end := password.Handshake(w.scheme, s.server), func() {}
 			if w.proof == byLogon {

@@ -28,13 +28,14 @@ const (
 
 // A link is one hop as one caller may use it. Equal links share connections.
 type link struct {
-	router  *Router
-	hop     pac.Hop
-	last    bool  // no hop follows
-	trusted bool  // the host may resolve to a private address
-	service bool  // the policy does not apply
-	http1   bool  // HTTP/2 is not offered
-	line    *line // set if the connections are the user's own
+	router   *Router
+	hop      pac.Hop
+	detected bool  // a script that was only detected has named the hop
+	last     bool  // no hop follows
+	trusted  bool  // the host may resolve to a private address
+	service  bool  // the policy does not apply
+	http1    bool  // HTTP/2 is not offered
+	line     *line // set if the connections are the user's own
 }
 
 func (l link) patience() time.Duration {

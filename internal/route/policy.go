@@ -29,8 +29,8 @@ type policy struct {
 	allowPrivate, allow, deny hostList
 }
 
-// check judges a canonical URL by its host's spelling alone. A restricted
-// network's DNS is often absent or poisoned, so nothing is looked up.
+// check judges a canonical URL by its host's spelling alone, since a restricted
+// network's DNS is often absent or poisoned. checkAddr judges what is looked up.
 func (p *policy) check(u *url.URL, access Access) error {
 	host := bareHost(u.Hostname())
 	switch {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"pacfetch/pac"
@@ -20,14 +21,14 @@ const (
 
 // A proxyState is what has been learnt about one proxy.
 type proxyState struct {
-	account *account
-
 	mu       sync.Mutex
 	demotion context.Context // lasts while it is at the end of its list; nil if it never was
 	pardon   context.CancelFunc
 	heard    time.Time // when it last answered anything
 	scheme   string    // the login that last worked
 	socks5   bool      // it is written SOCKS, and speaks only version 5
+
+	wantsLogin atomic.Bool // it is a SOCKS proxy that has turned away a greeting with no password
 }
 
 func (r *Router) proxy(hop pac.Hop) *proxyState {
@@ -38,7 +39,7 @@ func (r *Router) proxy(hop pac.Hop) *proxyState {
 		if len(r.proxies) >= maxProxies {
 			clear(r.proxies)
 		}
-		p = &proxyState{account: r.newAccount(hop)}
+		p = new(proxyState)
 		r.proxies[hop] = p
 	}
 	return p

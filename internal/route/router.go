@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/memo"
 	"pacfetch/internal/route/auth"
 	"pacfetch/internal/route/netwatch"
 	"pacfetch/internal/weburl"
@@ -56,6 +57,7 @@ type Router struct {
 	identity identity
 	pool     *pool
 	origin   origin
+	lookups  memo.Cache[string, []netip.Addr]
 	epoch    atomic.Int64 // counts the changes that outdate routes
 
 	stop     context.CancelFunc
@@ -83,6 +85,7 @@ func New(cfg Config) (*Router, error) {
 		pool:    newPool(),
 		proxies: make(map[pac.Hop]*proxyState),
 	}
+	r.lookups.Limit = maxLookups
 	if err := r.configure(); err != nil {
 		return nil, err
 	}
@@ -164,5 +167,6 @@ func (r *Router) reviveProxies() {
 // routesChanged drops what rests on the answers given so far.
 func (r *Router) routesChanged() {
 	r.epoch.Add(1)
+	r.lookups.Clear()
 	r.pool.closeIdle()
 }

@@ -1,6 +1,7 @@
 package route
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -81,11 +82,18 @@ func (c *Client) Identifies(u *url.URL) bool {
 
 // roundTrip sends req over l, as the user if its host is listed. Programs that
 // use pacfetch as their proxy stay themselves, since they may be anyone's.
-// If a login fails, the response is the site's challenge without its body, and refusal says why.
+// If a login fails or is withheld, the response is the site's challenge, and refusal says why.
 func (c *Client) roundTrip(l link, req *http.Request) (resp *http.Response, refusal *fail.Error, err error) {
-	if c.access.Private || c.anonymous || !c.Identifies(req.URL) {
-		resp, err = c.router.pool.roundTrip(l, req)
-		return resp, nil, err
+	asUser := !c.access.Private && !c.anonymous && c.Identifies(req.URL)
+	if asUser {
+		refusal = c.checkSender(req)
+	}
+	// NTLM logs in a connection, so a request that is not to be signed stays off the user's.
+	if !asUser || refusal != nil {
+		if resp, err = c.router.pool.roundTrip(l, req); err != nil || resp.StatusCode != http.StatusUnauthorized {
+			refusal = nil
+		}
+		return resp, refusal, err
 	}
 	line := c.router.pool.takeLine(l, req.URL)
 	if stopwatchOf(req.Context()) != nil {
@@ -93,7 +101,7 @@ func (c *Client) roundTrip(l link, req *http.Request) (resp *http.Response, refu
 	}
 	first, err := line.send(req)
 	if resp = first; err == nil {
-		resp, err = (&visit{line: line, req: req}).logIn(valueFor(c.router.identity.sites, req.URL), first)
+		resp, err = (&siteRequest{line: line, req: req}).logIn(valueFor(c.router.identity.sites, req.URL), first)
 	}
 	if err == nil {
 		line.releaseAfter(req.Context(), resp)
@@ -109,6 +117,24 @@ func (c *Client) roundTrip(l link, req *http.Request) (resp *http.Response, refu
 	return first, fail.From(err, fail.HTTP), nil
 }
 
+// checkSender returns an error if req is not one that the user meant to make as themselves.
+// A listed site's own pages may send any. From elsewhere only a read is signed, and never down from https.
+func (c *Client) checkSender(req *http.Request) *fail.Error {
+	u, header := req.URL, req.Header
+	sender, err := weburl.Parse(cmp.Or(header.Get("Origin"), header.Get("Referer")))
+	listed := err == nil && c.Identifies(sender)
+	switch {
+	case listed && sender.Scheme == u.Scheme:
+	case u.Scheme == "http" && c.secure.Load():
+		return fail.New(fail.HTTP, "status 401: an https page led to %s over plain http, where its [[site-auth]] login is not sent", u.Host).
+			WithFix("ask for its https address or, if it has none, for the http one itself")
+	case !listed && req.Method != http.MethodGet && req.Method != http.MethodHead:
+		return fail.New(fail.HTTP, "status 401: a page that is not listed sent a %.20s to %s, so its [[site-auth]] login was not added", req.Method, u.Host).
+			WithFix("if that page is the site's own, list its host too")
+	}
+	return nil
+}
+
 // siteOffers returns the schemes that a site asks for, or nil if resp is no challenge.
 func siteOffers(resp *http.Response) auth.Offers {
 	if resp.StatusCode != http.StatusUnauthorized {
@@ -117,15 +143,15 @@ func siteOffers(resp *http.Response) auth.Offers {
 	return auth.ParseOffers(resp.Header.Values("Www-Authenticate"))
 }
 
-// A visit is one request to a listed site, with the login it may take.
-type visit struct {
+// A siteRequest is one request to a listed site, with the login it may take.
+type siteRequest struct {
 	line *line
 	req  *http.Request
 	open bool
 }
 
 // logIn answers first with a, which may be nil. It returns first itself if that is no challenge for a.
-func (v *visit) logIn(a *account, first *http.Response) (*http.Response, error) {
+func (v *siteRequest) logIn(a *account, first *http.Response) (*http.Response, error) {
 	offered := siteOffers(first)
 	ways := waysFor(offered)
 	if a == nil || len(ways) == 0 || streamsBody(v.req) || v.req.Header.Get("Authorization") != "" {
@@ -139,17 +165,17 @@ func (v *visit) logIn(a *account, first *http.Response) (*http.Response, error) 
 	return resp, err
 }
 
-func (v *visit) answer(_ context.Context, authorization string, on connection) (*http.Response, auth.Offers, error) {
+func (v *siteRequest) answer(ctx context.Context, authorization string, on connection) (*http.Response, auth.Offers, error) {
 	if on == sendOnce {
 		v.line.pool.closeIdle()
 	}
 	v.line.pinned.Store(on == sameConnection)
 	defer v.line.pinned.Store(false)
-	req := *v.req
+	req := v.req.WithContext(ctx)
 	req.Header = make(http.Header)
 	maps.Copy(req.Header, v.req.Header)
 	req.Header.Set("Authorization", authorization)
-	resp, err := v.line.send(&req)
+	resp, err := v.line.send(req)
 	if _, described := errors.AsType[*fail.Error](err); errors.Is(err, errNoAnswer) || err != nil && !described && !timedOut(err) {
 		return nil, nil, hangUp{err}
 	} else if err != nil {
@@ -162,10 +188,10 @@ func (v *visit) answer(_ context.Context, authorization string, on connection) (
 	return resp, nil, nil
 }
 
-func (v *visit) connected() bool { return v.open }
+func (v *siteRequest) connected() bool { return v.open }
 
 // skip reads past a challenge's body, to leave its connection ready for the answer.
-func (v *visit) skip(resp *http.Response) {
+func (v *siteRequest) skip(resp *http.Response) {
 	defer resp.Body.Close()
 	_, err := io.CopyN(io.Discard, resp.Body, maxChallengeBytes)
 	v.open = errors.Is(err, io.EOF) && !resp.Close

@@ -80,8 +80,39 @@ func TestLoggedInConnectionServesOnlyItsUserAndSite(t *testing.T) {
 	if wg.Wait(); tries.Load() > callers {
 		t.Errorf("%d callers logged in %d times", callers, tries.Load())
 	}
-	if got, _, err := send(t, r.Client(Access{}), "POST", "http://wiki.corp.test/", strings.NewReader(" data")); got != "secret data" {
-		t.Errorf("POST = %q, %v", got, err)
+}
+
+// The first request logs a connection in, and the others must not be let onto it.
+func TestWhoseRequestsAreSigned(t *testing.T) {
+	hop, _ := ntlmSite(t)
+	r := routerFor(t, hop, siteLogin("right"))
+	for _, tt := range []struct {
+		asked, method, field, sender string
+		want                         string // the page, or words of the refusal
+	}{
+		{"http://wiki.corp.test/", "POST", "Origin", "http://wiki.corp.test", "secret data"},
+		{"http://wiki.corp.test/", "POST", "Referer", "http://sso.corp.test/form", "secret data"},
+		{"http://other.test/", "GET", "Referer", "http://other.test/", "secret"},
+		{"https://other.test/", "GET", "Referer", "http://wiki.corp.test/in-another-tab", "secret"},
+		{"http://other.test/", "POST", "Origin", "http://other.test", "not listed"},
+		{"http://other.test/", "POST", "Origin", "null", "not listed"},
+		{"http://other.test/", "DELETE", "Accept", "*/*", "not listed"},
+		{"https://wiki.corp.test/", "GET", "Accept", "*/*", "over plain http"},
+		{"https://wiki.corp.test/", "GET", "Referer", "https://wiki.corp.test/", "over plain http"},
+	} {
+		req, _ := http.NewRequestWithContext(t.Context(), tt.method, "http://wiki.corp.test/", strings.NewReader(" data"))
+		req.Header.Set(tt.field, tt.sender)
+		c := r.Client(Access{})
+		c.StartAt(mustParse(t, tt.asked))
+		resp, event, err := c.Sibling().Do(req)
+		if err != nil {
+			t.Fatal(err)
+		}
+		body, _ := io.ReadAll(resp.Body)
+		resp.Body.Close()
+		if got := fmt.Sprint(string(body), event.Failure); !strings.Contains(got, tt.want) {
+			t.Errorf("%+v got %q", tt, got)
+		}
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/route/auth"
 	"pacfetch/pac"
 )
 
@@ -94,9 +95,7 @@ func (l link) socks4(ctx context.Context, conn net.Conn, host string, port uint1
 	}
 	beginStage(ctx, "tunnel")
 	request := append(binary.BigEndian.AppendUint16([]byte{4, 1}, port), ip.AsSlice()...)
-	if account := l.router.proxy(l.hop).account; account != nil {
-		request = append(request, account.user...)
-	}
+	request = append(request, l.account().user...)
 	reply, err := l.ask(ctx, conn, append(append(request, 0), name...), 0, 8)
 	switch {
 	case err != nil:
@@ -152,9 +151,11 @@ func (l link) socks5(ctx context.Context, conn net.Conn, host string, port uint1
 
 func (l link) greetSOCKS5(ctx context.Context, conn net.Conn, host string) error {
 	const none, password = 0, 2
-	account := l.router.proxy(l.hop).account
+	// A proxy that is offered a password may insist on it, so it is offered only one that is set or that it has asked for.
+	account := l.account()
+	offers := account.user+account.password != "" || l.router.proxy(l.hop).wantsLogin.Load()
 	greeting := []byte{5, 1, none}
-	if account != nil {
+	if offers {
 		greeting = []byte{5, 2, none, password}
 	}
 	reply, err := l.ask(ctx, conn, greeting, 5, 2)
@@ -163,13 +164,18 @@ func (l link) greetSOCKS5(ctx context.Context, conn net.Conn, host string) error
 	}
 	beginStage(ctx, "authentication")
 	switch {
-	case account == nil:
-		return noPasswordError(l.hop, host, "user name and password")
+	case !offers:
+		return account.lacking(account.addr, host, socksLogin, auth.ErrNoPassword)
 	case reply[1] != password:
 		return fail.New(fail.ProxyAuth, "%v wants a login for %s by a method that pacfetch lacks", l.hop, host).
 			WithFix("ask its administrator to allow user name and password")
 	}
-	return account.use(ctx, host, func(user, secret string) error {
+	p, err := account.find(ctx, account.addr)
+	if err != nil {
+		return account.lacking(account.addr, host, socksLogin, err)
+	}
+	return account.guarded(ctx, p, account.addr, host, func(context.Context, bool) error {
+		user, secret := p.User, p.Secret
 		if len(user) > 255 || len(secret) > 255 {
 			return fail.New(fail.ProxyAuth, "the login for %v is longer than the 255 bytes that SOCKS5 allows", l.hop)
 		}

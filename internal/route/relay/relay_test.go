@@ -124,13 +124,13 @@ func TestTunnelKeepsEarlyBytesAndHalfClose(t *testing.T) {
 	}()
 	for _, sniff := range []bool{false, true} {
 		r, _ := start(t, route.Config{}, route.Access{Private: true}, Options{Sniff: sniff})
-		conn, reader := talk(t, r, "CONNECT "+server.Addr().String()+" HTTP/1.1\r\nHost: x\r\nAUTH\r\n\r\nearly")
+		conn, reader := talk(t, r, "CONNECT "+server.Addr().String()+" HTTP/1.1\r\nHost: x\r\nAUTH\r\n\r\n\x16early") // it opens as TLS does
 		if status, body := response(t, reader, "CONNECT"); status != 200 {
 			t.Fatalf("CONNECT: %d %s", status, body)
 		}
 		fmt.Fprint(conn, " late")
 		_ = conn.CloseWrite()
-		if got, err := io.ReadAll(reader); string(got) != "got early late" {
+		if got, err := io.ReadAll(reader); string(got) != "got \x16early late" {
 			t.Errorf("sniff %t: read %q, %v", sniff, got, err)
 		}
 	}

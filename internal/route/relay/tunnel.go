@@ -85,7 +85,14 @@ func (r *Relay) carriesHTTP(conn net.Conn, reader *bufio.Reader) bool {
 	}
 	_ = conn.SetReadDeadline(time.Now().Add(limit))
 	defer func() { _ = conn.SetReadDeadline(time.Time{}) }()
-	if first, err := reader.Peek(1); err != nil || first[0] < 'A' || first[0] > 'Z' {
+	const tlsHandshake = 0x16
+	first, err := reader.Peek(1)
+	switch {
+	case err != nil:
+		return false
+	case r.opts.Sniff: // a browser speaks nothing else, and a script may name any method
+		return first[0] != tlsHandshake
+	case first[0] < 'A' || first[0] > 'Z':
 		return false
 	}
 	head, _ := reader.Peek(len("OPTIONS /"))

@@ -163,6 +163,27 @@ func TestWrongPasswordIsNotRepeated(t *testing.T) {
 	}
 }
 
+func TestChangedPasswordDoesNotLockTheAccount(t *testing.T) {
+	t.Parallel()
+	w := newWeb(t)
+	var hosts, urls []string
+	for i := range 10 {
+		hosts = append(hosts, fmt.Sprintf("h%d.test", i))
+		urls = append(urls, w.secure.URL(hosts[i], "/"))
+	}
+	squid := w.squid(t, testnet.SquidOptions{Hosts: hosts, NTLM: true, NTLMPassword: "old"})
+	u := w.user(t, testnet.Routes{"*": squid.Hop})
+	u.Setenv("PACFETCH_PROXY_AUTH", `CORP\clerk:old`)
+	c := u.MCP()
+	wantWords(t, c.Call("fetch", testnet.Args{"url": w.secure.URL("squid.test", "/")}).Text, "Served to")
+	squid.ChangePassword(t, "new")
+	wantWords(t, c.Call("fetch_many", testnet.Args{"urls": urls}).Text, "rejected the password")
+	wantWords(t, c.Call("health", nil).Text, "rejected the password")
+	if n := squid.FailedLogons(); n == 0 || n > 2 {
+		t.Errorf("the change cost %d failed logons, want one or two", n)
+	}
+}
+
 func TestCredentialsTiedToProxies(t *testing.T) {
 	t.Parallel()
 	w := newWeb(t)

@@ -271,3 +271,20 @@ func TestOtherEnginesSayThatTheyCannotIdentify(t *testing.T) {
 		wantPage(t, u.Fetch(n.plain.URL("wiki.direct.test", "/"), flags...), "wiki.direct.test", "DIRECT")
 	}
 }
+
+func TestSitePasswordDoesNotGoDownToHTTP(t *testing.T) {
+	eachEngine(t, func(t *testing.T, engine string) {
+		n, outside := newIntranet(t, "Basic"), newWeb(t)
+		u := outside.user(t, testnet.Routes{"*": openProxy(t).Hop})
+		listSites(u, awkwardPassword, "wiki.test")
+		page := n.plain.URL("wiki.test", "/")
+		outside.Handle("/refresh", testnet.HTML(`<meta http-equiv=refresh content="0;url=`+page+`">`))
+		for _, path := range []string{redirectTo(page), "/refresh"} {
+			u.Fetch(outside.secure.URL("wiki.test", path), "--engine", engine)
+		}
+		if len(n.plain.Visits("/")) == 0 || n.passwordTries() > 0 {
+			t.Errorf("the plain site got %v, want requests with no password", n.plain.Visits("/"))
+		}
+		wantWords(t, u.Fetch(page, "--engine", engine).Content, "Served to wiki.test")
+	})
+}

@@ -150,3 +150,30 @@ func TestHostLists(t *testing.T) {
 		wantNone(t, strings.ToLower(fmt.Sprint(proxy.Requests())), "b.test")
 	})
 }
+
+// A proxy on this machine dials this machine's services for a name that resolves to them.
+func TestLocalProxyIsNoWayToPrivateHosts(t *testing.T) {
+	eachEngine(t, func(t *testing.T, engine string) {
+		for _, proxy := range []*testnet.Proxy{openProxy(t), testnet.NewSOCKS5Proxy(t, testnet.ProxyOptions{})} {
+			w := newWeb(t)
+			u := w.user(t, testnet.Routes{"*": proxy.Hop})
+			c := u.MCP("--engine", engine, "--allow-private", "open.direct.test")
+			fetch := func(url string) string { return c.Call("fetch", testnet.Args{"url": url}).Text }
+			closed := w.plain.URL("dev.direct.test", "/closed")
+			wantWords(t, fetch(closed), "error: policy", "resolves to 127.0.0.1")
+			wantWords(t, fetch(w.plain.URL("a.test", redirectTo(closed))), "error: policy")
+			if engine == "servo" {
+				w.Handle("/odd", testnet.HTML(testnet.Article("Odd", `<script>const r = new XMLHttpRequest(); r.open("GET", "`+closed+`", false); r.send()</script>`)))
+				wantWords(t, fetch(w.plain.URL("a.test", "/odd")), "harbour")
+			}
+			if visits := w.plain.Visits("/closed"); len(visits) > 0 {
+				t.Errorf("%s: the private service got %v", proxy.Hop, visits)
+			}
+			wantWords(t, fetch(w.plain.URL("open.direct.test", "/")), "Served to")
+			wantWords(t, fetch(w.secure.URL("secure.direct.test", "/")), "Served to")
+			if u.DNS.Asked("secure.direct.test") {
+				t.Error("an https name was looked up")
+			}
+		}
+	})
+}

@@ -2,6 +2,7 @@ package testnet
 
 import (
 	"context"
+	"errors"
 	"net"
 	"slices"
 	"strings"
@@ -82,4 +83,12 @@ func (d *DNS) Asked(name string) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return slices.Contains(d.asked, name)
+}
+
+// A test's own process asks no name server, so that no lookup leaves the machine.
+func init() {
+	net.DefaultResolver.PreferGo = true
+	net.DefaultResolver.Dial = func(context.Context, string, string) (net.Conn, error) {
+		return nil, errors.New("the tests have no name server")
+	}
 }

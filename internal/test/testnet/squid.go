@@ -144,7 +144,21 @@ func ntlmHelper(t testing.TB, dir, password string) string {
 	check(t, err)
 	path := filepath.Join(dir, "ntlm-helper") // Squid's user may not read the module's folder
 	check(t, os.WriteFile(path, program, 0o755))
-	return fmt.Sprintf("%s %x", path, password)
+	return path + " " + WriteFile(t, dir, ntlmPasswordFile, password)
+}
+
+const ntlmPasswordFile = "ntlm-password"
+
+// ChangePassword replaces SquidOptions.NTLMPassword.
+func (s *Squid) ChangePassword(t testing.TB, password string) {
+	t.Helper()
+	WriteFile(t, s.dir, ntlmPasswordFile, password)
+}
+
+// FailedLogons counts the wrong passwords that NTLM has been given.
+func (s *Squid) FailedLogons() int {
+	marks, _ := os.ReadFile(filepath.Join(s.dir, ntlmPasswordFile+".failures")) // absent until there is one
+	return len(marks)
 }
 
 var ntlmHelperProgram = sync.OnceValues(func() ([]byte, error) {
