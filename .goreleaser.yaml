@@ -21,6 +21,7 @@ archives:
     files:
       - LICENSE
       - README.md
+      - CHANGELOG.md
       - docs/*.md
       - src: .release/NOTICES
         strip_parent: true

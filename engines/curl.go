@@ -78,7 +78,7 @@ func (t curlTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	event := t.client.Last()
 	resp, err := parseCurlOutput(out.Stdout)
-	if event.Failure != nil && (event.Status == 0 || out.Code != 0 && err != nil) {
+	if event.IsFault() && (event.Status == 0 || out.Code != 0 && err != nil) {
 		return nil, event.Failure
 	}
 	switch {
@@ -154,7 +154,7 @@ func (t curlTransport) explain(req *http.Request, hop string, out child.Output) 
 	host := req.URL.Host
 	// curl does not say whose fault a bad answer is, and our own request can.
 	if wasCut(out) {
-		if _, err := probe(req.Context(), t.client, http.MethodHead, Request{URL: req.URL}); fail.Is(err, fail.HTTP) || fail.Is(err, fail.TLS) {
+		if err := Probe(req.Context(), t.client, req.URL); fail.Is(err, fail.HTTP) || fail.Is(err, fail.TLS) {
 			return err
 		}
 	}
@@ -164,7 +164,7 @@ func (t curlTransport) explain(req *http.Request, hop string, out child.Output) 
 	switch out.Code {
 	case 35, 51, 58, 59, 60, 83, 90, 91: // TLS
 		// curl does not name the issuer, and our own handshake can.
-		if _, err := probe(req.Context(), t.client, http.MethodHead, Request{URL: req.URL}); fail.Is(err, fail.TLS) || fail.Is(err, fail.Connect) {
+		if err := ProbeTLS(req.Context(), t.client, req.URL); fail.Is(err, fail.TLS) || fail.Is(err, fail.Connect) {
 			return err
 		}
 		return fail.New(fail.TLS, "curl's TLS to %s via %s failed: %s", host, hop, out.Complaint()).

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"pacfetch/internal/child"
+	"pacfetch/internal/cookie"
+	"pacfetch/internal/login"
 	"pacfetch/internal/route"
 )
 
@@ -34,8 +36,11 @@ type Traits struct {
 	Browser  bool // it runs scripts and takes screenshots
 	Snapshot bool // it gives the accessibility tree
 	Stealth  bool // it is the best choice against a bot challenge
-	// Hasty means that it cannot wait for a script's promise.
-	Hasty bool
+	// SingleAnswer means that a load gives one answer, at once: it cannot wait for
+	// a script's promise or tell a status, and a picture takes a load of its own.
+	SingleAnswer bool
+	// RefusesWrites means that it obeys Request.ReadOnly.
+	RefusesWrites bool
 }
 
 // A Request asks for one page.
@@ -49,13 +54,13 @@ type Request struct {
 	// Reserve, if not nil, is called before a body grows to size bytes, and may wait for memory.
 	Reserve func(ctx context.Context, size int64) error
 
-	// Session names the browser session whose login is in Jar. A browser that
-	// keeps sessions starts from that login, and keeps what the page renews.
-	Session string
+	// Login is the session's, or nil. The engine starts from it, and leaves in it what the site renews.
+	Login *login.Loan
 
-	// Jar and Wrap are for the engines that keep no sessions, and may be nil.
-	// Wrap is given the transport that sends each request of a redirect chain.
-	Jar  http.CookieJar
+	// These three are for the engines that are no browsers, and may be nil. Jar is Login's, if there is one.
+	// From is the page that sent the reader on to URL. Wrap is given the transport that sends each request of a redirect chain.
+	Jar  *cookie.Jar
+	From *url.URL
 	Wrap func(http.RoundTripper) http.RoundTripper
 
 	// The rest is for browsers.
@@ -64,8 +69,12 @@ type Request struct {
 	Await  time.Duration // to wait at most, for content that scripts add later
 
 	Screenshot, FullPage, Snapshot bool
-	// WithPage has no effect: the Body always comes beside a Screenshot.
-	WithPage bool
+
+	// ReadOnly lets the page send only GET and HEAD from when JS starts, and keeps JS from changing Login.
+	// It is only for an engine that RefusesWrites.
+	ReadOnly bool
+	// MayVisit, if not nil, says where the page may lead the browser. Not every browser can be held to it.
+	MayVisit func(*url.URL) bool
 
 	sandbox func(argv, writable []string) []string // set by Confined
 }
@@ -87,6 +96,8 @@ type Response struct {
 	Notes []string
 	// Warnings are the engine's reasons to doubt that this is the whole page.
 	Warnings []string
+	// AsGuest means that the engine could not show the request's login to the page where it ended up.
+	AsGuest bool
 }
 
 // ErrNotPage means that a browser was sent to something other than HTML, of

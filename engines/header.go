@@ -2,8 +2,6 @@ package engines
 
 import (
 	"net/http"
-	"slices"
-	"strings"
 )
 
 // Portable returns the fields of h that may follow a redirect to another
@@ -16,12 +14,4 @@ func Portable(h http.Header) http.Header {
 		}
 	}
 	return kept
-}
-
-// looksSecret reports whether a field's name suggests a credential.
-func looksSecret(name string) bool {
-	name = strings.ToLower(name)
-	return slices.ContainsFunc([]string{
-		"auth", "cookie", "token", "key", "secret", "session", "pass", "credential", "sign", "jwt", "srf", "access",
-	}, func(word string) bool { return strings.Contains(name, word) })
 }

@@ -137,7 +137,7 @@ func (w walk) request(ctx context.Context, u *url.URL) *http.Request {
 		maps.Copy(header, Portable(w.Header))
 	}
 	if w.Jar != nil {
-		if kept := cookie.Header(w.Jar.Cookies(u)); kept != "" {
+		if kept := w.Jar.Header(u, w.From); kept != "" {
 			header["Cookie"] = []string{strings.Join(append(slices.Clip(header["Cookie"]), kept), "; ")}
 		}
 	}

@@ -1,37 +1,22 @@
 package engines
 
 import (
-	"bytes"
 	"context"
 	"net/http"
+	"net/url"
 
-	"golang.org/x/net/html"
-	"golang.org/x/net/html/atom"
-
-	"pacfetch/internal/cookie"
 	"pacfetch/internal/route"
 )
 
-// NewJar returns an empty cookie jar.
-func NewJar() http.CookieJar { return new(cookie.Jar) }
-
-// probe asks the built-in engine what another engine cannot see or will not
-// say. Like that engine it has no site's login, and it stays out of client's trace.
-func probe(ctx context.Context, client *route.Client, method string, req Request) (*Response, error) {
+// Probe has the built-in engine explain why another has failed to load u. It returns nil if it meets no fault.
+// It asks only for the head, with no login or cookie, and stays out of client's trace.
+func Probe(ctx context.Context, client *route.Client, u *url.URL) error {
 	sibling := client.Anonymous()
-	if req.Wrap, req.Reserve = nil, nil; req.Session == "" {
-		req.Jar = NewJar()
-	}
-	return walk{client: sibling, transport: sibling, method: method, Request: req}.follow(ctx)
+	_, err := walk{client: sibling, transport: sibling, method: http.MethodHead, Request: Request{URL: u}}.step(ctx, u)
+	return err
 }
 
-// titleOf returns the text of a page's first title element, in the page's own encoding.
-func titleOf(page []byte) []byte {
-	z := html.NewTokenizer(bytes.NewReader(page))
-	for token := z.Next(); token != html.ErrorToken; token = z.Next() {
-		if name, _ := z.TagName(); token == html.StartTagToken && atom.Lookup(name) == atom.Title && z.Next() == html.TextToken {
-			return bytes.TrimSpace(z.Text())
-		}
-	}
-	return nil
+// ProbeTLS is Probe for a site that was never asked for u, as its handshake failed. It does not ask for u either.
+func ProbeTLS(ctx context.Context, client *route.Client, u *url.URL) error {
+	return Probe(ctx, client, &url.URL{Scheme: u.Scheme, Host: u.Host, Path: "/"})
 }

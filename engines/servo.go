@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"pacfetch/internal/child"
-	"pacfetch/internal/cookie"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
 	"pacfetch/internal/route/relay"
@@ -37,7 +36,7 @@ const (
 	servoExitTimeout = 75
 )
 
-func (servo) Traits() Traits { return Traits{Name: "servo", Browser: true, Hasty: true} }
+func (servo) Traits() Traits { return Traits{Name: "servo", Browser: true, SingleAnswer: true} }
 
 func (s servo) Version(ctx context.Context) (string, error) {
 	number, path, err := s.version(ctx)
@@ -60,20 +59,23 @@ func (s servo) Fetch(ctx context.Context, client *route.Client, req Request) (*R
 	if !req.Screenshot {
 		return s.render(ctx, client, req)
 	}
-	// One run gives a picture or the page, not both, and only the page tells what the picture shows.
-	resp, failure := s.render(ctx, client, req)
-	if resp == nil {
-		return nil, failure
-	}
+	// A load gives a picture or the page, and only the page tells what the picture shows. The picture
+	// comes first, as it is what was asked for, and a site may not give its answer twice.
 	png, err := s.load(ctx, client, req, maxScreenshot, "")
 	if err != nil {
 		return nil, err
 	}
-	if req.JS != "" {
-		resp.Notes = append(resp.Notes, "servo took the screenshot in a separate load, without the script")
+	_, pictured := client.Follow(req.URL)
+	resp, err := s.render(ctx, client, req)
+	if resp == nil {
+		return nil, err
 	}
 	resp.Screenshot = png
-	return resp, failure
+	resp.Notes = append(resp.Notes, "servo loaded the page twice: first for the picture, and then for its text and any js")
+	if pictured.Status != 0 && pictured.Status != resp.Status {
+		resp.Warnings = append(resp.Warnings, fmt.Sprintf("the picture is of another answer, which had the status %d", pictured.Status))
+	}
+	return resp, err
 }
 
 // load has servo-fetch load req's page, and returns the value of script there
@@ -97,13 +99,13 @@ func (s servo) load(ctx context.Context, client *route.Client, req Request, maxO
 	}
 	defer s.Spare.prepare(s.program, client.Router().AllRoots(), in)
 	// A spare can neither hand cookies back nor be given files in its sandbox.
-	if script != "" && req.Session == "" {
+	if script != "" && req.Login == nil {
 		if output, used, err := s.loadInSpare(ctx, client, req, in, e); used {
 			return output, err
 		}
 	}
-	if jar, ok := req.Jar.(*cookie.Jar); ok && req.Session != "" {
-		dir, args, giveBack, err := lendCookies(jar, req.URL)
+	if req.Login != nil {
+		dir, args, giveBack, err := lendCookies(req.Login.Jar, req.URL)
 		if err != nil {
 			return nil, fail.New(fail.Engine, "cannot pass the session's cookies to servo-fetch: %w", err).WithFix("check that the temporary folder can be written")
 		}
@@ -144,7 +146,7 @@ func (s servo) loadInSpare(ctx context.Context, client *route.Client, req Reques
 func (servo) failure(client *route.Client, req Request, timedOut bool, complaint string) error {
 	_, event := client.Follow(req.URL)
 	switch {
-	case event.Failure != nil:
+	case event.IsFault():
 		return event.Failure
 	case timedOut:
 		return route.Describe(context.DeadlineExceeded, req.URL.Host, event.Hop)
@@ -185,9 +187,9 @@ func servoHeaders(req Request) (map[string]string, error) {
 	if req.URL.Scheme == "http" {
 		header = Portable(header)
 	}
-	given := make(map[string]string)
+	given, harmless := make(map[string]string), Portable(header)
 	for name, values := range header {
-		if looksSecret(name) {
+		if harmless[name] == nil {
 			return nil, fail.New(fail.Unsupported, "servo cannot keep the %s header private over https", name).
 				WithFix("use the http, curl or agent-browser engine")
 		}

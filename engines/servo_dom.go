@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
@@ -63,21 +62,18 @@ func (s servo) render(ctx context.Context, client *route.Client, req Request) (*
 }
 
 func (s servo) renderOnce(ctx context.Context, client *route.Client, req Request) (*Response, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	witness := startWitness(ctx, client, req)
 	report, err := s.runScript(ctx, client, req)
-	if fail.Is(err, fail.Timeout) && witness.sawPage() {
-		err = fail.New(fail.Timeout, "%s sent its page, but servo timed out running it", req.URL.Host).
-			WithFix("a script may be in an endless loop, or a part of the page may never arrive; try the http engine, which runs no scripts")
+	if _, event := client.Follow(req.URL); fail.Is(err, fail.Timeout) && event.Failure == nil && event.Hop != "" {
+		err = fail.New(fail.Timeout, "%s was reached via %s, but servo timed out on its page", req.URL.Host, event.Hop).
+			WithFix("the site may be slow, a script may be in an endless loop, or a part of the page may never arrive; " +
+				"try the http engine, which runs no scripts")
 	}
 	if err != nil {
 		return nil, err
 	}
-	defer time.AfterFunc(witnessGrace, cancel).Stop()
 	u, err := weburl.Resolve(req.URL, report.URL)
 	if err != nil || report.isErrorPage() {
-		return nil, s.whyNoPage(client, req.URL, report, witness)
+		return nil, s.whyNoPage(ctx, client, req.URL, report)
 	}
 	event, _ := client.Outcome(u)
 	if _, first := client.Follow(req.URL); first.Failure != nil && first.Failure.Kind == fail.Blocked {
@@ -96,10 +92,11 @@ func (s servo) renderOnce(ctx context.Context, client *route.Client, req Request
 	if err := report.check(req); err != nil {
 		return nil, err
 	}
-	if resp.Status == 0 {
-		err = witness.testify(resp)
+	if resp.AsGuest = isGuestAt(req.Login, req.URL, u); resp.AsGuest {
+		resp.Warnings = append(resp.Warnings, "servo was led to "+u.Host+", and cannot take the session's cookies there, "+
+			"so this is the guest's page; fetch that address itself, or use another engine")
 	}
-	return resp, err
+	return resp, nil
 }
 
 // runScript loads the page and runs req.JS in it. eval gives the value of any
@@ -150,7 +147,7 @@ func (r domReport) check(req Request) error {
 }
 
 // whyNoPage finds the cause behind servo's error page, which names none that can be trusted.
-func (s servo) whyNoPage(client *route.Client, u *url.URL, report domReport, witness *witness) error {
+func (s servo) whyNoPage(ctx context.Context, client *route.Client, u *url.URL, report domReport) error {
 	u, event := client.Follow(u)
 	if event.Failure != nil {
 		return event.Failure
@@ -163,7 +160,11 @@ func (s servo) whyNoPage(client *route.Client, u *url.URL, report domReport, wit
 		return fail.New(fail.Engine, "servo-fetch made no request for %s: %.200q", u.Host, strings.TrimSpace(report.Text)).
 			WithFix("it must be version " + oldestServo + " or newer; run `pacfetch health`")
 	}
-	if _, err := witness.about(u); err != nil {
+	probe := Probe
+	if report.Title == "Certificate error" {
+		probe = ProbeTLS
+	}
+	if err := probe(ctx, client, u); err != nil {
 		return err
 	}
 	if report.Title == "Certificate error" {

@@ -67,7 +67,7 @@ type fetchArgs struct {
 func (c core) fetch(ctx context.Context, req *mcp.CallToolRequest, args fetchArgs) *mcp.CallToolResult {
 	return pageResult(c.Fetcher.Fetch(ctx, fetch.Request{
 		URL: args.URL, Format: args.Format, Find: args.Find, Selector: args.Selector, Charset: args.Charset,
-		Section: args.Section, NoLinks: isFalse(args.Links), Session: args.Session, Fit: true,
+		Section: args.Section, NoLinks: isFalse(args.Links), Session: args.Session, Fit: true, ReadOnly: true,
 		StartIndex: args.StartIndex, MaxLength: cmp.Or(args.MaxLength, defaultLength(req)),
 		Screenshot: args.Screenshot, FullPage: args.FullPage, JS: args.JS, Settle: duration(args.Settle, time.Millisecond),
 		Engine: args.Engine, Headers: args.Headers, UserAgent: args.UserAgent,

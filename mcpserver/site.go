@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -13,11 +14,13 @@ import (
 )
 
 type siteArgs struct {
-	URL       string `json:"url"`
-	Find      string `json:"find,omitempty"`
-	MaxPages  int    `json:"maxPages,omitempty" jsonschema:"Default 200"`
-	MaxLength int    `json:"maxLength,omitempty"`
-	Session   string `json:"session,omitempty"`
+	URL       string  `json:"url"`
+	Find      string  `json:"find,omitempty"`
+	MaxPages  int     `json:"maxPages,omitempty" jsonschema:"Default 200"`
+	MaxLength int     `json:"maxLength,omitempty"`
+	Session   string  `json:"session,omitempty"`
+	Timeout   float64 `json:"timeout,omitempty" jsonschema:"Seconds"`
+	Fresh     bool    `json:"fresh,omitempty"`
 }
 
 func addSiteTool(server *mcp.Server, fetcher *fetch.Fetcher) {
@@ -31,7 +34,7 @@ func addSiteTool(server *mcp.Server, fetcher *fetch.Fetcher) {
 		report, stop := reportProgress(ctx, req)
 		defer stop()
 		return siteResult(site.Job{
-			Start: fetch.Request{URL: args.URL, Session: args.Session},
+			Start: fetch.Request{URL: args.URL, Session: args.Session, Timeout: duration(args.Timeout, time.Second), Fresh: args.Fresh},
 			Find:  args.Find, MaxPages: args.MaxPages, MaxLength: args.MaxLength, Progress: report,
 		}.Run(ctx, fetcher))
 	})

@@ -33,6 +33,7 @@ type Entry struct {
 	host string
 	// id is the URL without its login, and path is set where id alone would stand for another page. See identify.
 	id, path string
+	login    string // the URL's, if it has one
 }
 
 // A List reads URLs from text that has one a line, or from a CSV or TSV table.
@@ -169,7 +170,7 @@ func (l *List) Next() (Entry, error) {
 // find returns the URL of the row that starts at first, or "" if it is not meant to have one.
 func (l *List) find(first line) (string, error) {
 	switch {
-	case isComment(first.text) && !l.isNumberedRow(first.text):
+	case isComment(first.text) && !l.isRow(first.text):
 		return "", nil
 	case first.tooLong:
 		return "", fail.New(fail.Invalid, "it is longer than %d bytes", maxLineBytes).WithFix("give one URL a line")
@@ -183,14 +184,20 @@ func (l *List) find(first line) (string, error) {
 	return l.table.pick(cells)
 }
 
-// isNumberedRow reports whether text is a row that opens with a number such as #12.
-func (l *List) isNumberedRow(text string) bool {
+// isRow reports whether text, which starts as a comment does, is a row of the table whose first cell starts so.
+func (l *List) isRow(text string) bool {
 	if l.table == nil || l.table.column == 0 {
 		return false
 	}
-	number, _, _ := strings.Cut(text, string(l.table.separator))
-	_, err := strconv.Atoi(strings.TrimPrefix(number, "#"))
-	return err == nil
+	cells, _ := splitRow(text, l.table.separator)
+	return l.table.column < len(cells) && (isTag(cells[0]) || l.table.separator != ' ' && hasScheme(unquote(cells[l.table.column])))
+}
+
+// isTag reports whether text starts with a # that is part of a word, as in #general and #12.
+func isTag(text string) bool {
+	rest, ok := strings.CutPrefix(text, "#")
+	first, _ := utf8.DecodeRuneInString(rest)
+	return ok && (unicode.IsLetter(first) || unicode.IsDigit(first)) && !hasScheme(rest)
 }
 
 // row returns the cells of the row that starts with text, taking more lines if a quoted cell goes on.
@@ -270,7 +277,7 @@ func newEntry(l line, text string, err error) Entry {
 		return Entry{Line: l.number, URL: text, id: text, Err: fail.New(fail.Invalid, "line %d: %s", l.number, e.Cause).WithFix(e.Fix)}
 	}
 	id, path := identify(text, u)
-	return Entry{Line: l.number, URL: text, host: u.Host, id: id, path: path}
+	return Entry{Line: l.number, URL: text, host: u.Host, id: id, path: path, login: u.User.String()}
 }
 
 // excerpt returns the start of a bad line, without the login of any URL in it.
@@ -310,6 +317,9 @@ func isBlank(text string) bool {
 }
 
 func isComment(text string) bool {
-	text = strings.TrimPrefix(trimSpace(text), `"`)
-	return strings.HasPrefix(text, "#") || strings.HasPrefix(text, "// ") || strings.HasPrefix(text, "```")
+	start := strings.TrimPrefix(trimSpace(text), `"`)
+	if isTag(start) && len(urlCells(text)) > 0 { // a row, even with no header
+		return false
+	}
+	return strings.HasPrefix(start, "#") || strings.HasPrefix(start, "// ") || strings.HasPrefix(start, "```")
 }

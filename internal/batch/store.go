@@ -3,7 +3,6 @@ package batch
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/binary"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
@@ -15,9 +14,10 @@ import (
 	"sync"
 	"time"
 
-	"pacfetch/internal/browser"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch"
+	"pacfetch/internal/login"
+	"pacfetch/internal/memo"
 	"pacfetch/internal/page"
 	"pacfetch/internal/weburl"
 )
@@ -37,17 +37,9 @@ type Store struct {
 	manifests []*os.File
 	saved     map[uint64]place
 
-	mu sync.Mutex // held from writing a page until its line is written
-}
+	digests memo.Cache[string, []byte]
 
-// A Shape is what is asked of each page. Pages of another shape are other files.
-type Shape struct {
-	Format    page.Format
-	Selector  string
-	MaxLength int
-	Charset   string
-	// Session names the login that pages are fetched with. It is empty for none.
-	Session string
+	mu sync.Mutex // held from writing a page until its line is written
 }
 
 type place struct {
@@ -61,9 +53,10 @@ type place struct {
 // already at work there is refused.
 func OpenStore(dir string, shape Shape, shard Shard) (*Store, error) {
 	if shape.Session != "" {
-		shape.Session = cmp.Or(strings.ToLower(strings.TrimSpace(shape.Session)), browser.DefaultSession)
+		shape.Session = cmp.Or(strings.ToLower(strings.TrimSpace(shape.Session)), login.DefaultSession)
 	}
 	s := &Store{dir: dir, shape: shape, saved: make(map[uint64]place)}
+	s.digests.Limit = maxDigests
 	if shard.Count > 1 {
 		s.part = fmt.Sprintf(".%d-of-%d", shard.Index, shard.Count)
 	}
@@ -164,22 +157,6 @@ func (s *Store) Close() error {
 		f.Close()
 	}
 	return writeError(s.manifests[0].Name(), compact(s.manifests[0]))
-}
-
-// key must stay the same in every release, or saved pages would be fetched again.
-func (s *Store) key(e Entry) uint64 {
-	asked := fmt.Appendf(nil, "%s\n%s\n%s\n%d", e.id, s.shape.Format, s.shape.Selector, s.shape.MaxLength)
-	if s.shape.Charset != "" {
-		asked = fmt.Appendf(asked, "\ncharset=%s", strings.ToLower(s.shape.Charset))
-	}
-	if s.shape.Session != "" {
-		asked = fmt.Appendf(asked, "\nsession=%s", s.shape.Session)
-	}
-	if e.path != "" {
-		asked = fmt.Appendf(asked, "\npath=%s", e.path)
-	}
-	sum := sha256.Sum256(asked)
-	return binary.BigEndian.Uint64(sum[:])
 }
 
 // lists reports whether an earlier run claims to have saved e.

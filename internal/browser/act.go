@@ -114,7 +114,7 @@ type settled struct {
 
 // act does action, once, and waits for what it sets off.
 func (s *session) act(ctx context.Context, accept bool, action func() error) error {
-	s.view.resetTrace()
+	s.view.client.Reset()
 	before := s.here.Document
 	err := retry(ctx, func() error {
 		_, err := callScript[struct{}](ctx, s.view, "watch", driver.Object{"accept": accept})

@@ -31,7 +31,7 @@ type arrival struct {
 
 // load goes to u and waits for it. An error means that the tab did not get there, or cannot be read.
 func (v *view) load(ctx context.Context, u *url.URL) (arrival, error) {
-	v.resetTrace()
+	v.client.Reset()
 	v.client.StartAt(u)
 	err := v.Open(ctx, u)
 	refused, _ := errors.AsType[*driver.LoadError](err)
@@ -129,9 +129,13 @@ func (v *view) judge(ctx context.Context, asked *url.URL, state pageState) arriv
 	if doc.URL != state.Source && doc.URL != withoutFragment(u) {
 		doc = driver.Document{}
 	}
-	a.url, a.hop, a.header = u, cmp.Or(event.Hop, v.hops[weburl.Origin(u)]), doc.Header
+	earlierHop, relayed := v.client.HopTo(u)
+	a.url, a.hop, a.header = u, cmp.Or(event.Hop, earlierHop), doc.Header
 	a.Status = cmp.Or(state.Status, doc.Status, event.Status)
 	switch block := v.blockOnWay(asked, u); {
+	case !relayed && !state.Broken && !v.Attached:
+		a.pageState = pageState{Document: state.Document, URL: state.URL, Broken: true}
+		a.failure = errPastRelay(v.name, u)
 	case block.Failure != nil:
 		a.failure, a.hop = block.Failure, block.Hop
 	case event.Failure != nil && (state.Broken || !event.Tunnel):
@@ -148,6 +152,11 @@ func (v *view) judge(ctx context.Context, asked *url.URL, state pageState) arriv
 			WithFix("try again; if it keeps happening, the site or a firewall is cutting it")
 	}
 	return a
+}
+
+func errPastRelay(browser string, u *url.URL) error {
+	return fail.New(fail.Engine, "%s loaded %s without going through pacfetch, so neither the route nor the destination policy held", browser, u.Host).
+		WithFix("a policy or an extension may be setting its proxy; use another browser or engine")
 }
 
 func (a arrival) route() string { return cmp.Or(a.hop, "an unknown route") }
@@ -220,7 +229,7 @@ func (v *view) whyBroken(ctx context.Context, u *url.URL, a arrival) error {
 	}
 	switch {
 	case driver.Mentions(code, "CERT", "SSL", "SEC_ERROR", "NSSFAILURE", "PKIX"):
-		if err := v.handshake(ctx, u); fail.Is(err, fail.TLS) {
+		if err := engines.ProbeTLS(ctx, v.client, u); fail.Is(err, fail.TLS) { // which names the issuer
 			return err
 		}
 		return fail.New(fail.TLS, "%s does not accept the TLS of %s: %.100s", v.name, where, a.Code).
@@ -234,19 +243,6 @@ func (v *view) whyBroken(ctx context.Context, u *url.URL, a arrival) error {
 	}
 	return fail.New(fail.Connect, "%s could not load %s: %.200s", v.name, where, cmp.Or(a.Code, "it shows its error page")).
 		WithFix("try again, or run health on the URL")
-}
-
-// handshake gets the built-in engine's account of u's TLS, which names the issuer.
-func (v *view) handshake(ctx context.Context, u *url.URL) error {
-	req, err := http.NewRequestWithContext(ctx, http.MethodHead, weburl.Origin(u), nil)
-	if err != nil {
-		return err
-	}
-	resp, err := v.client.Sibling().RoundTrip(req)
-	if err == nil {
-		_ = resp.Body.Close()
-	}
-	return err
 }
 
 // remarks says what the page lacks. Only origins that the page itself asked

@@ -1,11 +1,8 @@
 package browser
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"maps"
-	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -13,7 +10,6 @@ import (
 	"pacfetch/engines"
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
-	"pacfetch/internal/page"
 	"pacfetch/internal/route"
 )
 
@@ -96,17 +92,11 @@ func (e *engine) Fetch(ctx context.Context, client *route.Client, req engines.Re
 }
 
 func (e *engine) attempt(ctx context.Context, client *route.Client, req engines.Request) (resp *engines.Response, ranScript bool, err error) {
-	var login *driver.Login
-	if req.Session != "" {
-		if login, err = e.m.login(ctx, req.Session); err != nil {
-			return nil, false, err
-		}
-	}
 	b, err := e.take(ctx)
 	if err != nil {
 		return nil, false, err
 	}
-	end, err := b.Borrow(ctx, client, req, login)
+	lease, err := b.Borrow(ctx, client, req)
 	if fail.Is(err, fail.Unsupported) {
 		e.put(b)
 		return nil, false, err
@@ -115,41 +105,23 @@ func (e *engine) attempt(ctx context.Context, client *route.Client, req engines.
 		b.stop()
 		return nil, false, err
 	}
-	f := &oneShot{view: newView(b, client), req: req}
-	keep := e.follow(ctx, b, req.Session, login)
+	f := &oneShot{view: &view{b, client}, req: req, lease: lease}
+	f.keepLogin(ctx)
 	if resp, err = f.fetch(ctx); err != nil && ctx.Err() != nil {
 		err = f.giveUp(ctx, f.late(ctx, req.URL, err))
 	}
 	tidy, cancel := context.WithTimeout(e.m.ctx, tidyTimeout)
 	defer cancel()
-	if lost := keep(tidy); lost != nil && resp != nil {
-		resp.Notes = append(resp.Notes, "what the page renewed of the login was not kept: "+fail.From(lost, fail.Engine).Cause)
+	if f.keepLogin(tidy); f.unkept != nil && resp != nil {
+		resp.Notes = append(resp.Notes, "what the page renewed of the login was not kept: "+fail.From(f.unkept, fail.Engine).Cause)
 	}
 	// After a timeout the program may still be busy with what was asked.
-	if end(tidy) != nil || ctx.Err() != nil || errors.Is(err, driver.ErrLost) {
+	if lease.End(tidy) != nil || ctx.Err() != nil || errors.Is(err, driver.ErrLost) {
 		b.stop()
 	} else {
 		e.put(b)
 	}
 	return resp, f.ranScript, err
-}
-
-// follow returns a function that merges into a session's login what b has changed of it since. login may be nil.
-func (e *engine) follow(ctx context.Context, b *instance, session string, login *driver.Login) (keep func(context.Context) error) {
-	if login == nil {
-		return func(context.Context) error { return nil }
-	}
-	before, err := b.Export(ctx) // not login, of which a browser may refuse or round a part
-	return func(ctx context.Context) error {
-		if err != nil {
-			return err
-		}
-		after, err := b.Export(ctx)
-		if err != nil {
-			return err
-		}
-		return e.m.renew(ctx, session, after.Since(before))
-	}
 }
 
 // take returns a warm browser or a new one. The caller has a turn.
@@ -205,87 +177,4 @@ func (e *engine) close() {
 	for len(e.warm) > 0 {
 		e.remove(0).stop()
 	}
-}
-
-// A oneShot is a fetch in a borrowed tab.
-type oneShot struct {
-	*view
-	req       engines.Request
-	ranScript bool
-}
-
-func (f *oneShot) fetch(ctx context.Context) (*engines.Response, error) {
-	a, err := f.load(ctx, f.req.URL)
-	if err != nil {
-		return nil, err
-	}
-	resp := &engines.Response{Rendered: true, Header: make(http.Header)}
-	if a.failure == nil && !a.Broken {
-		if a, err = f.read(ctx, a, resp); err != nil {
-			return nil, err
-		}
-	} else if !a.Broken { // a proxy's notice, or the part that arrived
-		state, _ := f.state(ctx, driver.Object{"html": true})
-		a.HTML = state.HTML
-	}
-	if a.url == nil || a.failure != nil && a.Broken {
-		return nil, cmp.Or[error](a.failure, fail.New(fail.Engine, "%s left the page at %s for a blank one", f.name, f.req.URL.Host))
-	}
-	if int64(len(a.HTML)) > f.req.MaxBytes {
-		return nil, driver.TooLarge(f.req.MaxBytes)
-	}
-	if !a.Broken {
-		resp.Body = []byte(a.HTML)
-	}
-	resp.URL, resp.Status, resp.Route = a.url, a.Status, a.route()
-	maps.Copy(resp.Header, a.header)
-	resp.Header.Set("Content-Type", "text/html") // that of Body
-	// A browser drops what it has not yet parsed when a body breaks off.
-	if fail.Is(a.failure, fail.Incomplete) {
-		if body := f.Received(ctx); len(body) > 0 && int64(len(body)) <= f.req.MaxBytes {
-			resp.Body, resp.Rendered = body, false
-			resp.Header.Set("Content-Type", a.header.Get("Content-Type"))
-		}
-	}
-	resp.Notes, resp.Warnings = f.remarks(a)
-	resp.Notes = append(resp.Notes, f.Notes()...)
-	return resp, a.failure
-}
-
-// read waits as the request asks, puts what it wants of a loaded page in resp, and returns the page as it ended up.
-func (f *oneShot) read(ctx context.Context, a arrival, resp *engines.Response) (_ arrival, err error) {
-	select {
-	case <-time.After(f.req.Settle):
-	case <-ctx.Done():
-		return a, ctx.Err()
-	}
-	a, _, err = f.awaitContent(ctx, f.req.URL, func(page.Need) time.Duration { return max(f.req.Await, time.Second) })
-	switch {
-	case err != nil || a.failure != nil:
-		return a, err
-	case a.errPDF() != nil && (f.req.Screenshot || f.req.Snapshot):
-		return a, a.errPDF()
-	case !a.isHTML() && a.Status < http.StatusBadRequest && f.req.JS == "" && !f.req.Screenshot:
-		return a, fail.New(fail.Unsupported, "%.50s from %s %w", a.Type, f.req.URL.Host, engines.ErrNotPage)
-	}
-	if f.req.JS != "" && !a.Broken {
-		f.ranScript = true
-		if resp.Value, err = f.runScript(ctx, f.req.JS); err != nil {
-			return a, err
-		}
-		state, err := f.state(ctx, driver.Object{"html": true, "parts": true})
-		if err != nil {
-			return a, err
-		}
-		if a = f.judge(ctx, f.req.URL, state); a.failure != nil {
-			return a, nil
-		}
-	}
-	if f.req.Snapshot {
-		resp.Snapshot, _, err = f.tree(ctx)
-	}
-	if err == nil && f.req.Screenshot {
-		resp.Screenshot, err = f.Screenshot(ctx, f.req.FullPage)
-	}
-	return a, err
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"pacfetch/internal/fail"
 	"pacfetch/internal/weburl"
 )
 
@@ -19,10 +18,12 @@ func (m *Manager) Prepare(ctx context.Context, name, engine string) (Page, error
 }
 
 // Save stores a session's cookies and local storage. From then on they are
-// restored whenever it starts, and saved again whenever it ends.
+// restored whenever it starts, and kept up to date while it is open.
 func (m *Manager) Save(ctx context.Context, name string) (Page, error) {
 	return m.do(ctx, call{session: name, step: func(ctx context.Context, s *session, page *Page) error {
-		l, err := s.save(ctx, true)
+		s.login.mu.Lock()
+		defer s.login.mu.Unlock()
+		l, err := s.login.push(ctx, m.saved, s.name, true)
 		if err == nil {
 			page.Content = fmt.Sprintf("saved session %s (cookies: %d, sites with storage: %d)", s.name, len(l.Cookies), len(l.Origins))
 		}
@@ -38,16 +39,16 @@ func (m *Manager) End(ctx context.Context, name string, forget bool) (Page, erro
 	if err != nil {
 		return Page{}, err
 	}
-	defer s.release()
+	defer s.leave()
 	outcome := "session " + s.name + " is closed"
 	if s.view == nil {
 		outcome = "session " + s.name + " was not open"
 	}
 	if forget {
-		if err := m.withStore(ctx, func() error { return m.opts.Store.Delete(s.name) }); err != nil {
-			return Page{}, fail.New(fail.Engine, "cannot delete the saved login of session %s: %w", s.name, err).WithFix("check --state-dir")
+		if err := m.saved.Delete(ctx, s.name); err != nil {
+			return Page{}, err
 		}
-		s.login.tie(nil, nil)
+		s.login.untie()
 		outcome += ", and has no saved login now"
 	}
 	s.end("")
@@ -57,12 +58,9 @@ func (m *Manager) End(ctx context.Context, name string, forget bool) (Page, erro
 
 // end stops a browser in good order, first bringing its saved login up to date if it has one.
 func (s *session) end(state State) {
-	if s.view != nil && s.login.isSaved() {
-		ctx, cancel := context.WithTimeout(context.Background(), cookieTimeout)
-		defer cancel()
-		if _, err := s.save(ctx, false); err != nil && !fail.Is(err, fail.Unsupported) {
-			s.m.opts.Log.Warn("the saved login was not brought up to date", "session", s.name, "error", err)
-		}
+	s.suspect = false // this is the last chance, however long it takes
+	if err := s.keepLogin(); err != nil {
+		s.m.opts.Log.Warn("the saved login was not brought up to date", "session", s.name, "error", err)
 	}
 	var why string
 	if state == Expired {
@@ -81,17 +79,30 @@ func (s *session) renew() {
 		return
 	}
 	s.status = Status{State: Ready, Engine: s.view.name, URL: weburl.Redact(s.here.URL), Saved: saved}
-	if s.expiry == nil {
-		s.expiry = time.AfterFunc(s.m.opts.IdleTimeout, s.expire)
-	} else {
-		s.expiry.Reset(s.m.opts.IdleTimeout)
-	}
+	s.scheduleTending()
 }
 
-func (s *session) expire() {
+// tendEvery is how often an idle session stores what its pages have renewed by themselves.
+const tendEvery = 2 * time.Second
+
+func (s *session) scheduleTending() {
+	if s.expiry != nil {
+		s.expiry.Stop()
+	}
+	s.expiry = time.AfterFunc(min(tendEvery, s.m.opts.IdleTimeout), s.tend)
+}
+
+// tend looks after a session between calls.
+func (s *session) tend() {
 	s.turn <- struct{}{}
 	defer s.release()
-	if s.view != nil && time.Since(s.used) >= s.m.opts.IdleTimeout {
+	s.endIfCleared()
+	switch {
+	case s.view == nil:
+	case time.Since(s.used) >= s.m.opts.IdleTimeout:
 		s.end(Expired)
+	default:
+		_ = s.keepLogin() // the next call tries again, and reports it
+		s.scheduleTending()
 	}
 }

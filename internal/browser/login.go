@@ -3,49 +3,82 @@ package browser
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
-	"pacfetch/internal/browser/driver"
-	"pacfetch/internal/cookie"
 	"pacfetch/internal/fail"
+	"pacfetch/internal/login"
 )
 
-// A liveLogin ties a running browser to its saved login, which fetches and other
-// processes change too. Each side passes on only what it changed, so none undoes
-// another's work. It has a lock of its own, so that a fetch never waits for a call.
+// A liveLogin keeps a running browser and its saved login alike, while fetches and
+// other processes change the saved one too. Where both have changed one cookie or
+// item, the saved one wins. It has a lock of its own, so that a fetch never waits for a call.
 type liveLogin struct {
 	mu      sync.Mutex
-	browser *instance        // nil if there is none
-	stored  *driver.Login    // the saved login as the browser last had it, or nil
-	owed    []driver.Storage // changed outside the browser, and not yet put in it
-	refused *driver.Login    // what the browser held when it could not take owed, or nil
+	browser *instance    // nil if there is none
+	held    *login.Login // what the browser held when the two were last compared
+	stored  *login.Login // what was saved then; nil if the session has no saved login
+	owed    login.Login  // changes to local storage that the browser has yet to get, since that takes a tab
+	cleared bool         // the saved login has been deleted, so the browser's is not to be used again
 }
 
 // cookieTimeout is how long a running browser has to give or take cookies.
 const cookieTimeout = 10 * time.Second
 
-// Cookies returns a session's cookies: its browser's if that is running, and else
-// its saved login's, read anew. Saved ones that have expired are among them.
-// It returns nil only if there is no such login.
-func (m *Manager) Cookies(ctx context.Context, session string) ([]cookie.Cookie, error) {
-	l, err := m.login(ctx, session)
-	if l == nil {
+// Login returns a session's login as it stands, whether in its browser or saved, or nil if
+// it has none. Saved cookies that have expired may be among it. The caller must not change it.
+func (m *Manager) Login(ctx context.Context, session string) (*login.Login, error) {
+	name, live, err := m.lockLogin(session)
+	if err != nil {
 		return nil, err
 	}
-	return append([]cookie.Cookie{}, l.Cookies...), nil
+	defer live.mu.Unlock()
+	if live.browser == nil {
+		return m.saved.Load(name)
+	}
+	now, err := live.push(ctx, m.saved, name, false)
+	if err == nil {
+		return now, nil
+	}
+	if saved, unread := m.saved.Load(name); saved != nil || unread != nil {
+		return saved, unread
+	}
+	if _, ours := errors.AsType[*fail.Error](err); ours {
+		return nil, err
+	}
+	return nil, fail.New(fail.Engine, "the browser of session %s did not give its cookies: %w", name, err).
+		WithFix("call browser_navigate, and sign in again")
 }
 
-// Renew merges the cookies that a fetch was given into a session's browser and
-// its saved login, whichever it has. One that has expired is deleted.
-func (m *Manager) Renew(ctx context.Context, session string, changed []cookie.Cookie) error {
-	return m.renew(ctx, session, driver.Login{Cookies: changed})
+// Renew makes a fetch's changes to a session's browser and its saved login, whichever it has.
+func (m *Manager) Renew(ctx context.Context, session string, changes login.Login) error {
+	name, live, err := m.lockLogin(session)
+	if err != nil {
+		return err
+	}
+	defer live.mu.Unlock()
+	saved, err := m.saved.Update(ctx, name, func(saved *login.Login) *login.Login {
+		if saved == nil { // it was never saved, or has been deleted
+			return nil
+		}
+		return saved.With(changes)
+	})
+	if err != nil || live.browser == nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, cookieTimeout)
+	defer cancel()
+	if saved != nil {
+		_ = live.pull(ctx, saved) // a browser that is behind its saved login catches up later
+	} else if err := live.put(ctx, changes); err != nil {
+		return fail.New(fail.Engine, "the browser of session %s did not take the renewed cookies: %w", name, err)
+	}
+	return nil
 }
 
 // lockLogin returns a session's canonical name and its liveLogin, locked.
 func (m *Manager) lockLogin(session string) (string, *liveLogin, error) {
-	name, err := sessionName(session)
+	name, err := login.SessionName(session)
 	if err != nil {
 		return "", nil, err
 	}
@@ -59,105 +92,21 @@ func (m *Manager) lockLogin(session string) (string, *liveLogin, error) {
 	return name, live, nil
 }
 
-// login returns a session's login as it stands, or nil. The caller must not change it.
-func (m *Manager) login(ctx context.Context, session string) (*driver.Login, error) {
-	name, live, err := m.lockLogin(session)
-	if err != nil {
-		return nil, err
-	}
-	defer live.mu.Unlock()
-	saved, err := m.loadLogin(name)
-	if err != nil || live.browser == nil {
-		return saved, err
-	}
-	asking, cancel := context.WithTimeout(ctx, cookieTimeout)
-	defer cancel()
-	var own *driver.Login
-	if err = live.catchUp(asking, saved); err == nil {
-		own, err = live.browser.Export(asking)
-	}
-	switch _, ours := errors.AsType[*fail.Error](err); {
-	case err == nil:
-	case saved != nil:
-		return saved, nil
-	case ours:
-		return nil, err
-	default:
-		return nil, fail.New(fail.Engine, "the browser of session %s did not give its cookies: %w", name, err).WithFix("call browser_navigate, and sign in again")
-	}
-	var expired driver.Login
-	if saved != nil {
-		expired.Cookies = slices.DeleteFunc(slices.Clone(saved.Cookies), func(c cookie.Cookie) bool { return !c.Expired() })
-	}
-	return expired.With(own.Then(live.due(own))), nil
-}
-
-func (m *Manager) renew(ctx context.Context, session string, changes driver.Login) error {
-	if changes.IsEmpty() {
-		return nil
-	}
-	name, live, err := m.lockLogin(session)
-	if err != nil {
-		return err
-	}
-	defer live.mu.Unlock()
-	saved, err := m.updateLogin(ctx, name, func(saved *driver.Login) *driver.Login {
-		if saved == nil { // it was never saved, or has been forgotten
-			return nil
-		}
-		return saved.With(changes)
-	})
-	if err != nil || live.browser == nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, cookieTimeout)
-	defer cancel()
-	if err = live.put(ctx, saved.Since(live.stored).Then(changes)); err == nil {
-		live.stored = saved
-	} else if saved == nil {
-		return fail.New(fail.Engine, "the browser of session %s did not take the renewed cookies: %w", name, err)
-	}
-	return nil // a browser that is behind its saved login catches up later
-}
-
-// catchUp gives the browser what has changed in its saved login. l.mu is held.
-func (l *liveLogin) catchUp(ctx context.Context, saved *driver.Login) error {
-	err := l.put(ctx, saved.Since(l.stored))
-	if err == nil {
-		l.stored = saved
+// tie sets the browser, which has just been started with saved. That may be nil.
+func (l *liveLogin) tie(ctx context.Context, b *instance, saved *login.Login) (err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.browser, l.stored = b, saved
+	if saved != nil && !b.Attached {
+		l.held, err = b.Export(ctx) // a browser may refuse or round a part of saved, which is no change
 	}
 	return err
 }
 
-// put gives the browser changed cookies. Storage needs a tab, so it waits for the session's next call. l.mu is held.
-func (l *liveLogin) put(ctx context.Context, changes driver.Login) error {
-	if len(changes.Cookies) > 0 {
-		if err := l.browser.SetCookies(ctx, changes.Cookies); err != nil {
-			return err
-		}
-	}
-	if len(changes.Origins) > 0 {
-		l.owed, l.refused = driver.Login{Origins: l.owed}.Then(driver.Login{Origins: changes.Origins}).Origins, nil
-	}
-	return nil
-}
-
-// due returns the storage that is owed to a browser which holds own, with what it has written since it refused that. l.mu is held.
-func (l *liveLogin) due(own *driver.Login) (changes driver.Login) {
-	for _, s := range l.owed {
-		if l.refused != nil {
-			s = s.WithWrites(l.refused, own)
-		}
-		changes.Origins = append(changes.Origins, s)
-	}
-	return changes
-}
-
-// tie sets the browser, which was started with saved. Both may be nil.
-func (l *liveLogin) tie(b *instance, saved *driver.Login) {
+func (l *liveLogin) untie() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.browser, l.stored, l.owed, l.refused = b, saved, nil, nil
+	l.browser, l.held, l.stored, l.owed, l.cleared = nil, nil, nil, login.Login{}, false
 }
 
 func (l *liveLogin) isSaved() bool {
@@ -166,47 +115,113 @@ func (l *liveLogin) isSaved() bool {
 	return l.stored != nil
 }
 
-// catchUp brings the browser up to date with its saved login, before a call.
-func (s *session) catchUp(ctx context.Context) error {
-	s.login.mu.Lock()
-	defer s.login.mu.Unlock()
-	saved, err := s.m.loadLogin(s.name)
-	if err != nil {
-		return nil // the browser has its own login, and a save reports the damage
+// pull gives the browser what has changed in saved, which may be nil. l.mu is held.
+func (l *liveLogin) pull(ctx context.Context, saved *login.Login) error {
+	if saved == nil || saved == l.stored {
+		return nil
 	}
-	if err := s.login.catchUp(ctx, saved); err != nil || len(s.login.owed) == 0 || s.login.refused != nil {
-		return err
-	}
-	if err = s.view.SetStorage(ctx, s.login.owed); errors.Is(err, errors.ErrUnsupported) {
-		s.login.refused, _ = s.view.Export(ctx)
-		return nil // it has them when it next starts
-	} else if err == nil {
-		s.login.owed = nil
+	err := l.put(ctx, saved.Since(l.stored))
+	if err == nil {
+		l.stored = saved
 	}
 	return err
 }
 
-// save stores the browser's login, with what others have changed in the saved one meanwhile.
-// Without create it does nothing if the saved login has been deleted, which is the user's later word.
-func (s *session) save(ctx context.Context, create bool) (*driver.Login, error) {
-	live := &s.login
-	live.mu.Lock()
-	defer live.mu.Unlock()
-	own, err := s.view.Export(ctx)
+// put gives the browser changed cookies, and owes it the storage. l.mu is held.
+func (l *liveLogin) put(ctx context.Context, changes login.Login) error {
+	if err := l.browser.SetCookies(ctx, changes.Cookies); err != nil {
+		return err
+	}
+	l.held = l.held.With(login.Login{Cookies: changes.Cookies})
+	l.owed = l.owed.Then(login.Login{Origins: changes.Origins})
+	return nil
+}
+
+// push stores what the browser has changed, if the session has a saved login or
+// create is set, and returns the session's login as it then stands. l.mu is held.
+func (l *liveLogin) push(ctx context.Context, logins *login.Saved, name string, create bool) (*login.Login, error) {
+	ctx, cancel := context.WithTimeout(ctx, cookieTimeout)
+	defer cancel()
+	saved, err := l.load(logins, name)
+	if err != nil || l.cleared && !create {
+		return saved, err
+	}
+	own, err := l.browser.Export(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var others driver.Login
-	saved, err := s.m.updateLogin(ctx, s.name, func(saved *driver.Login) *driver.Login {
-		if saved == nil && !create {
-			return nil
+	changes := own.Since(l.held)
+	if !l.owed.IsEmpty() { // what a page has written since is not to be undone
+		l.owed = l.owed.Then(login.Login{Origins: changes.Origins})
+	}
+	if l.stored == nil {
+		changes = *own.With(l.owed)
+	}
+	if saved == nil && !create {
+		l.held = own
+		return &changes, nil
+	}
+	if create || !changes.IsEmpty() {
+		saved, err = logins.Update(ctx, name, func(saved *login.Login) *login.Login {
+			if saved == nil && !create {
+				return nil
+			}
+			return saved.With(changes.Then(saved.Since(l.stored))).Live()
+		})
+		if err != nil {
+			return nil, err
 		}
-		others = live.due(own).Then(saved.Since(live.stored))
-		return own.With(others)
-	})
-	if err != nil {
-		return nil, err
+		l.stored = l.stored.With(changes)
 	}
-	live.stored = saved
-	return saved, live.put(ctx, others)
+	l.held = own
+	return saved, l.pull(ctx, saved)
+}
+
+// load returns the saved login, and notes if it has been deleted. l.mu is held.
+func (l *liveLogin) load(logins *login.Saved, name string) (*login.Login, error) {
+	saved, err := logins.Load(name)
+	if err == nil && saved == nil && l.stored != nil {
+		l.cleared = true
+	}
+	return saved, err
+}
+
+// endIfCleared stops a browser whose saved login has been deleted, since its pages hold more than cookies.
+func (s *session) endIfCleared() {
+	s.login.mu.Lock()
+	_, _ = s.login.load(s.m.saved, s.name) // one that cannot be read has not been deleted
+	cleared := s.login.cleared
+	s.login.mu.Unlock()
+	if cleared {
+		s.discard(Expired, "its saved login was deleted")
+	}
+}
+
+// catchUp brings the browser up to date with its saved login, before a call.
+func (s *session) catchUp(ctx context.Context) error {
+	l := &s.login
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	saved, _ := s.m.saved.Load(s.name) // the browser has its own login, and keepLogin reports the damage
+	if err := l.pull(ctx, saved); err != nil || l.owed.IsEmpty() {
+		return err
+	}
+	switch err := s.view.SetStorage(ctx, l.owed.Origins); {
+	case err == nil:
+		l.held, l.owed = l.held.With(l.owed), login.Login{}
+	case !errors.Is(err, errors.ErrUnsupported): // such a browser gets it when it next starts
+		return err
+	}
+	return nil
+}
+
+// keepLogin stores what the browser has changed of its saved login, if it has one and can tell.
+func (s *session) keepLogin() error {
+	s.login.mu.Lock()
+	defer s.login.mu.Unlock()
+	if s.login.stored == nil || s.suspect || s.view.Attached {
+		return nil
+	}
+	_, err := s.login.push(context.Background(), s.m.saved, s.name, false)
+	return err
 }

@@ -12,16 +12,16 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"pacfetch/engines"
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
+	"pacfetch/internal/login"
 	"pacfetch/internal/route"
 )
 
-// Options configure a Manager. Without Router and Drivers it can only keep saved logins.
+// Options configure a Manager.
 type Options struct {
 	Router *route.Router
 	// Drivers are the programs to use, best first.
@@ -31,7 +31,6 @@ type Options struct {
 	Engine   string        // sessions use it if it names one of Drivers
 	Timeout  time.Duration // of one call, not counting a browser's start; 30s if 0
 	MaxBytes int64         // of a page; 50 MB if 0
-	StateDir string        // holds saved logins, unless there is a Store
 	FilesDir string        // for downloads and uploads, of which there are none if it is empty
 
 	// RunDir is where each browser gets a private folder, removed when it
@@ -44,8 +43,8 @@ type Options struct {
 	Quota *Quota
 	// IdleTimeout is how long an unused browser keeps running. It is 10m if 0.
 	IdleTimeout time.Duration
-	// Store keeps saved logins. If it is nil they go in files under StateDir.
-	Store Store
+	// Store keeps saved logins. It must not be nil.
+	Store login.Store
 	// Sandbox, if not nil, returns the command that runs argv confined, able
 	// to write only to the given folders. Every process is started through it.
 	// The command must pass on its environment and standard streams, and share
@@ -64,8 +63,7 @@ type Manager struct {
 	ctx     context.Context // ends every call
 	cancel  context.CancelFunc
 
-	saving sync.Mutex // held while a saved login is changed
-	parsed atomic.Pointer[parsedLogin]
+	saved *login.Saved
 
 	mu       sync.Mutex
 	sessions map[string]*session
@@ -81,13 +79,7 @@ func NewManager(opts Options) *Manager {
 	if dir, err := filepath.Abs(opts.FilesDir); err == nil && opts.FilesDir != "" {
 		opts.FilesDir = dir
 	}
-	if opts.Store == nil {
-		opts.Store = FileStore("")
-		if opts.StateDir != "" {
-			opts.Store = FileStore(filepath.Join(opts.StateDir, "logins"))
-		}
-	}
-	m := &Manager{opts: opts, sessions: make(map[string]*session)}
+	m := &Manager{opts: opts, saved: &login.Saved{Store: opts.Store}, sessions: make(map[string]*session)}
 	m.ctx, m.cancel = context.WithCancel(context.Background())
 	m.host = driver.Host{
 		Router: opts.Router, MaxBytes: opts.MaxBytes, IdleTimeout: opts.IdleTimeout, Sandbox: opts.Sandbox, Log: opts.Log,
@@ -178,9 +170,9 @@ func (m *Manager) all() []*session {
 // maxEnded bounds how many sessions are remembered without a browser, to tell their agent why.
 const maxEnded = 32
 
-// enter returns the session called name, once no other call is using it. The caller must release it.
+// enter returns the session called name, once no other call is using it. The caller must leave it.
 func (m *Manager) enter(ctx context.Context, name string) (*session, error) {
-	name, err := sessionName(name)
+	name, err := login.SessionName(name)
 	if err != nil {
 		return nil, err
 	}
@@ -195,13 +187,23 @@ func (m *Manager) enter(ctx context.Context, name string) (*session, error) {
 	m.mu.Unlock()
 	select {
 	case s.turn <- struct{}{}:
+		return s, nil
 	case <-ctx.Done():
-		err = fail.New(fail.Timeout, "session %s is busy with another call", name).WithFix("wait for it, or use another session")
+		s.uncount()
+		return nil, fail.New(fail.Timeout, "session %s is busy with another call", name).WithFix("wait for it, or use another session")
 	}
-	m.mu.Lock()
+}
+
+// leave ends a call that enter began.
+func (s *session) leave() {
+	s.uncount()
+	s.release()
+}
+
+func (s *session) uncount() {
+	s.m.mu.Lock()
+	defer s.m.mu.Unlock()
 	s.callers--
-	m.mu.Unlock()
-	return s, err
 }
 
 // prune forgets the session that has been unused the longest, if too many have no browser. m.mu is held.
@@ -249,7 +251,7 @@ const (
 	Starting State = "starting"
 	Ready    State = "ready"
 	Busy     State = "busy"    // a call is in progress
-	Expired  State = "expired" // it was idle too long; navigating starts it again
+	Expired  State = "expired" // it was idle too long, or its saved login was deleted; navigating starts it again
 	Broken   State = "broken"  // its browser crashed or hung; navigating starts it again
 )
 
@@ -279,7 +281,7 @@ func (m *Manager) Sessions() []Status {
 		switch {
 		case status.State == "":
 			continue
-		case status.State == Ready && len(s.turn) > 0:
+		case status.State == Ready && s.callers > 0:
 			status.State, status.Lease = Busy, m.opts.IdleTimeout
 		case status.State == Ready:
 			status.Lease = max(m.opts.IdleTimeout-time.Since(s.used), 0)

@@ -106,7 +106,7 @@ func (m *Manager) move(ctx context.Context, name string, where Move) (Page, erro
 		if before.isBlank() {
 			return s.errNoPage()
 		}
-		s.view.resetTrace()
+		s.view.client.Reset()
 		move := s.view.Back
 		if where == Reload {
 			move = s.view.Reload

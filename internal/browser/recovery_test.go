@@ -16,6 +16,7 @@ import (
 	"pacfetch/internal/browser"
 	"pacfetch/internal/browser/agent"
 	"pacfetch/internal/browser/driver"
+	"pacfetch/internal/login"
 	"pacfetch/internal/route"
 	"pacfetch/internal/test/testnet"
 	"pacfetch/internal/weburl"
@@ -77,7 +78,7 @@ func (r *rig) manager(t testing.TB, opts browser.Options) *browser.Manager {
 	}
 	t.Cleanup(router.Close)
 	r.router = router
-	opts.Router, opts.RunDir, opts.StateDir = router, filepath.Join(r.Home, "tmp"), r.Home
+	opts.Router, opts.RunDir, opts.Store = router, filepath.Join(r.Home, "tmp"), login.InStateDir(r.Home)
 	opts.Drivers = []driver.Driver{agent.New(agent.Config{Bin: testnet.Program(t, "agent-browser"), Environ: r.Env})}
 	opts.Timeout = testnet.Patience
 	m := browser.NewManager(opts)
@@ -139,7 +140,7 @@ func TestSandboxAndExpiry(t *testing.T) {
 	if out := testnet.Run(t, r.Other(bwrap, "--ro-bind", "/", "/", "--unshare-pid", "--proc", "/proc", "true")); out.Code != 0 {
 		t.Skipf("bubblewrap cannot run here: %s", out.Stderr)
 	}
-	fixture, err := os.ReadFile("testdata/login-v1.json")
+	fixture, err := os.ReadFile("../login/testdata/login-v1.json")
 	if err != nil {
 		t.Fatal(err)
 	}

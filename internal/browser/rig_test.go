@@ -228,7 +228,8 @@ func newSite(t testing.TB) http.Handler {
 	mux.HandleFunc("/renew", func(w http.ResponseWriter, req *http.Request) {
 		age, _ := strconv.Atoi(req.FormValue("age"))
 		http.SetCookie(w, &http.Cookie{Name: "user", Value: req.FormValue("as"), MaxAge: age, HttpOnly: true})
-		testnet.HTML(testnet.Article("Renewed", "")).ServeHTTP(w, req)
+		const store = `<script>for (const [name, value] of new URLSearchParams(location.search)) if (name == "theme") localStorage[name] = value</script>`
+		testnet.HTML(testnet.Article("Renewed", store)).ServeHTTP(w, req)
 	})
 	mux.HandleFunc("/guarded", func(w http.ResponseWriter, req *http.Request) {
 		w.Header().Set("Content-Type", "text/html")

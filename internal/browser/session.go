@@ -24,7 +24,7 @@ type session struct {
 	// These are guarded by m.mu.
 	status  Status
 	used    time.Time
-	callers int // waiting for a turn
+	callers int // that have the turn or wait for it
 
 	// The rest belongs to the call whose turn it is.
 	driver driver.Driver
@@ -84,10 +84,13 @@ func (m *Manager) do(ctx context.Context, c call) (page Page, err error) {
 	if err != nil {
 		return page, err
 	}
-	defer s.release()
+	defer s.leave()
 	defer s.renew()
 	if err = s.attempt(ctx, c, &page); errors.Is(err, driver.ErrLost) && c.starts && s.lost != "" {
 		err = s.attempt(ctx, c, &page)
+	}
+	if err := s.keepLogin(); err != nil {
+		s.warnings = append(s.warnings, "the saved login was not brought up to date: "+fail.From(err, fail.Engine).Cause)
 	}
 	s.describe(&page)
 	return page, s.explain(ctx, err)
@@ -96,6 +99,7 @@ func (m *Manager) do(ctx context.Context, c call) (page Page, err error) {
 func (s *session) release() { <-s.turn }
 
 func (s *session) attempt(ctx context.Context, c call, page *Page) error {
+	s.endIfCleared()
 	if err := s.ensure(ctx, c); err != nil {
 		return err
 	}
@@ -153,7 +157,7 @@ func (s *session) revive(ctx context.Context) bool {
 		return false
 	}
 	s.suspect = false
-	return s.view.gate.IsOpen || s.view.gate.Open(s.view.client, relay.Options{}) == nil
+	return s.view.gate.Relay != nil || s.view.gate.Open(s.view.client, relay.Options{}) == nil
 }
 
 func (s *session) start(ctx context.Context, engine string) (err error) {
@@ -164,7 +168,7 @@ func (s *session) start(ctx context.Context, engine string) (err error) {
 		}
 		s.driver = p
 	}
-	saved, err := s.m.loadLogin(s.name)
+	saved, err := s.m.saved.Load(s.name)
 	if err != nil {
 		return err
 	}
@@ -176,11 +180,14 @@ func (s *session) start(ctx context.Context, engine string) (err error) {
 	client := s.m.opts.Router.Client(route.Access{})
 	b, err := s.m.start(ctx, s.driver, client)
 	if err == nil {
-		s.view = newView(b, client)
+		s.view = &view{b, client}
 		err = b.Begin(ctx, saved)
 	}
 	if err == nil {
 		_, err = s.syncTabs(ctx)
+	}
+	if err == nil {
+		err = s.login.tie(ctx, b, saved)
 	}
 	if err != nil {
 		s.discard("", s.lost)
@@ -190,7 +197,7 @@ func (s *session) start(ctx context.Context, engine string) (err error) {
 		}
 		return fail.New(fail.Engine, "cannot open session %s: %v", s.name, err).WithFix("try again, or run health")
 	}
-	if s.login.tie(b, saved); saved != nil {
+	if saved != nil {
 		s.pending = append(s.pending, "the saved login was restored")
 	}
 	return nil
@@ -201,7 +208,8 @@ func (s *session) discard(state State, why string) {
 	if s.expiry != nil {
 		s.expiry.Stop()
 	}
-	if s.login.tie(nil, nil); s.view != nil {
+	s.login.untie()
+	if s.view != nil {
 		s.view.stop()
 	}
 	s.running, s.lost = running{}, why

@@ -101,7 +101,10 @@ func testSharing(t *testing.T, r *rig, c client) {
 		c.ok(t, "fetch", more, want)
 	}
 	fetch("/home", args{"session": "default"}, "Hello ada, dark")
-	fetch("/renew?as=eve", args{"session": "default", "js": `localStorage.theme = "light"`}, "light")
+	// The page's own script renews the storage. The caller's may not, and where it could write it has no login.
+	fetch("/renew?as=eve&theme=light", args{"session": "default"}, "Renewed")
+	fetch("/home", args{"session": "default", "js": `localStorage.theme = "spoilt"; document.title`},
+		map[bool]string{true: "\n\nHello eve, light", false: "it ran with no login"}[r.engine == agent.Name])
 	fetch("/home", args{}, "Hello stranger, undefined")
 	fetch("/home", args{"session": "default"}, "Hello eve, light")
 	fetch("/renew?age=-1", args{"session": "default", "engine": "http"}, "Renewed")
@@ -289,8 +292,8 @@ func TestToolList(t *testing.T) {
 		t.Errorf("want every group, in under 10000 bytes: %s", data)
 	}
 	data, _ = json.Marshal(slices.DeleteFunc(list.Tools, func(tool *mcp.Tool) bool { return !strings.HasPrefix(tool.Name, "browser_") }))
-	if t.Logf("the browser tools are %d bytes", len(data)); len(data) >= 4400 {
-		t.Errorf("want the browser tools in under 4400 bytes: %s", data)
+	if t.Logf("the browser tools are %d bytes", len(data)); len(data) >= 4800 {
+		t.Errorf("want the browser tools in under 4800 bytes: %s", data)
 	}
 	for name, tool := range c.Tools() {
 		reads := slices.Contains([]string{"browser_snapshot", "browser_screenshot", "browser_wait"}, name)

@@ -10,6 +10,7 @@ import (
 
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
+	"pacfetch/internal/login"
 	"pacfetch/internal/route"
 	"pacfetch/internal/weburl"
 )
@@ -32,7 +33,7 @@ type SignedIn struct {
 // SignIn shows a browser that starts from a session's saved login, and saves what the person adds to it.
 // If ctx ends first, nothing is saved.
 func (m *Manager) SignIn(ctx context.Context, in SignIn) (done SignedIn, err error) {
-	if done.Session, err = sessionName(in.Session); err != nil {
+	if done.Session, err = login.SessionName(in.Session); err != nil {
 		return done, err
 	}
 	u, err := weburl.Parse(in.URL)
@@ -44,11 +45,11 @@ func (m *Manager) SignIn(ctx context.Context, in SignIn) (done SignedIn, err err
 	if err := client.Check(u); err != nil {
 		return done, err
 	}
-	saved, err := m.loadLogin(done.Session)
+	saved, err := m.saved.Load(done.Session)
 	if err != nil {
 		return done, err
 	}
-	w, closeWindow, err := m.show(ctx, client, saved)
+	w, closeWindow, err := m.show(ctx, client, saved, client.Identifies(u))
 	if err != nil {
 		return done, err
 	}
@@ -66,15 +67,14 @@ func (m *Manager) SignIn(ctx context.Context, in SignIn) (done SignedIn, err err
 	if done.Changed = !changes.IsEmpty(); err != nil || !done.Changed {
 		return done, err
 	}
-	_, err = m.updateLogin(ctx, done.Session, func(current *driver.Login) *driver.Login {
-		live := cmp.Or(current, before).With(changes).Live()
-		return &live
+	_, err = m.saved.Update(ctx, done.Session, func(current *login.Login) *login.Login {
+		return cmp.Or(current, before).With(changes).Live()
 	})
 	return done, err
 }
 
-// show opens a blank window, behind a relay over client.
-func (m *Manager) show(ctx context.Context, client *route.Client, saved *driver.Login) (w driver.Window, closeWindow func(), err error) {
+// show opens a blank window, behind a relay over client. asUser is as in driver.Shower.
+func (m *Manager) show(ctx context.Context, client *route.Client, saved *login.Login, asUser bool) (w driver.Window, closeWindow func(), err error) {
 	i := slices.IndexFunc(m.opts.Drivers, func(d driver.Driver) bool { _, ok := d.(driver.Shower); return ok })
 	if i < 0 {
 		return nil, nil, fail.New(fail.Unsupported, "no browser here can show a window")
@@ -85,7 +85,7 @@ func (m *Manager) show(ctx context.Context, client *route.Client, saved *driver.
 	if err != nil {
 		return nil, nil, err
 	}
-	if w, err = m.opts.Drivers[i].(driver.Shower).Show(ctx, m.host, b.dir, b.gate); err != nil {
+	if w, err = m.opts.Drivers[i].(driver.Shower).Show(ctx, m.host, b.dir, b.gate, asUser); err != nil {
 		b.stop()
 		return nil, nil, err
 	}
@@ -104,15 +104,18 @@ func (m *Manager) show(ctx context.Context, client *route.Client, saved *driver.
 func (m *Manager) openIn(ctx context.Context, w driver.Window, client *route.Client, u *url.URL) error {
 	ctx, cancel := context.WithTimeout(ctx, m.opts.Timeout)
 	defer cancel()
-	_ = w.Open(ctx, u)
+	err := w.Open(ctx, u)
 	if _, event := client.Follow(u); event.Failure != nil && event.Status == 0 {
 		return event.Failure
+	}
+	if err == nil && len(client.Events()) == 0 {
+		return errPastRelay("the browser", u)
 	}
 	return nil
 }
 
 // attend returns w's login once the person is done. It reads it all along, since they may quit the program.
-func attend(ctx context.Context, w driver.Window, last *driver.Login, done <-chan struct{}) (*driver.Login, error) {
+func attend(ctx context.Context, w driver.Window, last *login.Login, done <-chan struct{}) (*login.Login, error) {
 	ticker := time.NewTicker(100 * time.Millisecond)
 	defer ticker.Stop()
 	for over := false; !over; {

@@ -98,7 +98,7 @@ func TestVerdicts(t *testing.T) {
 		c.fails(t, "fetch", args{"url": pdf, "format": "snapshot"}, "unsupported", "fetch it without")
 
 		// The script outlasts a dialog, and then its page.
-		const order = `const sent = new XMLHttpRequest(); sent.open("POST", "/echo?order", false); sent.send(); alert("Sent"); ` +
+		const order = `const sent = new XMLHttpRequest(); sent.open("GET", "/echo?order", false); sent.send(); alert("Sent"); ` +
 			`location.reload(); await new Promise(() => {})`
 		c.ok(t, "browser_navigate", args{"url": r.url("/article")})
 		c.fails(t, "browser_evaluate", args{"js": order}, "invalid", "no result")

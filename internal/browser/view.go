@@ -11,7 +11,6 @@ import (
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
-	"pacfetch/internal/weburl"
 )
 
 //go:embed js
@@ -71,26 +70,6 @@ func (p pageState) isBlank() bool { return p.URL == "about:blank" || p.URL == ""
 type view struct {
 	*instance
 	client *route.Client
-	// hops has the last route of each origin, since a tunnel outlasts the trace that recorded it.
-	hops map[string]string
-}
-
-func newView(b *instance, client *route.Client) *view {
-	return &view{instance: b, client: client, hops: make(map[string]string)}
-}
-
-// resetTrace keeps earlier failures from being blamed on the next action.
-func (v *view) resetTrace() {
-	const maxHops = 1000
-	if len(v.hops) > maxHops {
-		clear(v.hops)
-	}
-	for _, e := range v.client.Events() {
-		if u, err := weburl.Parse(e.URL); err == nil && e.Failure == nil {
-			v.hops[weburl.Origin(u)] = e.Hop
-		}
-	}
-	v.client.Reset()
 }
 
 // withParts asks state for the origins of the page's parts too.

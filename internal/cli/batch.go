@@ -188,8 +188,12 @@ func readList(ctx context.Context, in io.Reader, column string) (*batch.List, er
 
 func (f *batchFlags) openOutputs(opts *batch.Options) (err error) {
 	if f.out != "" {
-		format, _ := page.ParseFormat(f.req.Format) // checked with the request
-		shape := batch.Shape{Format: format, Selector: f.req.Selector, MaxLength: f.req.MaxLength, Charset: f.req.Charset, Session: f.req.Session}
+		req, _ := f.request("") // these have been checked
+		format, _ := page.ParseFormat(req.Format)
+		shape := batch.Shape{
+			Format: format, Selector: req.Selector, MaxLength: req.MaxLength, Charset: req.Charset, Session: req.Session,
+			Headers: req.Headers, UserAgent: req.UserAgent, NoLinks: req.NoLinks, Settle: req.Settle,
+		}
 		if opts.Store, err = batch.OpenStore(f.out, shape, opts.Shard); err != nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"pacfetch/internal/browser"
+	"pacfetch/internal/login"
 	"pacfetch/internal/route"
 )
 
@@ -10,7 +11,7 @@ func (a *app) browserOptions(router *route.Router) browser.Options {
 	return browser.Options{
 		Router: router, Log: a.log,
 		Drivers: a.lineup().Drivers(),
-		Engine:  s.Engine, Timeout: s.Timeout, MaxBytes: s.MaxBytes, StateDir: s.StateDir, FilesDir: s.FilesDir,
+		Engine:  s.Engine, Timeout: s.Timeout, MaxBytes: s.MaxBytes, Store: login.InStateDir(s.StateDir), FilesDir: s.FilesDir,
 		MaxSessions: s.MaxSessions, IdleTimeout: s.BrowserIdle,
 	}
 }

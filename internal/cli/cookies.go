@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pacfetch/internal/browser"
 	"pacfetch/internal/fail"
+	"pacfetch/internal/login"
 	"pacfetch/internal/textfile"
 )
 
@@ -22,7 +22,7 @@ func (a *app) cookiesCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	session := cmd.PersistentFlags().String("session", browser.DefaultSession, "the browser session's `name`")
+	session := cmd.PersistentFlags().String("session", login.DefaultSession, "the browser session's `name`")
 	cmd.AddCommand(&cobra.Command{
 		Use:     "import FILE",
 		Short:   "Add the cookies of a cookies.txt to a session; - reads stdin",
@@ -36,34 +36,42 @@ func (a *app) cookiesCommand() *cobra.Command {
 		Short: "Delete a session's saved login",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			m := browser.NewManager(browser.Options{StateDir: a.settings.StateDir})
-			defer m.Close()
-			if _, err := m.End(cmd.Context(), *session, true); err != nil {
+			name, err := login.SessionName(*session)
+			if err != nil {
 				return err
 			}
-			_, err := fmt.Printf("session %s has no saved login now\n", *session)
+			if err := a.savedLogins().Delete(cmd.Context(), name); err != nil {
+				return err
+			}
+			_, err = fmt.Printf("session %s has no saved login now\n", name)
 			return err
 		},
 	})
 	return cmd
 }
 
+func (a *app) savedLogins() *login.Saved {
+	return &login.Saved{Store: login.InStateDir(a.settings.StateDir)}
+}
+
 func (a *app) importCookies(ctx context.Context, session, path string) error {
+	name, err := login.SessionName(session)
+	if err != nil {
+		return err
+	}
 	text, err := readCookiesFile(path)
 	if err != nil {
 		return fail.New(fail.Invalid, "cannot read the cookies: %w", err).WithFix("name a cookies.txt file")
 	}
-	m := browser.NewManager(browser.Options{StateDir: a.settings.StateDir})
-	defer m.Close()
-	done, err := m.ImportCookies(ctx, session, string(text))
+	added, expired, err := a.savedLogins().Import(ctx, name, string(text))
 	if err != nil {
 		e := fail.From(err, fail.Invalid)
 		return fail.New(e.Kind, "cannot import %s: %s", path, e.Cause).WithFix(e.Fix)
 	}
-	if done.Expired > 0 {
-		note(fmt.Sprintf("expired cookies left out: %d", done.Expired))
+	if expired > 0 {
+		note(fmt.Sprintf("expired cookies left out: %d", expired))
 	}
-	_, err = fmt.Printf("cookies imported into session %s: %d\n", done.Session, done.Added)
+	_, err = fmt.Printf("cookies imported into session %s: %d\n", name, added)
 	return err
 }
 

@@ -86,7 +86,9 @@ func (a *app) extract(cmd *cobra.Command, f extractFlags, url string) error {
 		return finishJSON(result)
 	}
 	if result.OK {
-		fmt.Println(result.Content)
+		if _, err := fmt.Println(result.Content); err != nil {
+			return err
+		}
 	}
 	return finish(result)
 }

@@ -11,6 +11,7 @@ import (
 	"pacfetch/internal/browser"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch"
+	"pacfetch/internal/login"
 )
 
 func (a *app) loginCommand() *cobra.Command {
@@ -24,7 +25,7 @@ func (a *app) loginCommand() *cobra.Command {
 		Args:    oneArg("URL"),
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.login(cmd.Context(), session, args[0]) },
 	}
-	cmd.Flags().StringVar(&session, "session", browser.DefaultSession, "the `name` to save the login under")
+	cmd.Flags().StringVar(&session, "session", login.DefaultSession, "the `name` to save the login under")
 	return cmd
 }
 

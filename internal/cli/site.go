@@ -32,6 +32,7 @@ func (a *app) siteCommand() *cobra.Command {
 	flags.StringVar(&f.job.Find, "find", "", "print the passages that best match these `words`")
 	flags.IntVar(&f.job.MaxPages, "max-pages", site.DefaultPages, "most pages to list or read")
 	flags.IntVar(&f.job.MaxLength, "max-length", 0, "most bytes to print (default all of a list, and under 2 KB of passages)")
+	flags.BoolVar(&f.req.Fresh, "fresh", false, "skip the cache, as this command always does")
 	flags.BoolVar(&f.json, "json", false, "print the whole result as JSON")
 	return cmd
 }
@@ -40,7 +41,7 @@ func (a *app) site(cmd *cobra.Command, f siteFlags, url string) (err error) {
 	if f.job.Start, err = f.request(url); err != nil {
 		return err
 	}
-	k, err := a.open(longLived) // for the cache, as a page is read both for its text and for its links
+	k, err := a.open(longLived) // for a spare browser
 	if err != nil {
 		return err
 	}

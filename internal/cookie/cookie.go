@@ -26,9 +26,16 @@ type Cookie struct {
 // Expired reports whether c's time has passed.
 func (c Cookie) Expired() bool { return c.Expires > 0 && c.Expires < float64(time.Now().Unix()) }
 
+// Key returns what c shares with the cookie that storing it replaces.
+func (c Cookie) Key() [3]string { return [3]string{c.Domain, c.Path, c.Name} }
+
 // Replaces reports whether storing c removes old.
-func (c Cookie) Replaces(old Cookie) bool {
-	return c.Name == old.Name && c.Domain == old.Domain && c.Path == old.Path
+func (c Cookie) Replaces(old Cookie) bool { return c.Key() == old.Key() }
+
+// Deletion returns the cookie that deletes c.
+func (c Cookie) Deletion() Cookie {
+	c.Value, c.Expires = "", 1
+	return c
 }
 
 const (
@@ -113,15 +120,4 @@ func parseDate(s string) (time.Time, bool) {
 	}
 	t, err := time.Parse("15:4:5 2 Jan 2006", clock+" "+day+" "+month+" "+year)
 	return t, err == nil && t.Year() > 1600
-}
-
-// Header returns the value of a Cookie field that sends cookies, byte for byte as they were set.
-func Header(cookies []*http.Cookie) string {
-	pairs := make([]string, len(cookies))
-	for i, c := range cookies {
-		if pairs[i] = c.Value; c.Name != "" {
-			pairs[i] = c.Name + "=" + c.Value
-		}
-	}
-	return strings.Join(pairs, "; ")
 }

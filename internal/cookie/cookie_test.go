@@ -2,7 +2,9 @@ package cookie
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -102,5 +104,50 @@ func sent(t *testing.T, jar *Jar, url string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Header(jar.Cookies(u))
+	return jar.Header(u, nil)
+}
+
+func TestStrictCookieStaysWithItsSite(t *testing.T) {
+	var jar Jar
+	set(t, &jar, "https://wiki.corp.test/", "strict=1; SameSite=Strict\nlax=1; SameSite=Lax")
+	for from, want := range map[string]string{
+		"https://sso.corp.test/": "strict=1; lax=1", "https://other.test/": "lax=1", "http://wiki.corp.test/": "lax=1",
+	} {
+		sender, _ := url.Parse(from)
+		if got := jar.Header(&url.URL{Scheme: "https", Host: "wiki.corp.test", Path: "/"}, sender); got != want {
+			t.Errorf("from %s: %q, want %q", from, got, want)
+		}
+	}
+}
+
+func TestEviction(t *testing.T) {
+	fill := func(sites, each int) (cookies []Cookie) {
+		for i := range sites * each {
+			cookies = append(cookies, Cookie{Name: fmt.Sprint("c", i), Domain: fmt.Sprintf("www.s%d.test", i/each), Path: "/", Expires: -1})
+		}
+		return cookies
+	}
+	sid := Cookie{Name: "sid", Domain: "wiki.test", Path: "/", Expires: -1}
+	for name, tt := range map[string]struct {
+		others        []Cookie
+		url, wantGone string
+	}{
+		"a site's own excess":     {fill(1, maxPerSite), "http://cdn.s0.test/", "c0"},
+		"room to spare":           {fill(2, maxPerSite), "http://wiki.test/", ""},
+		"the largest site":        {fill(33, 100), "http://other.test/", "c0"},
+		"not the site now in use": {fill(maxCookies, 1), "http://wiki.test/", "c0"},
+		"an expired one first":    {append(fill(33, 100), Cookie{Name: "old", Domain: "a.test", Expires: 9}), "http://other.test/", "old"},
+	} {
+		jar := NewJar(append([]Cookie{sid}, tt.others...))
+		set(t, jar, tt.url, "new=1")
+		var gone string
+		for _, c := range jar.Changed() {
+			if c.Expired() {
+				gone += c.Name
+			}
+		}
+		if gone != tt.wantGone || !strings.Contains(sent(t, jar, tt.url), "new=1") {
+			t.Errorf("%s: evicted %q, want %q; sent %q", name, gone, tt.wantGone, sent(t, jar, tt.url))
+		}
+	}
 }

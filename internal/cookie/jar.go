@@ -2,6 +2,7 @@ package cookie
 
 import (
 	"cmp"
+	"math"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -16,11 +17,13 @@ import (
 )
 
 const (
-	maxCookies = 3300 // as in Chromium
+	// The limits are Chromium's.
+	maxCookies = 3300
+	maxPerSite = 180
 	maxLife    = 400 * 24 * time.Hour
 )
 
-// A Jar is an http.CookieJar that can be filled from a browser's login, and
+// A Jar holds cookies. It can be filled from a browser's login, and
 // tells what has changed since. The zero value is empty. It is safe for concurrent use.
 type Jar struct {
 	mu      sync.Mutex
@@ -45,14 +48,21 @@ func (j *Jar) Changed() []Cookie {
 	return slices.Clone(j.changed)
 }
 
-// Put stores c, which a browser has already accepted.
-func (j *Jar) Put(c Cookie) {
+// Put stores cookies that a browser has already accepted.
+func (j *Jar) Put(cookies ...Cookie) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	for _, c := range cookies {
+		j.put(c)
+	}
+}
+
+func (j *Jar) put(c Cookie) {
 	switch i := slices.IndexFunc(j.cookies, c.Replaces); {
-	case i >= 0 && j.cookies[i] == c, i < 0 && (c.Expired() || len(j.cookies) >= maxCookies):
+	case i >= 0 && j.cookies[i] == c, i < 0 && c.Expired():
 		return
 	case i < 0:
+		j.makeRoom(siteOf(c.Domain))
 		j.cookies = append(j.cookies, c)
 	case c.Expired():
 		j.cookies = slices.Delete(j.cookies, i, i+1)
@@ -62,36 +72,89 @@ func (j *Jar) Put(c Cookie) {
 	j.changed = append(slices.DeleteFunc(j.changed, c.Replaces), c)
 }
 
+// makeRoom evicts one cookie if another of site's would pass a limit. As in a browser, an expired
+// one goes first, and otherwise a site pays for its own excess, with its oldest that is not Secure.
+// A full jar takes from the site that has the most, so that no flood of cookies pushes out a login.
+func (j *Jar) makeRoom(site string) {
+	if len(j.cookies) < maxPerSite {
+		return
+	}
+	sites, count := make([]string, len(j.cookies)), make(map[string]int)
+	for i, c := range j.cookies {
+		sites[i] = siteOf(c.Domain)
+		count[sites[i]]++
+	}
+	crowded := count[site] >= maxPerSite
+	if !crowded && len(j.cookies) < maxCookies {
+		return
+	}
+	victim, highest := 0, 0
+	for i, c := range j.cookies {
+		rank := 2 * count[sites[i]]
+		switch {
+		case crowded && sites[i] != site:
+			continue
+		case c.Expired():
+			rank = math.MaxInt
+		case !crowded && sites[i] == site: // it is in use, so it gives way only to a smaller site
+			rank--
+		case !c.Secure:
+			rank++
+		}
+		if rank > highest {
+			victim, highest = i, rank
+		}
+	}
+	j.put(j.cookies[victim].Deletion())
+}
+
+// siteOf returns the part of a host or a cookie's domain that one owner has registered.
+func siteOf(host string) string {
+	host = strings.TrimPrefix(host, ".")
+	site, err := publicsuffix.EffectiveTLDPlusOne(host)
+	if _, notIP := netip.ParseAddr(host); err != nil || notIP == nil {
+		return host
+	}
+	return site
+}
+
 // SetCookies stores those of a response's cookies that u may set.
 func (j *Jar) SetCookies(u *url.URL, cookies []*http.Cookie) {
-	for _, given := range cookies {
+	for _, given := range cookies[max(len(cookies)-maxPerSite, 0):] { // the earlier ones would be evicted
 		c, ok := accept(u, given)
 		// A plain page may not overlay a secure cookie.
 		if ok && (isSecure(u) || !slices.ContainsFunc(j.All(), func(old Cookie) bool {
 			return old.Secure && old.Name == c.Name && pathMatches(c.Path, old.Path) &&
-				(old.covers(strings.TrimPrefix(c.Domain, ".")) || c.covers(strings.TrimPrefix(old.Domain, ".")))
+				(old.Covers(strings.TrimPrefix(c.Domain, ".")) || c.Covers(strings.TrimPrefix(old.Domain, ".")))
 		})) {
 			j.Put(c)
 		}
 	}
 }
 
-// Cookies returns what goes with a request for u, in the order to send it.
-func (j *Jar) Cookies(u *url.URL) (cookies []*http.Cookie) {
-	matching := slices.DeleteFunc(j.All(), func(c Cookie) bool { return !c.GoesTo(u) })
+// Header returns the value of the Cookie field for a visit to u, byte for byte as the cookies were set.
+// from is the page that sent the visitor there, or nil if the user asked for it.
+func (j *Jar) Header(u, from *url.URL) string {
+	crossSite := from != nil && (from.Scheme != u.Scheme || siteOf(from.Hostname()) != siteOf(u.Hostname()))
+	matching := slices.DeleteFunc(j.All(), func(c Cookie) bool { return !c.GoesTo(u) || crossSite && c.SameSite == "Strict" })
 	slices.SortStableFunc(matching, func(a, b Cookie) int { return cmp.Compare(len(b.Path), len(a.Path)) })
-	for _, c := range matching {
-		cookies = append(cookies, &http.Cookie{Name: c.Name, Value: c.Value})
+	pairs := make([]string, len(matching))
+	for i, c := range matching {
+		pairs[i] = c.Value
+		if c.Name != "" {
+			pairs[i] = c.Name + "=" + c.Value
+		}
 	}
-	return cookies
+	return strings.Join(pairs, "; ")
 }
 
 // GoesTo reports whether a browser would send c to u, had it not expired.
 func (c Cookie) GoesTo(u *url.URL) bool {
-	return c.covers(u.Hostname()) && pathMatches(weburl.Path(u), c.Path) && (!c.Secure || isSecure(u))
+	return c.Covers(u.Hostname()) && pathMatches(weburl.Path(u), c.Path) && (!c.Secure || isSecure(u))
 }
 
-func (c Cookie) covers(host string) bool {
+// Covers reports whether c is for some path of host.
+func (c Cookie) Covers(host string) bool {
 	domain := strings.Trim(c.Domain, "[]")
 	return host == strings.TrimPrefix(domain, ".") || strings.HasPrefix(domain, ".") && strings.HasSuffix(host, domain)
 }
@@ -129,7 +192,7 @@ func accept(u *url.URL, given *http.Cookie) (c Cookie, ok bool) {
 	}
 	prefixed := strings.ToLower(cmp.Or(c.Name, c.Value))
 	switch {
-	case !c.covers(host), c.Secure && !isSecure(u), c.SameSite == "None" && !c.Secure, c.Name == "" && strings.Contains(c.Value, "="):
+	case !c.Covers(host), c.Secure && !isSecure(u), c.SameSite == "None" && !c.Secure, c.Name == "" && strings.Contains(c.Value, "="):
 		return c, false
 	case strings.HasPrefix(prefixed, "__host-"):
 		return c, c.Name != "" && c.Secure && c.Domain == host && given.Path == "/"

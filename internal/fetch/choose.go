@@ -152,9 +152,6 @@ func (c *call) need(v visit, err error) page.Need {
 	return need
 }
 
-// asyncWords are in most scripts that give a promise.
-var asyncWords = []string{"then", "await", "async", "Promise", "fetch", "import"}
-
 // workAround tries the other engines, cheapest first, on a site whose fault
 // stopped the built-in one. If none does better, that fault is the answer.
 func (c *call) workAround(ctx context.Context, fault error) (visit, error) {
@@ -186,10 +183,8 @@ var refusals = []fail.Kind{fail.Policy, fail.Robots, fail.Blocked, fail.ProxyRef
 
 // loadInBrowser serves a call that asks for what only a browser can do.
 func (c *call) loadInBrowser(ctx context.Context) (v visit, err error) {
-	browsers, err := c.browsers(func(t engines.Traits) bool {
-		// A script runs only once, so one that may need to be awaited goes where it can be.
-		return !t.Hasty || !slices.ContainsFunc(asyncWords, func(word string) bool { return strings.Contains(c.JS, word) })
-	})
+	// No other engine has seen the page, so the browser that can tell the most about it goes first.
+	browsers, err := c.browsers(func(t engines.Traits) bool { return !t.SingleAnswer && (t.RefusesWrites || !c.ReadOnly) })
 	if err != nil {
 		e := fail.From(err, fail.Engine)
 		return v, fail.New(e.Kind, "%s needs a browser, and %s", c.browserFeature(), e.Cause).WithFix(e.Fix)
@@ -247,12 +242,13 @@ func (c *call) escalate(ctx context.Context, plain visit, need page.Need) visit 
 	best := plain
 	for _, e := range browsers {
 		v, err := c.awaitContent(ctx, e)
+		v.shell = plain.Header
 		left := c.need(v, err)
 		switch {
 		case err != nil:
 			outcomes = append(outcomes, fmt.Sprintf("%s failed: %v", e.Traits().Name, err))
-		case c.Session != "" && !e.Traits().Snapshot && c.judge(v).Is(fail.Login):
-			best = v // the login may be in storage that only a full browser is given
+		case v.AsGuest, c.Session != "" && !e.Traits().Snapshot && c.judge(v).Is(fail.Login):
+			best = v // only a full browser is given all of a login
 		case left == "" && !v.reading.doc.Empty:
 			return v.noted("%s ran because http got %s", v.engine, need)
 		case left == page.NeedScript && len(c.content(v)) > len(c.content(best)):

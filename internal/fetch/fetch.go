@@ -15,10 +15,10 @@ import (
 	"time"
 
 	"pacfetch/engines"
-	"pacfetch/internal/cookie"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch/pace"
 	"pacfetch/internal/fetch/verdict"
+	"pacfetch/internal/login"
 	"pacfetch/internal/memory"
 	"pacfetch/internal/page"
 	"pacfetch/internal/route"
@@ -117,8 +117,8 @@ type call struct {
 	tried  string // the engine that ran last
 	found  bool   // Extract's selectors matched something
 
-	held []cookie.Cookie // the session's, when the call began
-	jar  *cookie.Jar     // nil without a session
+	loan     *login.Loan // nil without a session
+	withheld bool        // the user's logins are not used, because the engine could write with them
 
 	reserved int64 // bytes of the memory budget, for the body
 	release  func()
@@ -133,6 +133,8 @@ type visit struct {
 	// via holds the addresses that redirected, and advice what to do about a shell or a challenge.
 	via    []*url.URL
 	advice string
+	// shell is the header of the response that a browser ran in place of, or nil.
+	shell http.Header
 	// reading is the page as it was last read. It is replaced, never changed.
 	reading *reading
 }
@@ -176,6 +178,9 @@ func (f *Fetcher) do(ctx context.Context, req Request, present func(*call, conte
 	v, err := c.obtain(ctx, &result)
 	c.keepRenewed(ctx, &result)
 	result.Trace = steps(c.client.Events())
+	if c.withheld {
+		result.Warnings = []string{c.tried + " cannot keep js from writing, so it ran with no login; " + withheldFix}
+	}
 	if err != nil {
 		result.Engine = c.tried
 		last, _ := weburl.Parse(c.client.Last().URL)
@@ -185,7 +190,7 @@ func (f *Fetcher) do(ctx context.Context, req Request, present func(*call, conte
 	result.describe(v)
 	err = present(c, ctx, v, &result)
 	judged := c.judge(v)
-	result.Warnings = slices.Concat(v.Warnings, judged.Warnings)
+	result.Warnings = slices.Concat(result.Warnings, v.Warnings, judged.Warnings)
 	if judged.Failure != nil {
 		result.fail(judged.Failure)
 	} else if err != nil {
@@ -212,7 +217,15 @@ func (c *call) judge(v visit) verdict.Verdict {
 	case c.found, c.Screenshot, c.Selector+c.Section != "" && v.reading.err == nil && v.reading.doc.Content != "":
 		a.Wanted = verdict.Found
 	}
-	return verdict.Judge(a)
+	judged := verdict.Judge(a)
+	if c.withheld && judged.Is(fail.Login) {
+		judged.Failure = judged.Failure.WithFix(withheldFix)
+	}
+	if v.Status == 0 && v.shell == nil && judged.Failure == nil {
+		judged.Warnings = append(judged.Warnings, v.engine+" cannot tell this page's status, or whether all of it arrived, "+
+			"so it may be an error page; another engine can")
+	}
+	return judged
 }
 
 // obtain returns the page from the cache, or else from an engine.
@@ -236,7 +249,7 @@ func (c *call) obtain(ctx context.Context, result *Result) (visit, error) {
 	}
 	requested := time.Now()
 	v, err := c.load(ctx, held)
-	if err != nil || key == "" {
+	if err != nil || key == "" || c.withheld {
 		return v, err
 	}
 	c.cache.remove(key)
@@ -256,7 +269,7 @@ func (c *call) cached() (key string, held *entry) {
 		key = c.cacheKey(false)
 		held = c.cache.get(key)
 	}
-	if c.Fresh || held != nil && c.StartIndex == 0 && held.identity != c.identity() {
+	if c.Fresh || held != nil && !held.isFor(c) {
 		held = nil
 	}
 	return key, held
@@ -264,7 +277,8 @@ func (c *call) cached() (key string, held *entry) {
 
 // offersMarkdown reports whether a site's own Markdown would serve the call as well as its HTML.
 func (c *call) offersMarkdown() bool {
-	return (c.format == page.Markdown || c.format == page.Outline) && c.Selector == "" && !c.markup && c.Crawl == nil && c.header.Get("Accept") == ""
+	needsHTML := c.Selector != "" || c.markup || c.Crawl != nil || strings.HasPrefix(c.Section, "#")
+	return (c.format == page.Markdown || c.format == page.Outline) && !needsHTML && c.header.Get("Accept") == ""
 }
 
 func (v visit) isMarkdown() bool {
@@ -303,6 +317,7 @@ func (c *call) mayBePaged(v visit) bool {
 // read brings v's reading up to this call's format and selector.
 func (c *call) read(ctx context.Context, v *visit) {
 	opts := page.Options{Format: c.format, Selector: c.Selector, Section: c.Section, NoLinks: c.NoLinks, CacheDir: c.opts.CacheDir}
+	opts.ListLinks = c.Crawl != nil
 	if c.format == page.Snapshot {
 		opts = page.Options{Format: page.Text, CacheDir: opts.CacheDir} // for the title
 	}

@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"crypto/sha256"
 	"maps"
 	"net/http"
 	"strconv"
@@ -14,21 +15,27 @@ import (
 // agent that is watching a page miss its change for long.
 const maxGuessedLife = time.Minute
 
+// crawlLife is how long a crawl reuses a page that does not say how long it keeps.
 const crawlLife = 10 * time.Minute
 
 // An entry is a cached page. Any entry serves the later parts of a page; to
 // serve a new request it must meet RFC 9111's rules for a private cache.
 type entry struct {
 	visit
-	identity     string
-	storable     bool
-	freshUntil   time.Time
-	crawledUntil time.Time // until when it serves a crawl, however stale
+	// askedAs is who asked for the page, and leftAs who that was once the page had renewed the login.
+	askedAs, leftAs [sha256.Size]byte
+	storable        bool
+	freshUntil      time.Time
+	crawledUntil    time.Time // until when it serves a crawl, however stale
 }
 
 // newEntry works out how long v, which was asked for at the given time, may be reused.
 func (c *call) newEntry(v visit, sent time.Time) *entry {
-	e := &entry{visit: v, identity: c.identity()}
+	e := &entry{visit: v, leftAs: c.identity(c.loan.Now(), v)}
+	e.askedAs = e.leftAs
+	if c.loan != nil {
+		e.askedAs = c.identity(c.loan.Lent, v)
+	}
 	directives := cacheDirectives(v.Header)
 	_, noStore := directives["no-store"]
 	// A redirect has rules of its own, and a rendered page depends on more than one response.
@@ -37,10 +44,31 @@ func (c *call) newEntry(v visit, sent time.Time) *entry {
 	if e.storable {
 		e.freshUntil = sent.Add(lifetime(v.Header, directives, sent) - age(v.Header, sent))
 	}
-	if f := c.judge(v).Failure; f == nil || v.Status == http.StatusNotFound {
+	if f := c.judge(v).Failure; (f == nil || v.Status == http.StatusNotFound) && leavesLifeOpen(v) {
 		e.crawledUntil = sent.Add(crawlLife)
 	}
 	return e
+}
+
+// leavesLifeOpen reports whether v is known to say nothing of how long it may be kept.
+func leavesLifeOpen(v visit) bool {
+	h := v.Header
+	if v.Rendered {
+		h = v.shell
+	}
+	directives := cacheDirectives(h)
+	for _, name := range []string{"no-store", "no-cache", "max-age"} {
+		if _, ok := directives[name]; ok {
+			return false
+		}
+	}
+	return h != nil && h["Expires"] == nil
+}
+
+// isFor reports whether e is the page of c's user. Its later parts go on under the login that it left.
+func (e *entry) isFor(c *call) bool {
+	user := c.identity(c.loan.Now(), e.visit)
+	return user == e.askedAs || user == e.leftAs && c.StartIndex > 0
 }
 
 func (e *entry) isFresh() bool { return time.Now().Before(e.freshUntil) }
@@ -54,6 +82,9 @@ func (e *entry) isReusable() bool { return e.isFresh() || len(e.conditions()) > 
 func (e *entry) size() int {
 	const overhead = 2 << 10
 	size := overhead + len(e.Body) + len(e.Snapshot) + len(e.reading.doc.Content)
+	for _, l := range e.reading.doc.Links {
+		size += 64 + len(l.URL) + len(l.Label)
+	}
 	if e.Value != nil {
 		size += len(*e.Value)
 	}

@@ -28,15 +28,17 @@ type Request struct {
 	Fresh     bool
 	// Session names the browser session whose login to use.
 	Session string
-	// Crawl, if not nil, makes this a part of a walk over a site, which stays
-	// where Crawl allows, redirects included. It obeys robots.txt whatever the
-	// settings, and a page that it read in the last ten minutes is not asked for again.
+	// Crawl, if not nil, makes this a part of a walk over a site, which stays where Crawl allows, redirects
+	// included. It obeys robots.txt whatever the settings, deletes nothing of a login, and gives Result.Links.
+	// A page that it read in the last ten minutes, and that does not say how long it keeps, is not asked for again.
 	Crawl func(*url.URL) bool
 
 	// These need a browser.
 	JS                   string
 	Settle               time.Duration
 	Screenshot, FullPage bool
+	// ReadOnly keeps JS from writing as the user.
+	ReadOnly bool
 	// Fit asks for Result.Picture in place of the full-size bytes.
 	Fit bool
 	// Save means that the caller keeps a file's bytes, and so does not need its text.
@@ -70,6 +72,7 @@ func (f *Fetcher) Check(req Request) error {
 func (f *Fetcher) newCall(req Request) (c *call, err error) {
 	req.Engine = strings.ToLower(strings.TrimSpace(cmp.Or(req.Engine, f.opts.Engine, Auto)))
 	req.Timeout = cmp.Or(req.Timeout, f.opts.Timeout)
+	req.ReadOnly = req.ReadOnly && req.JS != ""
 	req.Screenshot = req.Screenshot || req.FullPage
 	req.Session, req.Section = strings.TrimSpace(req.Session), strings.TrimSpace(req.Section)
 	c = &call{Request: req, Fetcher: f, release: func() {}}

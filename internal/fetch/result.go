@@ -46,6 +46,8 @@ type Result struct {
 	// File means that Body is what to save, although Content is its text: it is an office document.
 	File    bool     `json:"-"`
 	Picture *Picture `json:"-"`
+	// Links are those of the whole page, for a crawl.
+	Links []page.Link `json:"-"`
 }
 
 // A Failure is an error as results show it.
@@ -103,7 +105,7 @@ func (r *Result) describe(v visit) {
 	r.Status, r.FinalURL, r.Engine, r.Route = v.Status, weburl.String(v.URL), v.engine, v.Route
 	r.ContentType = text.OneLine(cmp.Or(doc.MediaType, v.Header.Get("Content-Type")))
 	r.Title, r.Body, r.Binary, r.Screenshot = text.OneLine(doc.Title), v.Body, doc.Binary, v.Screenshot
-	r.File, r.Notes = doc.Office, slices.Concat(r.Notes, v.Notes, doc.Notes)
+	r.File, r.Links, r.Notes = doc.Office, doc.Links, slices.Concat(r.Notes, v.Notes, doc.Notes)
 }
 
 // content returns the whole of what the caller asked for.

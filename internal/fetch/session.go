@@ -2,20 +2,25 @@ package fetch
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"pacfetch/engines"
 	"pacfetch/internal/cookie"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch/verdict"
+	"pacfetch/internal/login"
 )
 
-// Logins hold the cookies of one user's browser sessions.
+// Logins hold the logins of one user's browser sessions.
 type Logins interface {
-	// Cookies returns a session's cookies, live or saved, or nil if it has no login.
-	Cookies(ctx context.Context, session string) ([]cookie.Cookie, error)
-	// Renew keeps the cookies that a site has set or deleted.
-	Renew(ctx context.Context, session string, changed []cookie.Cookie) error
+	// Login returns a session's login, live or saved, or nil if it has none.
+	Login(ctx context.Context, session string) (*login.Login, error)
+	// Renew keeps what a site has set or deleted.
+	Renew(ctx context.Context, session string, changes login.Login) error
 }
 
 // WithLogins returns a Fetcher like f whose requests may name the sessions in logins.
@@ -25,45 +30,85 @@ func (f *Fetcher) WithLogins(logins Logins) *Fetcher {
 	return &with
 }
 
-// signIn fills the call's jar from its session, if it names one.
-func (c *call) signIn(ctx context.Context) (err error) {
+// signIn borrows the login of the call's session, if it names one.
+func (c *call) signIn(ctx context.Context) error {
 	if c.Session == "" {
 		return nil
 	}
 	if c.logins == nil {
 		return fail.New(fail.Unsupported, "there are no sessions here").WithFix("leave session out")
 	}
-	if c.held, err = c.logins.Cookies(ctx, c.Session); err != nil {
+	held, err := c.logins.Login(ctx, c.Session)
+	if err != nil {
 		return fail.From(err, fail.Invalid)
 	}
-	if c.held == nil {
+	if held == nil {
 		return fail.New(fail.Login, "the session %.60q has no login", c.Session).WithFix(verdict.LoginFix(c.url, c.Session, c.remote))
 	}
-	c.jar = cookie.NewJar(c.held)
+	c.loan = login.Lend(held)
 	return nil
 }
 
 // hadLogin reports whether the session held a cookie for the page, expired or not.
 func (c *call) hadLogin() bool {
-	return slices.ContainsFunc(c.held, func(held cookie.Cookie) bool { return held.GoesTo(c.url) })
+	return c.loan != nil && slices.ContainsFunc(c.loan.Lent.Cookies, func(held cookie.Cookie) bool { return held.GoesTo(c.url) })
 }
 
-// identity returns what the site knows the caller by. A cached page is fresh only for the same.
-func (c *call) identity() string {
-	if c.jar == nil {
-		return ""
+// hasCredential reports whether the site may know who the caller is.
+func (c *call) hasCredential() bool {
+	return c.Session != "" || len(engines.Portable(c.header)) < len(c.header) || c.client.Identifies(c.url)
+}
+
+// HasCredential reports whether req would show its site who the caller is, by a session, a header or the user's settings.
+func (f *Fetcher) HasCredential(req Request) bool {
+	c, err := f.newCall(req)
+	return err == nil && c.hasCredential()
+}
+
+const withheldFix = "to run js as the user, use browser_navigate and browser_evaluate"
+
+// signOut drops every credential for the rest of the call.
+func (c *call) signOut() {
+	c.withheld = c.withheld || c.hasCredential()
+	c.Session, c.loan, c.header, c.client = "", nil, engines.Portable(c.header), c.client.Anonymous()
+}
+
+// identity returns a digest of all in l that may have made v one user's page and not another's.
+func (c *call) identity(l *login.Login, v visit) [sha256.Size]byte {
+	var facts []string
+	l = l.Live()
+	for _, held := range l.Cookies {
+		// A rendered page's scripts may have asked any host for its data.
+		if v.Rendered || held.GoesTo(c.url) || held.GoesTo(v.URL) {
+			facts = append(facts, fmt.Sprintf("%q %q", held.Key(), held.Value))
+		}
 	}
-	return cookie.Header(c.jar.Cookies(c.url))
+	for _, s := range l.Origins {
+		for _, item := range s.Items {
+			if v.Rendered {
+				facts = append(facts, fmt.Sprintf("%q %q %q", s.Origin, item.Name, item.Value))
+			}
+		}
+	}
+	slices.Sort(facts)
+	return sha256.Sum256([]byte(strings.Join(facts, "\n")))
 }
 
 // keepRenewed saves what the site changed, even if the call has run out of time: the old cookies may be dead.
 func (c *call) keepRenewed(ctx context.Context, result *Result) {
-	if c.jar == nil || len(c.jar.Changed()) == 0 {
+	if c.loan == nil {
+		return
+	}
+	changes := c.loan.Changes()
+	if c.Crawl != nil { // nobody chose the page that deleted it
+		changes = changes.WithoutDeletions()
+	}
+	if changes.IsEmpty() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
-	if err := c.logins.Renew(ctx, c.Session, c.jar.Changed()); err != nil {
-		result.Notes = append(result.Notes, "the site renewed the session's cookies, and they could not be kept: "+NewFailure(err).Message)
+	if err := c.logins.Renew(ctx, c.Session, changes); err != nil {
+		result.Notes = append(result.Notes, "the site renewed the session's login, and that could not be kept: "+NewFailure(err).Message)
 	}
 }

@@ -6,10 +6,10 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"pacfetch/engines"
+	"pacfetch/internal/cookie"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch/pace"
 	"pacfetch/internal/page"
@@ -32,17 +32,19 @@ type attempt struct {
 // visit loads and reads the page with one engine, following meta refreshes.
 func (c *call) visit(ctx context.Context, e engines.Engine, a attempt) (visit, error) {
 	c.tried = e.Traits().Name
+	if c.ReadOnly && !e.Traits().RefusesWrites {
+		c.signOut()
+	}
 	req := engines.Request{
 		URL: c.url, Header: c.header, UserAgent: c.UserAgent, MaxBytes: c.opts.MaxBytes,
-		Jar: engines.NewJar(), Wrap: c.polite, Session: c.Session, Reserve: c.reserve,
-		JS: c.JS, Settle: c.Settle, Await: a.await,
+		Login: c.loan, Jar: new(cookie.Jar), Wrap: c.polite, Reserve: c.reserve,
+		JS: c.JS, Settle: c.Settle, Await: a.await, ReadOnly: c.ReadOnly && e.Traits().RefusesWrites, MayVisit: c.Crawl,
 		Screenshot: c.Screenshot, FullPage: c.FullPage, Snapshot: c.format == page.Snapshot,
 	}
-	if c.jar != nil {
-		req.Jar = c.jar
+	if c.loan != nil {
+		req.Jar = c.loan.Jar
 	}
-	// The ids that links point to are in the HTML.
-	if c.offersMarkdown() && !e.Traits().Browser && !strings.HasPrefix(c.Section, "#") {
+	if c.offersMarkdown() && !e.Traits().Browser {
 		req.Header = c.header.Clone()
 		req.Header.Set("Accept", acceptMarkdown)
 	}
@@ -55,7 +57,8 @@ func (c *call) visit(ctx context.Context, e engines.Engine, a attempt) (visit, e
 		if badURL != nil {
 			return v.noted("the page refreshes to an address that is not fetched"), nil
 		}
-		if req.URL, next.User = next, nil; weburl.Origin(next) != weburl.Origin(c.url) {
+		req.URL, req.From, next.User = next, v.URL, nil
+		if weburl.Origin(next) != weburl.Origin(c.url) {
 			req.Header = engines.Portable(req.Header)
 		}
 		v, err = c.revalidate(ctx, e, req, nil)
@@ -108,11 +111,12 @@ func (c *call) lacksIdentity(e engines.Engine, u *url.URL, resp *engines.Respons
 	if resp != nil {
 		u = resp.URL
 	}
-	turnedAway := fail.Is(err, fail.TLS) || resp != nil && resp.Status == http.StatusUnauthorized
-	if !turnedAway || u.Scheme != "https" || e.Traits().Name == c.builtIn().Traits().Name || !c.client.Identifies(u) {
+	// A status of 0 may be a 401 that the engine cannot see.
+	turnedAway := fail.Is(err, fail.TLS) || resp != nil && (resp.Status == http.StatusUnauthorized || resp.Status == 0)
+	if !turnedAway || c.withheld || u.Scheme != "https" || e.Traits().Name == c.builtIn().Traits().Name || !c.client.Identifies(u) {
 		return nil
 	}
-	return fail.New(fail.Unsupported, "%s turned the %s engine away, which cannot use a [[site-auth]] login or a [[client-cert]] over https", u.Host, e.Traits().Name).
+	return fail.New(fail.Unsupported, "%s is listed for a [[site-auth]] login or a [[client-cert]], which the %s engine cannot use over https", u.Host, e.Traits().Name).
 		WithFix("use the http engine")
 }
 

@@ -140,7 +140,7 @@ func (b *browsers) equip(u roster.User, logins vault.Shelf, shared []engines.Eng
 	return m, list
 }
 
-// A loginStore is a browser.Store in the vault.
+// A loginStore is a login.Store in the vault.
 type loginStore struct{ vault.Shelf }
 
 // Lock has nothing to do, since one process at a time has the vault.

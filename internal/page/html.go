@@ -59,6 +59,9 @@ func (p *htmlPage) read(ctx context.Context, opts Options) (doc Document, err er
 	}
 	target := fragment(p.in, opts)
 	hasTarget := target != "" && len(p.in.Body) > longPage && anchorsOf(p.root).find(target) != nil
+	if opts.ListLinks {
+		doc.Links, _ = findLinks(p.meta.base, p.root)
+	}
 	var idOf func(*html.Node) string
 	// These formats show what stripping removes.
 	switch isSource := opts.Format == Raw || opts.Format == HTML; {
@@ -67,7 +70,7 @@ func (p *htmlPage) read(ctx context.Context, opts Options) (doc Document, err er
 	case isSource:
 		doc.Content = string(p.src)
 	case opts.Format == Links:
-		doc.Content = links(p.meta.base, p.selectedOr(p.root))
+		doc.Content = listLinks(findLinks(p.meta.base, p.selectedOr(p.root)...))
 	case opts.Format == Outline:
 		idOf = headingIDs(p.root)
 	}

@@ -103,9 +103,9 @@ func (p *htmlPage) shell() (need Need, partly bool) {
 	case data != nil && dom.TreeSize(data) > 2*maxStandIn:
 		return NeedScript, true
 	case p.in.Rendered:
-		return NeedScript, !unmounted && said > 0
-	default:
-		return NeedScript, !unmounted && vacant && said > maxStandIn/3
+		return NeedScript, said > 0
+	default: // only its name says that an empty element is the page, so a heading with some text outweighs it
+		return NeedScript, vacant && said > maxStandIn/3 || unmounted && said > 0 && dom.First(p.root, atom.H1) != nil
 	}
 }
 

@@ -65,6 +65,8 @@ type Options struct {
 	Section string
 	// NoLinks leaves the addresses of links and images out of Markdown.
 	NoLinks bool
+	// ListLinks asks for Document.Links.
+	ListLinks bool
 	// CacheDir keeps the compiled PDF reader between runs. If it is empty,
 	// the reader is compiled for every PDF, which takes seconds.
 	CacheDir string
@@ -84,6 +86,8 @@ type Document struct {
 	Office bool
 	// Notes are plain information for the header, such as how to get less.
 	Notes []string
+	// Links are those of a whole HTML page, if they were asked for.
+	Links []Link
 	// Refresh is the target of a meta refresh that is worth following, or nil.
 	Refresh *url.URL
 	Signs

@@ -110,6 +110,7 @@ func TestTextPassesThrough(t *testing.T) {
 		{"", feed, "application/xml"},
 		{"text/markdown", "<p>Hi</p>\n\n# A *b*\n\n    code\n", "text/markdown"},
 		{"text/plain", "BM <b> is\t  not a bitmap\n", "text/plain"},
+		{"text/plain", "<!doctype html><p>A paste.</p>\n", "text/plain"},
 		{"application/octet-stream", "just words\n", "text/plain"},
 		{"text/plain", "", "text/plain"},
 	} {

@@ -18,7 +18,9 @@ type Signs struct {
 	Needs  Need
 	Unsure bool
 	// Thin means that the page has no more text than a form or a notice has.
-	Thin   bool
+	Thin bool
+	// Bare means that it has hardly any text but that of links, buttons and labels.
+	Bare   bool
 	Form   Form
 	Notice Notice
 	// Empty means that there is nothing to read, and Described that there is
@@ -74,10 +76,12 @@ func (p *htmlPage) signs() (s Signs) {
 		return s
 	}
 	s.Form = p.form()
-	if proseSize(p.root) > maxThin {
+	prose := proseSize(p.root)
+	if prose > maxThin {
 		return s
 	}
 	s.Thin = p.size <= maxShell
+	s.Bare = s.Thin && s.Needs == "" && prose < maxStandIn/3
 	headings := strings.FieldsFunc(p.meta.title, func(r rune) bool { return strings.ContainsRune("|-–—:·_", r) })
 	for _, level := range [...]atom.Atom{atom.H1, atom.H2} {
 		if h := dom.First(p.root, level); h != nil {

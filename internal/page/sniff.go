@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"net/http"
-	"path"
 	"strings"
 
 	"pacfetch/internal/page/office"
@@ -57,8 +56,6 @@ func sniff(in Input) (mediaType string, k kind) {
 		return label, kindJSON
 	case strings.HasSuffix(label, "/xml"), strings.HasSuffix(label, "+xml"):
 		return label, kindXML
-	case label == "text/plain" && looksPage(start) && !namesFile(in):
-		return "text/html", kindHTML
 	case label != "text/html" && isTextLabel(label):
 		return label, kindText
 	}
@@ -147,14 +144,4 @@ func looksFeed(start string) bool {
 		return strings.Contains(start, "<rss") || strings.Contains(start, "<feed") || strings.Contains(start, "<urlset")
 	}
 	return strings.HasPrefix(start, "<rss") || strings.HasPrefix(start, "<feed")
-}
-
-func looksPage(start string) bool {
-	return strings.HasPrefix(start, "<!doctype html") || strings.HasPrefix(start, "<html")
-}
-
-// namesFile reports whether the URL ends in a file name. Code hosts serve HTML
-// files as plain text on purpose, for those who want the source.
-func namesFile(in Input) bool {
-	return in.URL != nil && path.Ext(in.URL.Path) != "" || in.Header.Get("X-Content-Type-Options") == "nosniff"
 }

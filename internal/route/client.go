@@ -122,6 +122,7 @@ func (c *Client) try(ctx context.Context, u *url.URL, event *Event, attempt func
 		}
 		event.Elapsed = time.Since(start)
 		c.add(*event)
+		c.noteOrigin(weburl.Origin(u), *event)
 		c.router.cfg.Log.DebugContext(ctx, "connection", "origin", weburl.Origin(u), "hop", event.Hop, "status", event.Status, "error", err)
 	}
 	d, err := c.route(ctx, u)

@@ -1,6 +1,7 @@
 package route
 
 import (
+	"context"
 	"errors"
 	"net/url"
 	"slices"
@@ -27,9 +28,13 @@ type Event struct {
 	document bool // asked for HTML, as a browser does for a page and not for its parts
 }
 
+// IsFault reports whether e failed by itself, and not because whoever asked for it had gone, as a killed engine has.
+func (e Event) IsFault() bool { return e.Failure != nil && !errors.Is(e.Failure, context.Canceled) }
+
 const (
 	maxEvents   = 100
 	maxOutcomes = 512
+	maxOrigins  = 4096
 )
 
 // A Trace is a bounded record of Events. It keeps the first and the latest.
@@ -37,6 +42,9 @@ type Trace struct {
 	mu       sync.Mutex
 	events   []Event
 	outcomes []Event // the latest for each tunnel and document, oldest first
+	// hops has every origin that was asked for, with the hop that last served it, if one has.
+	// It outlasts a reset, as a browser's tunnels and its cache do.
+	hops map[string]string
 }
 
 func (t *Trace) add(e Event) {
@@ -53,6 +61,29 @@ func (t *Trace) add(e Event) {
 			t.outcomes = appendBounded(t.outcomes, e, maxOutcomes)
 		}
 	}
+}
+
+func (t *Trace) noteOrigin(origin string, e Event) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.hops == nil {
+		t.hops = make(map[string]string)
+	}
+	hop := t.hops[origin]
+	if e.Failure == nil {
+		hop = e.Hop
+	}
+	if len(t.hops) < maxOrigins {
+		t.hops[origin] = hop
+	}
+}
+
+// HopTo returns the hop that last served u's origin, if one has. asked is false if that origin was surely never asked for.
+func (t *Trace) HopTo(u *url.URL) (hop string, asked bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	hop, asked = t.hops[weburl.Origin(u)]
+	return hop, asked || len(t.hops) == maxOrigins
 }
 
 // appendBounded drops from the middle, since a page's own events come first.

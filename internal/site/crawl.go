@@ -2,6 +2,7 @@ package site
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -23,7 +24,7 @@ const (
 type visit struct {
 	candidate
 	result fetch.Result
-	links  []link
+	links  []page.Link
 	doc    *document // nil unless there is a question
 	late   bool      // the time ran out first
 }
@@ -38,9 +39,7 @@ func (w *walk) crawl(ctx context.Context, follow bool, found *corpus) {
 	for {
 		for running < w.workers() && taken < w.MaxPages && w.frontier.len() > 0 && ctx.Err() == nil && found.bytes < maxHeldBytes {
 			switch c := w.frontier.next(); {
-			case read[identity(c.url)], !w.allows(ctx, c):
-			case w.Start.Session != "" && c.url != w.scope.start && signsOut(c.url):
-				w.lose(c.url, fetch.NewFailure(fail.New(fail.Policy, "it may sign the session out").WithFix("if it does not, read it with fetch")))
+			case read[identity(c.url)], !w.allows(ctx, c), w.passesOver(c.url):
 			case w.Find == "" && c.url != w.scope.start && hasEnding(c.url, documentEndings):
 				taken++
 				w.report.Pages = append(w.report.Pages, weburl.String(c.url))
@@ -60,6 +59,8 @@ func (w *walk) crawl(ctx context.Context, follow bool, found *corpus) {
 			taken--
 		case v.late:
 			late++
+		case !v.result.OK && v.url != w.scope.start && errors.Is(v.result.Error.Err(), errAction):
+			w.passed = append(w.passed, weburl.String(v.url))
 		case !v.result.OK:
 			w.lose(v.url, v.result.Error)
 		case read[identity(final)]:
@@ -120,12 +121,7 @@ func (w *walk) visit(ctx context.Context, c candidate, follow bool) visit {
 		v.doc = w.query.index(r.Title, r.Content)
 	}
 	if r.OK && follow && isHTML(r) {
-		if format != page.Links { // the navigation is no part of the Markdown; the cache has the page now
-			r = w.get(ctx, c.url, page.Links, w.scope.holds)
-		}
-		if v.links = markdownLinks(r.Content); !r.OK {
-			v.result = r
-		}
+		v.links = r.Links
 	} else if r.OK && follow && strings.HasPrefix(r.ContentType, "text/") {
 		v.links = markdownLinks(string(r.Body))
 	}

@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"slices"
 	"sort"
+	"strings"
 )
 
 // A candidate is a page that has been heard of.
@@ -36,6 +37,16 @@ func (f *frontier) add(c candidate) {
 	}
 	f.known[id] = true
 	f.waiting = slices.Insert(f.waiting, sort.Search(len(f.waiting), func(i int) bool { return f.waiting[i].promise < c.promise }), c)
+}
+
+// passOverTwins is for when the candidates are those of llms.txt, which names a page by its Markdown twin.
+// It keeps another list from adding the same page again.
+func (f *frontier) passOverTwins() {
+	for _, c := range f.waiting {
+		twin := *c.url
+		twin.Path, twin.RawPath = strings.TrimSuffix(twin.Path, ".md"), strings.TrimSuffix(twin.RawPath, ".md")
+		f.known[identity(&twin)] = true
+	}
 }
 
 func (f *frontier) len() int { return len(f.waiting) }

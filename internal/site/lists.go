@@ -32,9 +32,6 @@ const (
 	maxSitemapBytes = 50 << 20
 )
 
-// A link is an address and the words that stand for it.
-type link struct{ ref, label string }
-
 // readLists offers the pages that the site's llms.txt and sitemaps name, and
 // reports whether there are any besides the start. It takes up to half the job's time.
 func (w *walk) readLists(ctx context.Context) bool {
@@ -44,6 +41,7 @@ func (w *walk) readLists(ctx context.Context) bool {
 	// Where llms.txt and a sitemap give one page, the first address is kept, and that of llms.txt has words to rank it by.
 	if w.readLLMs(ctx) {
 		sources = append(sources, "llms.txt")
+		w.frontier.passOverTwins()
 	}
 	if w.readSitemaps(ctx) {
 		sources = append(sources, "sitemap")
@@ -113,7 +111,7 @@ func (w *walk) followSitemaps(ctx context.Context, queue []*url.URL, seen map[st
 		}
 		found = w.offer(u, m.pages, 0) || found
 		for _, l := range m.sitemaps[:min(len(m.sitemaps), max(maxPages-len(queue), 0))] {
-			queue = append(queue, w.scope.resolve(u, l.ref))
+			queue = append(queue, w.scope.resolve(u, l.URL))
 		}
 	}
 	if missed != nil {
@@ -134,7 +132,7 @@ func (w *walk) getSitemap(ctx context.Context, u *url.URL) (sitemap, error) {
 }
 
 // A sitemap names pages or, if it is an index, other sitemaps.
-type sitemap struct{ pages, sitemaps []link }
+type sitemap struct{ pages, sitemaps []page.Link }
 
 // parseSitemap reads XML or one URL a line, gzipped or not. With an error it returns what came before that.
 func parseSitemap(body []byte) (m sitemap, err error) {
@@ -149,7 +147,7 @@ func parseSitemap(body []byte) (m sitemap, err error) {
 	}
 	for line := range bytes.Lines(body) {
 		if line = bytes.TrimSpace(line); bytes.HasPrefix(line, []byte("http")) {
-			m.pages = append(m.pages, link{ref: string(line)})
+			m.pages = append(m.pages, page.Link{URL: string(line)})
 		}
 	}
 	return m, err
@@ -164,7 +162,7 @@ func parseSitemapXML(body []byte) (m sitemap, err error) {
 		}
 		return charset.NewReaderLabel(label, in)
 	}
-	var list *[]link
+	var list *[]page.Link
 	for {
 		token, err := d.Token()
 		element, opens := token.(xml.StartElement)
@@ -182,7 +180,7 @@ func parseSitemapXML(body []byte) (m sitemap, err error) {
 				return m, err
 			}
 			if ref := strings.TrimSpace(entry.Loc); ref != "" {
-				*list = append(*list, link{ref: ref})
+				*list = append(*list, page.Link{URL: ref})
 			}
 		case name == "urlset":
 			list = &m.pages
@@ -199,17 +197,18 @@ var markdownLink = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // markdownLinks returns the links and the lines that are bare URLs. A link's label takes in the words after it.
-func markdownLinks(markdown string) (links []link) {
+func markdownLinks(markdown string) (links []page.Link) {
 	for line := range strings.Lines(markdown) {
 		if bare := strings.TrimSpace(strings.TrimLeft(line, "-* ")); strings.HasPrefix(bare, "http") && !strings.Contains(bare, " ") {
-			links = append(links, link{ref: bare})
+			links = append(links, page.Link{URL: bare})
 			continue
 		}
 		matches := markdownLink().FindAllStringSubmatchIndex(line, -1)
 		for i, m := range matches {
-			l := link{ref: line[m[4]:m[5]], label: line[m[2]:m[3]]}
+			l := page.Link{URL: line[m[4]:m[5]], Label: line[m[2]:m[3]]}
+			l.Guarded = readsAsCommand(l.Label)
 			if i == len(matches)-1 {
-				l.label += line[m[1]:]
+				l.Label += line[m[1]:]
 			}
 			links = append(links, l)
 		}
@@ -218,15 +217,18 @@ func markdownLinks(markdown string) (links []link) {
 }
 
 // offer adds the links at base that lead to pages in the scope, and reports whether any but the start did.
-func (w *walk) offer(base *url.URL, links []link, inherited float64) (found bool) {
+func (w *walk) offer(base *url.URL, links []page.Link, inherited float64) (found bool) {
 	for _, l := range links {
-		u := w.scope.resolve(base, l.ref)
+		u := w.scope.resolve(base, l.URL)
 		if u == nil || !w.scope.holds(u) || hasEnding(u, assetEndings) || strings.HasSuffix(u.Path, "/llms-full.txt") {
 			continue
 		}
 		found = found || identity(u) != identity(w.scope.start)
+		if w.careful && (l.Guarded || readsAsCommand(l.Label)) {
+			w.actions[identity(u)] = true
+		}
 		if !w.frontier.known[identity(u)] {
-			w.frontier.add(candidate{url: u, promise: inherited + w.query.promise(l.label, u)})
+			w.frontier.add(candidate{url: u, promise: inherited + w.query.promise(l.Label, u)})
 		}
 	}
 	return found

@@ -27,11 +27,13 @@ type Report struct {
 	Read   int `json:"read"`
 	Cached int `json:"cached,omitempty"`
 	// Unread counts the known pages that a limit left out, and Failed, by kind, those that could not be read.
-	Unread   int               `json:"unread"`
-	Failed   map[fail.Kind]int `json:"failed,omitempty"`
-	Notes    []string          `json:"notes,omitempty"`
-	Warnings []string          `json:"warnings,omitempty"`
-	Error    *fetch.Failure    `json:"error,omitempty"`
+	Unread int               `json:"unread"`
+	Failed map[fail.Kind]int `json:"failed,omitempty"`
+	// PassedOver counts the addresses that were left alone because they look like actions.
+	PassedOver int            `json:"passedOver,omitempty"`
+	Notes      []string       `json:"notes,omitempty"`
+	Warnings   []string       `json:"warnings,omitempty"`
+	Error      *fetch.Failure `json:"error,omitempty"`
 }
 
 // A Passage is a part of a page, as Markdown.
@@ -130,9 +132,15 @@ func (w *walk) account() error {
 	if len(w.doubts) > 0 {
 		w.warn("%s had a warning, such as %s", count(len(w.doubts), "page"), text.Brief(slices.Min(w.doubts), 200))
 	}
+	if r.PassedOver = len(w.passed); r.PassedOver > 0 {
+		w.warn("passed over %s that may act in the user's name, such as %.200s; if one is only a page, read it with fetch",
+			count(r.PassedOver, "link"), slices.Min(w.passed))
+	}
 	nothing := r.Read+len(r.Pages) == 0
 	switch {
 	case len(w.losses) > 0:
+	case r.PassedOver > 0:
+		return nil
 	case nothing:
 		return fail.New(fail.Timeout, "no page under %s was read within %v", w.scope, w.Start.Timeout).WithFix("raise the timeout")
 	case r.Read == 1 && len(r.Pages) <= 1 && r.Unread == 0 && r.Source == "links":

@@ -74,19 +74,11 @@ func (s scope) resolve(base *url.URL, ref string) *url.URL {
 	return bare(u)
 }
 
-// identity is the same for the usual spellings of one page's address, and for its Markdown twin in llms.txt.
+// identity is the same for the usual spellings of one page's address.
 func identity(u *url.URL) string {
-	name := strings.TrimSuffix(weburl.Path(u), ".md")
+	name := weburl.Path(u)
 	for _, index := range []string{"/index.html", "/index.htm", "/"} {
 		name = strings.TrimSuffix(name, index)
 	}
 	return name + "?" + u.RawQuery
-}
-
-// signsOut reports whether following a link to u may end the login that it is followed with.
-func signsOut(u *url.URL) bool {
-	address := strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(path.Base(u.Path) + "?" + u.RawQuery))
-	return slices.ContainsFunc(strings.FieldsFunc(address, func(r rune) bool { return r < 'a' || r > 'z' }), func(word string) bool {
-		return strings.HasSuffix(word, "logout") || word == "logoff" || word == "signout"
-	})
 }

@@ -6,8 +6,10 @@ package site
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -50,7 +52,12 @@ type walk struct {
 	frontier frontier
 	report   Report
 	losses   []loss
-	doubts   []string // a warning from each page that has one
+	// careful means that the site knows who is asking. actions then holds, by identity, the
+	// addresses that some page's link marks as an action, and passed those that were left alone.
+	careful bool
+	actions map[string]bool
+	passed  []string
+	doubts  []string // a warning from each page that has one
 }
 
 // Run does the job. A failure is reported in the Report.
@@ -116,8 +123,30 @@ func (w *walk) prepare() error {
 	if err := cmp.Or(err, w.fetcher.Check(w.Start)); err != nil {
 		return err
 	}
-	w.scope = newScope(start)
+	w.scope, w.careful, w.actions = newScope(start), w.fetcher.HasCredential(w.Start), make(map[string]bool)
 	return nil
+}
+
+// errAction is in the failure of a page that redirects to what looks like an action.
+var errAction = errors.New("looks like an action")
+
+// mayAct reports whether u's address suggests that asking for it would do something as the user.
+// The part of it that the job's own URL has is the caller's choice.
+func (w *walk) mayAct(u *url.URL) bool {
+	rest := *u
+	if w.scope.holds(u) {
+		rest.Path = strings.TrimPrefix(path.Clean(u.Path)+"/", w.scope.folder)
+	}
+	return w.careful && identity(u) != identity(w.scope.start) && looksLikeAction(&rest)
+}
+
+// passesOver reports whether u is to be left alone as an action, and counts it if so.
+func (w *walk) passesOver(u *url.URL) bool {
+	acts := w.mayAct(u) || w.actions[identity(u)] && u != w.scope.start
+	if acts {
+		w.passed = append(w.passed, weburl.String(u))
+	}
+	return acts
 }
 
 func (w *walk) tell(step string) {
@@ -140,7 +169,7 @@ func (w *walk) get(ctx context.Context, u *url.URL, format page.Format, within f
 	req := w.request(u)
 	req.Format, req.NoLinks = string(format), format == page.Markdown
 	req.Crawl = func(next *url.URL) bool {
-		if within(next) {
+		if within(next) && !w.mayAct(next) {
 			return true
 		}
 		refused.Store(next)
@@ -153,11 +182,14 @@ func (w *walk) get(ctx context.Context, u *url.URL, format page.Format, within f
 	return r
 }
 
-// strayed explains a redirect from u that left the scope. Only its address can show that the target is a sign-in page.
+// strayed explains a redirect from u that was not followed.
 func (w *walk) strayed(u, target *url.URL) error {
-	a := verdict.Answer{Asked: u, URL: target, Signs: page.Signs{Thin: true}, Session: w.Start.Session, HadLogin: w.Start.Session != ""}
-	if failure := verdict.Judge(a).Failure; failure != nil && failure.Kind == fail.Login {
+	a := verdict.Answer{Asked: u, URL: target, Session: w.Start.Session, HadLogin: w.Start.Session != ""}
+	if failure := verdict.Redirect(a); failure != nil {
 		return failure
+	}
+	if w.scope.onSite(target) && w.mayAct(target) {
+		return fail.New(fail.Policy, "it redirects to %.200s, which %w", weburl.Path(target), errAction).WithFix("if it is none, read it with fetch")
 	}
 	return fail.New(fail.Policy, "it redirects to %s%.200s, which is not under %s", weburl.Origin(target), weburl.Path(target), w.scope).
 		WithFix("give that address instead, or read it with fetch")
@@ -166,7 +198,7 @@ func (w *walk) strayed(u, target *url.URL) error {
 // list reports the pages that the site's own lists name, without fetching them.
 func (w *walk) list(ctx context.Context) {
 	for len(w.report.Pages) < w.MaxPages && w.frontier.len() > 0 && ctx.Err() == nil {
-		if c := w.frontier.next(); w.allows(ctx, c) {
+		if c := w.frontier.next(); w.allows(ctx, c) && !w.passesOver(c.url) {
 			w.report.Pages = append(w.report.Pages, weburl.String(c.url))
 		}
 	}

@@ -27,6 +27,7 @@ type rig struct {
 }
 
 // newRig serves files by path, with @ for the origin. One that opens with "> " redirects, and "403" and "hang" do as they say.
+// The file "Cache-Control" gives that header.
 func newRig(t testing.TB, files map[string]string) *rig {
 	router, err := route.New(route.Config{Proxy: testnet.NewProxy(t, testnet.ProxyOptions{}).Addr})
 	if err != nil {
@@ -36,7 +37,7 @@ func newRig(t testing.TB, files map[string]string) *rig {
 	site := testnet.NewSite(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, ok := files[r.URL.Path]
 		body = strings.ReplaceAll(body, "@", "http://"+r.Host)
-		w.Header().Set("Cache-Control", "no-store")
+		w.Header()["Cache-Control"] = strings.Fields(files["Cache-Control"])
 		switch {
 		case !ok:
 			http.NotFound(w, r)
@@ -302,4 +303,55 @@ func BenchmarkManual(b *testing.B) {
 	b.ReportMetric(first.Seconds()/float64(b.N), "s/first")
 	b.ReportMetric(second.Seconds()/float64(b.N), "s/second")
 	b.ReportMetric(float64(size), "B/answer")
+}
+
+func TestWhatACrawlReuses(t *testing.T) {
+	for _, tt := range []struct {
+		control       string
+		fresh, reused bool
+	}{{"", false, true}, {"", true, false}, {"no-store", false, false}, {"no-cache", false, false}, {"max-age=0", false, false}, {"max-age=600", false, true}} {
+		r := newRig(t, map[string]string{"Cache-Control": tt.control, "/docs/": article("Home", "<p>The quota is 9 GB.</p>")})
+		for range 2 {
+			r.run("/docs/", Job{Find: "quota", Start: fetch.Request{Fresh: tt.fresh}})
+		}
+		n := len(slices.DeleteFunc(r.Visits("/docs/"), func(v testnet.Visit) bool { return v.Path != "/docs/" }))
+		if want := map[bool]int{true: 1, false: 2}[tt.reused]; n != want {
+			t.Errorf("%+v: two questions asked for the page %d times, want %d", tt, n, want)
+		}
+	}
+}
+
+func TestPageAndItsNamesakeInMarkdown(t *testing.T) {
+	r := newRig(t, map[string]string{"/": article("Home", "", "faq", "faq.md"), "/faq": article("FAQ", ""), "/faq.md": "Another text."})
+	if got := r.paths(r.run("/", Job{})); got != "/ /faq /faq.md" {
+		t.Errorf("listed %s", got)
+	}
+}
+
+func TestActionsArePassedOver(t *testing.T) {
+	actions := []string{
+		"/logout/confirm", "/LogoutServlet", "/session/destroy", "/users/sign_out", "/j_spring_security_logout", "/user.logout",
+		"/item?action=delete&id=3", "/?do=unsubscribe&sectok=1", "/x?_wpnonce=1", "/deleteUser.php?id=1", "/x?r=site%2Flogout", "/x?op=frob",
+	}
+	marked := `<a href=/a1>Log out</a><a href=/a2>删除</a><a href=/a3 rel="nofollow noopener">x</a><a href=/a4 data-method=post>x</a><a href=/bye>x</a>`
+	pages := []string{"/how-to-delete-a-branch", "/blog-outline", "/wiki?action=view&id=3", "/deliveries"}
+	files := map[string]string{"/": article("Home", marked, slices.Concat(actions, pages)...), "/bye": "> /logout", "/wiki": article("Wiki", "")}
+	for _, path := range pages {
+		files[path] = article("A page", "")
+	}
+	for name, tt := range map[string]struct {
+		headers map[string]string
+		passed  int
+	}{"with a credential": {map[string]string{"X-Pin": "1"}, len(actions) + 5}, "as a guest": {map[string]string{"Accept-Language": "en"}, 0}} {
+		r := newRig(t, files)
+		got := r.run("/", Job{Start: fetch.Request{Headers: tt.headers}})
+		if got.PassedOver != tt.passed || tt.passed > 0 && !strings.Contains(fmt.Sprint(got.Warnings), fmt.Sprint("passed over ", tt.passed)) {
+			t.Errorf("%s: %+v, want %d passed over", name, got, tt.passed)
+		}
+		for _, path := range slices.Concat(actions, pages, []string{"/a1", "/a2", "/a3", "/a4", "/logout"}) {
+			if asked := len(r.Visits(path)) > 0; asked != (tt.passed == 0 || slices.Contains(pages, path)) {
+				t.Errorf("%s: %s was asked for: %t", name, path, asked)
+			}
+		}
+	}
 }

@@ -11,9 +11,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"pacfetch/engines"
 	"pacfetch/internal/browser/driver"
-	"pacfetch/internal/route"
+	"pacfetch/internal/login"
 	"pacfetch/internal/route/relay"
 	"pacfetch/internal/weburl"
 )
@@ -32,80 +31,21 @@ type agent struct {
 	target   string // the active tab, when last seen
 }
 
-func (a *agent) Begin(ctx context.Context, saved *driver.Login) error {
-	if err := a.chromium.logIn(ctx, a.target, a.gate); err != nil {
+func (a *agent) Begin(ctx context.Context, saved *login.Login) error {
+	first := a.target
+	if err := a.create(ctx, "http://"+a.gate.Addr); err != nil {
 		return err
 	}
-	if err := cmp.Or(a.allowDownloads(ctx), a.restore(ctx, saved)); err != nil {
+	if err := a.learnLogin(ctx, a.gate); err != nil {
 		return err
 	}
-	// A new tab has none of that in its history.
-	used := a.target
-	if err := a.NewTab(ctx); err != nil {
+	if err := cmp.Or(a.allowDownloads(ctx), a.restore(ctx, saved), a.NewTab(ctx)); err != nil {
 		return err
 	}
-	if err := a.CloseTab(ctx, used); err != nil {
+	if err := a.CloseTab(ctx, first); err != nil {
 		return err
 	}
 	return a.gate.Open(a.gate.Client, relay.Options{})
-}
-
-// Borrow opens a tab in a context of its own, whose proxy is a relay over client.
-func (a *agent) Borrow(ctx context.Context, client *route.Client, req engines.Request, saved *driver.Login) (func(context.Context) error, error) {
-	proxy, err := relay.Start(client, relay.Options{})
-	if err != nil {
-		return nil, err
-	}
-	private, err := a.devtools.call(ctx, "", "Target.createBrowserContext",
-		driver.Object{"proxyServer": "http://" + proxy.URL().Host, "proxyBypassList": bypass})
-	a.id = private.BrowserContextID
-	detach := func() {}
-	end := func(ctx context.Context) error {
-		defer proxy.Close()
-		defer detach()
-		defer a.devtools.watcher.storage.reset()
-		a.Notes() // they are not the next fetch's
-		_, err := a.call(ctx, "Target.disposeBrowserContext", driver.Object{})
-		return err
-	}
-	if err == nil {
-		f := filter{proxyUser: proxy.URL().User, origin: weburl.Origin(req.URL), header: req.Header}
-		detach, err = a.privateTab(ctx, f, req.UserAgent)
-	}
-	if err == nil {
-		err = a.restore(ctx, saved)
-	}
-	if err != nil {
-		proxy.Close()
-		return nil, err
-	}
-	return end, nil
-}
-
-func (a *agent) privateTab(ctx context.Context, f filter, userAgent string) (detach func(), err error) {
-	if _, err := a.call(ctx, "Browser.setDownloadBehavior", driver.Object{"behavior": "deny"}); err != nil {
-		return nil, err
-	}
-	tab, err := a.call(ctx, "Target.createTarget", driver.Object{"url": "about:blank"})
-	if err != nil {
-		return nil, err
-	}
-	session, detach, err := a.devtools.attach(ctx, tab.TargetID, f)
-	if err != nil {
-		return nil, err
-	}
-	if userAgent != "" {
-		if _, err := a.devtools.call(ctx, session, "Emulation.setUserAgentOverride", driver.Object{"userAgent": userAgent}); err != nil {
-			return nil, err
-		}
-	}
-	// The daemon learns of the tab in its own time.
-	return detach, driver.Poll(ctx, func() (bool, error) {
-		if err := a.ShowTab(ctx, tab.TargetID); err != nil {
-			return false, driver.Fatal(ctx, err)
-		}
-		return true, nil
-	})
 }
 
 func (a *agent) onTab(ctx context.Context, method string, params driver.Object) (reply, error) {
@@ -226,12 +166,17 @@ func (a *agent) Tabs(ctx context.Context) ([]driver.Tab, error) {
 	return tabs, nil
 }
 
+// NewTab opens it past the daemon, whose own would be outside the jar.
 func (a *agent) NewTab(ctx context.Context) error {
-	if _, err := a.run(ctx, command{"tab", "new", "about:blank"}); err != nil {
+	tab, err := a.call(ctx, "Target.createTarget", driver.Object{"url": "about:blank"})
+	if err != nil {
 		return err
 	}
-	_, err := a.Tabs(ctx)
-	return err
+	// The daemon learns of the tab in its own time.
+	return driver.Poll(ctx, func() (bool, error) {
+		err := a.ShowTab(ctx, tab.TargetID)
+		return err == nil, driver.Fatal(ctx, err)
+	})
 }
 
 func (a *agent) ShowTab(ctx context.Context, id string) error {

@@ -103,13 +103,37 @@ func writeProfile(profile string, roots []byte) error {
 		trusted = append(trusted, block.Bytes)
 	}
 	preferences, _ := json.Marshal(driver.Object{"certificates": driver.Object{"ca_certificates": trusted}}) // bytes always encode
-	folder := filepath.Join(profile, "Default")
-	return errors.Join(os.MkdirAll(folder, 0o700), os.WriteFile(filepath.Join(folder, "Preferences"), preferences, 0o600))
+	return driver.WriteFile(filepath.Join(profile, "Default", "Preferences"), preferences)
 }
 
-// startChromium starts the program at path with a new profile in dir, and returns once it answers.
-func startChromium(ctx context.Context, h driver.Host, r driver.Runner, path, dir string, g *driver.Gate, args ...string) (*chromium, error) {
-	profile := filepath.Join(dir, "profile")
+// withholdLogon keeps the Chromium that will run in dir from showing any site the system's logon, as it would
+// to the hosts of the policy AuthServerAllowlist, and to Windows' intranet zone. It returns a variable to give it.
+func withholdLogon(dir string) (variable string, err error) {
+	// The policy AuthSchemes outranks the file, and then the variable still hides a Kerberos ticket.
+	return "KRB5CCNAME=FILE:" + filepath.Join(dir, "none"),
+		driver.WriteFile(filepath.Join(dir, "profile", "Local State"), []byte(`{"auth":{"schemes":"basic,digest"}}`))
+}
+
+// A launch says how to start a Chromium.
+type launch struct {
+	host      driver.Host
+	path, dir string
+	gate      *driver.Gate
+	environ   []string // pacfetch's own
+	env, args []string // besides those that every Chromium gets
+	asUser    bool     // as in driver.Shower
+}
+
+// startChromium starts one with a new profile, and returns once it answers.
+func startChromium(ctx context.Context, l launch) (*chromium, error) {
+	h, profile := l.host, filepath.Join(l.dir, "profile")
+	if !l.asUser {
+		variable, err := withholdLogon(l.dir)
+		if err != nil {
+			return nil, err
+		}
+		l.env = append(slices.Clip(l.env), variable)
+	}
 	if err := writeProfile(profile, h.Router.ExtraRoots()); err != nil {
 		return nil, err
 	}
@@ -117,8 +141,9 @@ func startChromium(ctx context.Context, h driver.Host, r driver.Runner, path, di
 	if err != nil {
 		return nil, err
 	}
-	argv := slices.Concat([]string{path}, chromiumArgs(profile, g.Addr), args)
-	process, err := r.Keep(driver.ServerKeeper, argv, func(cmd *exec.Cmd) error { return handOver(cmd, commands, answers) })
+	argv := slices.Concat([]string{l.path}, chromiumArgs(profile, l.gate.Addr), l.args)
+	runner := driver.NewRunner(h, l.environ, l.dir, l.path, l.env...)
+	process, err := runner.Keep(driver.ServerKeeper, argv, func(cmd *exec.Cmd) error { return handOver(cmd, commands, answers) })
 	if _, _ = commands.Close(), answers.Close(); err != nil {
 		p.close()
 		return nil, err
@@ -139,15 +164,4 @@ func startChromium(ctx context.Context, h driver.Host, r driver.Runner, path, di
 func (c *chromium) close() {
 	c.process.Kill()
 	c.devtools.close()
-}
-
-// logIn has Chromium learn the relay's credential from the shut gate. It sends it unasked from then on.
-func (c *chromium) logIn(ctx context.Context, target string, g *driver.Gate) error {
-	session, detach, err := c.attach(ctx, target, filter{proxyUser: g.User})
-	if err != nil {
-		return err
-	}
-	defer detach()
-	_, err = c.call(ctx, session, "Page.navigate", driver.Object{"url": "http://pacfetch.invalid/"})
-	return err
 }

@@ -30,6 +30,7 @@ type devtools struct {
 	hangUp  context.CancelFunc
 	reading sync.WaitGroup
 	guest   atomic.Pointer[endpoint]
+	writes  atomic.Pointer[writeGuard] // nil unless a fetch is ReadOnly
 	watcher watcher
 
 	mu      sync.Mutex
@@ -95,7 +96,7 @@ func (d *devtools) read() {
 		case waiter != nil:
 			waiter <- msg
 		case strings.HasPrefix(msg.Method, "Fetch."):
-			if method, params := f.answer(msg); method != "" {
+			if method, params := f.answer(msg, d.writes.Load()); method != "" {
 				d.post(msg.SessionID, method, params)
 			}
 		default:

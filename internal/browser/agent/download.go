@@ -13,6 +13,7 @@ import (
 // downloads follows the files that a session's pages download.
 type downloads struct {
 	mu    sync.Mutex
+	jar   string            // the id of the session's
 	limit int64             // of a file's bytes
 	list  []driver.Download // by Path, which ends in Chromium's id
 }
@@ -37,11 +38,11 @@ func (l *downloads) record(d *devtools, msg message) {
 	case msg.Method == "Browser.downloadWillBegin" && len(l.list) < maxDownloads:
 		l.list = append(l.list, driver.Download{Name: e.SuggestedFilename, Path: path})
 	case i < 0 && e.State != "canceled":
-		d.post("", "Browser.cancelDownload", driver.Object{"guid": e.GUID})
+		d.post("", "Browser.cancelDownload", driver.Object{"guid": e.GUID, "browserContextId": l.jar})
 	case i < 0 || l.list[i].Done:
 	case max(e.TotalBytes, e.ReceivedBytes) > float64(l.limit):
 		l.list[i].Done, l.list[i].TooLarge = true, true
-		d.post("", "Browser.cancelDownload", driver.Object{"guid": e.GUID})
+		d.post("", "Browser.cancelDownload", driver.Object{"guid": e.GUID, "browserContextId": l.jar})
 	case e.State == "canceled":
 		l.list[i].Done, l.list[i].Failure = true, "it broke off"
 	case e.State == "completed":
@@ -53,7 +54,7 @@ func (l *downloads) record(d *devtools, msg message) {
 func (a *agent) allowDownloads(ctx context.Context) error {
 	l := &a.devtools.watcher.downloads
 	l.mu.Lock()
-	l.limit = a.host.MaxBytes
+	l.jar, l.limit = a.id, a.host.MaxBytes
 	l.mu.Unlock()
 	behavior := driver.Object{"behavior": "deny", "eventsEnabled": true}
 	if a.host.KeepsDownloads {

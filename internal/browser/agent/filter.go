@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"net/url"
@@ -15,16 +16,18 @@ type filter struct {
 	proxyUser *url.Userinfo // for a proxy that asks
 	origin    string        // gets header
 	header    http.Header
+	tab       string // the id of the main frame, which may go only where mayVisit allows, if that is not nil
+	mayVisit  func(*url.URL) bool
 	blank     bool // answer every request with an empty page
 }
 
-// answer returns the command that lets a held request go on.
-func (f filter) answer(event message) (method string, params driver.Object) {
+// answer returns the command that lets a held request go on, or ends it. writes may be nil.
+func (f filter) answer(event message, writes *writeGuard) (method string, params driver.Object) {
 	var held struct {
-		RequestID string
-		Request   struct {
-			URL     string
-			Headers map[string]string
+		RequestID, ResourceType, FrameID string
+		Request                          struct {
+			URL, Method string
+			Headers     map[string]string
 		}
 		AuthChallenge struct{ Source string }
 	}
@@ -32,6 +35,10 @@ func (f filter) answer(event message) (method string, params driver.Object) {
 		return "", nil
 	}
 	params = driver.Object{"requestId": held.RequestID}
+	u, badURL := weburl.Parse(held.Request.URL)
+	isVisit := badURL == nil && held.ResourceType == "Document" && held.FrameID == f.tab
+	// A preflight is the browser's own question, in a header that no script can set.
+	verb := cmp.Or(held.Request.Headers["Access-Control-Request-Method"], held.Request.Method)
 	switch {
 	case event.Method == "Fetch.authRequired":
 		response := driver.Object{"response": "CancelAuth"}
@@ -46,8 +53,11 @@ func (f filter) answer(event message) (method string, params driver.Object) {
 		params["responseCode"], params["body"] = http.StatusOK, []byte("<!doctype html>")
 		params["responseHeaders"] = []driver.Object{{"name": "Content-Type", "value": "text/html"}}
 		return "Fetch.fulfillRequest", params
+	case writes.refuses(verb, held.Request.URL), isVisit && f.mayVisit != nil && !f.mayVisit(u):
+		params["errorReason"] = "Aborted" // for which the page stays as it is
+		return "Fetch.failRequest", params
 	}
-	if u, err := weburl.Parse(held.Request.URL); err == nil && len(f.header) > 0 {
+	if badURL == nil && len(f.header) > 0 {
 		params["headers"] = f.headersFor(u, held.Request.Headers)
 	}
 	return "Fetch.continueRequest", params

@@ -26,7 +26,7 @@ import (
 const Name = "agent-browser"
 
 // Traits say what the engine can do.
-var Traits = engines.Traits{Name: Name, Browser: true, Snapshot: true}
+var Traits = engines.Traits{Name: Name, Browser: true, Snapshot: true, RefusesWrites: true}
 
 // Config locates the programs. A path that is empty is searched for.
 type Config struct {
@@ -111,7 +111,7 @@ func (p program) Launch(ctx context.Context, h driver.Host, dir string, g *drive
 	if h.Sandbox != nil {
 		env = append(env, "HOME="+dir)
 	}
-	c, err := startChromium(ctx, h, driver.NewRunner(h, p.Environ, dir, chromium, env...), chromium, dir, g, headless...)
+	c, err := startChromium(ctx, launch{host: h, path: chromium, dir: dir, gate: g, environ: p.Environ, env: env, args: headless})
 	if err != nil {
 		return nil, fail.New(fail.Engine, "agent-browser could not start %s: %.400s", chromium, err).
 			WithFix("check that it runs, or name another browser with --chromium-bin")

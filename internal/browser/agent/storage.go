@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"pacfetch/internal/browser/driver"
+	"pacfetch/internal/login"
 )
 
 // A journal follows local storage as pages write it. Chromium gives it out only
@@ -42,14 +43,18 @@ func (j *journal) open(origin string) map[string]string {
 	return a.items
 }
 
-func (j *journal) put(origins ...driver.Storage) {
+// apply records changes to an origin or, if whole is set, all that it holds.
+func (j *journal) apply(s login.Storage, whole bool) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	for _, s := range origins {
-		items := j.open(s.Origin)
+	items := j.open(s.Origin)
+	if whole {
 		clear(items)
-		for _, item := range s.Items {
-			items[item.Name] = item.Value
+	}
+	for _, item := range s.Items {
+		items[item.Name] = item.Value
+		if item.Deleted {
+			delete(items, item.Name)
 		}
 	}
 }
@@ -64,13 +69,13 @@ func askStorage(d *devtools, session string) {
 // recordWhole applies msg if it is the answer to askStorage. A site that stores nothing takes no other's place.
 func (j *journal) recordWhole(msg message) {
 	var answer struct {
-		Result struct{ Value driver.Storage }
+		Result struct{ Value login.Storage }
 	}
 	if json.Unmarshal(msg.Result, &answer) != nil {
 		return
 	}
 	if s := answer.Result.Value; s.IsWeb() && (len(s.Items) > 0 || j.has(s.Origin)) {
-		j.put(s)
+		j.apply(s, true)
 	}
 }
 
@@ -107,13 +112,13 @@ func (j *journal) record(msg message) {
 	}
 }
 
-func (j *journal) all() (origins []driver.Storage) {
+func (j *journal) all() (origins []login.Storage) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	for _, a := range j.origins {
-		s := driver.Storage{Origin: a.origin}
+		s := login.Storage{Origin: a.origin}
 		for _, name := range slices.Sorted(maps.Keys(a.items)) {
-			s.Items = append(s.Items, driver.Item{Name: name, Value: a.items[name]})
+			s.Items = append(s.Items, login.Item{Name: name, Value: a.items[name]})
 		}
 		if len(s.Items) > 0 {
 			origins = append(origins, s)

@@ -55,6 +55,8 @@ func (w *watcher) mind(d *devtools, msg message) {
 		w.storage.recordWhole(msg)
 	case strings.HasPrefix(method, "DOMStorage."):
 		w.storage.record(msg)
+	case method == "Network.webSocketCreated", method == "Network.webSocketClosed":
+		d.writes.Load().refuses("the messages of", "a WebSocket")
 	case method == "Page.domContentEventFired":
 		askStorage(d, msg.SessionID)
 	case strings.HasPrefix(method, "Browser.download"):

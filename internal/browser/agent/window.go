@@ -8,13 +8,13 @@ import (
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/child"
 	"pacfetch/internal/fail"
+	"pacfetch/internal/login"
 	"pacfetch/internal/route/relay"
 	"pacfetch/internal/weburl"
 )
 
-// A window is a Chromium that a person uses. It needs no agent-browser. Its tabs
-// are in a context apart from the profile's, because that one keeps its cookies off
-// the disk, and keeps its session cookies when the last window closes.
+// A window is a Chromium that a person uses. It needs no agent-browser. Its
+// jar outlasts its last tab, and so keeps the session cookies when that is closed.
 type window struct {
 	jar
 	chromium *chromium
@@ -28,7 +28,7 @@ var desktop = []string{
 	"DBUS_SESSION_BUS_ADDRESS", "GTK_IM_MODULE", "XMODIFIERS",
 }
 
-func (p program) Show(ctx context.Context, h driver.Host, dir string, g *driver.Gate) (driver.Window, error) {
+func (p program) Show(ctx context.Context, h driver.Host, dir string, g *driver.Gate, asUser bool) (driver.Window, error) {
 	const importFix = "export a cookies.txt from a browser where you are signed in, and run `pacfetch cookies import cookies.txt --session NAME`"
 	args, env := []string{"--no-startup-window"}, []string{"XDG_CACHE_HOME=" + dir}
 	if runtime.GOOS != "windows" && runtime.GOOS != "darwin" && child.Getenv(p.Environ, "DISPLAY") == "" {
@@ -46,7 +46,7 @@ func (p program) Show(ctx context.Context, h driver.Host, dir string, g *driver.
 			env = append(env, name+"="+value)
 		}
 	}
-	c, err := startChromium(ctx, h, driver.NewRunner(h, p.Environ, dir, path, env...), path, dir, g, args...)
+	c, err := startChromium(ctx, launch{host: h, path: path, dir: dir, gate: g, environ: p.Environ, env: env, args: args, asUser: asUser})
 	if err != nil {
 		return nil, fail.New(fail.Engine, "%s could not open a window: %.400s", path, err).WithFix("check the display and --chromium-bin, or " + importFix)
 	}
@@ -54,18 +54,16 @@ func (p program) Show(ctx context.Context, h driver.Host, dir string, g *driver.
 	return &window{jar: jar{devtools: c.devtools}, chromium: c, gate: g}, nil
 }
 
-func (w *window) Begin(ctx context.Context, saved *driver.Login) error {
-	private, err := w.call(ctx, "Target.createBrowserContext", driver.Object{})
-	if err != nil {
+func (w *window) Begin(ctx context.Context, saved *login.Login) error {
+	if err := w.create(ctx, "http://"+w.gate.Addr); err != nil {
 		return err
 	}
-	w.id = private.BrowserContextID
 	tab, err := w.call(ctx, "Target.createTarget", driver.Object{"url": "about:blank", "newWindow": true})
 	if err != nil {
 		return err
 	}
 	w.first = tab.TargetID
-	if err := w.chromium.logIn(ctx, w.first, w.gate); err != nil {
+	if err := w.learnLogin(ctx, w.gate); err != nil {
 		return err
 	}
 	if err := w.restore(ctx, saved); err != nil {

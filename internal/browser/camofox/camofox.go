@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -26,6 +25,7 @@ import (
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/cookie"
 	"pacfetch/internal/fail"
+	"pacfetch/internal/login"
 	"pacfetch/internal/route"
 	"pacfetch/internal/route/relay"
 	"pacfetch/internal/weburl"
@@ -62,7 +62,16 @@ func (c *camofox) statePath() string {
 	return filepath.Join(c.dir, "profile", hex.EncodeToString(sum[:16]), "storage-state.json")
 }
 
-func (c *camofox) Begin(ctx context.Context, saved *driver.Login) error {
+func (c *camofox) readState() (*login.Login, error) {
+	data, err := driver.ReadFile(c.statePath(), login.MaxBytes)
+	if err != nil {
+		return nil, err
+	}
+	l := new(login.Login)
+	return l, json.Unmarshal(data, l)
+}
+
+func (c *camofox) Begin(ctx context.Context, saved *login.Login) error {
 	if err := c.become(ctx, saved); err != nil || c.attached() {
 		return err
 	}
@@ -70,7 +79,7 @@ func (c *camofox) Begin(ctx context.Context, saved *driver.Login) error {
 }
 
 // become makes c a new user, with one tab and with saved, which may be nil.
-func (c *camofox) become(ctx context.Context, saved *driver.Login) error {
+func (c *camofox) become(ctx context.Context, saved *login.Login) error {
 	c.newUser()
 	c.failures, c.own = 0, nil
 	if saved != nil {
@@ -81,11 +90,11 @@ func (c *camofox) become(ctx context.Context, saved *driver.Login) error {
 	return c.NewTab(ctx)
 }
 
-func (c *camofox) restore(ctx context.Context, saved *driver.Login) error {
+func (c *camofox) restore(ctx context.Context, saved *login.Login) error {
 	if !c.attached() {
 		// Only storage goes by file, where one bad cookie would spoil the rest.
-		path := c.statePath()
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), (&driver.Login{Origins: saved.Origins}).WriteState(path)); err != nil {
+		state, _ := json.Marshal((&login.Login{Origins: saved.Origins}).Live()) // strings always encode
+		if err := driver.WriteFile(c.statePath(), state); err != nil {
 			return err
 		}
 	}
@@ -107,7 +116,7 @@ func (c *camofox) SetCookies(ctx context.Context, all []cookie.Cookie) error {
 	return nil
 }
 
-func (c *camofox) SetStorage(context.Context, []driver.Storage) error { return errors.ErrUnsupported }
+func (c *camofox) SetStorage(context.Context, []login.Storage) error { return errors.ErrUnsupported }
 
 func (c *camofox) addCookies(ctx context.Context, cookies []cookie.Cookie) error {
 	_, err := c.send(ctx, http.MethodPost, "/sessions/"+c.user()+"/cookies", driver.Object{"cookies": cookies})
@@ -116,7 +125,7 @@ func (c *camofox) addCookies(ctx context.Context, cookies []cookie.Cookie) error
 
 // Export imports a cookie, since no route exports them and an import makes the server write
 // its file. It does that in its own time, so the cookie tells this writing from an earlier one.
-func (c *camofox) Export(ctx context.Context) (saved *driver.Login, err error) {
+func (c *camofox) Export(ctx context.Context) (saved *login.Login, err error) {
 	if c.attached() {
 		return nil, fail.New(fail.Unsupported, "an attached camofox does not give out its cookies").
 			WithFix("start it with --camofox-cmd, or import a login with `pacfetch cookies import`")
@@ -130,7 +139,7 @@ func (c *camofox) Export(ctx context.Context) (saved *driver.Login, err error) {
 		return nil, err
 	}
 	err = driver.Poll(ctx, func() (bool, error) {
-		if saved, err = driver.ReadState(c.statePath()); errors.Is(err, fs.ErrNotExist) {
+		if saved, err = c.readState(); errors.Is(err, fs.ErrNotExist) {
 			return false, nil
 		}
 		return err != nil || slices.ContainsFunc(saved.Cookies, func(c cookie.Cookie) bool { return c.Value == mark.Value }), err
@@ -142,18 +151,15 @@ func (c *camofox) Export(ctx context.Context) (saved *driver.Login, err error) {
 	return saved, nil
 }
 
-func (c *camofox) Borrow(ctx context.Context, client *route.Client, req engines.Request, saved *driver.Login) (func(context.Context) error, error) {
+func (c *camofox) Borrow(ctx context.Context, client *route.Client, req engines.Request) (lease driver.Lease, err error) {
 	if req.UserAgent != "" || len(req.Header) > 0 && (c.attached() || req.URL.Scheme != "http") {
-		return nil, fail.New(fail.Unsupported, "camofox cannot send a caller's headers or user agent").WithFix("use the agent-browser engine")
+		return lease, fail.New(fail.Unsupported, "camofox cannot send a caller's headers or user agent").WithFix("use the agent-browser engine")
 	}
-	if err := c.become(ctx, saved); err != nil {
-		return nil, err
+	if err := c.become(ctx, req.Login.Now()); err != nil || c.attached() {
+		return driver.Lease{End: c.forget}, err
 	}
-	if c.attached() {
-		return c.forget, nil
-	}
-	return func(ctx context.Context) error { return errors.Join(c.gate.Shut(), c.forget(ctx)) },
-		c.gate.Open(client, relay.Options{Origin: weburl.Origin(req.URL), Header: req.Header})
+	lease.End = func(ctx context.Context) error { return errors.Join(c.gate.Shut(), c.forget(ctx)) }
+	return lease, c.gate.Open(client, relay.Options{Origin: weburl.Origin(req.URL), Header: req.Header})
 }
 
 // forget ends the user's session. Deleting the session alone would leave its cookies on disk.

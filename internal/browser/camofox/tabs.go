@@ -54,7 +54,7 @@ func (c *camofox) reopen(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	saved, unread := driver.ReadState(c.statePath())
+	saved, unread := c.readState()
 	u, badURL := weburl.Parse(c.opener.URL)
 	if unread != nil || badURL != nil {
 		return driver.ErrLost

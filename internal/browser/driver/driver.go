@@ -13,6 +13,7 @@ import (
 
 	"pacfetch/engines"
 	"pacfetch/internal/cookie"
+	"pacfetch/internal/login"
 	"pacfetch/internal/route"
 )
 
@@ -30,18 +31,18 @@ type Driver interface {
 
 // A Shower is a Driver that can also open a browser for a person to use.
 type Shower interface {
-	// Show is like Launch.
-	Show(ctx context.Context, h Host, dir string, g *Gate) (Window, error)
+	// Show is like Launch. asUser lets the browser show the system's logon to the hosts that its own policy lists.
+	Show(ctx context.Context, h Host, dir string, g *Gate, asUser bool) (Window, error)
 }
 
 // A Window is a browser on the screen. The methods that a Browser has too are as there.
 type Window interface {
-	Begin(ctx context.Context, saved *Login) error
+	Begin(ctx context.Context, saved *login.Login) error
 	Open(ctx context.Context, u *url.URL) error
 	// IsOpen reports whether it still has a tab.
 	IsOpen() bool
 	// Export works until the person quits the program, even with no tab open.
-	Export(ctx context.Context) (*Login, error)
+	Export(ctx context.Context) (*login.Login, error)
 	Close()
 }
 
@@ -72,16 +73,16 @@ type Host struct {
 // Judging that is left to its caller, since the programs claim successes that are none.
 type Browser interface {
 	// Begin readies the browser for a session, with a saved login if that is not nil.
-	Begin(ctx context.Context, saved *Login) error
-	// Borrow readies it for one fetch through client, likewise. end leaves no tab, cookie or storage of it.
-	Borrow(ctx context.Context, client *route.Client, req engines.Request, saved *Login) (end func(context.Context) error, err error)
+	Begin(ctx context.Context, saved *login.Login) error
+	// Borrow readies it for one fetch through client, with the login that req has.
+	Borrow(ctx context.Context, client *route.Client, req engines.Request) (Lease, error)
 	// Export returns the cookies and local storage of the session, or of the fetch.
 	// It and SetCookies, one at a time, may be called during any command but those above.
-	Export(ctx context.Context) (*Login, error)
+	Export(ctx context.Context) (*login.Login, error)
 	// SetCookies deletes those that have expired.
 	SetCookies(ctx context.Context, cookies []cookie.Cookie) error
-	// SetStorage replaces the local storage of origins, or returns errors.ErrUnsupported.
-	SetStorage(ctx context.Context, origins []Storage) error
+	// SetStorage makes changes to local storage, or returns errors.ErrUnsupported.
+	SetStorage(ctx context.Context, origins []login.Storage) error
 
 	// Open returns once u's document has begun to arrive, or with a *LoadError.
 	Open(ctx context.Context, u *url.URL) error
@@ -113,6 +114,15 @@ type Browser interface {
 	// Notes returns what the agent should know and has not been told.
 	Notes() []string
 	Close()
+}
+
+// A Lease is one fetch's use of a Browser.
+type Lease struct {
+	// End leaves no tab, cookie or storage of the fetch.
+	End func(context.Context) error
+	// RefuseWrites lets the browser send only GET and HEAD until End. Its result describes the first thing that
+	// was refused, or gives "". It is nil unless the request is ReadOnly.
+	RefuseWrites func() (refused func() string)
 }
 
 // A Document is the response that a page came from.

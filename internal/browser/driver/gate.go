@@ -21,7 +21,7 @@ type Gate struct {
 	Addr   string
 	User   *url.Userinfo
 	Client *route.Client // of the latest relay
-	IsOpen bool
+	Relay  *relay.Relay  // nil while it is shut
 	Close  func()
 }
 
@@ -39,14 +39,14 @@ func (g *Gate) Open(client *route.Client, opts relay.Options) error {
 	if err != nil {
 		return err
 	}
-	g.Client, g.IsOpen, g.Close = client, true, r.Close
+	g.Client, g.Relay, g.Close = client, r, r.Close
 	return nil
 }
 
 // Shut ends the browser's connections and refuses its later ones.
 func (g *Gate) Shut() error {
 	g.Close()
-	g.IsOpen = false
+	g.Relay = nil
 	listener, err := net.Listen("tcp", g.Addr)
 	if err != nil {
 		return fail.New(fail.Engine, "cannot start the browser's relay: %w", err)

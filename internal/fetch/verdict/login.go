@@ -17,6 +17,10 @@ func (a Answer) loginFailure() *fail.Error {
 	if !a.isLoginWall() || isSignIn(a.Asked) {
 		return nil
 	}
+	return a.describeWall()
+}
+
+func (a Answer) describeWall() *fail.Error {
 	var why string
 	switch {
 	case a.HadLogin:
@@ -53,7 +57,9 @@ func (a Answer) isLoginWall() bool {
 		return true
 	case *a.Asked == *a.URL, samePage(a.Asked, a.URL):
 		return false
-	case isAuthRequest(a.URL), isSignIn(a.URL) && (a.Thin || a.Form != page.NoForm || leadsBack(a.URL, a.Asked)):
+	case isAuthRequest(a.URL), mentionsSignIn(a.URL) && a.Thin && leadsBack(a.URL, a.Asked):
+		return true
+	case isSignIn(a.URL) && (a.Bare || a.Form != page.NoForm || leadsBack(a.URL, a.Asked)):
 		return true
 	}
 	// The flow that an authorisation request starts has pages of any name.
@@ -74,13 +80,24 @@ func isAuthRequest(u *url.URL) bool {
 		q.Has("client_id") && (q.Has("response_type") || q.Has("redirect_uri") || strings.HasPrefix(lastName(u), "auth"))
 }
 
-// isSignIn reports whether u is the address of a sign-in page.
+// isSignIn reports whether u has the address of a sign-in page. An article may have it too.
 func isSignIn(u *url.URL) bool {
+	names := []string{"login", "signin", "logon", "wplogin", "userlogin", "servicelogin"}
 	name := lastName(u)
-	if name == "" {
+	if name == "" { // these two are too common as the name of a page
+		names = append(names, "sso", "passport")
 		name, _, _ = strings.Cut(u.Hostname(), ".")
 	}
-	return isAuthRequest(u) || slices.Contains([]string{"login", "signin", "logon", "wplogin", "userlogin", "servicelogin", "sso", "passport"}, name)
+	return isAuthRequest(u) || slices.Contains(names, name)
+}
+
+// Redirect judges a redirect to a.URL that was not followed, and so has only its address to go by.
+// It returns a failure if that is a sign-in page's, and otherwise nil.
+func Redirect(a Answer) *fail.Error {
+	if isSignIn(a.Asked) || !isSignIn(a.URL) && !(mentionsSignIn(a.URL) && leadsBack(a.URL, a.Asked)) {
+		return nil
+	}
+	return a.describeWall()
 }
 
 // mentionsSignIn reports whether whoever asked for u could expect a sign-in form there.

@@ -104,6 +104,8 @@ func (a Answer) doubt() string {
 		return fmt.Sprintf("the page reads like a %q notice, though its status is not 404; check the URL", "not found")
 	case a.Form == page.PasswordForm && a.Thin && !mentionsSignIn(a.Asked):
 		return "the page is little but a sign-in form, which may stand in for the one that was asked for"
+	case a.Thin && isSignIn(a.URL) && !isSignIn(a.Asked):
+		return "the address that answered is named like a sign-in page, so this may not be the page that was asked for"
 	case a.Needs != "", a.Status == http.StatusNotModified:
 	case a.Described && a.Wanted == Text:
 		return "the page has no text of its own, so only its description is shown"

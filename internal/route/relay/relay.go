@@ -58,6 +58,10 @@ type Relay struct {
 	ctx      context.Context // ends every request and tunnel
 	cancel   context.CancelFunc
 
+	tunnels context.Context // ends with ctx, or sooner
+	// EndTunnels ends the tunnels and refuses new ones. Plain requests go on being served.
+	EndTunnels context.CancelFunc
+
 	mu      sync.Mutex // orders running.Add before Close's Wait
 	running sync.WaitGroup
 }
@@ -74,6 +78,7 @@ func Start(client *route.Client, opts Options) (*Relay, error) {
 		opts.User = url.UserPassword("pacfetch", rand.Text())
 	}
 	r := &Relay{client: client, opts: opts, listener: listener, ctx: ctx, cancel: cancel}
+	r.tunnels, r.EndTunnels = context.WithCancel(ctx)
 	r.inner = &tunnelListener{Listener: listener, conns: make(chan net.Conn), done: ctx.Done()}
 	r.server = &http.Server{
 		Handler:           http.HandlerFunc(r.serve),
@@ -132,6 +137,8 @@ func (r *Relay) serve(w http.ResponseWriter, req *http.Request) {
 	switch {
 	case err != nil:
 		writeFailure(w, err)
+	case req.Method == http.MethodConnect && r.tunnels.Err() != nil:
+		writeFailure(w, fail.New(fail.Policy, "no more tunnels are opened"))
 	case req.Method == http.MethodConnect:
 		r.connect(w, target)
 	case target.Scheme == "http" && strings.EqualFold(req.Header.Get("Upgrade"), "websocket"):

@@ -152,7 +152,7 @@ func (r *Relay) splice(a, b net.Conn) {
 		_ = b.Close()
 	}
 	defer abort()
-	defer context.AfterFunc(r.ctx, abort)()
+	defer context.AfterFunc(r.tunnels, abort)()
 	pipe := func(dst, src net.Conn) {
 		if _, err := io.Copy(dst, src); err != nil || route.CloseWrite(dst) != nil {
 			abort()

@@ -194,3 +194,25 @@ func TestBatchSavesNoFalseSuccess(t *testing.T) {
 		t.Errorf("want the page afresh for another charset: %v", out)
 	}
 }
+
+func TestBatchResumesOnlyWhatWasAskedAlike(t *testing.T) {
+	t.Parallel()
+	w, u := reader(t)
+	url := w.plain.URL("a.test", "/page")
+	signed := func(login string) string { return strings.Replace(url, "//", "//"+login+"@", 1) }
+	runs := [][]string{
+		{url}, {url, "-H", "X-Pin: s3cret"}, {url, "-H", "X-Pin: other"}, {signed("li:s3cret")}, {signed("li:other")},
+		{url, "--links=false"}, {url, "--user-agent", "Tester"},
+	}
+	for _, skipped := range []bool{false, true} {
+		for _, run := range runs {
+			out := u.RunInput(run[0], append([]string{"batch", "-", "--out", "pages"}, run[1:]...)...)
+			if out.Code != 0 || strings.Contains(out.Stdout, `"skipped":true`) != skipped {
+				t.Errorf("%q: want skipped to be %t: %v", run, skipped, out)
+			}
+		}
+	}
+	manifest, _ := os.ReadFile(filepath.Join(u.Home, "pages", "manifest.jsonl"))
+	wantWords(t, string(manifest), url)
+	wantNone(t, string(manifest), "s3cret")
+}

@@ -109,7 +109,7 @@ func TestAutoPicksServo(t *testing.T) {
 	w := newWeb(t)
 	w.Handle("/late", testnet.HTML(testnet.Article("Late", `<p id="out">Waiting</p><script>
 		onload = () => setTimeout(() => { document.getElementById("out").textContent = "Arrived " + "late" }, 300)</script>`)))
-	c := w.user(t, testnet.Routes{"*": openProxy(t).Hop}).MCP()
+	c := w.user(t, testnet.Routes{"*": openProxy(t).Hop}).MCP("--agent-browser-bin", "/none")
 	url := w.secure.URL("a.test", "/late")
 	wantWords(t, c.Call("fetch", testnet.Args{"url": url, "js": "-6 * -7 + document.title"}).Text, "servo", "42Late")
 	wantWords(t, c.Call("fetch", testnet.Args{"url": url, "settle": 2000}).Text, "servo", "Arrived late")
@@ -156,4 +156,23 @@ func TestAutoWorksAroundAProtocolFault(t *testing.T) {
 	if got := u.Fetch(w.secure.URL("expired.test", "/")); got.OK || got.Engine != "http" || strings.Contains(got.Error.Message, "curl") {
 		t.Errorf("want a bad certificate to end with the built-in engine, got %v", got)
 	}
+}
+
+func TestServoTakesOnlyHarmlessHeadersOverTLS(t *testing.T) {
+	t.Parallel()
+	flags := engineFlags(t, "servo")
+	w, u := reader(t)
+	url := w.secure.URL("a.test", redirectTo(w.secure.URL("b.test", "/")))
+	wantFailure(t, u.Fetch(url, append(flags, "-H", "X-Pin: 1234")...), "unsupported", "X-Pin")
+	wantWords(t, u.Fetch(url, append(flags, "-H", "Accept-Language: zh")...).Content, "Served to b.test")
+	wantNone(t, fmt.Sprint(w.secure.Visits("/")), "1234]")
+}
+
+func TestOneTimeLinkIsAskedForOnce(t *testing.T) {
+	eachTrip(t, func(t *testing.T, tr trip) {
+		wantWords(t, tr.fetch(tr.user(t, testnet.Routes{"*": openProxy(t).Hop}), "a.test", "/once").Content, "Served to")
+		if visits := tr.site.Visits("/once"); len(visits) != 1 {
+			t.Errorf("the site got %v, want one request", visits)
+		}
+	})
 }

@@ -193,3 +193,36 @@ func TestNothingIsLostOrLeakedUnderFire(t *testing.T) {
 		t.Errorf("%d goroutines remain, want at most %d:\n%.8000s", len(got), len(want), strings.Join(got, "\n\n"))
 	}
 }
+
+func TestKilledEngineIsNoTimeout(t *testing.T) {
+	t.Parallel()
+	for _, engine := range []string{"curl", "servo"} {
+		flags := engineFlags(t, engine)
+		w, u := reader(t)
+		p := u.Start(append([]string{"fetch", w.plain.URL("a.test", "/hang")}, flags...)...)
+		testnet.Eventually(t, engine+" to ask", func() bool { return len(w.plain.Visits("/hang")) > 0 })
+		if err := syscall.Kill(p.Children()[0], syscall.SIGKILL); err != nil {
+			t.Fatal(err)
+		}
+		p.Wait()
+		wantWords(t, p.Stderr.String(), "pacfetch: engine: ", "signal")
+	}
+}
+
+func TestOutputThatCannotBeWrittenIsAFailure(t *testing.T) {
+	t.Parallel()
+	w, u := reader(t)
+	url := w.plain.URL("a.test", "/")
+	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
+	if err != nil {
+		t.Skip(err)
+	}
+	defer full.Close()
+	for _, args := range [][]string{{"extract", url, "-s", "h=h1"}, {"fetch", url}, {"site", url}, {"robots", url}, {"route", url}, {"config"}} {
+		cmd := u.Command(args...)
+		cmd.Stdout = full
+		if code := testnet.Start(t, cmd).Wait(); code != 1 {
+			t.Errorf("%s exited with %d, want 1", args[0], code)
+		}
+	}
+}

@@ -91,7 +91,7 @@ func TestSpareServoSharesNothing(t *testing.T) {
 	const script = `(() => { const had = [document.cookie, localStorage.seen]; document.cookie = "a=1"; localStorage.seen = 1; return JSON.stringify(had) })()`
 	for i := range 3 {
 		got := c.Call("fetch", testnet.Args{"url": w.secure.URL("a.test", fmt.Sprint("/", i)), "js": script, "userAgent": fmt.Sprint("agent", i)})
-		wantWords(t, got.Text, "status: 200", `["",null]`)
+		wantWords(t, got.Text, "cannot tell this page's status", `["",null]`)
 		for _, visit := range w.secure.Visits(fmt.Sprint("/", i)) {
 			wantWords(t, visit.Header.Get("User-Agent"), fmt.Sprint("agent", i))
 		}
@@ -112,6 +112,7 @@ func TestSitesOwnMarkdown(t *testing.T) {
 	})
 	c, url := u.MCP(), w.plain.URL("a.test", "/doc")
 	wantWords(t, c.Call("fetch", testnet.Args{"url": url}).Text, "As its author wrote it")
+	wantWords(t, c.Call("fetch", testnet.Args{"url": url, "section": "#made"}).Text, "Made into a page")
 	wantWords(t, c.Call("fetch", testnet.Args{"url": url, "format": "html"}).Text, `<p id="made">`)
 	wantWords(t, c.Call("fetch", testnet.Args{"url": url, "selector": "#made"}).Text, "Made into a page")
 	wantWords(t, c.Call("extract", testnet.Args{"url": url, "selectors": map[string]string{"p": "#made"}}).Text, "Made into a page")

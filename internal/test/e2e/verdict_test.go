@@ -74,7 +74,7 @@ func TestVerdictOnEveryEngine(t *testing.T) {
 			squid := w.squid(t, testnet.SquidOptions{DenyInfo: map[string]string{"games.test": "302:" + notice}})
 			c := w.user(t, testnet.Routes{"*": squid.Hop}).MCP(flags...)
 			site := w.secure
-			if engine == "camofox" { // it takes no --ca-file
+			if engine == "camofox" || engine == "servo" { // one takes no --ca-file, and the other tells no status over https
 				site = w.plain
 			}
 			at := func(path string) string { return site.URL("squid.test", path) }
@@ -170,9 +170,9 @@ func TestScriptRunsOnce(t *testing.T) {
 	w, u := reader(t)
 	w.Handle("/order/", testnet.Content("text/plain", "thanks"))
 	w.Handle("/shop", testnet.HTML(testnet.Article("Shop", `<script>function order() { return fetch("/order/b", {method: "POST"}) }</script>`)))
-	c, url := u.MCP(flags...), w.plain.URL("a.test", "/shop")
-	wantWords(t, c.Call("fetch", testnet.Args{"url": url, "js": `fetch("/order/a", {method: "POST"}).then(r => r.text())`}).Text, "thanks")
-	wantWords(t, c.Call("fetch", testnet.Args{"url": url, "js": `order()`}).Text, "error: unsupported", "ran once")
+	url := w.plain.URL("a.test", "/shop")
+	wantWords(t, u.Fetch(url, append(flags, "--js", `fetch("/order/a", {method: "POST"}).then(r => r.text())`)...).Content, "thanks")
+	wantFailure(t, u.Fetch(url, "--engine", "servo", "--js", `order()`), "unsupported", "ran once")
 	if a, b := len(w.plain.Visits("/order/a")), len(w.plain.Visits("/order/b")); a != 1 || b > 1 {
 		t.Errorf("the scripts posted %d and %d times, want once each", a, b)
 	}

@@ -1,50 +1,54 @@
-package browser
+package login
 
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
-	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/cookie"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/weburl"
 )
 
-// An Import is the outcome of ImportCookies.
-type Import struct {
-	Session        string
-	Added, Expired int
+// Import adds the cookies in text, a cookies.txt, to a session's saved login, and
+// counts them and those that have expired. If a line is bad nothing is changed.
+func (s *Saved) Import(ctx context.Context, name, text string) (added, expired int, err error) {
+	cookies, err := ParseCookies(text)
+	if err != nil {
+		return 0, 0, err
+	}
+	live := (&Login{Cookies: cookies}).Live()
+	if live.IsEmpty() {
+		return 0, 0, fail.New(fail.Invalid, "every cookie in it has expired").WithFix("log in again, and export them anew")
+	}
+	_, err = s.Update(ctx, name, func(saved *Login) *Login { return saved.With(*live) })
+	return len(live.Cookies), len(cookies) - len(live.Cookies), err
 }
 
-// ImportCookies adds the cookies in text, a cookies.txt, to a session's saved
-// login. If a line is bad nothing is changed.
-func (m *Manager) ImportCookies(ctx context.Context, name, text string) (Import, error) {
-	name, err := sessionName(name)
-	if err != nil {
-		return Import{}, err
+// FormatCookies returns cookies as a cookies.txt, less any that the format cannot hold.
+func FormatCookies(cookies []cookie.Cookie) (text []byte) {
+	flag := func(on bool) string { return strings.ToUpper(strconv.FormatBool(on)) }
+	for _, c := range cookies {
+		if strings.ContainsAny(c.Name+c.Value+c.Path, "\t\r\n") || c.Name == "" {
+			continue
+		}
+		if c.HTTPOnly {
+			text = append(text, "#HttpOnly_"...)
+		}
+		text = fmt.Appendf(text, "%s\t%s\t%s\t%s\t%.0f\t%s\t%s\n",
+			c.Domain, flag(strings.HasPrefix(c.Domain, ".")), c.Path, flag(c.Secure), max(c.Expires, 0), c.Name, c.Value)
 	}
-	cookies, err := parseCookies(text)
-	if err != nil {
-		return Import{}, err
-	}
-	live := slices.DeleteFunc(slices.Clone(cookies), cookie.Cookie.Expired)
-	if len(live) == 0 {
-		return Import{}, fail.New(fail.Invalid, "every cookie in it has expired").WithFix("log in again, and export them anew")
-	}
-	_, err = m.updateLogin(ctx, name, func(saved *driver.Login) *driver.Login {
-		return cmp.Or(saved, new(driver.Login)).With(driver.Login{Cookies: live})
-	})
-	return Import{Session: name, Added: len(live), Expired: len(cookies) - len(live)}, err
+	return text
 }
 
 const cookiesFix = "export them in the Netscape cookies.txt format, as `curl -c` writes it"
 
-func parseCookies(text string) (cookies []cookie.Cookie, err error) {
+// ParseCookies reads a cookies.txt, as people really save them.
+func ParseCookies(text string) (cookies []cookie.Cookie, err error) {
 	if start := strings.TrimSpace(text); strings.HasPrefix(start, "[") || strings.HasPrefix(start, "{") {
 		return nil, fail.New(fail.Invalid, "the cookies are in JSON").WithFix(cookiesFix)
 	}

@@ -1,0 +1,74 @@
+package agent
+
+import (
+	"context"
+	"slices"
+
+	"pacfetch/engines"
+	"pacfetch/internal/browser/driver"
+	"pacfetch/internal/route"
+	"pacfetch/internal/route/relay"
+	"pacfetch/internal/weburl"
+)
+
+// Borrow opens a tab in a jar of its own, whose proxy is a relay over client.
+func (a *agent) Borrow(ctx context.Context, client *route.Client, req engines.Request) (lease driver.Lease, err error) {
+	var undo []func()
+	release := func() {
+		for _, f := range slices.Backward(undo) {
+			f()
+		}
+	}
+	defer func() {
+		if err != nil {
+			release()
+		}
+	}()
+	lease.End = func(ctx context.Context) error {
+		defer release()
+		defer a.devtools.watcher.storage.reset()
+		a.Notes() // they are not the next fetch's
+		_, err := a.call(ctx, "Target.disposeBrowserContext", driver.Object{})
+		return err
+	}
+
+	var guard *writeGuard
+	if req.ReadOnly {
+		if guard, err = a.guardWrites(ctx, client); err != nil {
+			return lease, err
+		}
+		undo, lease.RefuseWrites = append(undo, guard.close), guard.begin
+	}
+	proxy, err := relay.Start(client, relay.Options{})
+	if err != nil {
+		return lease, err
+	}
+	undo = append(undo, proxy.Close)
+	if guard == nil {
+		err = a.create(ctx, "http://"+proxy.URL().Host)
+	} else {
+		err = guard.createJar(ctx, &a.jar, proxy)
+	}
+	if err != nil {
+		return lease, err
+	}
+
+	if _, err := a.call(ctx, "Browser.setDownloadBehavior", driver.Object{"behavior": "deny"}); err != nil {
+		return lease, err
+	}
+	if err := a.NewTab(ctx); err != nil {
+		return lease, err
+	}
+	f := filter{proxyUser: proxy.URL().User, origin: weburl.Origin(req.URL), header: req.Header, tab: a.target, mayVisit: req.MayVisit}
+	session, detach, err := a.devtools.attach(ctx, a.target, f)
+	if err != nil {
+		return lease, err
+	}
+	undo = append(undo, detach)
+	if req.UserAgent != "" {
+		if _, err := a.devtools.call(ctx, session, "Emulation.setUserAgentOverride", driver.Object{"userAgent": req.UserAgent}); err != nil {
+			return lease, err
+		}
+	}
+	return lease, a.restore(ctx, req.Login.Now())
+}

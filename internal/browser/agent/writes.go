@@ -1,0 +1,74 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"sync/atomic"
+
+	"pacfetch/internal/browser/driver"
+	"pacfetch/internal/route"
+	"pacfetch/internal/route/relay"
+)
+
+// A writeGuard keeps a browser from sending anything but GET and HEAD, from a moment of its owner's choosing.
+//
+// Requests are held on the browser's own session, which sees those of every frame, popup and worker
+// if it listens before they exist. It never sees WebSockets, so those are given a relay of their own.
+// Plain HTTP shares that relay, because only a page's request can teach Chromium its credential.
+type writeGuard struct {
+	devtools *devtools
+	plain    *driver.Gate
+	on       atomic.Bool
+	refused  atomic.Pointer[string] // the first thing that was
+}
+
+func (a *agent) guardWrites(ctx context.Context, client *route.Client) (*writeGuard, error) {
+	plain, err := driver.NewGate(client)
+	if err != nil {
+		return nil, err
+	}
+	g := &writeGuard{devtools: a.devtools, plain: plain}
+	a.devtools.writes.Store(g)
+	if _, err := a.devtools.call(ctx, "", "Fetch.enable", nil); err != nil {
+		g.close()
+		return nil, err
+	}
+	return g, nil
+}
+
+// createJar makes j a new jar that sends https through secure, and all else through g's relay.
+func (g *writeGuard) createJar(ctx context.Context, j *jar, secure *relay.Relay) error {
+	// Chromium gives WebSockets to the proxy that is named for socks, whatever it speaks.
+	if err := j.create(ctx, fmt.Sprintf("https=%s;http=%s;socks=http://%[2]s", secure.URL().Host, g.plain.Addr)); err != nil {
+		return err
+	}
+	if err := j.learnLogin(ctx, g.plain); err != nil {
+		return err
+	}
+	return g.plain.Open(g.plain.Client, relay.Options{})
+}
+
+// begin is driver.Lease.RefuseWrites.
+func (g *writeGuard) begin() (refused func() string) {
+	g.on.Store(true)
+	g.plain.Relay.EndTunnels()
+	return func() string { return *cmp.Or(g.refused.Load(), new(string)) }
+}
+
+// refuses reports whether a request is not to be sent, and notes it if so. g may be nil.
+func (g *writeGuard) refuses(method, address string) bool {
+	if g == nil || !g.on.Load() || method == http.MethodGet || method == http.MethodHead {
+		return false
+	}
+	g.refused.CompareAndSwap(nil, new(fmt.Sprintf("%.20s %.200s", method, address)))
+	return true
+}
+
+// close is for when the jar is gone, and so has no request left to let through.
+func (g *writeGuard) close() {
+	g.plain.Close()
+	g.devtools.post("", "Fetch.disable", nil)
+	g.devtools.writes.Store(nil)
+}
