@@ -39,8 +39,8 @@ type Traits struct {
 	// SingleAnswer means that a load gives one answer, at once: it cannot wait for
 	// a script's promise or tell a status, and a picture takes a load of its own.
 	SingleAnswer bool
-	// RefusesWrites means that it obeys Request.ReadOnly.
-	RefusesWrites bool
+	// Supervised means that pacfetch can refuse its requests one by one, so it obeys Request.ReadOnly and MayVisit.
+	Supervised bool
 }
 
 // A Request asks for one page.
@@ -71,9 +71,9 @@ type Request struct {
 	Screenshot, FullPage, Snapshot bool
 
 	// ReadOnly lets the page send only GET and HEAD from when JS starts, and keeps JS from changing Login.
-	// It is only for an engine that RefusesWrites.
+	// It is only for an engine that is Supervised.
 	ReadOnly bool
-	// MayVisit, if not nil, says where the page may lead the browser. Not every browser can be held to it.
+	// MayVisit, if not nil, says where the page may lead the browser.
 	MayVisit func(*url.URL) bool
 
 	sandbox func(argv, writable []string) []string // set by Confined

@@ -15,10 +15,9 @@ const maxCookieFile = 4 << 20
 
 // lendCookies writes to a private folder the cookies of u's host, which are all that
 // servo-fetch takes, and returns the arguments that name it. Call giveBack after the run. It
-// keeps the cookies of the page where servo ended up, which may be another host's, and removes the folder.
+// keeps their new values, and removes the folder. A new cookie is not kept: it may be a guest's, and its SameSite is not told.
 func lendCookies(jar *cookie.Jar, u *url.URL) (dir string, args []string, giveBack func(), err error) {
-	held := jar.All()
-	lent := slices.DeleteFunc(slices.Clone(held), func(c cookie.Cookie) bool { return !c.Covers(u.Hostname()) })
+	lent := slices.DeleteFunc(jar.All(), func(c cookie.Cookie) bool { return !c.Covers(u.Hostname()) })
 	in, remove, err := child.SecretFile(login.FormatCookies(lent))
 	if err != nil {
 		return "", nil, nil, err
@@ -29,11 +28,8 @@ func lendCookies(jar *cookie.Jar, u *url.URL) (dir string, args []string, giveBa
 		text, _ := textfile.Read(out, maxCookieFile) // a run that failed writes none
 		returned, _ := login.ParseCookies(string(text))
 		for _, c := range returned {
-			switch i := slices.IndexFunc(held, c.Replaces); {
-			case i < 0:
-				jar.Put(c)
-			case held[i].Value != c.Value && c.Covers(u.Hostname()): // any other was set for a guest
-				c.SameSite = held[i].SameSite // the file has no column for it
+			if i := slices.IndexFunc(lent, c.Replaces); i >= 0 && lent[i].Value != c.Value {
+				c.SameSite = lent[i].SameSite
 				jar.Put(c)
 			}
 		}

@@ -197,7 +197,7 @@ func (l *List) isRow(text string) bool {
 func isTag(text string) bool {
 	rest, ok := strings.CutPrefix(text, "#")
 	first, _ := utf8.DecodeRuneInString(rest)
-	return ok && (unicode.IsLetter(first) || unicode.IsDigit(first)) && !hasScheme(rest)
+	return ok && first != '#' && !isSpace(first) && !strings.ContainsRune(separators, first) && !hasScheme(rest)
 }
 
 // row returns the cells of the row that starts with text, taking more lines if a quoted cell goes on.

@@ -63,7 +63,7 @@ func TestList(t *testing.T) {
 		{"a column of link texts", "link,target\nhome,A\n", "", "2:A"},
 		{"numbered rows", "#,url\n#1,A\n# 2,B\n", "", "2:A 3:B"},
 		{"a cell that starts with #", "Title,URL\n#general,A\n# a note, with a comma\n", "", "2:A"},
-		{"the same with no header", "#general,A\n#B\n# see B\n", "", "1:A"},
+		{"the same with no header", "#🔥,A\n#B\n# see B\n", "", "1:A"},
 		{"no header", "x,A\nB\ty\n\"A\",\"z\"\n", "", "1:A 2:B 3:A"},
 		{"a cell of many lines", "note,link\n\"one\n\n# two\",A\nx,B\n", "", "2:A 5:B"},
 		{"a stray quote", "note,url\n\"one,A\n\"two\",B\n5\" disk,A\n", "", "2:A 3:B 4:A"},

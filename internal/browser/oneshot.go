@@ -39,8 +39,10 @@ func (f *oneShot) keepLogin(ctx context.Context) {
 		return
 	}
 	changes := f.held.Since(before)
-	if f.ranScript && f.req.ReadOnly { // only these can have come from the site, and not from the script
-		changes = login.Login{Cookies: slices.DeleteFunc(changes.Cookies, func(c cookie.Cookie) bool { return !c.HTTPOnly })}
+	if f.ranScript && f.req.ReadOnly {
+		// A script cannot set an HttpOnly cookie, but it can crowd one out.
+		byScript := func(c cookie.Cookie) bool { return c.Expired() || !c.HTTPOnly && !f.lease.SetBySite(c) }
+		changes = login.Login{Cookies: slices.DeleteFunc(changes.Cookies, byScript)}
 	}
 	f.req.Login.Apply(changes)
 }
@@ -103,7 +105,8 @@ func (f *oneShot) fetch(ctx context.Context) (*engines.Response, error) {
 		}
 	}
 	notes, warnings := f.remarks(a)
-	resp.Notes, resp.Warnings = append(notes, f.Notes()...), append(resp.Warnings, warnings...)
+	resp.Notes = slices.Concat(notes, f.Notes())
+	resp.Warnings = append(resp.Warnings, warnings...)
 	return resp, a.failure
 }
 

@@ -75,6 +75,22 @@ func TestFetchsScriptCannotWrite(t *testing.T) {
 	}
 }
 
+func TestFetchsScriptKeepsOnlyWhatTheSiteRenews(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, agent.Name)
+	mux := http.NewServeMux()
+	mux.Handle("/", testnet.HTML(testnet.Article("Shop", "")))
+	mux.HandleFunc("/rotate", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Set-Cookie", "token=renewed") })
+	url := testnet.NewSite(t, mux).URL("app.test", "/")
+	r.RunInput("#HttpOnly_app.test\tFALSE\t/\tFALSE\t0\tsid\tkept\n", "cookies", "import", "-")
+	const script = `for (let i = 0; i < 400; i++) document.cookie = "flood" + i + "=1"; return (await fetch("/rotate")).status`
+	r.serve().ok(t, "fetch", args{"url": url, "session": "default", "js": script}, "\n\n200")
+	data, _ := os.ReadFile(filepath.Join(r.Home, ".config/pacfetch/state/logins/session-default.json"))
+	if saved := string(data); !strings.Contains(saved, "kept") || !strings.Contains(saved, "renewed") || strings.Contains(saved, "flood") {
+		t.Errorf("the saved login is %.500s", saved)
+	}
+}
+
 // manage gives the rig's Chromium a policy, in a mount namespace of its own.
 func (r *rig) manage(t *testing.T, policy string) {
 	folder := filepath.Dir(filepath.Dir(filepath.Dir(r.WriteFile("etc/policies/managed/test.json", policy))))

@@ -133,12 +133,14 @@ func TestEviction(t *testing.T) {
 		url, wantGone string
 	}{
 		"a site's own excess":     {fill(1, maxPerSite), "http://cdn.s0.test/", "c0"},
+		"not the cookie in use":   {append([]Cookie{{Name: "app", Domain: "app.s0.test", Path: "/"}}, fill(1, maxPerSite)...), "http://app.s0.test/", "c0"},
 		"room to spare":           {fill(2, maxPerSite), "http://wiki.test/", ""},
 		"the largest site":        {fill(33, 100), "http://other.test/", "c0"},
 		"not the site now in use": {fill(maxCookies, 1), "http://wiki.test/", "c0"},
 		"an expired one first":    {append(fill(33, 100), Cookie{Name: "old", Domain: "a.test", Expires: 9}), "http://other.test/", "old"},
 	} {
 		jar := NewJar(append([]Cookie{sid}, tt.others...))
+		sent(t, jar, tt.url)
 		set(t, jar, tt.url, "new=1")
 		var gone string
 		for _, c := range jar.Changed() {

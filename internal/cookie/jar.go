@@ -29,6 +29,7 @@ type Jar struct {
 	mu      sync.Mutex
 	cookies []Cookie // the oldest first
 	changed []Cookie
+	sent    sync.Map // the Key of each cookie that Header has given out
 }
 
 // NewJar returns a Jar that holds cookies.
@@ -73,7 +74,7 @@ func (j *Jar) put(c Cookie) {
 }
 
 // makeRoom evicts one cookie if another of site's would pass a limit. As in a browser, an expired
-// one goes first, and otherwise a site pays for its own excess, with its oldest that is not Secure.
+// one goes first, and otherwise a site pays for its own excess, with its oldest that is neither in use nor Secure.
 // A full jar takes from the site that has the most, so that no flood of cookies pushes out a login.
 func (j *Jar) makeRoom(site string) {
 	if len(j.cookies) < maxPerSite {
@@ -91,13 +92,14 @@ func (j *Jar) makeRoom(site string) {
 	victim, highest := 0, 0
 	for i, c := range j.cookies {
 		rank := 2 * count[sites[i]]
+		_, inUse := j.sent.Load(c.Key())
 		switch {
 		case crowded && sites[i] != site:
 			continue
 		case c.Expired():
 			rank = math.MaxInt
-		case !crowded && sites[i] == site: // it is in use, so it gives way only to a smaller site
-			rank--
+		case inUse:
+			rank = 1
 		case !c.Secure:
 			rank++
 		}
@@ -140,6 +142,7 @@ func (j *Jar) Header(u, from *url.URL) string {
 	slices.SortStableFunc(matching, func(a, b Cookie) int { return cmp.Compare(len(b.Path), len(a.Path)) })
 	pairs := make([]string, len(matching))
 	for i, c := range matching {
+		j.sent.Store(c.Key(), true)
 		pairs[i] = c.Value
 		if c.Name != "" {
 			pairs[i] = c.Name + "=" + c.Value

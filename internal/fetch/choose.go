@@ -184,7 +184,7 @@ var refusals = []fail.Kind{fail.Policy, fail.Robots, fail.Blocked, fail.ProxyRef
 // loadInBrowser serves a call that asks for what only a browser can do.
 func (c *call) loadInBrowser(ctx context.Context) (v visit, err error) {
 	// No other engine has seen the page, so the browser that can tell the most about it goes first.
-	browsers, err := c.browsers(func(t engines.Traits) bool { return !t.SingleAnswer && (t.RefusesWrites || !c.ReadOnly) })
+	browsers, err := c.browsers(func(t engines.Traits) bool { return !t.SingleAnswer && (t.Supervised || !c.ReadOnly) })
 	if err != nil {
 		e := fail.From(err, fail.Engine)
 		return v, fail.New(e.Kind, "%s needs a browser, and %s", c.browserFeature(), e.Cause).WithFix(e.Fix)
@@ -233,7 +233,13 @@ func (c *call) download(ctx context.Context, browser engines.Engine, reason erro
 // escalate loads a page again in each browser until one gets past need. If
 // none does, it returns the fullest page that it saw, with what was tried.
 func (c *call) escalate(ctx context.Context, plain visit, need page.Need) visit {
-	browsers, err := c.browsers(func(t engines.Traits) bool { return t.Stealth && need == page.NeedChallenge })
+	browsers, err := c.browsers(func(t engines.Traits) bool {
+		if need == page.NeedChallenge {
+			return t.Stealth
+		}
+		// The cheapest browser can tell no status over https, and takes only a part of a login.
+		return t.Supervised && (plain.URL.Scheme == "https" || c.Session != "")
+	})
 	if err != nil {
 		plain.advice = fmt.Sprintf("it needs a browser, but %v", err)
 		return plain

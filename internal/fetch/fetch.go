@@ -221,7 +221,7 @@ func (c *call) judge(v visit) verdict.Verdict {
 	if c.withheld && judged.Is(fail.Login) {
 		judged.Failure = judged.Failure.WithFix(withheldFix)
 	}
-	if v.Status == 0 && v.shell == nil && judged.Failure == nil {
+	if v.Status == 0 && judged.Failure == nil {
 		judged.Warnings = append(judged.Warnings, v.engine+" cannot tell this page's status, or whether all of it arrived, "+
 			"so it may be an error page; another engine can")
 	}

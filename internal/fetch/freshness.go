@@ -83,7 +83,7 @@ func (e *entry) size() int {
 	const overhead = 2 << 10
 	size := overhead + len(e.Body) + len(e.Snapshot) + len(e.reading.doc.Content)
 	for _, l := range e.reading.doc.Links {
-		size += 64 + len(l.URL) + len(l.Label)
+		size += 64 + len(l.URL) + len(l.Label) + len(l.Hint)
 	}
 	if e.Value != nil {
 		size += len(*e.Value)

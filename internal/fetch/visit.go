@@ -32,13 +32,18 @@ type attempt struct {
 // visit loads and reads the page with one engine, following meta refreshes.
 func (c *call) visit(ctx context.Context, e engines.Engine, a attempt) (visit, error) {
 	c.tried = e.Traits().Name
-	if c.ReadOnly && !e.Traits().RefusesWrites {
+	if c.ReadOnly && !e.Traits().Supervised {
 		c.signOut()
 	}
+	if c.Crawl != nil && e.Traits().Browser && !e.Traits().Supervised && c.hasCredential() {
+		return visit{}, fail.New(fail.Unsupported, "%s cannot be kept from following a page to an action, so site gives it no login", c.tried).
+			WithFix("use the agent-browser engine, or read the page with fetch")
+	}
+	c.client.StartAt(c.url)
 	req := engines.Request{
 		URL: c.url, Header: c.header, UserAgent: c.UserAgent, MaxBytes: c.opts.MaxBytes,
 		Login: c.loan, Jar: new(cookie.Jar), Wrap: c.polite, Reserve: c.reserve,
-		JS: c.JS, Settle: c.Settle, Await: a.await, ReadOnly: c.ReadOnly && e.Traits().RefusesWrites, MayVisit: c.Crawl,
+		JS: c.JS, Settle: c.Settle, Await: a.await, ReadOnly: c.ReadOnly && e.Traits().Supervised, MayVisit: c.Crawl,
 		Screenshot: c.Screenshot, FullPage: c.FullPage, Snapshot: c.format == page.Snapshot,
 	}
 	if c.loan != nil {
@@ -57,6 +62,7 @@ func (c *call) visit(ctx context.Context, e engines.Engine, a attempt) (visit, e
 		if badURL != nil {
 			return v.noted("the page refreshes to an address that is not fetched"), nil
 		}
+		c.client.LedTo(next)
 		req.URL, req.From, next.User = next, v.URL, nil
 		if weburl.Origin(next) != weburl.Origin(c.url) {
 			req.Header = engines.Portable(req.Header)

@@ -23,28 +23,25 @@ const maxLinkBytes = 32 << 20
 // A Link is an address that a page leads to.
 type Link struct {
 	URL, Label string
+	// Hint is the name that it has for a screen reader, or else under the pointer.
+	Hint string
 	// Guarded means that the page marks it as not for a crawler, or as needing more than a plain visit.
 	Guarded bool
 }
 
-// findLinks returns the distinct targets of the links in roots, and whether that is all of them.
+// findLinks returns the links in roots, and whether that is all of them.
 func findLinks(base *url.URL, roots ...*html.Node) (links []Link, all bool) {
-	index, size := make(map[string]int), 0
+	size := 0
 	for _, root := range roots {
 		for n := root; n != nil && size < maxLinkBytes; n = dom.Next(n, root) {
-			target := dom.Resolve(base, linkTarget(n))
-			if target == "" {
-				continue
+			if target := dom.Resolve(base, linkTarget(n)); target != "" {
+				size += len(target)
+				links = append(links, Link{ // with copies, or they would keep the whole source in memory
+					URL: strings.Clone(target), Label: strings.Clone(linkLabel(n)),
+					Hint:    strings.Clone(cmp.Or(dom.Attr(n, "aria-label"), dom.Attr(n, "title"))),
+					Guarded: slices.ContainsFunc(n.Attr, guardsLink),
+				})
 			}
-			if _, seen := index[target]; !seen {
-				index[target], size = len(links), size+len(target)
-				links = append(links, Link{URL: strings.Clone(target)}) // else it would keep the whole source in memory
-			}
-			l := &links[index[target]]
-			if l.Label == "" {
-				l.Label = strings.Clone(linkLabel(n))
-			}
-			l.Guarded = l.Guarded || slices.ContainsFunc(n.Attr, guardsLink)
 		}
 	}
 	return links, size < maxLinkBytes
@@ -58,14 +55,20 @@ func guardsLink(a html.Attribute) bool {
 		strings.HasSuffix(a.Key, "-confirm") || a.Key == "onclick" && strings.Contains(value, "confirm(")
 }
 
-// listLinks writes the format Links.
+// listLinks writes the format Links: each distinct target, with the first label that it has.
 func listLinks(links []Link, all bool) string {
 	var lines []string
+	labels := make(map[string]string)
 	for _, l := range links {
-		if l.Label == "" || l.Label == l.URL {
+		label, seen := labels[l.URL]
+		if !seen {
 			lines = append(lines, l.URL)
-		} else {
-			lines = append(lines, "["+escapeLabel(l.Label)+"]("+l.URL+")")
+		}
+		labels[l.URL] = cmp.Or(label, l.Label)
+	}
+	for i, target := range lines {
+		if label := labels[target]; label != "" && label != target {
+			lines[i] = "[" + escapeLabel(label) + "](" + target + ")"
 		}
 	}
 	if !all {

@@ -25,7 +25,7 @@ type Client struct {
 	access    Access
 	answers   *answers
 	anonymous bool        // it has no site's login or client certificate
-	secure    atomic.Bool // the page that was asked for is https
+	secure    atomic.Bool // the page that was asked for is https, or has led to one that is
 }
 
 // Client returns a Client that is trusted as far as access says.
@@ -49,6 +49,13 @@ func (c *Client) Anonymous() *Client {
 
 // StartAt tells c which page its caller has asked for. From an https one, no site's login goes down to http.
 func (c *Client) StartAt(u *url.URL) { c.secure.Store(u.Scheme == "https") }
+
+// LedTo tells c that the page which was asked for has led on to u. If that is https, it counts as in StartAt.
+func (c *Client) LedTo(u *url.URL) {
+	if u.Scheme == "https" {
+		c.secure.Store(true)
+	}
+}
 
 // Reset empties the trace and forgets the routes, for a Client that serves one page after another.
 func (c *Client) Reset() {
@@ -85,6 +92,9 @@ func (c *Client) Do(req *http.Request) (*http.Response, Event, error) {
 		}
 		event.Status = resp.StatusCode
 		event.Location = resp.Header.Get("Location")
+		if next, err := resp.Location(); err == nil {
+			c.LedTo(next)
+		}
 		if l.forwards(out.URL) && event.Failure == nil {
 			event.Failure = proxyVerdict(l.hop, out.URL.Host, resp)
 		}

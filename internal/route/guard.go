@@ -120,6 +120,10 @@ func (g *guard) await(ctx context.Context, asker, target string) (turn, error) {
 	nested := ctx.Value(g) != nil
 	for ctx.Err() == nil {
 		t := turn{record: r, target: target, began: time.Now(), wasProven: r.proven}
+		// Two trials that have outlasted the long hold were not refused, and are waiting for their sites.
+		if g.trials > 1 && g.rejections == 0 && r.proven && arrived.Before(g.nextTrial) && !t.began.Before(g.nextTrial) {
+			r.workedAt = t.began
+		}
 		if err := g.refusal(t); err != nil || r.proven && r.workedAt.After(arrived) {
 			return t, err
 		}

@@ -145,6 +145,24 @@ func TestGuardsTiming(t *testing.T) {
 	}
 }
 
+func TestSlowSitesDoNotQueueUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := newGuard()
+		use := func(slow time.Duration) {
+			_ = g.use(t.Context(), "proxy", "a", func(context.Context, bool) error { time.Sleep(slow); return nil }, nil)
+		}
+		use(time.Millisecond)
+		start := time.Now()
+		var wg sync.WaitGroup
+		for range 8 {
+			wg.Go(func() { use(16 * time.Second) })
+		}
+		if wg.Wait(); time.Since(start) != 16*time.Second+shortHold+longHold {
+			t.Errorf("eight pages of 16 s took %v", time.Since(start))
+		}
+	})
+}
+
 func TestOnePasswordForAProxyAndTheSiteBehindIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g, start := newGuard(), time.Now()

@@ -224,8 +224,8 @@ func (w *walk) offer(base *url.URL, links []page.Link, inherited float64) (found
 			continue
 		}
 		found = found || identity(u) != identity(w.scope.start)
-		if w.careful && (l.Guarded || readsAsCommand(l.Label)) {
-			w.actions[identity(u)] = true
+		if w.careful && (l.Guarded || readsAsCommand(l.Label) || readsAsCommand(l.Hint)) {
+			w.actions.Store(identity(u), true)
 		}
 		if !w.frontier.known[identity(u)] {
 			w.frontier.add(candidate{url: u, promise: inherited + w.query.promise(l.Label, u)})

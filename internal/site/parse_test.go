@@ -15,13 +15,13 @@ import (
 func TestParseSitemap(t *testing.T) {
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(`<?xml version="1.0" encoding="UTF-16"?><urlset><url><loc>a</loc></url></urlset>`)
 	for _, tt := range []struct{ body, want string }{
-		{`<urlset><url><loc>a?b&c</loc><image:image><image:loc>i</image:loc></image:image></url></urlset>`, "[{a?b&c  false}] <nil>"},
-		{"\ufeff\n<urlset><url><loc><![CDATA[a]]></loc></url></urlset>", "[{a  false}] <nil>"},
-		{"<?xml version='1.0' encoding='GBK'?><urlset><url><loc>\xd6\xd0</loc></url></urlset>", "[{中  false}] <nil>"},
-		{utf16, "[{a  false}] <nil>"},
+		{`<urlset><url><loc>a?b&c</loc><image:image><image:loc>i</image:loc></image:image></url></urlset>`, "[{a?b&c   false}] <nil>"},
+		{"\ufeff\n<urlset><url><loc><![CDATA[a]]></loc></url></urlset>", "[{a   false}] <nil>"},
+		{"<?xml version='1.0' encoding='GBK'?><urlset><url><loc>\xd6\xd0</loc></url></urlset>", "[{中   false}] <nil>"},
+		{utf16, "[{a   false}] <nil>"},
 		{"<html><loc>a</loc></html>", "[] it is not a sitemap"},
 		{"", "[] it is not a sitemap"},
-		{string(zipped("http://a.test/\n" + strings.Repeat(" ", maxSitemapBytes))), "[{http://a.test/  false}] it unpacks to more than 50 MB"},
+		{string(zipped("http://a.test/\n" + strings.Repeat(" ", maxSitemapBytes))), "[{http://a.test/   false}] it unpacks to more than 50 MB"},
 	} {
 		if m, err := parseSitemap([]byte(tt.body)); fmt.Sprint(m.pages, " ", err) != tt.want {
 			t.Errorf("parseSitemap(%.80q) = %v, %v; want %s", tt.body, m.pages, err, tt.want)

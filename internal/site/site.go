@@ -12,6 +12,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"pacfetch/internal/fail"
@@ -55,7 +56,7 @@ type walk struct {
 	// careful means that the site knows who is asking. actions then holds, by identity, the
 	// addresses that some page's link marks as an action, and passed those that were left alone.
 	careful bool
-	actions map[string]bool
+	actions sync.Map
 	passed  []string
 	doubts  []string // a warning from each page that has one
 }
@@ -123,26 +124,27 @@ func (w *walk) prepare() error {
 	if err := cmp.Or(err, w.fetcher.Check(w.Start)); err != nil {
 		return err
 	}
-	w.scope, w.careful, w.actions = newScope(start), w.fetcher.HasCredential(w.Start), make(map[string]bool)
+	w.scope, w.careful = newScope(start), w.fetcher.HasCredential(w.Start)
 	return nil
 }
 
 // errAction is in the failure of a page that redirects to what looks like an action.
 var errAction = errors.New("looks like an action")
 
-// mayAct reports whether u's address suggests that asking for it would do something as the user.
-// The part of it that the job's own URL has is the caller's choice.
+// mayAct reports whether u's address, or a link to it, suggests that asking for it would do
+// something as the user. The part of the address that the job's own URL has is the caller's choice.
 func (w *walk) mayAct(u *url.URL) bool {
 	rest := *u
 	if w.scope.holds(u) {
 		rest.Path = strings.TrimPrefix(path.Clean(u.Path)+"/", w.scope.folder)
 	}
-	return w.careful && identity(u) != identity(w.scope.start) && looksLikeAction(&rest)
+	_, marked := w.actions.Load(identity(u))
+	return w.careful && identity(u) != identity(w.scope.start) && (marked || looksLikeAction(&rest))
 }
 
 // passesOver reports whether u is to be left alone as an action, and counts it if so.
 func (w *walk) passesOver(u *url.URL) bool {
-	acts := w.mayAct(u) || w.actions[identity(u)] && u != w.scope.start
+	acts := w.mayAct(u)
 	if acts {
 		w.passed = append(w.passed, weburl.String(u))
 	}

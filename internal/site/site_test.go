@@ -332,23 +332,25 @@ func TestActionsArePassedOver(t *testing.T) {
 	actions := []string{
 		"/logout/confirm", "/LogoutServlet", "/session/destroy", "/users/sign_out", "/j_spring_security_logout", "/user.logout",
 		"/item?action=delete&id=3", "/?do=unsubscribe&sectok=1", "/x?_wpnonce=1", "/deleteUser.php?id=1", "/x?r=site%2Flogout", "/x?op=frob",
+		"/deleteaccount", "/item/3/delete_all_my_items", "/session/end",
 	}
-	marked := `<a href=/a1>Log out</a><a href=/a2>删除</a><a href=/a3 rel="nofollow noopener">x</a><a href=/a4 data-method=post>x</a><a href=/bye>x</a>`
+	marked := `<a href=/a1>Log out</a><a href=/a2>删除</a><a href=/a3 rel="nofollow noopener">x</a><a href=/a4 data-method=post>x</a><a href=/bye>x</a>` +
+		`<a href=/a5>Log me out</a><a href=/a6>退出当前登录账号</a><a href=/a7 title=Delete>✕</a><a href=/a8>3</a><a href=/a8>Mark all as read</a><a href=/hop>x</a>`
 	pages := []string{"/how-to-delete-a-branch", "/blog-outline", "/wiki?action=view&id=3", "/deliveries"}
-	files := map[string]string{"/": article("Home", marked, slices.Concat(actions, pages)...), "/bye": "> /logout", "/wiki": article("Wiki", "")}
+	files := map[string]string{"/": article("Home", marked, slices.Concat(actions, pages)...), "/bye": "> /logout", "/hop": "> /a4", "/wiki": article("Wiki", "")}
 	for _, path := range pages {
 		files[path] = article("A page", "")
 	}
 	for name, tt := range map[string]struct {
 		headers map[string]string
 		passed  int
-	}{"with a credential": {map[string]string{"X-Pin": "1"}, len(actions) + 5}, "as a guest": {map[string]string{"Accept-Language": "en"}, 0}} {
+	}{"with a credential": {map[string]string{"X-Pin": "1"}, len(actions) + 10}, "as a guest": {map[string]string{"Accept-Language": "en"}, 0}} {
 		r := newRig(t, files)
 		got := r.run("/", Job{Start: fetch.Request{Headers: tt.headers}})
 		if got.PassedOver != tt.passed || tt.passed > 0 && !strings.Contains(fmt.Sprint(got.Warnings), fmt.Sprint("passed over ", tt.passed)) {
 			t.Errorf("%s: %+v, want %d passed over", name, got, tt.passed)
 		}
-		for _, path := range slices.Concat(actions, pages, []string{"/a1", "/a2", "/a3", "/a4", "/logout"}) {
+		for _, path := range slices.Concat(actions, pages, []string{"/a1", "/a2", "/a3", "/a4", "/a5", "/a6", "/a7", "/a8", "/logout"}) {
 			if asked := len(r.Visits(path)) > 0; asked != (tt.passed == 0 || slices.Contains(pages, path)) {
 				t.Errorf("%s: %s was asked for: %t", name, path, asked)
 			}

@@ -37,7 +37,8 @@ func (a *agent) Borrow(ctx context.Context, client *route.Client, req engines.Re
 		if guard, err = a.guardWrites(ctx, client); err != nil {
 			return lease, err
 		}
-		undo, lease.RefuseWrites = append(undo, guard.close), guard.begin
+		undo = append(undo, guard.close)
+		lease.RefuseWrites, lease.SetBySite = guard.begin, guard.setBySite
 	}
 	proxy, err := relay.Start(client, relay.Options{})
 	if err != nil {

@@ -26,7 +26,7 @@ import (
 const Name = "agent-browser"
 
 // Traits say what the engine can do.
-var Traits = engines.Traits{Name: Name, Browser: true, Snapshot: true, RefusesWrites: true}
+var Traits = engines.Traits{Name: Name, Browser: true, Snapshot: true, Supervised: true}
 
 // Config locates the programs. A path that is empty is searched for.
 type Config struct {

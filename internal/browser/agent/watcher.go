@@ -38,6 +38,7 @@ type event struct {
 	Type, Message, ErrorText                string
 	StatusCode                              int
 	Request                                 struct{ URL string }
+	Headers                                 map[string]string
 	Canceled                                bool
 	TargetInfo                              struct{ TargetID, Type string }
 	Response                                struct {
@@ -70,6 +71,7 @@ func (w *watcher) mind(d *devtools, msg message) {
 		w.note(driver.DialogNote(e.Type, e.Message, accept))
 		d.post(msg.SessionID, "Page.handleJavaScriptDialog", driver.Object{"accept": accept})
 	default:
+		d.writes.Load().noteResponse(e.Headers)
 		w.record(d, msg.Method, e)
 	}
 }
@@ -105,15 +107,20 @@ func (w *watcher) record(d *devtools, method string, e event) {
 func (t *tab) advance(method string, e event) {
 	switch {
 	case method == "Network.responseReceived":
-		t.document.Status, t.document.Header = e.Response.Status, make(http.Header)
-		for name, values := range e.Response.Headers {
-			t.document.Header[http.CanonicalHeaderKey(name)] = strings.Split(values, "\n")
-		}
+		t.document.Status, t.document.Header = e.Response.Status, headerOf(e.Response.Headers)
 	case method == "Network.responseReceivedExtraInfo" && t.document.Header == nil: // all that is heard of a response that is not shown
 		t.document.Status = e.StatusCode
 	case method == "Network.loadingFailed" && !e.Canceled:
 		t.document.Failure = e.ErrorText
 	}
+}
+
+func headerOf(fields map[string]string) http.Header {
+	header := make(http.Header)
+	for name, values := range fields {
+		header[http.CanonicalHeaderKey(name)] = strings.Split(values, "\n")
+	}
+	return header
 }
 
 func (w *watcher) tab(target string) tab {

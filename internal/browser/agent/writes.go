@@ -5,9 +5,11 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"sync"
 	"sync/atomic"
 
 	"pacfetch/internal/browser/driver"
+	"pacfetch/internal/cookie"
 	"pacfetch/internal/route"
 	"pacfetch/internal/route/relay"
 )
@@ -22,6 +24,7 @@ type writeGuard struct {
 	plain    *driver.Gate
 	on       atomic.Bool
 	refused  atomic.Pointer[string] // the first thing that was
+	set      sync.Map               // the name and value of each cookie that a response has set
 }
 
 func (a *agent) guardWrites(ctx context.Context, client *route.Client) (*writeGuard, error) {
@@ -64,6 +67,21 @@ func (g *writeGuard) refuses(method, address string) bool {
 	}
 	g.refused.CompareAndSwap(nil, new(fmt.Sprintf("%.20s %.200s", method, address)))
 	return true
+}
+
+// noteResponse takes a response's header as DevTools gives it. g may be nil.
+func (g *writeGuard) noteResponse(fields map[string]string) {
+	if g == nil {
+		return
+	}
+	for _, c := range cookie.Parse(headerOf(fields)) {
+		g.set.Store([2]string{c.Name, c.Value}, true)
+	}
+}
+
+func (g *writeGuard) setBySite(c cookie.Cookie) bool {
+	_, ok := g.set.Load([2]string{c.Name, c.Value})
+	return ok
 }
 
 // close is for when the jar is gone, and so has no request left to let through.

@@ -123,6 +123,8 @@ type Lease struct {
 	// RefuseWrites lets the browser send only GET and HEAD until End. Its result describes the first thing that
 	// was refused, or gives "". It is nil unless the request is ReadOnly.
 	RefuseWrites func() (refused func() string)
+	// SetBySite reports whether a response, and not a script, has set c. It is nil if RefuseWrites is.
+	SetBySite func(c cookie.Cookie) bool
 }
 
 // A Document is the response that a page came from.

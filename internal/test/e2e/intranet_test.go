@@ -282,6 +282,7 @@ func TestSitePasswordDoesNotGoDownToHTTP(t *testing.T) {
 		for _, path := range []string{redirectTo(page), "/refresh"} {
 			u.Fetch(outside.secure.URL("wiki.test", path), "--engine", engine)
 		}
+		u.Fetch(outside.plain.URL("a.test", redirectTo(outside.secure.URL("wiki.test", redirectTo(page)))), "--engine", engine)
 		if len(n.plain.Visits("/")) == 0 || n.passwordTries() > 0 {
 			t.Errorf("the plain site got %v, want requests with no password", n.plain.Visits("/"))
 		}

@@ -30,7 +30,8 @@ func TestAnotherHostCannotChangeALogin(t *testing.T) {
 		importSID(t, u, "work", 1)
 		tr.Handle("/other", setting("sid=stranger; Path=/", testnet.HTML(testnet.Article("Other", ""))))
 		tr.fetch(u, "a.test", redirectTo(tr.site.URL("b.test", "/other")), "--session", "work")
-		wantWords(t, savedLogin(u, "work"), `"value":"1","domain":"a.test"`, `"value":"stranger","domain":"b.test"`)
+		wantWords(t, savedLogin(u, "work"), `"value":"1","domain":"a.test"`)
+		wantNone(t, savedLogin(u, "work"), `"value":"stranger","domain":"a.test"`)
 	})
 }
 
@@ -112,6 +113,19 @@ func TestCrawlDeletesNoLogin(t *testing.T) {
 	w.Handle("/docs/b", setting("sid=; Path=/", testnet.HTML(testnet.Article("B", ""))))
 	wantWords(t, u.Run("site", w.plain.URL("a.test", "/docs/"), "--session", "work").Stdout, "/docs/a", "/docs/b")
 	wantWords(t, savedLogin(u, "work"), `"name":"sid","value":"1"`)
+}
+
+func TestCrawlGivesServoNoLogin(t *testing.T) {
+	t.Parallel()
+	testnet.Program(t, "servo-fetch")
+	w, u := reader(t)
+	importSID(t, u, "work", 1)
+	w.Handle("/docs/{$}", testnet.HTML(testnet.Article("Docs", `<a href=app>More</a>`)))
+	w.Handle("/docs/app", testnet.HTML(`<div id=app></div><script>location = "/logout"</script>`))
+	out := u.Run("site", w.secure.URL("a.test", "/docs/"), "--session", "work", "--agent-browser-bin", "/none")
+	if wantWords(t, out.Stderr, "1 page could not be read"); len(w.secure.Visits("/logout")) > 0 {
+		t.Errorf("the crawl signed out: %v", out)
+	}
 }
 
 func TestServosScriptHasNoLoginOverMCP(t *testing.T) {

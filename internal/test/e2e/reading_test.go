@@ -72,7 +72,7 @@ func TestAutoEscalates(t *testing.T) {
 		t.Run(path[1:], func(t *testing.T) {
 			t.Parallel()
 			u := w.user(t, routes)
-			header, content := parts(t, u.MCP("--timeout", "60s").Call("fetch", testnet.Args{"url": w.secure.URL("a.test", path)}))
+			header, content := parts(t, u.MCP("--timeout", "60s", "--agent-browser-bin", "/none").Call("fetch", testnet.Args{"url": w.secure.URL("a.test", path)}))
 			wantWords(t, header, "engine: servo", reason)
 			wantWords(t, content, "Three **orders**")
 		})
