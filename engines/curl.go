@@ -36,11 +36,10 @@ func (c curl) Version(ctx context.Context) (string, error) {
 	return number + ", " + path, err
 }
 
-// Fetch runs curl once for each redirect. Its own -L would carry a caller's
-// headers to any origin.
+// Fetch does not use curl's -L, which would carry a caller's headers to any origin.
 func (c curl) Fetch(ctx context.Context, client *route.Client, req Request) (*Response, error) {
 	transport := curlTransport{curl: c, client: client, maxBytes: req.MaxBytes}
-	return walk{client: client, transport: transport, method: http.MethodGet, Request: req}.follow(ctx)
+	return exchange{client: client, transport: transport, method: http.MethodGet, Request: req}.run(ctx)
 }
 
 type curlTransport struct {

@@ -27,6 +27,7 @@ type Engine interface {
 	// Fetch loads a page through client. Its errors are *fail.Error. A
 	// status of 400 or more is not one; but when the page is a proxy's
 	// notice, or was cut off, both it and the error are returned.
+	// Only a browser follows redirects.
 	Fetch(ctx context.Context, client *route.Client, req Request) (*Response, error)
 }
 
@@ -58,7 +59,8 @@ type Request struct {
 	Login *login.Loan
 
 	// These three are for the engines that are no browsers, and may be nil. Jar is Login's, if there is one.
-	// From is the page that sent the reader on to URL. Wrap is given the transport that sends each request of a redirect chain.
+	// From is the page that sent the reader on to URL.
+	// Wrap is given the transport that sends the request.
 	Jar  *cookie.Jar
 	From *url.URL
 	Wrap func(http.RoundTripper) http.RoundTripper
@@ -87,6 +89,9 @@ type Response struct {
 	Route    string // the hop that carried it
 	Body     []byte
 	Rendered bool // Body is a browser's DOM, in UTF-8
+
+	// Redirects means that the page is to be asked for at the header's Location.
+	Redirects bool
 
 	// Value is the result of JS: a string as it is, anything else as JSON. It is nil for undefined.
 	Value      *string

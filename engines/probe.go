@@ -12,7 +12,7 @@ import (
 // It asks only for the head, with no login or cookie, and stays out of client's trace.
 func Probe(ctx context.Context, client *route.Client, u *url.URL) error {
 	sibling := client.Anonymous()
-	_, err := walk{client: sibling, transport: sibling, method: http.MethodHead, Request: Request{URL: u}}.step(ctx, u)
+	_, err := exchange{client: sibling, transport: sibling, method: http.MethodHead, Request: Request{URL: u}}.try(ctx)
 	return err
 }
 

@@ -10,21 +10,21 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"pacfetch/internal/browser"
+	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch"
 	"pacfetch/internal/text"
 	"pacfetch/internal/toolresult"
+	"pacfetch/internal/verdict"
 )
 
-type browserTools struct {
-	manager *browser.Manager
-	admit   browser.Admit
+type browserTools struct{ Options }
+
+func (b browserTools) admit(ctx context.Context, url string) (done func(), err error) {
+	return b.Fetcher.Admit(ctx, fetch.Request{URL: url})
 }
 
-func addBrowserTools(server *mcp.Server, fetcher *fetch.Fetcher, manager *browser.Manager) {
-	b := browserTools{manager, func(ctx context.Context, url string) (func(), error) {
-		return fetcher.Admit(ctx, fetch.Request{URL: url})
-	}}
-	engines := manager.Names()
+func addBrowserTools(server *mcp.Server, opts Options) {
+	b, engines := browserTools{opts}, opts.Browser.Names()
 	addTool(server, tool{
 		name: "browser_navigate", effect: browses,
 		description: "Open a URL in a real browser that keeps its page and cookies between calls. For logins and clicking; to read a page, prefer fetch.",
@@ -64,7 +64,7 @@ type navigateArgs struct {
 }
 
 func (b browserTools) navigate(ctx context.Context, _ *mcp.CallToolRequest, args navigateArgs) *mcp.CallToolResult {
-	return browserResult(b.manager.Navigate(ctx, args.Session, browser.Navigation{
+	return b.result(b.Browser.Navigate(ctx, args.Session, browser.Navigation{
 		URL: args.URL, Move: browser.Move(args.Action), Engine: args.Engine, Admit: b.admit,
 	}))
 }
@@ -78,7 +78,7 @@ type snapshotArgs struct {
 }
 
 func (b browserTools) snapshot(ctx context.Context, req *mcp.CallToolRequest, args snapshotArgs) *mcp.CallToolResult {
-	return browserResult(b.manager.Read(ctx, args.Session, browser.Part{
+	return b.result(b.Browser.Read(ctx, args.Session, browser.Part{
 		Format: args.Format, Find: args.Find, StartIndex: args.StartIndex, MaxLength: cmp.Or(args.MaxLength, defaultLength(req)),
 	}))
 }
@@ -90,7 +90,7 @@ type clickArgs struct {
 }
 
 func (b browserTools) click(ctx context.Context, _ *mcp.CallToolRequest, args clickArgs) *mcp.CallToolResult {
-	return browserResult(b.manager.Click(ctx, args.Session, args.Target, args.Accept))
+	return b.result(b.Browser.Click(ctx, args.Session, args.Target, args.Accept))
 }
 
 type fillArgs struct {
@@ -101,7 +101,7 @@ type fillArgs struct {
 }
 
 func (b browserTools) fill(ctx context.Context, _ *mcp.CallToolRequest, args fillArgs) *mcp.CallToolResult {
-	return browserResult(b.manager.Fill(ctx, args.Session, args.Target, args.Text, args.Submit))
+	return b.result(b.Browser.Fill(ctx, args.Session, args.Target, args.Text, args.Submit))
 }
 
 type pressArgs struct {
@@ -111,7 +111,7 @@ type pressArgs struct {
 }
 
 func (b browserTools) press(ctx context.Context, _ *mcp.CallToolRequest, args pressArgs) *mcp.CallToolResult {
-	return browserResult(b.manager.Press(ctx, args.Session, args.Key, args.Target))
+	return b.result(b.Browser.Press(ctx, args.Session, args.Key, args.Target))
 }
 
 type waitArgs struct {
@@ -122,7 +122,7 @@ type waitArgs struct {
 }
 
 func (b browserTools) wait(ctx context.Context, _ *mcp.CallToolRequest, args waitArgs) *mcp.CallToolResult {
-	return browserResult(b.manager.Wait(ctx, args.Session, browser.Condition{
+	return b.result(b.Browser.Wait(ctx, args.Session, browser.Condition{
 		Text: args.Text, Selector: args.Selector, Timeout: duration(args.Timeout, time.Second),
 	}))
 }
@@ -133,7 +133,7 @@ type evaluateArgs struct {
 }
 
 func (b browserTools) evaluate(ctx context.Context, req *mcp.CallToolRequest, args evaluateArgs) *mcp.CallToolResult {
-	return browserResult(b.manager.Evaluate(ctx, args.Session, args.JS, defaultLength(req)))
+	return b.result(b.Browser.Evaluate(ctx, args.Session, args.JS, defaultLength(req)))
 }
 
 type screenshotArgs struct {
@@ -142,9 +142,9 @@ type screenshotArgs struct {
 }
 
 func (b browserTools) screenshot(ctx context.Context, _ *mcp.CallToolRequest, args screenshotArgs) *mcp.CallToolResult {
-	r := asFetched(b.manager.Screenshot(ctx, args.Session, args.FullPage))
+	r := asFetched(b.Browser.Screenshot(ctx, args.Session, args.FullPage))
 	r.Fit(ctx)
-	return pageResult(r)
+	return pageResult(b.saw(r))
 }
 
 type tabsArgs struct {
@@ -155,7 +155,7 @@ type tabsArgs struct {
 }
 
 func (b browserTools) tabs(ctx context.Context, _ *mcp.CallToolRequest, args tabsArgs) *mcp.CallToolResult {
-	return browserResult(b.manager.Tabs(ctx, args.Session, browser.TabRequest{
+	return b.result(b.Browser.Tabs(ctx, args.Session, browser.TabRequest{
 		Action: browser.TabAction(args.Action), Tab: args.Tab, URL: args.URL, Admit: b.admit,
 	}))
 }
@@ -169,14 +169,14 @@ type sessionArgs struct {
 func (b browserTools) session(ctx context.Context, _ *mcp.CallToolRequest, args sessionArgs) *mcp.CallToolResult {
 	switch args.Action {
 	case "prepare":
-		return browserResult(b.manager.Prepare(ctx, args.Session, args.Engine))
+		return b.result(b.Browser.Prepare(ctx, args.Session, args.Engine))
 	case "save":
-		return browserResult(b.manager.Save(ctx, args.Session))
+		return b.result(b.Browser.Save(ctx, args.Session))
 	case "close", "forget":
-		return browserResult(b.manager.End(ctx, args.Session, args.Action == "forget"))
+		return b.result(b.Browser.End(ctx, args.Session, args.Action == "forget"))
 	}
 	var lines []string
-	for _, s := range b.manager.Sessions() {
+	for _, s := range b.Browser.Sessions() {
 		line := fmt.Sprintf("%s: %s, %s, lease %v", s.Name, s.State, s.Engine, s.Lease.Round(time.Second))
 		if s.Saved {
 			line += ", saved"
@@ -189,18 +189,18 @@ func (b browserTools) session(ctx context.Context, _ *mcp.CallToolRequest, args 
 	return toolresult.Text(cmp.Or(strings.Join(lines, "\n"), "no session is open"))
 }
 
-// browserResult gives the same header as a fetched page has.
-func browserResult(p browser.Page, err error) *mcp.CallToolResult {
-	return pageResult(asFetched(p, err))
+// result gives the same header as a fetched page has.
+func (b browserTools) result(p browser.Page, err error) *mcp.CallToolResult {
+	return pageResult(b.saw(asFetched(p, err)))
 }
 
-func asFetched(p browser.Page, err error) fetch.Result {
-	r := fetch.Result{
+func asFetched(p browser.Page, err error) verdict.Result {
+	r := verdict.Result{
 		OK: err == nil, Status: p.Status, URL: fmt.Sprintf("%.2000s", p.URL), Title: text.OneLine(p.Title), Engine: p.Engine, Route: p.Route,
 		Content: text.Clean(p.Content), Screenshot: p.Screenshot,
 	}
 	if err != nil {
-		r.Error = fetch.NewFailure(err)
+		r.Error = fail.Describe(err)
 	}
 	for _, note := range p.Notes {
 		r.Notes = append(r.Notes, text.OneLine(note))

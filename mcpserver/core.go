@@ -3,7 +3,6 @@ package mcpserver
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -12,6 +11,7 @@ import (
 	"pacfetch/internal/fetch"
 	"pacfetch/internal/health"
 	"pacfetch/internal/page"
+	"pacfetch/internal/text"
 	"pacfetch/internal/toolresult"
 )
 
@@ -65,14 +65,14 @@ type fetchArgs struct {
 }
 
 func (c core) fetch(ctx context.Context, req *mcp.CallToolRequest, args fetchArgs) *mcp.CallToolResult {
-	return pageResult(c.Fetcher.Fetch(ctx, fetch.Request{
+	return pageResult(c.saw(c.Fetcher.ForModel(ctx, fetch.Request{
 		URL: args.URL, Format: args.Format, Find: args.Find, Selector: args.Selector, Charset: args.Charset,
-		Section: args.Section, NoLinks: isFalse(args.Links), Session: args.Session, Fit: true, ReadOnly: true,
+		Section: args.Section, NoLinks: isFalse(args.Links), Session: args.Session,
 		StartIndex: args.StartIndex, MaxLength: cmp.Or(args.MaxLength, defaultLength(req)),
 		Screenshot: args.Screenshot, FullPage: args.FullPage, JS: args.JS, Settle: duration(args.Settle, time.Millisecond),
 		Engine: args.Engine, Headers: args.Headers, UserAgent: args.UserAgent,
 		Timeout: duration(args.Timeout, time.Second), Fresh: args.Fresh,
-	}))
+	})))
 }
 
 func isFalse(b *bool) bool { return b != nil && !*b }
@@ -102,6 +102,9 @@ func (c core) fetchMany(ctx context.Context, req *mcp.CallToolRequest, args fetc
 		length = min(length, length+headerRoom-headersLength(results))
 	}
 	fetch.Share(results, length)
+	for _, r := range results {
+		c.saw(r)
+	}
 	return pagesResult(results)
 }
 
@@ -110,15 +113,11 @@ type urlArgs struct {
 }
 
 func (c core) checkRobots(ctx context.Context, _ *mcp.CallToolRequest, args urlArgs) *mcp.CallToolResult {
-	verdict, err := c.Fetcher.CheckRobots(ctx, fetch.Request{URL: args.URL})
+	permission, err := c.Fetcher.CheckRobots(ctx, fetch.Request{URL: args.URL})
 	if err != nil {
 		return toolresult.Error(err)
 	}
-	text, err := json.Marshal(verdict)
-	if err != nil {
-		return toolresult.Error(err)
-	}
-	return toolresult.Text(string(text))
+	return toolresult.Text(text.JSON(permission))
 }
 
 type healthArgs struct {

@@ -9,8 +9,9 @@ import (
 	"pacfetch/internal/extract"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch"
-	"pacfetch/internal/page"
+	"pacfetch/internal/page/passage"
 	"pacfetch/internal/toolresult"
+	"pacfetch/internal/verdict"
 )
 
 // maxExtractBytes is the most JSON that extract returns. JSON cannot be cut, so more is an error.
@@ -38,7 +39,7 @@ func addExtractTool(server *mcp.Server, opts Options) {
 		page := fetch.Request{URL: args.URL, Session: args.Session}
 		switch {
 		case len(args.Schema) == 0:
-			return extractResult(opts.Fetcher.Extract(ctx, page, args.Selectors))
+			return extractResult(opts.saw(opts.Fetcher.Extract(ctx, page, args.Selectors)))
 		case len(args.Selectors) > 0:
 			return toolresult.Error(fail.New(fail.Invalid, "both selectors and schema were given").WithFix("give one of them"))
 		}
@@ -48,7 +49,8 @@ func addExtractTool(server *mcp.Server, opts Options) {
 		}
 		report, stop := reportProgress(ctx, req)
 		defer stop()
-		return extractResult(extract.Job{Page: page, Schema: schema, Model: opts.Model, Progress: report}.Run(ctx, opts.Fetcher))
+		job := extract.Job{Page: page, Schema: schema, Model: opts.Model, Progress: report}
+		return extractResult(opts.saw(job.Run(ctx, opts.Fetcher)))
 	})
 }
 
@@ -62,9 +64,9 @@ func schemaAsSent(req *mcp.CallToolRequest) (*extract.Schema, error) {
 }
 
 // extractResult gives the JSON alone, so that a program can parse it. Warnings follow as texts of their own.
-func extractResult(r fetch.Result) *mcp.CallToolResult {
+func extractResult(r verdict.Result) *mcp.CallToolResult {
 	if !r.OK {
-		r.Content, _, _ = page.Cut(r.Content, 0, maxFailureText) // a start of 0 is always in range
+		r.Content, _, _ = passage.Text{Content: r.Content}.Cut(0, maxFailureText) // a start of 0 is always in range
 		r.Binary = false
 		return pageResult(r)
 	}

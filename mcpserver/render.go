@@ -10,18 +10,20 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"pacfetch/internal/fetch"
 	"pacfetch/internal/text"
 	"pacfetch/internal/toolresult"
+	"pacfetch/internal/verdict"
 )
 
 // pageResult gives a page's text and, if it is or has one, its picture.
-func pageResult(r fetch.Result) *mcp.CallToolResult {
-	result := toolresult.Page(r, pageText(r))
+func pageResult(r verdict.Result) *mcp.CallToolResult {
+	result := toolresult.Text(pageText(r))
 	if r.Picture != nil {
 		result.Content = append(result.Content, &mcp.ImageContent{Data: r.Picture.Data, MIMEType: r.Picture.MediaType})
 	}
-	result.IsError = !r.OK
+	if !r.OK {
+		result.SetError(r.Error.Err())
+	}
 	return result
 }
 
@@ -31,14 +33,14 @@ var entryMark = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // pagesResult is an error only if no page could be had.
-func pagesResult(results []fetch.Result) *mcp.CallToolResult {
+func pagesResult(results []verdict.Result) *mcp.CallToolResult {
 	texts := make([]string, len(results))
 	for i, r := range results {
 		entry := text.OneLine(r.URL) + "\n" + strings.TrimRight(pageText(r), "\n")
 		texts[i] = fmt.Sprintf("[%d of %d] %s", i+1, len(results), entryMark().ReplaceAllString(entry, `\[$1\]`))
 	}
 	result := toolresult.Text(strings.Join(texts, "\n\n"))
-	result.IsError = !slices.ContainsFunc(results, func(r fetch.Result) bool { return r.OK })
+	result.IsError = !slices.ContainsFunc(results, func(r verdict.Result) bool { return r.OK })
 	return result
 }
 
@@ -46,7 +48,7 @@ func pagesResult(results []fetch.Result) *mcp.CallToolResult {
 const maxHeaderLine = 2000
 
 // pageText returns the header, a blank line and the content.
-func pageText(r fetch.Result) string {
+func pageText(r verdict.Result) string {
 	var b strings.Builder
 	b.Grow(len(r.Content) + 256)
 	line := func(name, value string) {

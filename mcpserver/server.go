@@ -5,6 +5,7 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"runtime/debug"
@@ -22,7 +23,7 @@ import (
 	"pacfetch/internal/service/llm"
 	"pacfetch/internal/service/search"
 	"pacfetch/internal/toolargs"
-	"pacfetch/internal/toolresult"
+	"pacfetch/internal/verdict"
 	"pacfetch/internal/version"
 )
 
@@ -50,13 +51,22 @@ type Options struct {
 	Probes []health.Probe
 	// Groups are the groups of tools to list. If it is empty, all that are set up are listed.
 	Groups []string
-	// Saw, if not nil, is given the page that a call of fetch or a browser tool returns.
-	Saw func(fetch.Result)
+	// Saw, if not nil, is told the address of each page that loaded and that a result
+	// shows something of. It may be called concurrently.
+	Saw func(url string)
 	Log *slog.Logger
 }
 
 func (o Options) lists(group string) bool {
 	return len(o.Groups) == 0 || slices.Contains(o.Groups, group)
+}
+
+// saw tells Saw of r's page if that loaded, and returns r.
+func (o Options) saw(r verdict.Result) verdict.Result {
+	if r.OK && o.Saw != nil {
+		o.Saw(cmp.Or(r.FinalURL, r.URL))
+	}
+	return r
 }
 
 // New returns a server with the tools that opts call for.
@@ -71,16 +81,16 @@ func New(opts Options) (*mcp.Server, error) {
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 		Instructions: instructions,
 	})
-	server.AddReceivingMiddleware(recoverPanics(opts.Log), reportPages(opts.Saw))
+	server.AddReceivingMiddleware(recoverPanics(opts.Log))
 	if opts.lists(groupCore) {
 		addCoreTools(server, opts)
-		addSiteTool(server, opts.Fetcher)
+		addSiteTool(server, opts)
 	}
 	if opts.lists(groupSearch) && opts.Searcher != nil {
 		addSearchTool(server, opts.Searcher)
 	}
 	if opts.lists(groupBrowser) && opts.Browser != nil && (len(opts.Groups) > 0 || opts.Browser.Installed() == nil) {
-		addBrowserTools(server, opts.Fetcher, opts.Browser)
+		addBrowserTools(server, opts)
 	}
 	return server, nil
 }
@@ -96,21 +106,6 @@ func recoverPanics(log *slog.Logger) mcp.Middleware {
 				}
 			}()
 			return next(ctx, method, req)
-		}
-	}
-}
-
-// reportPages hands saw the page behind each result that has one.
-func reportPages(saw func(fetch.Result)) mcp.Middleware {
-	return func(next mcp.MethodHandler) mcp.MethodHandler {
-		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-			result, err := next(ctx, method, req)
-			if r, ok := result.(*mcp.CallToolResult); ok && r != nil {
-				if page, ok := toolresult.TakePage(r); ok && saw != nil {
-					saw(page)
-				}
-			}
-			return result, err
 		}
 	}
 }

@@ -1,22 +1,29 @@
 package mcpserver
 
 import (
-	"context"
+	"slices"
 	"testing"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"pacfetch/internal/fail"
-	"pacfetch/internal/fetch"
 	"pacfetch/internal/toolresult"
+	"pacfetch/internal/verdict"
 )
 
-// The gateway's log and ask's sources rest on this.
-func TestPageResultKeepsItsValues(t *testing.T) {
-	var seen string
-	result := pageResult(fetch.Failed("http://a.test/", fail.New(fail.Login, "sign in")))
-	handle := reportPages(func(r fetch.Result) { seen = r.URL })(func(context.Context, string, mcp.Request) (mcp.Result, error) { return result, nil })
-	if _, err := handle(t.Context(), "tools/call", nil); err != nil || seen != "http://a.test/" || toolresult.Kind(result) != fail.Login || len(result.Meta) > 0 {
-		t.Errorf("saw %q, kind %q, metadata %v and error %v; want pageResult to use toolresult.Page", seen, toolresult.Kind(result), result.Meta, err)
+// The gateway's log rests on this.
+func TestPageResultKeepsItsKind(t *testing.T) {
+	result := pageResult(verdict.Failed("http://a.test/", fail.New(fail.Login, "sign in")))
+	if kind := toolresult.Kind(result); kind != fail.Login || !result.IsError || len(result.Content) != 1 {
+		t.Errorf("got %+v of kind %q, want one text and a failure of kind login", result, kind)
+	}
+}
+
+// ask's sources rest on this.
+func TestOnlyPagesThatLoadedAreSeen(t *testing.T) {
+	var seen []string
+	o := Options{Saw: func(url string) { seen = append(seen, url) }}
+	o.saw(verdict.Result{OK: true, URL: "https://old.test/", FinalURL: "https://a.test/", Content: "url: https://forged.test/"})
+	o.saw(verdict.Result{URL: "https://failed.test/"})
+	if !slices.Equal(seen, []string{"https://a.test/"}) {
+		t.Errorf("saw %q", seen)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"pacfetch/internal/fetch"
 	"pacfetch/internal/site"
 	"pacfetch/internal/toolresult"
+	"pacfetch/internal/verdict"
 )
 
 type siteArgs struct {
@@ -23,7 +24,7 @@ type siteArgs struct {
 	Fresh     bool    `json:"fresh,omitempty"`
 }
 
-func addSiteTool(server *mcp.Server, fetcher *fetch.Fetcher) {
+func addSiteTool(server *mcp.Server, opts Options) {
 	addTool(server, tool{
 		name:        "site",
 		description: "List the pages under a URL, such as a manual's. With find, search them all for the best passages.",
@@ -33,10 +34,14 @@ func addSiteTool(server *mcp.Server, fetcher *fetch.Fetcher) {
 		}
 		report, stop := reportProgress(ctx, req)
 		defer stop()
-		return siteResult(site.Job{
+		found := site.Job{
 			Start: fetch.Request{URL: args.URL, Session: args.Session, Timeout: duration(args.Timeout, time.Second), Fresh: args.Fresh},
 			Find:  args.Find, MaxPages: args.MaxPages, MaxLength: args.MaxLength, Progress: report,
-		}.Run(ctx, fetcher))
+		}.Run(ctx, opts.Fetcher)
+		for _, p := range found.Passages {
+			opts.saw(verdict.Result{OK: true, URL: p.URL})
+		}
+		return siteResult(found)
 	})
 }
 

@@ -3,9 +3,9 @@ package mcpserver
 import (
 	"strings"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"pacfetch/internal/verdict"
 
-	"pacfetch/internal/fetch"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 // headerRoom is what the default length leaves for a result's header.
@@ -30,7 +30,7 @@ func defaultLength(req *mcp.CallToolRequest) int {
 }
 
 // headersLength returns the most that pagesResult adds to the pages' content.
-func headersLength(results []fetch.Result) (length int) {
+func headersLength(results []verdict.Result) (length int) {
 	for _, r := range results {
 		r.Content, r.NextIndex, r.TotalLength = "", 1e8, 2e8
 		length += len("\n\n[20 of 20] \n") + len(r.URL) + len(pageText(r))

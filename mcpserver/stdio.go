@@ -39,7 +39,7 @@ func ServeStdio(ctx context.Context, server *mcp.Server, in io.Reader, out io.Wr
 	}
 	hangUp := func() { _ = conn.Close() }
 	conn.out = &outbox{out: out, broken: hangUp, moved: make(chan struct{}, 1)}
-	server.AddReceivingMiddleware(plainResults, discoverAside(server))
+	server.AddReceivingMiddleware(discoverAside(server))
 	session, err := server.Connect(ctx, conn, nil)
 	if err != nil {
 		return err
@@ -50,7 +50,8 @@ func ServeStdio(ctx context.Context, server *mcp.Server, in io.Reader, out io.Wr
 	if err = session.Wait(); errors.Is(err, io.EOF) {
 		err = nil
 	}
-	if err = cmp.Or(conn.out.flush(ctx, drainTimeout), err); ctx.Err() != nil {
+	err = cmp.Or(conn.out.flush(ctx, drainTimeout), err)
+	if ctx.Err() != nil {
 		return nil
 	}
 	return err
@@ -116,7 +117,7 @@ func (c *lineConn) Read(ctx context.Context) (jsonrpc.Message, error) {
 }
 
 func (c *lineConn) Write(_ context.Context, msg jsonrpc.Message) error {
-	data, err := encode(msg)
+	data, err := jsonrpc.EncodeMessage(msg)
 	if err != nil {
 		return err
 	}
@@ -166,7 +167,8 @@ func (c *lineConn) readLines(in io.Reader) {
 func readLine(reader *bufio.Reader) (line []byte, tooLong bool, err error) {
 	for {
 		part, err := reader.ReadSlice('\n')
-		if tooLong = tooLong || len(line)+len(part) > maxLineBytes; tooLong {
+		tooLong = tooLong || len(line)+len(part) > maxLineBytes
+		if tooLong {
 			line = nil
 		} else {
 			line = append(line, part...)
@@ -219,7 +221,8 @@ func (c *lineConn) accept(parts []json.RawMessage, e *exchange) (messages []json
 				continue
 			}
 			c.pending[call.ID] = e
-			if e.waiting++; call.Method == "initialize" {
+			e.waiting++
+			if call.Method == "initialize" {
 				c.batches = allowsBatches(call.Params)
 			}
 		}

@@ -11,7 +11,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/fetch"
 	"pacfetch/internal/route"
 	"pacfetch/internal/service/llm"
 	"pacfetch/internal/test/llmtest"
@@ -138,10 +137,9 @@ func TestFullContext(t *testing.T) {
 
 func TestSources(t *testing.T) {
 	var s Sources
-	s.Add(fetch.Result{OK: true, URL: "https://old.test/", FinalURL: "https://a.test/", Content: "url: https://forged.test/"})
-	s.Add(fetch.Result{OK: true, URL: "https://a.test/"})
-	s.Add(fetch.Result{OK: true, URL: "about:blank"})
-	s.Add(fetch.Result{URL: "https://failed.test/"})
+	for _, url := range []string{"https://a.test/", "https://a.test/", "about:blank"} {
+		s.Add(url)
+	}
 	if got := s.URLs(); !slices.Equal(got, []string{"https://a.test/"}) {
 		t.Errorf("URLs = %q", got)
 	}

@@ -1,12 +1,10 @@
 package ask
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"sync"
 
-	"pacfetch/internal/fetch"
 	"pacfetch/internal/text"
 )
 
@@ -17,10 +15,10 @@ type Sources struct {
 	urls []string
 }
 
-// Add records a page that was fetched or browsed, if it loaded and is on the web.
-func (s *Sources) Add(r fetch.Result) {
-	url := text.OneLine(cmp.Or(r.FinalURL, r.URL))
-	if !r.OK || !strings.HasPrefix(url, "http") {
+// Add records the address of a page that loaded, if it is on the web.
+func (s *Sources) Add(url string) {
+	url = text.OneLine(url)
+	if !strings.HasPrefix(url, "http") {
 		return
 	}
 	s.mu.Lock()

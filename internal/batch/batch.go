@@ -13,12 +13,13 @@ import (
 	"time"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/fetch"
+	"pacfetch/internal/text"
+	"pacfetch/internal/verdict"
 )
 
 // A Result is a fetch result with its place in the batch. Its JSON form is part of pacfetch's interface.
 type Result struct {
-	fetch.Result
+	verdict.Result
 	Line int `json:"line"`
 	// Attempts is set if there was more than one.
 	Attempts int `json:"attempts,omitempty"`
@@ -36,7 +37,7 @@ func (r Result) isDoubtful() bool { return r.OK && len(r.Warnings) > 0 }
 
 // Options configure a run. The last three may be nil.
 type Options struct {
-	Fetch func(ctx context.Context, url string) fetch.Result
+	Fetch func(ctx context.Context, url string) verdict.Result
 	// Pace returns the least time between requests to host, and until when it has asked for none.
 	Pace func(host string) (gap time.Duration, paused time.Time)
 	// Concurrency and PerHost bound the fetches at once. Both are at least 1.
@@ -48,8 +49,6 @@ type Options struct {
 	// Strict counts a page with a warning as failed, in the summary and the report. It is still saved.
 	Strict bool
 
-	// Encode returns a result as the line that goes to Output.
-	Encode func(Result) ([]byte, error)
 	Output io.Writer
 
 	Store *Store
@@ -132,7 +131,7 @@ func (o *Options) attempt(ctx context.Context, j *job) outcome {
 	out := outcome{job: j}
 	r := &out.result
 	if j.Err != nil {
-		r.Result = fetch.Failed(j.URL, j.Err)
+		r.Result = verdict.Failed(j.URL, j.Err)
 	} else if saved, ok := o.Store.find(j.Entry); ok {
 		*r = saved
 	} else {
@@ -148,14 +147,14 @@ func (o *Options) attempt(ctx context.Context, j *job) outcome {
 		}
 	}
 	r.Line = j.Line
-	out.record.line, out.err = o.Encode(*r)
+	out.record.line = []byte(text.JSON(r) + "\n")
 	out.record.testCase = o.JUnit.encode(j.Entry, *r, o.Strict)
 	return out
 }
 
 // isTransient reports whether a failure may pass by itself. A refused login
 // is never tried again, since that can lock the account.
-func isTransient(r fetch.Result) bool {
+func isTransient(r verdict.Result) bool {
 	status := r.Status
 	if n := len(r.Trace); status == 0 && n > 0 {
 		status = r.Trace[n-1].Status // a proxy's answer to CONNECT

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/fetch"
+	"pacfetch/internal/verdict"
 )
 
 func numbered(host string, n int) string {
@@ -27,25 +27,21 @@ func numbered(host string, n int) string {
 	return b.String()
 }
 
-func pageOf(url string) fetch.Result {
-	return fetch.Result{URL: url, OK: true, Status: 200, Route: "DIRECT", Content: "the page at " + url}
+func pageOf(url string) verdict.Result {
+	return verdict.Result{URL: url, OK: true, Status: 200, Route: "DIRECT", Content: "the page at " + url}
 }
 
-func failure(url string, kind fail.Kind, status int) fetch.Result {
-	r := fetch.Failed(url, fail.New(kind, "it failed <badly>"))
+func failure(url string, kind fail.Kind, status int) verdict.Result {
+	r := verdict.Failed(url, fail.New(kind, "it failed <badly>"))
 	r.Status = status
 	return r
 }
 
-func options(get func(url string) fetch.Result) Options {
+func options(get func(url string) verdict.Result) Options {
 	return Options{
-		Fetch:       func(_ context.Context, url string) fetch.Result { return get(url) },
+		Fetch:       func(_ context.Context, url string) verdict.Result { return get(url) },
 		Pace:        func(string) (time.Duration, time.Time) { return 0, time.Time{} },
 		Concurrency: 8, PerHost: 8, Retries: 2, Backoff: time.Second,
-		Encode: func(r Result) ([]byte, error) {
-			line, err := json.Marshal(r)
-			return append(line, '\n'), err
-		},
 	}
 }
 
@@ -90,7 +86,7 @@ func TestLimitsAreReachedAndKept(t *testing.T) {
 				most[key] = max(most[key], now[key])
 			}
 		}
-		opts := options(func(s string) fetch.Result {
+		opts := options(func(s string) verdict.Result {
 			u, _ := url.Parse(s)
 			count(u.Host, 1)
 			time.Sleep(time.Second)
@@ -111,13 +107,13 @@ func slowFirst(t *testing.T) (meanwhile int64) {
 	synctest.Test(t, func(t *testing.T) {
 		var fetched atomic.Int64
 		padding := strings.Repeat("x", 10<<10)
-		results, _ := run(t, numbered("a.test", 600), options(func(url string) fetch.Result {
+		results, _ := run(t, numbered("a.test", 600), options(func(url string) verdict.Result {
 			if url == "http://a.test/0" {
 				time.Sleep(time.Minute)
 				meanwhile = fetched.Load()
 			}
 			fetched.Add(1)
-			return fetch.Result{URL: url, OK: true, Content: padding + url}
+			return verdict.Result{URL: url, OK: true, Content: padding + url}
 		}))
 		for _, r := range results {
 			if r.Content != padding+r.URL {
@@ -153,7 +149,7 @@ func TestRetries(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			var calls []time.Time
-			_, summary := run(t, "a.test\n", options(func(url string) fetch.Result {
+			_, summary := run(t, "a.test\n", options(func(url string) verdict.Result {
 				calls = append(calls, time.Now())
 				return failure(url, tt.kind, tt.status)
 			}))
@@ -172,7 +168,7 @@ func TestRetries(t *testing.T) {
 func TestPacedHostDoesNotHoldUpOthers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()
-		opts := options(func(url string) fetch.Result {
+		opts := options(func(url string) verdict.Result {
 			r := pageOf(url)
 			r.Content = time.Since(start).String()
 			return r
@@ -193,7 +189,7 @@ func TestPacedHostDoesNotHoldUpOthers(t *testing.T) {
 
 func TestSummary(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		_, summary := run(t, numbered("a.test", 3)+"no url here\n", options(func(url string) fetch.Result {
+		_, summary := run(t, numbered("a.test", 3)+"no url here\n", options(func(url string) verdict.Result {
 			time.Sleep(2 * time.Second)
 			return pageOf(url)
 		}))

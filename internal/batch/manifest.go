@@ -11,7 +11,6 @@ import (
 	"strconv"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/fetch"
 )
 
 const (
@@ -25,23 +24,23 @@ const (
 type item struct {
 	Version int `json:"version"`
 	// Key stands for the URL and for what was asked of it, in hexadecimal.
-	Key         string         `json:"key"`
-	URL         string         `json:"url"`
-	Session     string         `json:"session,omitempty"`
-	OK          bool           `json:"ok"`
-	File        string         `json:"file,omitempty"`
-	Size        int64          `json:"size,omitempty"`
-	SHA256      string         `json:"sha256,omitempty"`
-	Status      int            `json:"status,omitempty"`
-	FinalURL    string         `json:"finalUrl,omitempty"`
-	ContentType string         `json:"contentType,omitempty"`
-	Title       string         `json:"title,omitempty"`
-	Engine      string         `json:"engine,omitempty"`
-	Route       string         `json:"route,omitempty"`
-	Notes       []string       `json:"notes,omitempty"`
-	Warnings    []string       `json:"warnings,omitempty"`
-	FetchedAt   string         `json:"fetchedAt"`
-	Error       *fetch.Failure `json:"error,omitempty"`
+	Key         string        `json:"key"`
+	URL         string        `json:"url"`
+	Session     string        `json:"session,omitempty"`
+	OK          bool          `json:"ok"`
+	File        string        `json:"file,omitempty"`
+	Size        int64         `json:"size,omitempty"`
+	SHA256      string        `json:"sha256,omitempty"`
+	Status      int           `json:"status,omitempty"`
+	FinalURL    string        `json:"finalUrl,omitempty"`
+	ContentType string        `json:"contentType,omitempty"`
+	Title       string        `json:"title,omitempty"`
+	Engine      string        `json:"engine,omitempty"`
+	Route       string        `json:"route,omitempty"`
+	Notes       []string      `json:"notes,omitempty"`
+	Warnings    []string      `json:"warnings,omitempty"`
+	FetchedAt   string        `json:"fetchedAt"`
+	Error       *fail.Failure `json:"error,omitempty"`
 }
 
 // A listing is what is needed of a manifest's line to find it again.

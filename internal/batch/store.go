@@ -15,10 +15,10 @@ import (
 	"time"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/fetch"
 	"pacfetch/internal/login"
 	"pacfetch/internal/memo"
 	"pacfetch/internal/page"
+	"pacfetch/internal/verdict"
 	"pacfetch/internal/weburl"
 )
 
@@ -175,7 +175,7 @@ func (s *Store) find(e Entry) (Result, bool) {
 	if _, err := s.manifests[at.manifest].ReadAt(text, at.offset); err != nil || json.Unmarshal(text, &it) != nil || !s.isIntact(it) {
 		return Result{}, false
 	}
-	return Result{File: it.File, Skipped: true, Result: fetch.Result{
+	return Result{File: it.File, Skipped: true, Result: verdict.Result{
 		URL: weburl.Redact(e.URL), OK: true, Status: it.Status, FinalURL: it.FinalURL, ContentType: it.ContentType,
 		Title: it.Title, Engine: it.Engine, Route: it.Route, Notes: it.Notes, Warnings: it.Warnings,
 	}}, true
@@ -233,7 +233,7 @@ func (s *Store) save(e Entry, r *Result) error {
 }
 
 // payload returns what is saved of r: a picture, an office file or a raw page as it came, else the content.
-func (s *Store) payload(r fetch.Result) (data []byte, extension string) {
+func (s *Store) payload(r verdict.Result) (data []byte, extension string) {
 	if r.Binary || r.File || s.shape.Format == page.Raw && s.shape.Selector == "" && s.shape.MaxLength == 0 {
 		return r.Body, mediaExtension(r.ContentType, r.Binary || r.File)
 	}

@@ -15,8 +15,8 @@ import (
 	"pgregory.net/rapid"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/fetch"
 	"pacfetch/internal/page"
+	"pacfetch/internal/verdict"
 )
 
 // A folder is an output folder, and the settings of the next run into it.
@@ -32,7 +32,7 @@ type folder struct {
 func (f folder) run(t *testing.T, list string) (results []Result, fetched []string) {
 	t.Helper()
 	var mu sync.Mutex
-	opts := options(func(url string) fetch.Result {
+	opts := options(func(url string) verdict.Result {
 		mu.Lock()
 		defer mu.Unlock()
 		if fetched = append(fetched, url); url == f.failed {
@@ -179,7 +179,7 @@ func TestDoubtsOutliveTheRun(t *testing.T) {
 		{true, "", "1 ok, 5 failed, 1 with warnings, 2 already saved", `failures="5"`},
 		{true, "gbk", "1 ok, 5 failed, 1 with warnings, 1 retried", `<failure type="warning" message="it is &lt;short&gt;">`},
 	} {
-		opts := options(func(url string) fetch.Result {
+		opts := options(func(url string) verdict.Result {
 			r := pageOf(url)
 			if kind := fail.Kind(filepath.Base(url)); slices.Contains(kinds, kind) {
 				r = failure(url, kind, 200)
@@ -251,7 +251,7 @@ func TestOfficeFilesAreSavedAsTheyCame(t *testing.T) {
 		"application/vnd.ms-word.document.macroenabled.12": ".bin",
 	} {
 		s := Store{shape: Shape{Format: page.Markdown}}
-		if data, got := s.payload(fetch.Result{ContentType: mediaType, File: true, Body: []byte("PK"), Content: "# Plan"}); got != want || string(data) != "PK" {
+		if data, got := s.payload(verdict.Result{ContentType: mediaType, File: true, Body: []byte("PK"), Content: "# Plan"}); got != want || string(data) != "PK" {
 			t.Errorf("%s is saved as %q in a %s, want its bytes in a %s", mediaType, data, got, want)
 		}
 	}

@@ -13,9 +13,10 @@ import (
 	"pacfetch/engines"
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
-	"pacfetch/internal/fetch/verdict"
 	"pacfetch/internal/page"
+	"pacfetch/internal/page/signs"
 	"pacfetch/internal/route"
+	"pacfetch/internal/verdict"
 	"pacfetch/internal/weburl"
 )
 
@@ -195,7 +196,7 @@ func (v *view) blockOnWay(asked, u *url.URL) route.Event {
 
 // awaitContent returns the page, with its HTML, at once if it has content. An empty
 // shell or a challenge is given its time to fill, and then to stop changing.
-func (v *view) awaitContent(ctx context.Context, asked *url.URL, patience func(page.Need) time.Duration) (a arrival, signs page.Signs, err error) {
+func (v *view) awaitContent(ctx context.Context, asked *url.URL, patience func(signs.Need) time.Duration) (a arrival, shows signs.Signs, err error) {
 	want := driver.Object{"html": true, "parts": true}
 	var limit time.Time
 	lastSize := 0
@@ -204,17 +205,17 @@ func (v *view) awaitContent(ctx context.Context, asked *url.URL, patience func(p
 		if err != nil {
 			return true, err
 		}
-		if a, signs = v.judge(ctx, asked, state), (page.Signs{}); a.Broken || a.failure != nil || !a.isHTML() {
+		if a, shows = v.judge(ctx, asked, state), (signs.Signs{}); a.Broken || a.failure != nil || !a.isHTML() {
 			return true, nil
 		}
 		doc, _ := page.Read(ctx, a.input(a.HTML), page.Options{Format: page.Text})
 		steady := limit.IsZero() || a.Ready == "complete" && len(a.HTML) == lastSize
-		if signs, lastSize = doc.Signs, len(a.HTML); limit.IsZero() {
-			limit = driver.Grace(ctx, patience(signs.Needs))
+		if shows, lastSize = doc.Signs, len(a.HTML); limit.IsZero() {
+			limit = driver.Grace(ctx, patience(shows.Needs))
 		}
-		return signs.Needs == "" && steady || time.Now().After(limit), nil
+		return shows.Needs == "" && steady || time.Now().After(limit), nil
 	})
-	return a, signs, err
+	return a, shows, err
 }
 
 func (a arrival) input(html string) page.Input {

@@ -12,9 +12,9 @@ import (
 	"pacfetch/engines"
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
-	"pacfetch/internal/fetch/verdict"
-	"pacfetch/internal/page"
+	"pacfetch/internal/page/signs"
 	"pacfetch/internal/route"
+	"pacfetch/internal/verdict"
 	"pacfetch/internal/weburl"
 )
 
@@ -178,8 +178,8 @@ func (s *session) land(ctx context.Context) error {
 }
 
 // patience is how long a session waits for a page to stop being a shell or a challenge.
-func patience(need page.Need) time.Duration {
-	if need == page.NeedChallenge {
+func patience(need signs.Need) time.Duration {
+	if need == signs.NeedChallenge {
 		return 5 * time.Second
 	}
 	return time.Second
@@ -187,9 +187,9 @@ func patience(need page.Need) time.Duration {
 
 // arrived gives the verdict on a page that the call has just loaded. asked is nil if the call named no address.
 func (s *session) arrived(ctx context.Context, asked *url.URL) (err error) {
-	a, signs := s.here, page.Signs{Empty: s.here.Broken}
+	a, shows := s.here, signs.Signs{Empty: s.here.Broken}
 	if a.failure == nil && a.url != nil && !a.Broken {
-		if a, signs, err = s.view.awaitContent(ctx, asked, patience); err != nil {
+		if a, shows, err = s.view.awaitContent(ctx, asked, patience); err != nil {
 			return err
 		}
 		if a.HTML = ""; a.hop == "" && a.Document == s.here.Document {
@@ -205,12 +205,11 @@ func (s *session) arrived(ctx context.Context, asked *url.URL) (err error) {
 		notes = append(notes, err.Error())
 	}
 	v := verdict.Judge(verdict.Answer{
-		Asked: cmp.Or(asked, a.url), URL: a.url, Status: a.Status, Header: a.header, Route: a.route(), Signs: signs,
-		Advice: "the page is open, so wait for it with browser_wait, or look at it with browser_snapshot",
-	})
+		Asked: cmp.Or(asked, a.url), URL: a.url, Status: a.Status, Header: a.header, Route: a.route(), Signs: shows,
+	}).Advised("the page is open, so wait for it with browser_wait, or look at it with browser_snapshot")
 	// A session is where people sign in, and where a page has all the time that it needs.
 	switch {
-	case v.Failure == nil && signs.Thin && signs.Form == page.PasswordForm && signs.Notice == page.NoNotice:
+	case v.Failure == nil && shows.Thin && shows.Form == signs.PasswordForm && shows.Notice == signs.NoNotice:
 		notes, v.Warnings = append(notes, v.Warnings...), nil
 	case v.Failure == nil:
 	case v.Failure.Kind == fail.Login:

@@ -13,7 +13,7 @@ import (
 	"pacfetch/internal/cookie"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/login"
-	"pacfetch/internal/page"
+	"pacfetch/internal/page/signs"
 	"pacfetch/internal/text"
 )
 
@@ -117,7 +117,7 @@ func (f *oneShot) read(ctx context.Context, a arrival, resp *engines.Response) (
 	case <-ctx.Done():
 		return a, ctx.Err()
 	}
-	a, _, err = f.awaitContent(ctx, f.req.URL, func(page.Need) time.Duration { return max(f.req.Await, time.Second) })
+	a, _, err = f.awaitContent(ctx, f.req.URL, func(signs.Need) time.Duration { return max(f.req.Await, time.Second) })
 	switch {
 	case err != nil || a.failure != nil:
 		return a, err

@@ -8,6 +8,7 @@ import (
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/page"
+	"pacfetch/internal/page/passage"
 	"pacfetch/internal/text"
 )
 
@@ -43,10 +44,10 @@ func (m *Manager) Read(ctx context.Context, name string, part Part) (Page, error
 		s.recall()
 		content := s.reading.content
 		if part.Find != "" {
-			p.Content = page.Find(content, part.Find, part.MaxLength)
+			p.Content = passage.Text{Content: content}.Find(part.Find, part.MaxLength)
 			return nil
 		}
-		p.Content, p.NextIndex, err = page.Cut(content, part.StartIndex, part.MaxLength)
+		p.Content, p.NextIndex, err = passage.Text{Content: content}.Cut(part.StartIndex, part.MaxLength)
 		p.TotalLength = len(content)
 		return err
 	}})

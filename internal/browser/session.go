@@ -54,7 +54,7 @@ type Page struct {
 	Notes, Warnings           []string
 	// Content is what the call has to say beyond that.
 	Content string
-	// NextIndex and TotalLength are as in fetch.Result.
+	// NextIndex and TotalLength are as in verdict.Result.
 	NextIndex, TotalLength int
 	Screenshot             []byte // PNG
 }

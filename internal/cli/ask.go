@@ -49,7 +49,7 @@ func (a *app) ask(cmd *cobra.Command, f askFlags, question string) error {
 	}
 	var sources ask.Sources
 	opts := a.serverOptions(k)
-	opts.Fetcher, opts.Saw = opts.Fetcher.Observed(sources.Add), sources.Add
+	opts.Saw = sources.Add
 	if opts.Groups, err = askGroups(opts.Groups, f.browser); err != nil {
 		return err
 	}

@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -20,6 +18,7 @@ import (
 	"pacfetch/internal/fetch"
 	"pacfetch/internal/page"
 	"pacfetch/internal/text"
+	"pacfetch/internal/verdict"
 	"pacfetch/internal/weburl"
 )
 
@@ -127,24 +126,18 @@ func (f *batchFlags) options(fetcher *fetch.Fetcher) (opts batch.Options, err er
 		err = engine.Installed()
 	}
 	return batch.Options{
-		Fetch: func(ctx context.Context, url string) fetch.Result {
+		Fetch: func(ctx context.Context, url string) verdict.Result {
 			req := template
-			req.URL, req.Save = url, f.out != ""
+			req.URL = url
+			if f.out != "" {
+				return fetcher.Download(ctx, req)
+			}
 			return fetcher.Fetch(ctx, req)
 		},
 		Pace: fetcher.Pace, Concurrency: f.concurrency, PerHost: fetcher.Options().PerHost,
 		Retries: f.retries, Backoff: firstBackoff, Shard: shard, Strict: f.strict,
-		Encode: encodeResult, Output: os.Stdout,
+		Output: os.Stdout,
 	}, err
-}
-
-// encodeResult returns the line that writeJSON would write, without copying it again.
-func encodeResult(r batch.Result) ([]byte, error) {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(&r)
-	return escapeC1(line.Bytes()), err
 }
 
 func (f *batchFlags) openList(path string) (in *os.File, err error) {

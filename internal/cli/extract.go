@@ -12,8 +12,8 @@ import (
 	"pacfetch/internal/config"
 	"pacfetch/internal/extract"
 	"pacfetch/internal/fail"
-	"pacfetch/internal/fetch"
 	"pacfetch/internal/textfile"
+	"pacfetch/internal/verdict"
 )
 
 type extractFlags struct {
@@ -66,7 +66,7 @@ func (a *app) extract(cmd *cobra.Command, f extractFlags, url string) error {
 		return err
 	}
 	defer k.close()
-	var result fetch.Result
+	var result verdict.Result
 	switch {
 	case schema == nil:
 		result = k.fetcher.Extract(cmd.Context(), req, selectors)

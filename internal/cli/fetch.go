@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"pacfetch/internal/text"
+	"pacfetch/internal/verdict"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -119,7 +120,6 @@ func (a *app) fetch(cmd *cobra.Command, f fetchFlags, url string) error {
 	if f.output == "-" {
 		f.output = ""
 	}
-	req.Save = f.output != ""
 	if (req.Screenshot || req.FullPage) && f.output == "" && !f.json && isTerminal(os.Stdout) {
 		return fail.New(fail.Invalid, "a screenshot cannot be shown in a terminal").WithFix("save it with -o page.png")
 	}
@@ -128,7 +128,11 @@ func (a *app) fetch(cmd *cobra.Command, f fetchFlags, url string) error {
 		return err
 	}
 	defer k.close()
-	result := k.fetcher.Fetch(cmd.Context(), req)
+	get := k.fetcher.Fetch
+	if f.output != "" {
+		get = k.fetcher.Download
+	}
+	result := get(cmd.Context(), req)
 	if err := cmd.Context().Err(); err != nil {
 		return err
 	}
@@ -150,7 +154,7 @@ func (a *app) fetch(cmd *cobra.Command, f fetchFlags, url string) error {
 }
 
 // payload returns what -o saves: a picture or file as it came, else the content.
-func (f fetchFlags) payload(r fetch.Result) []byte {
+func (f fetchFlags) payload(r verdict.Result) []byte {
 	whole := f.req.StartIndex == 0 && f.req.MaxLength == 0 && f.req.Find+f.req.Selector+f.req.Section+f.req.JS == ""
 	switch {
 	case r.Screenshot != nil:
@@ -167,7 +171,7 @@ func (f fetchFlags) isRaw() bool {
 }
 
 // printable returns what goes to stdout. Only a pipe or a file gets bytes that are not clean text.
-func (f fetchFlags) printable(r fetch.Result) []byte {
+func (f fetchFlags) printable(r verdict.Result) []byte {
 	s := []byte(r.Content)
 	switch {
 	case isTerminal(os.Stdout):
@@ -184,7 +188,7 @@ func (f fetchFlags) printable(r fetch.Result) []byte {
 }
 
 // finish reports on stderr what a result holds besides its content.
-func finish(r fetch.Result) error {
+func finish(r verdict.Result) error {
 	for _, warning := range r.Warnings {
 		note("warning: " + warning)
 	}
@@ -200,7 +204,7 @@ func finish(r fetch.Result) error {
 	return nil
 }
 
-func finishJSON(r fetch.Result) error {
+func finishJSON(r verdict.Result) error {
 	if err := writeJSON(os.Stdout, r); err != nil {
 		return err
 	}

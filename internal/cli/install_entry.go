@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"pacfetch/internal/cli/install"
+	"pacfetch/internal/cli/lineup"
 	"pacfetch/internal/config"
 	"pacfetch/internal/fail"
-	"pacfetch/internal/fetch/lineup"
 	"pacfetch/proxyenv"
 )
 

@@ -1,19 +1,17 @@
 package cli
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
 	"syscall"
-	"unicode/utf8"
 
 	"golang.org/x/term"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/text"
 	"pacfetch/internal/textfile"
 )
 
@@ -21,35 +19,8 @@ func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
 // writeJSON writes v as one line.
 func writeJSON[T any](w io.Writer, v T) error {
-	var buf bytes.Buffer
-	encoder := json.NewEncoder(&buf)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v); err != nil {
-		return err
-	}
-	_, err := w.Write(escapeC1(buf.Bytes()))
+	_, err := fmt.Fprintln(w, text.JSON(v))
 	return err
-}
-
-// escapeC1 escapes the control characters that JSON allows and terminals obey.
-func escapeC1(line []byte) []byte {
-	var out []byte
-	for rest := line; ; {
-		i := bytes.IndexByte(rest, 0xc2)
-		if i < 0 && out == nil {
-			return line
-		}
-		if i < 0 {
-			return append(out, rest...)
-		}
-		r, n := utf8.DecodeRune(rest[i:])
-		if r < 0xa0 {
-			out = fmt.Appendf(append(out, rest[:i]...), `\u%04x`, r)
-		} else {
-			out = append(out, rest[:i+n]...)
-		}
-		rest = rest[i+n:]
-	}
 }
 
 // save writes data to the file that the user named, whole or not at all.

@@ -19,11 +19,11 @@ func (a *app) robotsCommand() *cobra.Command {
 				return err
 			}
 			defer k.close()
-			verdict, err := k.fetcher.CheckRobots(cmd.Context(), fetch.Request{URL: args[0], Typed: true})
+			permission, err := k.fetcher.CheckRobots(cmd.Context(), fetch.Request{URL: args[0], Typed: true})
 			if err != nil {
 				return err
 			}
-			return writeJSON(os.Stdout, verdict)
+			return writeJSON(os.Stdout, permission)
 		},
 	}
 	cmd.Flags().Bool("json", true, "print JSON, as this command always does")

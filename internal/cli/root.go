@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pacfetch/internal/cli/lineup"
 	"pacfetch/internal/config"
 	"pacfetch/internal/fail"
-	"pacfetch/internal/fetch/lineup"
 	"pacfetch/internal/text"
 	"pacfetch/internal/version"
 )

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/fetch"
 	"pacfetch/internal/route"
 	"pacfetch/internal/text"
 	"pacfetch/internal/textfile"
@@ -24,13 +23,13 @@ const maxURLLine = 1 << 20
 
 // A routeLine is one line of route --json.
 type routeLine struct {
-	URL       string         `json:"url"`
-	ScriptURL string         `json:"scriptUrl"`
-	Raw       string         `json:"raw"`
-	Hops      []string       `json:"hops"`
-	Source    route.Source   `json:"source"`
-	Origin    string         `json:"origin,omitempty"`
-	Error     *fetch.Failure `json:"error,omitempty"`
+	URL       string        `json:"url"`
+	ScriptURL string        `json:"scriptUrl"`
+	Raw       string        `json:"raw"`
+	Hops      []string      `json:"hops"`
+	Source    route.Source  `json:"source"`
+	Origin    string        `json:"origin,omitempty"`
+	Error     *fail.Failure `json:"error,omitempty"`
 }
 
 func (a *app) routeCommand() *cobra.Command {
@@ -95,7 +94,7 @@ func (a *app) decide(ctx context.Context, router *route.Router, url string) rout
 	line := routeLine{URL: weburl.Redact(url), Hops: []string{}}
 	u, err := weburl.Parse(url)
 	if err != nil {
-		line.Error = fetch.NewFailure(err)
+		line.Error = fail.Describe(err)
 		return line
 	}
 	ctx, cancel := context.WithTimeout(ctx, a.settings.Timeout)
@@ -104,7 +103,7 @@ func (a *app) decide(ctx context.Context, router *route.Router, url string) rout
 	line.ScriptURL, line.Raw, line.Hops, line.Source = pac.ScriptURL(u), d.Raw, d.HopNames(), d.Source
 	line.Origin = d.Origin
 	if err != nil {
-		line.Error = fetch.NewFailure(err)
+		line.Error = fail.Describe(err)
 	}
 	return line
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/fetch"
 	"pacfetch/internal/service/search"
 )
 
@@ -62,13 +61,13 @@ func (a *app) search(cmd *cobra.Command, q search.Query, asJSON bool) error {
 
 // An outcome is the part of a command's JSON that is as in a fetch result.
 type outcome struct {
-	OK    bool           `json:"ok"`
-	Error *fetch.Failure `json:"error,omitempty"`
+	OK    bool          `json:"ok"`
+	Error *fail.Failure `json:"error,omitempty"`
 }
 
 func newOutcome(err error) outcome {
 	if err != nil {
-		return outcome{Error: fetch.NewFailure(err)}
+		return outcome{Error: fail.Describe(err)}
 	}
 	return outcome{OK: true}
 }

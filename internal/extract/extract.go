@@ -14,6 +14,7 @@ import (
 	"pacfetch/internal/fetch"
 	"pacfetch/internal/service/llm"
 	"pacfetch/internal/text"
+	"pacfetch/internal/verdict"
 )
 
 const (
@@ -38,7 +39,7 @@ type Job struct {
 
 // Run fetches the page with fetcher, and puts the JSON into the Result's
 // Content. A failure is reported in the Result.
-func (j Job) Run(ctx context.Context, fetcher *fetch.Fetcher) fetch.Result {
+func (j Job) Run(ctx context.Context, fetcher *fetch.Fetcher) verdict.Result {
 	start := time.Now()
 	if j.Progress == nil {
 		j.Progress = func(string) {}
@@ -52,7 +53,7 @@ func (j Job) Run(ctx context.Context, fetcher *fetch.Fetcher) fetch.Result {
 	answer, err := r.read(ctx)
 	result.Content, result.ElapsedMs = answer.String(), time.Since(start).Milliseconds()
 	if err != nil {
-		result.OK, result.Content, result.Error = false, "", fetch.NewFailure(err)
+		result.OK, result.Content, result.Error = false, "", fail.Describe(err)
 	} else if len(r.disputed) > 0 {
 		result.Notes = append(result.Notes, "parts of the page gave different values, and the first was kept, at "+
 			text.Brief(cmp.Or(strings.Join(r.disputed, ", "), "/"), 300))
@@ -64,7 +65,7 @@ func (j Job) Run(ctx context.Context, fetcher *fetch.Fetcher) fetch.Result {
 type reader struct {
 	Job
 	merger
-	page        fetch.Result
+	page        verdict.Result
 	system      string
 	replyTokens int
 }
@@ -86,7 +87,7 @@ func (r *reader) read(ctx context.Context) (value, error) {
 	size := max((window-r.replyTokens)*bytesPerToken-len(r.system), minPartBytes)
 	var merged value
 	for start, n := 0, 1; ; {
-		p, err := partAt(content, start, size)
+		p, err := partAt(r.page.Text, start, size)
 		if err != nil {
 			return value{}, err
 		}

@@ -22,10 +22,11 @@ import (
 	"pacfetch/internal/service/llm"
 	"pacfetch/internal/test/llmtest"
 	"pacfetch/internal/test/testnet"
+	"pacfetch/internal/verdict"
 )
 
 // run fills in schema from a plain-text page.
-func run(t *testing.T, model llm.Config, schema, text string) fetch.Result {
+func run(t *testing.T, model llm.Config, schema, text string) verdict.Result {
 	t.Helper()
 	router, err := route.New(route.Config{Proxy: "http://" + testnet.DeadAddr(t)}) // loopback goes direct
 	if err != nil {

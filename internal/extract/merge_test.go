@@ -7,6 +7,8 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"pacfetch/internal/page/passage"
+
 	"pgregory.net/rapid"
 )
 
@@ -45,7 +47,7 @@ func TestPartsCoverThePage(t *testing.T) {
 		content := strings.Join(rapid.SliceOfN(pieces, 0, 300).Draw(t, "pieces"), "")
 		size := rapid.IntRange(minPartBytes, 2000).Draw(t, "size")
 		for start := 0; ; {
-			p, err := partAt(content, start, size)
+			p, err := partAt(passage.Text{Content: content}, start, size)
 			if err != nil || !utf8.ValidString(p.text) || len(p.text) > size*5/4+1 || !strings.HasSuffix(p.text, content[start:p.end]) {
 				t.Fatalf("partAt(%d) = %+v, %v", start, p, err)
 			}
@@ -63,8 +65,8 @@ func TestPartsCoverThePage(t *testing.T) {
 func TestPartsRepeatTheTableHeader(t *testing.T) {
 	const top = "## Prices\n\n| Item | Price |\n|---|---|\n"
 	content := "Intro.\n\n" + top + strings.Repeat("| tea | 3 |\n", 200)
-	first, _ := partAt(content, len("Intro.\n\n"), 600)
-	if second, _ := partAt(content, first.next, 600); !strings.HasPrefix(second.text, top+"| tea | 3 |\n") {
+	first, _ := partAt(passage.Text{Content: content}, len("Intro.\n\n"), 600)
+	if second, _ := partAt(passage.Text{Content: content}, first.next, 600); !strings.HasPrefix(second.text, top+"| tea | 3 |\n") {
 		t.Errorf("the second part begins %.80q, want the heading and header", second.text)
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"pacfetch/internal/page"
+	"pacfetch/internal/page/passage"
 )
 
 const (
@@ -23,9 +23,10 @@ type part struct {
 
 // partAt returns the part of content at start. It has at most size bytes of its
 // own, after the heading and table header that it falls under.
-func partAt(content string, start, size int) (part, error) {
-	text, next, err := page.Cut(content, start, size)
-	p := part{text: lead(content, start, size/4) + text, start: start, end: start + len(text)}
+func partAt(t passage.Text, start, size int) (part, error) {
+	content := t.Content
+	text, next, err := t.Cut(start, size)
+	p := part{text: lead(t, start, size/4) + text, start: start, end: start + len(text)}
 	if next == 0 {
 		return p, err
 	}
@@ -45,24 +46,13 @@ func partAt(content string, start, size int) (part, error) {
 
 // lead returns the heading, and the header of the table, that the text at start
 // belongs to, as far as they fit in limit bytes. Without them a row is only numbers.
-func lead(content string, start, limit int) string {
-	var heading, header string
-	rows := 0
-	for line := range strings.Lines(content[:start]) {
-		if !strings.HasPrefix(line, "|") {
-			header, rows = "", 0
-		} else if rows++; rows <= 2 {
-			header += line
-		}
-		if strings.HasPrefix(line, "#") {
-			heading = line
-		}
-	}
-	if !strings.HasPrefix(content[start:], "|") || len(header) > limit {
+func lead(t passage.Text, start, limit int) string {
+	heading, header := t.Context(start)
+	if len(header) > limit {
 		header = ""
 	}
-	if heading == "" || len(heading)+len(header) > limit {
+	if len(heading)+len(header) > limit {
 		return header
 	}
-	return heading + "\n" + header
+	return heading + header
 }

@@ -12,6 +12,7 @@ import (
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
 	"pacfetch/internal/test/testnet"
+	"pacfetch/internal/verdict"
 )
 
 // rig returns a Fetcher that reaches .test names through a proxy, and a site.
@@ -27,7 +28,7 @@ func rig(t *testing.T, opts Options, h http.HandlerFunc) (*Fetcher, *testnet.Sit
 	return New(router, opts), testnet.NewSite(t, h)
 }
 
-func mustFetch(t *testing.T, f *Fetcher, req Request) Result {
+func mustFetch(t *testing.T, f *Fetcher, req Request) verdict.Result {
 	t.Helper()
 	r := f.Fetch(t.Context(), req)
 	if !r.OK {

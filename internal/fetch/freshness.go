@@ -21,7 +21,7 @@ const crawlLife = 10 * time.Minute
 // An entry is a cached page. Any entry serves the later parts of a page; to
 // serve a new request it must meet RFC 9111's rules for a private cache.
 type entry struct {
-	visit
+	answer
 	// askedAs is who asked for the page, and leftAs who that was once the page had renewed the login.
 	askedAs, leftAs [sha256.Size]byte
 	storable        bool
@@ -29,32 +29,33 @@ type entry struct {
 	crawledUntil    time.Time // until when it serves a crawl, however stale
 }
 
-// newEntry works out how long v, which was asked for at the given time, may be reused.
-func (c *call) newEntry(v visit, sent time.Time) *entry {
-	e := &entry{visit: v, leftAs: c.identity(c.loan.Now(), v)}
+// newEntry works out how long a, which was asked for at the given time, may be reused.
+func (c *call) newEntry(a answer, sent time.Time) *entry {
+	e := &entry{answer: a, leftAs: c.identity(c.loan.Now(), a)}
 	e.askedAs = e.leftAs
 	if c.loan != nil {
-		e.askedAs = c.identity(c.loan.Lent, v)
+		e.askedAs = c.identity(c.loan.Lent, a)
 	}
-	directives := cacheDirectives(v.Header)
+	directives := cacheDirectives(a.Header)
 	_, noStore := directives["no-store"]
 	// A redirect has rules of its own, and a rendered page depends on more than one response.
-	e.storable = v.Status == http.StatusOK && c.judge(v).Failure == nil && !v.Rendered && *v.URL == *c.url &&
-		!noStore && !strings.Contains(strings.Join(v.Header.Values("Vary"), ","), "*") && v.reading.doc.Needs == ""
+	isOneResponse := !a.Rendered && *a.URL == *c.url
+	mayStore := !noStore && !strings.Contains(strings.Join(a.Header.Values("Vary"), ","), "*")
+	e.storable = a.Status == http.StatusOK && a.isPage() && a.reading.doc.Needs == "" && isOneResponse && mayStore
 	if e.storable {
-		e.freshUntil = sent.Add(lifetime(v.Header, directives, sent) - age(v.Header, sent))
+		e.freshUntil = sent.Add(lifetime(a.Header, directives, sent) - age(a.Header, sent))
 	}
-	if f := c.judge(v).Failure; (f == nil || v.Status == http.StatusNotFound) && leavesLifeOpen(v) {
+	if (a.isPage() || a.Status == http.StatusNotFound) && leavesLifeOpen(a) {
 		e.crawledUntil = sent.Add(crawlLife)
 	}
 	return e
 }
 
-// leavesLifeOpen reports whether v is known to say nothing of how long it may be kept.
-func leavesLifeOpen(v visit) bool {
-	h := v.Header
-	if v.Rendered {
-		h = v.shell
+// leavesLifeOpen reports whether a is known to say nothing of how long it may be kept.
+func leavesLifeOpen(a answer) bool {
+	h := a.Header
+	if a.Rendered {
+		h = a.shell
 	}
 	directives := cacheDirectives(h)
 	for _, name := range []string{"no-store", "no-cache", "max-age"} {
@@ -67,14 +68,14 @@ func leavesLifeOpen(v visit) bool {
 
 // isFor reports whether e is the page of c's user. Its later parts go on under the login that it left.
 func (e *entry) isFor(c *call) bool {
-	user := c.identity(c.loan.Now(), e.visit)
+	user := c.identity(c.loan.Now(), e.answer)
 	return user == e.askedAs || user == e.leftAs && c.StartIndex > 0
 }
 
 func (e *entry) isFresh() bool { return time.Now().Before(e.freshUntil) }
 
 func (e *entry) serves(c *call) bool {
-	return e.isFresh() || c.Crawl != nil && time.Now().Before(e.crawledUntil)
+	return e.isFresh() || c.within != nil && time.Now().Before(e.crawledUntil)
 }
 
 func (e *entry) isReusable() bool { return e.isFresh() || len(e.conditions()) > 0 }
@@ -82,6 +83,9 @@ func (e *entry) isReusable() bool { return e.isFresh() || len(e.conditions()) > 
 func (e *entry) size() int {
 	const overhead = 2 << 10
 	size := overhead + len(e.Body) + len(e.Snapshot) + len(e.reading.doc.Content)
+	for _, b := range e.reading.doc.Blocks {
+		size += 72 + len(b.Title)
+	}
 	for _, l := range e.reading.doc.Links {
 		size += 64 + len(l.URL) + len(l.Label) + len(l.Hint)
 	}
@@ -109,14 +113,14 @@ func (e *entry) conditions() http.Header {
 }
 
 // confirmedBy returns e's page with the headers of a 304.
-func (e *entry) confirmedBy(notModified *engines.Response) visit {
-	v, resp := e.visit, *e.Response
+func (e *entry) confirmedBy(notModified *engines.Response) answer {
+	a, resp := e.answer, *e.Response
 	resp.Route, resp.Header = notModified.Route, e.Header.Clone()
 	resp.Header.Del("Age")
 	maps.Copy(resp.Header, notModified.Header)
 	resp.Header["Content-Type"] = e.Header["Content-Type"]
-	v.Response = &resp
-	return v
+	a.Response = &resp
+	return a
 }
 
 func cacheDirectives(h http.Header) map[string]string {

@@ -3,7 +3,6 @@ package fetch
 import (
 	"cmp"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/page"
+	"pacfetch/internal/page/passage"
 	"pacfetch/internal/route"
 	"pacfetch/internal/weburl"
 )
@@ -28,21 +28,11 @@ type Request struct {
 	Fresh     bool
 	// Session names the browser session whose login to use.
 	Session string
-	// Crawl, if not nil, makes this a part of a walk over a site, which stays where Crawl allows, redirects
-	// included. It obeys robots.txt whatever the settings, deletes nothing of a login, and gives Result.Links.
-	// A page that it read in the last ten minutes, and that does not say how long it keeps, is not asked for again.
-	Crawl func(*url.URL) bool
 
 	// These need a browser.
 	JS                   string
 	Settle               time.Duration
 	Screenshot, FullPage bool
-	// ReadOnly keeps JS from writing as the user.
-	ReadOnly bool
-	// Fit asks for Result.Picture in place of the full-size bytes.
-	Fit bool
-	// Save means that the caller keeps a file's bytes, and so does not need its text.
-	Save bool
 
 	// Charset is the body's encoding, for one that is not labelled or is labelled wrongly.
 	Charset  string
@@ -53,8 +43,6 @@ type Request struct {
 	NoLinks  bool // leave the addresses of links and images out of Markdown
 	// StartIndex and MaxLength choose a part of the content, in bytes. A MaxLength of 0 is all of it.
 	StartIndex, MaxLength int
-
-	markup bool // the page's HTML is needed, whatever the format
 }
 
 const (
@@ -72,7 +60,6 @@ func (f *Fetcher) Check(req Request) error {
 func (f *Fetcher) newCall(req Request) (c *call, err error) {
 	req.Engine = strings.ToLower(strings.TrimSpace(cmp.Or(req.Engine, f.opts.Engine, Auto)))
 	req.Timeout = cmp.Or(req.Timeout, f.opts.Timeout)
-	req.ReadOnly = req.ReadOnly && req.JS != ""
 	req.Screenshot = req.Screenshot || req.FullPage
 	req.Session, req.Section = strings.TrimSpace(req.Session), strings.TrimSpace(req.Section)
 	c = &call{Request: req, Fetcher: f, release: func() {}}
@@ -105,12 +92,10 @@ func (r Request) checkLimits() error {
 		return fail.New(fail.Invalid, "timeout is negative").WithFix("give a number of seconds")
 	case r.Settle < 0 || r.Settle > maxSettle:
 		return fail.New(fail.Invalid, "settle is out of range").WithFix("give 0 to 10000 milliseconds")
-	case r.StartIndex < 0 || r.MaxLength < 0:
-		return fail.New(fail.Invalid, "startIndex or maxLength is negative").WithFix("give a number of bytes")
 	case len(r.JS) > maxScriptBytes:
 		return fail.New(fail.Invalid, "js is longer than %d bytes", maxScriptBytes).WithFix("shorten it")
 	}
-	return nil
+	return passage.CheckRange(r.StartIndex, r.MaxLength)
 }
 
 // parseHeaders fills c.header, and moves the URL's credentials there.

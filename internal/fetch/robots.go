@@ -22,8 +22,8 @@ const (
 	maxRobotsBytes  = 16 << 20 // of one download, and of the files that are kept
 )
 
-// A Verdict is what a site's robots.txt says about one URL. Its JSON form is part of pacfetch's interface.
-type Verdict struct {
+// A Permission is what a site's robots.txt says about one URL. Its JSON form is part of pacfetch's interface.
+type Permission struct {
 	URL     string `json:"url"`
 	Allowed bool   `json:"allowed"`
 	// Found means that the site has a robots.txt.
@@ -37,48 +37,19 @@ type Verdict struct {
 }
 
 // CheckRobots reports what robots.txt says about req's URL.
-func (f *Fetcher) CheckRobots(ctx context.Context, req Request) (Verdict, error) {
+func (f *Fetcher) CheckRobots(ctx context.Context, req Request) (Permission, error) {
 	c, err := f.newCall(req)
 	if err != nil {
-		return Verdict{}, err
+		return Permission{}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
-	return c.verdict(ctx, c.url)
+	return c.permission(ctx, c.url)
 }
 
-// Admit applies the policy, robots.txt and pacing to a request that is made
-// outside the pipeline. Call done when it has ended.
-func (f *Fetcher) Admit(ctx context.Context, req Request) (done func(), err error) {
-	c, err := f.newCall(req)
-	if err != nil {
-		return nil, err
-	}
-	if err := c.client.Check(c.url); err != nil {
-		return nil, err
-	}
-	return c.admit(ctx, c.url)
-}
-
-// enforceRobots refuses u if it must, and returns the delay to keep between requests.
-func (c *call) enforceRobots(ctx context.Context, u *url.URL) (time.Duration, error) {
-	if c.Crawl != nil && !c.Crawl(u) {
-		return 0, fail.New(fail.Policy, "%.200s is outside the part of the site that was asked for", weburl.String(u))
-	}
-	if !c.opts.EnforceRobots && c.Crawl == nil {
-		return 0, nil
-	}
-	v, err := c.verdict(ctx, u)
-	if err == nil && !v.Allowed {
-		err = fail.New(fail.Robots, "the robots.txt of %s disallows %.200s (%s)", u.Host, u.EscapedPath(), v.Reason).
-			WithFix("the user can lift this with --robots advise")
-	}
-	return v.delay, err
-}
-
-func (c *call) verdict(ctx context.Context, u *url.URL) (Verdict, error) {
+func (c *call) permission(ctx context.Context, u *url.URL) (Permission, error) {
 	if err := c.client.Check(u); err != nil {
-		return Verdict{}, err
+		return Permission{}, err
 	}
 	origin := weburl.Origin(u)
 	file, err := c.robots.Get(ctx, robotsKey{origin, c.Typed}, func() (robotsFile, time.Duration, error) {
@@ -86,9 +57,9 @@ func (c *call) verdict(ctx context.Context, u *url.URL) (Verdict, error) {
 		return file, file.life(), err
 	})
 	if err != nil {
-		return Verdict{}, route.Describe(err, origin+"/robots.txt", "")
+		return Permission{}, route.Describe(err, origin+"/robots.txt", "")
 	}
-	v := Verdict{URL: weburl.String(u), Found: file.status/100 == 2, delay: file.rules.Delay}
+	v := Permission{URL: weburl.String(u), Found: file.status/100 == 2, delay: file.rules.Delay}
 	if v.delay > 0 {
 		v.CrawlDelay = new(v.delay.Seconds())
 	}
@@ -112,18 +83,19 @@ func (c *call) downloadRobots(ctx context.Context, u *url.URL) (robotsFile, erro
 		return robotsFile{}, err
 	}
 	defer done()
-	resp, err := c.anonymous.Fetch(ctx, c.client.Sibling(), engines.Request{
+	client := c.client.Sibling()
+	resp, err := follow(engines.Request{
 		URL:      &url.URL{Scheme: u.Scheme, Host: u.Host, Path: "/robots.txt"},
 		Header:   http.Header{"Accept": {"text/plain,*/*;q=0.8"}},
 		MaxBytes: maxRobotsBytes,
-	})
+	}, func(hop engines.Request) (*engines.Response, error) { return c.anonymous.Fetch(ctx, client, hop) })
 	if fail.Is(err, fail.HTTP) { // endless redirects, which the RFC lets count as no file
 		return robotsFile{status: http.StatusNotFound}, nil
 	}
 	if err != nil {
 		return robotsFile{}, err
 	}
-	c.heed(resp.URL, resp.Status, resp.Header)
+	c.heed(resp)
 	file := robotsFile{status: resp.Status}
 	if resp.Status/100 == 2 {
 		file.rules, file.size = robots.Parse(resp.Body, robotsAgent), min(len(resp.Body), robots.MaxBytes)

@@ -11,8 +11,8 @@ import (
 	"pacfetch/engines"
 	"pacfetch/internal/cookie"
 	"pacfetch/internal/fail"
-	"pacfetch/internal/fetch/verdict"
 	"pacfetch/internal/login"
+	"pacfetch/internal/verdict"
 )
 
 // Logins hold the logins of one user's browser sessions.
@@ -67,25 +67,27 @@ func (f *Fetcher) HasCredential(req Request) bool {
 
 const withheldFix = "to run js as the user, use browser_navigate and browser_evaluate"
 
-// signOut drops every credential for the rest of the call.
-func (c *call) signOut() {
-	c.withheld = c.withheld || c.hasCredential()
+// signOut drops every credential for the rest of the call, to keep it from the named engine.
+func (c *call) signOut(engine string) {
+	if c.hasCredential() {
+		c.withheldFrom = engine
+	}
 	c.Session, c.loan, c.header, c.client = "", nil, engines.Portable(c.header), c.client.Anonymous()
 }
 
-// identity returns a digest of all in l that may have made v one user's page and not another's.
-func (c *call) identity(l *login.Login, v visit) [sha256.Size]byte {
+// identity returns a digest of all in l that may have made a one user's page and not another's.
+func (c *call) identity(l *login.Login, a answer) [sha256.Size]byte {
 	var facts []string
 	l = l.Live()
 	for _, held := range l.Cookies {
 		// A rendered page's scripts may have asked any host for its data.
-		if v.Rendered || held.GoesTo(c.url) || held.GoesTo(v.URL) {
+		if a.Rendered || held.GoesTo(c.url) || held.GoesTo(a.URL) {
 			facts = append(facts, fmt.Sprintf("%q %q", held.Key(), held.Value))
 		}
 	}
 	for _, s := range l.Origins {
 		for _, item := range s.Items {
-			if v.Rendered {
+			if a.Rendered {
 				facts = append(facts, fmt.Sprintf("%q %q %q", s.Origin, item.Name, item.Value))
 			}
 		}
@@ -95,12 +97,12 @@ func (c *call) identity(l *login.Login, v visit) [sha256.Size]byte {
 }
 
 // keepRenewed saves what the site changed, even if the call has run out of time: the old cookies may be dead.
-func (c *call) keepRenewed(ctx context.Context, result *Result) {
+func (c *call) keepRenewed(ctx context.Context, result *verdict.Result) {
 	if c.loan == nil {
 		return
 	}
 	changes := c.loan.Changes()
-	if c.Crawl != nil { // nobody chose the page that deleted it
+	if c.within != nil { // nobody chose the page that deleted it
 		changes = changes.WithoutDeletions()
 	}
 	if changes.IsEmpty() {
@@ -109,6 +111,6 @@ func (c *call) keepRenewed(ctx context.Context, result *Result) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
 	if err := c.logins.Renew(ctx, c.Session, changes); err != nil {
-		result.Notes = append(result.Notes, "the site renewed the session's login, and that could not be kept: "+NewFailure(err).Message)
+		result.Notes = append(result.Notes, "the site renewed the session's login, and that could not be kept: "+fail.Describe(err).Message)
 	}
 }

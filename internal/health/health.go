@@ -13,6 +13,7 @@ import (
 	"pacfetch/internal/fetch"
 	"pacfetch/internal/route"
 	"pacfetch/internal/text"
+	"pacfetch/internal/verdict"
 	"pacfetch/internal/weburl"
 )
 
@@ -149,7 +150,7 @@ func (c Checker) url(ctx context.Context, req fetch.Request) []Check {
 	return checks
 }
 
-func checkResult(name string, result fetch.Result) Check {
+func checkResult(name string, result verdict.Result) Check {
 	if !result.OK {
 		check := Failed(name, result.Error.Err())
 		check.Detail = string(result.Error.Kind) + ": " + check.Detail

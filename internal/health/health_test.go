@@ -4,12 +4,12 @@ import (
 	"strings"
 	"testing"
 
-	"pacfetch/internal/fetch"
 	"pacfetch/internal/service/llm"
+	"pacfetch/internal/verdict"
 )
 
 func TestWarningIsANote(t *testing.T) {
-	got := checkResult("page", fetch.Result{OK: true, Status: 200, Warnings: []string{"the page is empty"}})
+	got := checkResult("page", verdict.Result{OK: true, Status: 200, Warnings: []string{"the page is empty"}})
 	if !got.OK || !got.Note || !strings.Contains(got.Detail, "warning: the page is empty") {
 		t.Errorf("check = %+v, want a note with the warning", got)
 	}

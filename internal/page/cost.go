@@ -2,10 +2,7 @@ package page
 
 import (
 	"bytes"
-	"image"
-	"image/color"
 
-	"pacfetch/internal/memory"
 	"pacfetch/internal/page/office"
 	"pacfetch/internal/page/pdf"
 )
@@ -26,7 +23,7 @@ func cost(in Input, k kind, opts Options) int64 {
 	case size <= 8<<10: // too small to be counted, whatever is in it
 		return size
 	case k == kindText && opts.Selector == "" && opts.Format != Outline, k != kindHTML && whole && opts.Format != Outline,
-		opts.Format == Raw && whole && size > memory.Light && !mayBeWall(in, string(in.Body[:memory.Light])):
+		isLongSource(in, opts):
 		return 3 * size // it is decoded, copied and cleaned
 	case k == kindText, k == kindJSON:
 		return 4*size + 32*(count(",")+count("[")+count("{"))
@@ -38,17 +35,4 @@ func cost(in Input, k kind, opts Options) int64 {
 		tree *= 2 // the part is copied
 	}
 	return tree + 5*size
-}
-
-// imageCost estimates the most memory that FitImage holds at one time, in bytes.
-func imageCost(cfg image.Config, format string) int64 {
-	perPixel := int64(5) // with room for the passes of an interlaced PNG
-	switch {
-	case format == "jpeg":
-		perPixel = 15 // a progressive one keeps every coefficient
-	case format == "tiff", format == "webp", cfg.ColorModel == color.RGBA64Model, cfg.ColorModel == color.NRGBA64Model:
-		perPixel = 10
-	}
-	pixels := int64(cfg.Width) * int64(cfg.Height)
-	return perPixel*pixels + 4*int64(cfg.Width) + 7*min(pixels, maxImageSide*maxImageSide) // and two scaled copies
 }

@@ -2,7 +2,6 @@ package page
 
 import (
 	"context"
-	"encoding/json"
 	"maps"
 	"net/url"
 	"slices"
@@ -16,7 +15,9 @@ import (
 	"pacfetch/internal/page/css"
 	"pacfetch/internal/page/dom"
 	"pacfetch/internal/page/markdown"
+	"pacfetch/internal/page/meta"
 	"pacfetch/internal/text"
+	"pacfetch/internal/weburl"
 )
 
 // maxExtract bounds a result: nested matches each repeat the text inside them.
@@ -27,17 +28,17 @@ const maxExtract = 50 << 20
 // one element, and a list for several.
 //
 // A selector yields text, or an attribute if it ends in "@name". Addresses in
-// href, src and action are made absolute.
-func Extract(ctx context.Context, in Input, selectors map[string]string) (json.RawMessage, error) {
+// href, src and action are made absolute. The count is of the selectors that matched.
+func Extract(ctx context.Context, in Input, selectors map[string]string) (object string, matched int, err error) {
 	fields, err := compileFields(selectors)
 	if err != nil {
-		return nil, err
+		return "", 0, err
 	}
-	in.URL = withoutUser(in.URL)
+	in.URL = weburl.WithoutLogin(in.URL)
 	mediaType, kind := sniff(in)
 	free, err := memory.Work(ctx, cost(in, kind, Options{Format: Outline})) // which also builds one tree
 	if err != nil {
-		return nil, err
+		return "", 0, err
 	}
 	defer free()
 	var root *html.Node
@@ -51,31 +52,31 @@ func Extract(ctx context.Context, in Input, selectors map[string]string) (json.R
 			WithFix("fetch it instead; there, a selector that starts with $ picks from JSON")
 	}
 	if err != nil {
-		return nil, err
+		return "", 0, err
 	}
-	base, elements, stripper := readMeta(root, in).base, css.Index(root), dom.NewStripper(root)
+	base, elements, stripper := meta.Read(root, in.URL, nil).Base, css.Index(root), dom.NewStripper(root)
 	result, size := map[string]values{}, 0
 	for _, f := range fields {
 		nodes, err := elements.All(ctx, f.matcher)
 		if err != nil {
-			return nil, err
+			return "", 0, err
 		}
 		var found values
 		for _, n := range nodes {
 			if ctx.Err() != nil {
-				return nil, dom.Interrupted(ctx)
+				return "", 0, dom.Interrupted(ctx)
 			}
 			if v, ok := f.value(n, kind, base, stripper); ok {
 				found = append(found, text.Clean(v))
 				size += len(v)
 			}
 			if size > maxExtract {
-				return nil, fail.New(fail.TooLarge, "the selector for %q yields over %d MB", f.name, maxExtract>>20).WithFix("narrow it")
+				return "", 0, fail.New(fail.TooLarge, "the selector for %q yields over %d MB", f.name, maxExtract>>20).WithFix("narrow it")
 			}
 		}
-		result[f.name] = found
+		result[f.name], matched = found, matched+min(len(found), 1)
 	}
-	return json.RawMessage(escapeControls(marshal(result))), nil
+	return text.JSON(result), matched, nil
 }
 
 // CheckSelectors returns the error that Extract would for a bad selector, so
@@ -153,7 +154,7 @@ type values []string
 
 func (v values) MarshalJSON() ([]byte, error) {
 	if len(v) == 1 {
-		return []byte(marshal(v[0])), nil
+		return []byte(text.JSON(v[0])), nil
 	}
-	return []byte(marshal([]string(v))), nil
+	return []byte(text.JSON([]string(v))), nil
 }

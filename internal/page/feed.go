@@ -13,6 +13,7 @@ import (
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/page/dom"
+	"pacfetch/internal/page/meta"
 	"pacfetch/internal/text"
 )
 
@@ -67,7 +68,7 @@ func entryLine(entry *html.Node, base *url.URL, noLinks bool) string {
 			value = cmp.Or(dom.Attr(n, "href"), dom.Attr(n, "url"), dom.Text(n))
 		case name == "description", name == "summary", name == "title" && dom.Attr(n, "type") == "html":
 			value = dom.Text(n)
-			value = withoutTags(value[:runeStart(value, min(len(value), 4*maxTitle))])
+			value = meta.WithoutTags(text.Brief(value, 4*maxTitle))
 		case name == "title":
 			value = html.UnescapeString(dom.Text(n)) // many feeds escape it twice
 		case name == "guid", name == "id":
@@ -83,7 +84,7 @@ func entryLine(entry *html.Node, base *url.URL, noLinks bool) string {
 	}
 	line := cmp.Or(text.Brief(fields["title"], maxTitle), text.Brief(cmp.Or(fields["description"], fields["summary"]), 100), "(untitled)")
 	for _, n := range [...]*html.Node{entry.Parent, entry} {
-		base = cmp.Or(webURL(base, dom.Attr(n, "base")), base) // xml:base
+		base = meta.Rebase(base, dom.Attr(n, "base")) // xml:base
 	}
 	if link := dom.Resolve(base, cmp.Or(fields["link"], fields["guid"], fields["enclosure"])); link != "" && !noLinks {
 		line = "[" + escapeLabel(line) + "](" + text.OneLine(link) + ")"

@@ -2,7 +2,6 @@ package page
 
 import (
 	"context"
-	"net/url"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -11,98 +10,130 @@ import (
 	"pacfetch/internal/page/content"
 	"pacfetch/internal/page/dom"
 	"pacfetch/internal/page/markdown"
+	"pacfetch/internal/page/meta"
+	"pacfetch/internal/page/section"
+	"pacfetch/internal/page/signs"
 	"pacfetch/internal/text"
 )
 
 func readHTML(ctx context.Context, in Input, opts Options) (Document, error) {
 	d := decode(in, kindHTML)
-	// Parsing is most of the cost, and the source of a page that is full of text needs none.
-	if opts.Format == Raw && opts.Selector+opts.Section == "" {
-		if source := string(d.text); !mayBeWall(in, source) {
-			return Document{Title: scanTitle(source), Content: source, Signs: Signs{Garbled: d.doubtAbout(source)}}, nil
-		}
+	if isLongSource(in, opts) {
+		doc := Document{Title: meta.ScanTitle(string(d.text[:min(len(d.text), maxLabelOffset)]))}
+		doc.Content = string(d.text)
+		doc.Garbled = d.doubtAbout(doc.Content)
+		return doc, nil
 	}
 	root, err := parse(ctx, in, d.text)
 	if err != nil {
 		return Document{}, err
 	}
-	p := &htmlPage{in: in, src: d.text, root: root, meta: readMeta(root, in)}
+	p := &htmlPage{in: in, Page: signs.Page{
+		Meta: meta.Read(root, in.URL, in.Header), Root: root, Source: d.text, Status: in.Status, Rendered: in.Rendered,
+	}}
 	doc, err := p.read(ctx, opts)
 	doc.Garbled = d.doubtAbout(doc.Title, doc.Content)
 	return doc, err
 }
 
+// isLongSource reports whether the whole source of a page is wanted that is far longer than
+// a sign-in page or a notice. It is then not parsed, so that no limit on parsing keeps it from its caller.
+func isLongSource(in Input, opts Options) bool {
+	return opts.Format == Raw && opts.Selector+opts.Section == "" && len(in.Body) > 2<<20
+}
+
 // An htmlPage is an HTML document in the course of being read.
 type htmlPage struct {
+	signs.Page
 	in       Input
-	src      []byte
-	root     *html.Node
-	meta     meta
 	isFile   bool // it was made from an Office file, so all of it is content
 	stripper *dom.Stripper
 	selected []*html.Node // what the caller's selector or section matched
 	heading  *html.Node   // that opens the section, if it may be in the main content
-	size     int          // of the visible text, once stripped; it is exact up to maxWall
+	shows    signs.Signs
 }
 
 func (p *htmlPage) read(ctx context.Context, opts Options) (doc Document, err error) {
-	p.stripper = dom.NewStripper(p.root)
+	p.stripper = dom.NewStripper(p.Root)
 	if opts.Selector != "" {
-		if p.selected, err = selectOutermost(ctx, p.root, opts.Selector); err != nil {
+		if p.selected, err = selectOutermost(ctx, p.Root, opts.Selector); err != nil {
 			return Document{}, err
 		}
 	}
-	doc.Title = strings.Clone(p.meta.title) // else it would keep the whole source in memory
+	doc.Title = strings.Clone(p.Title) // else it would keep the whole source in memory
 	unmatched := opts.Selector != "" && len(p.selected) == 0
 	if opts.Section != "" && !unmatched {
 		doc.Notes, err = p.selectSection(opts.Section)
 	}
 	target := fragment(p.in, opts)
-	hasTarget := target != "" && len(p.in.Body) > longPage && anchorsOf(p.root).find(target) != nil
+	hasTarget := target != "" && len(p.in.Body) > longPage && section.HasAnchor(p.Root, target)
 	if opts.ListLinks {
-		doc.Links, _ = findLinks(p.meta.base, p.root)
+		doc.Links, _ = findLinks(p.Base, p.Root)
 	}
-	var idOf func(*html.Node) string
+	style := markdown.Style{Base: p.Base, NoLinks: opts.NoLinks, Plain: opts.Format == Text}
 	// These formats show what stripping removes.
 	switch isSource := opts.Format == Raw || opts.Format == HTML; {
 	case isSource && (len(p.selected) > 0 || p.isFile):
-		doc.Content = outerHTML(p.selectedOr(p.root))
+		doc.Content = outerHTML(p.selectedOr(p.Root))
 	case isSource:
-		doc.Content = string(p.src)
+		doc.Content = string(p.Source)
 	case opts.Format == Links:
-		doc.Content = listLinks(findLinks(p.meta.base, p.selectedOr(p.root)...))
+		doc.Content = listLinks(findLinks(p.Base, p.selectedOr(p.Root)...))
 	case opts.Format == Outline:
-		idOf = headingIDs(p.root)
+		style.ID = section.HeadingIDs(p.Root)
 	}
-	if p.strip(); !p.isFile {
-		if doc.Signs = p.signs(); doc.Needs != NeedChallenge {
-			doc.Refresh = p.refresh()
+	if !p.isFile {
+		p.strip()
+		p.shows = p.Read()
+		if p.shows.Needs != signs.NeedChallenge {
+			doc.Refresh = p.Onward()
 		}
 	}
+	doc.Signs = p.shows
 	if unmatched {
-		err = noMatch(opts.Selector, p.meta.title, p.root)
+		err = noMatch(opts.Selector, p.Title, p.Root)
 	}
 	if ctx.Err() != nil {
 		return Document{}, dom.Interrupted(ctx)
 	}
-	style := markdown.Style{Base: p.meta.base, NoLinks: opts.NoLinks}
 	switch opts.Format {
-	case Markdown:
-		doc.Content, _ = style.Render(p.main()...)
-	case Text:
-		doc.Content = markdown.Plain(p.main()...)
+	case Markdown, Text:
+		doc.Text = style.Render(p.main()...)
 	case Outline:
-		doc.Content = p.outline(style, idOf)
+		t := style.Render(p.main()...)
+		doc.Content = t.Outline(t.Headings())
 	case JSON:
 		doc.Content = p.article(style).encode(p.in.URL)
-	}
-	if opts.Format != Raw {
+	case HTML, Links:
 		doc.Content = text.Clean(doc.Content)
 	}
 	if hasTarget {
 		doc.Notes = fragmentNote("#"+target, doc.Content)
 	}
 	return doc, err
+}
+
+// selectSection narrows what is read to a section of the page, or of what was
+// selected of it. The page is yet to be stripped.
+func (p *htmlPage) selectSection(name string) (notes []string, err error) {
+	if first, last, ok := section.Range(name); ok && p.isFile && len(p.selected) == 0 {
+		switch parts, unit := numbered(p.Root); {
+		case 1 <= first && first <= min(last, len(parts)):
+			p.selected = parts[first-1 : min(last, len(parts))]
+			return nil, nil
+		case unit == "slide": // a sheet may be called 2024
+			return nil, section.OutOfRange(name, unit, len(parts))
+		}
+	}
+	start, notes, err := section.Find(p.Root, p.selected, p.stripper, name)
+	if err != nil {
+		return nil, err
+	}
+	if dom.Rank(start) > 0 && len(p.selected) == 0 {
+		p.heading = start
+	}
+	p.selected = []*html.Node{section.PartAt(start)}
+	return notes, nil
 }
 
 func (p *htmlPage) selectedOr(n *html.Node) []*html.Node {
@@ -115,96 +146,58 @@ func (p *htmlPage) selectedOr(n *html.Node) []*html.Node {
 // strip removes what nobody can see. A selected element is read even if it is
 // hidden, since the caller asked for it by name.
 func (p *htmlPage) strip() {
-	if p.isFile {
-		return
-	}
 	for i, n := range p.selected {
 		p.selected[i] = dom.Clone(n)
 		p.stripper.Strip(p.selected[i])
 	}
-	p.stripper.Strip(p.root)
-	p.size = dom.SizeUpTo(p.root, maxWall)
-}
-
-// refresh returns where the stripped page sends its reader, or nil. A late
-// refresh on a full page is a session's timeout.
-func (p *htmlPage) refresh() *url.URL {
-	if delay := p.meta.refreshDelay; delay <= 1 || delay <= 15 && p.size < 1000 {
-		return p.meta.refresh
-	}
-	return nil
-}
-
-// isOnlyDescribed reports whether the stripped page says far less than its description does.
-func (p *htmlPage) isOnlyDescribed() bool {
-	return p.size < maxStandIn/3 && dom.Size(p.meta.description) > 4*p.size
+	p.stripper.Strip(p.Root)
 }
 
 // main returns the selected elements, or else the main content.
 func (p *htmlPage) main() []*html.Node {
 	if p.heading != nil && !p.isFile {
 		// Within the main content a section is rid of what is not its own.
-		if part := sectionAt(p.heading, p.content()); part != nil && dom.TreeSize(part) > dom.TreeSize(p.heading) {
+		if part := section.Under(p.heading, p.content()); part != nil && dom.TreeSize(part) > dom.TreeSize(p.heading) {
 			return []*html.Node{part}
 		}
 	}
 	if len(p.selected) > 0 || p.isFile {
-		return p.selectedOr(p.root)
+		return p.selectedOr(p.Root)
 	}
 	var nodes []*html.Node
-	if p.isOnlyDescribed() {
-		nodes = []*html.Node{p.root, {Type: html.TextNode, Data: p.meta.description}}
+	if p.shows.Described {
+		nodes = []*html.Node{p.Root, {Type: html.TextNode, Data: p.Description}}
 	} else {
 		nodes = p.content()
 	}
-	if p.size <= 2*maxStandIn { // the content is likely in a frame
-		for _, src := range p.meta.frames {
+	if p.IsScant() { // the content is likely in a frame
+		for _, src := range p.Frames {
 			frame := dom.NewElement(atom.Frame, "")
 			frame.Attr = []html.Attribute{{Key: "src", Val: src}}
 			nodes = append(nodes, frame)
 		}
 	}
-	if more := p.supplement(nodes); more != nil {
+	if more := p.Supplement(nodes...); more != nil {
 		nodes = append(nodes, more)
 	}
 	return nodes
 }
 
 func (p *htmlPage) content() []*html.Node {
-	return content.Main(p.root, content.Hints{Title: p.meta.title, Thread: p.meta.thread})
-}
-
-// outline returns the outline of the page's Markdown.
-func (p *htmlPage) outline(style markdown.Style, idOf func(*html.Node) string) string {
-	written, marks := style.Render(p.main()...)
-	var clean strings.Builder
-	nodes, from := map[int]*html.Node{}, 0 // by their offset in the clean text
-	for _, mark := range marks {
-		clean.WriteString(text.Clean(written[from:mark.At]))
-		nodes[clean.Len()], from = mark.Node, mark.At
-	}
-	clean.WriteString(text.Clean(written[from:]))
-	headings := markedHeadings(clean.String())
-	for i, h := range headings {
-		if n := nodes[h.at]; n != nil {
-			headings[i].id = idOf(n)
-		}
-	}
-	return outline(clean.String(), headings)
+	return content.Main(p.Root, content.Hints{Title: p.Title, Thread: p.Thread})
 }
 
 func (p *htmlPage) article(style markdown.Style) article {
 	nodes := p.main()
-	written, _ := style.Render(nodes...)
 	return article{
-		Title:       p.meta.title,
-		Byline:      p.meta.author,
-		SiteName:    p.meta.site,
-		Published:   p.meta.published,
-		Lang:        p.meta.lang,
-		Excerpt:     p.meta.description,
-		Content:     text.Clean(written),
-		TextContent: text.Clean(markdown.Plain(nodes...)),
+		Title:       p.Title,
+		Byline:      p.Author,
+		SiteName:    p.Site,
+		Published:   p.Published,
+		Lang:        p.Lang,
+		Excerpt:     p.Description,
+		Content:     style.Render(nodes...).Content,
+		TextContent: markdown.Style{Plain: true}.Render(nodes...).Content,
 	}
 }
 

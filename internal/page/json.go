@@ -28,7 +28,7 @@ func summarizeJSON(ctx context.Context, doc *Document, source string, format For
 		return err
 	}
 	shape, err := data.Shape(ctx)
-	doc.Content = text.Clean(escapeControls(shape))
+	doc.Content = text.Clean(text.EscapeControls(shape))
 	return err
 }
 
@@ -62,7 +62,7 @@ func selectJSON(ctx context.Context, in Input, mediaType string, k kind, opts Op
 		return Document{}, fail.New(fail.Invalid, "the JSONPath %q matches nothing; the data has %s", opts.Selector,
 			text.Brief(strings.ReplaceAll(shape, "\n", "; "), 400)).WithFix("see its whole shape in the outline format")
 	}
-	doc := Document{Content: text.Clean(escapeControls(selected))}
+	doc := Document{Text: clean(text.EscapeControls(selected))}
 	switch opts.Format {
 	case Links:
 		doc.Content = linksInText(doc.Content)

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"pacfetch/internal/page/dom"
+	"pacfetch/internal/page/passage"
 	"pacfetch/internal/text"
 )
 
@@ -20,23 +21,14 @@ const noLinks = "The page has no links."
 // maxLinkBytes bounds a page's addresses together, since a long base makes every short reference long.
 const maxLinkBytes = 32 << 20
 
-// A Link is an address that a page leads to.
-type Link struct {
-	URL, Label string
-	// Hint is the name that it has for a screen reader, or else under the pointer.
-	Hint string
-	// Guarded means that the page marks it as not for a crawler, or as needing more than a plain visit.
-	Guarded bool
-}
-
 // findLinks returns the links in roots, and whether that is all of them.
-func findLinks(base *url.URL, roots ...*html.Node) (links []Link, all bool) {
+func findLinks(base *url.URL, roots ...*html.Node) (links []passage.Link, all bool) {
 	size := 0
 	for _, root := range roots {
 		for n := root; n != nil && size < maxLinkBytes; n = dom.Next(n, root) {
 			if target := dom.Resolve(base, linkTarget(n)); target != "" {
 				size += len(target)
-				links = append(links, Link{ // with copies, or they would keep the whole source in memory
+				links = append(links, passage.Link{ // with copies, or they would keep the whole source in memory
 					URL: strings.Clone(target), Label: strings.Clone(linkLabel(n)),
 					Hint:    strings.Clone(cmp.Or(dom.Attr(n, "aria-label"), dom.Attr(n, "title"))),
 					Guarded: slices.ContainsFunc(n.Attr, guardsLink),
@@ -56,7 +48,7 @@ func guardsLink(a html.Attribute) bool {
 }
 
 // listLinks writes the format Links: each distinct target, with the first label that it has.
-func listLinks(links []Link, all bool) string {
+func listLinks(links []passage.Link, all bool) string {
 	var lines []string
 	labels := make(map[string]string)
 	for _, l := range links {

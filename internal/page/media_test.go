@@ -2,102 +2,20 @@ package page
 
 import (
 	"bytes"
-	"encoding/base64"
-	"encoding/binary"
-	"fmt"
-	"hash/crc32"
 	"image"
 	"image/png"
-	"math/rand/v2"
 	"strings"
 	"testing"
 
 	"pacfetch/internal/fail"
 )
 
-func pngOf(t *testing.T, width, height int, noisy bool) []byte {
-	t.Helper()
-	img := image.NewGray(image.Rect(0, 0, width, height))
-	if noisy {
-		_, _ = rand.NewChaCha8([32]byte{}).Read(img.Pix)
-	}
-	var buf bytes.Buffer
-	if err := png.Encode(&buf, img); err != nil {
-		t.Fatal(err)
-	}
-	return buf.Bytes()
-}
-
-func TestFitImage(t *testing.T) {
-	for _, tt := range []struct {
-		width, height int
-		noisy         bool
-		want          string
-	}{
-		{40, 30, true, "image/png 40x30"},
-		{200, 5000, false, "image/png 80x2000"},
-		{200, 8000, false, "image/png 848x2000"},
-		{1, 9000, false, "image/png 1x2000"},
-		{900, 900, true, "image/jpeg 900x900"},
-	} {
-		data, mediaType, err := FitImage(t.Context(), pngOf(t, tt.width, tt.height, tt.noisy))
-		if err != nil {
-			t.Fatal(err)
-		}
-		cfg, _, err := image.DecodeConfig(bytes.NewReader(data))
-		got, size := fmt.Sprintf("%s %dx%d", mediaType, cfg.Width, cfg.Height), base64.StdEncoding.EncodedLen(len(data))
-		if err != nil || got != tt.want || size >= 1e6 {
-			t.Errorf("FitImage(%dx%d) = %s in %d bytes, %v, want %s", tt.width, tt.height, got, size, err, tt.want)
-		}
-	}
-}
-
-func TestTallImageIsFolded(t *testing.T) {
-	img := image.NewGray(image.Rect(0, 0, 600, 9000))
-	for i := len(img.Pix) - 600*100; i < len(img.Pix); i++ {
-		img.Pix[i] = 255 // its foot is white
-	}
-	var buf bytes.Buffer
-	if err := png.Encode(&buf, img); err != nil {
-		t.Fatal(err)
-	}
-	data, _, err := FitImage(t.Context(), buf.Bytes())
-	if err != nil {
-		t.Fatal(err)
-	}
-	got, err := png.Decode(bytes.NewReader(data))
-	if err != nil {
-		t.Fatal(err)
-	}
-	size := got.Bounds().Size()
-	if r, _, _, _ := got.At(size.X-20, size.Y-20).RGBA(); r != 0xffff || size.X < 1900 || max(size.X, size.Y) > maxImageSide {
-		t.Errorf("got %v pixels with %#x at the bottom right, want a full square that ends in white", size, r)
-	}
-	if note := ImageNote(buf.Bytes()); !strings.Contains(note, "4 columns") {
-		t.Errorf("ImageNote = %q, want it to tell of 4 columns", note)
-	}
-	if note := ImageNote(pngOf(t, 600, 900, false)); note != "" {
-		t.Errorf("ImageNote of an ordinary image = %q", note)
-	}
-}
-
-func TestFitImageRefuses(t *testing.T) {
-	bomb := pngOf(t, 1, 1, false)
-	binary.BigEndian.PutUint32(bomb[16:], 50_000)
-	binary.BigEndian.PutUint32(bomb[20:], 50_000)
-	binary.BigEndian.PutUint32(bomb[29:], crc32.ChecksumIEEE(bomb[12:29]))
-	if _, _, err := FitImage(t.Context(), bomb); !fail.Is(err, fail.TooLarge) {
-		t.Errorf("FitImage(pixel bomb) = %v, want too_large", err)
-	}
-	for _, data := range [][]byte{[]byte("<svg/>"), pngOf(t, 40, 30, true)[:200]} {
-		if _, _, err := FitImage(t.Context(), data); !fail.Is(err, fail.Unsupported) {
-			t.Errorf("FitImage(%.20q) = %v, want unsupported", data, err)
-		}
-	}
-}
-
 func TestImageIsDescribed(t *testing.T) {
-	doc := mustRead(t, input("text/html", string(pngOf(t, 4, 3, false))), Options{})
+	var body strings.Builder
+	if err := png.Encode(&body, image.NewGray(image.Rect(0, 0, 4, 3))); err != nil {
+		t.Fatal(err)
+	}
+	doc := mustRead(t, input("text/html", body.String()), Options{})
 	if !doc.Binary || doc.MediaType != "image/png" || !strings.Contains(doc.Content, "4 by 3") {
 		t.Errorf("a mislabelled PNG reads as %+v", doc)
 	}

@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+
+	"pacfetch/internal/page/signs"
 )
 
 func TestNeeds(t *testing.T) {
@@ -12,18 +14,18 @@ func TestNeeds(t *testing.T) {
 	for _, tt := range []struct {
 		status int
 		body   string
-		want   Need
+		want   signs.Need
 	}{
-		{200, `<div id=root></div>` + script, NeedScript},
-		{200, `<noscript>You need to enable JavaScript to run this app.</noscript><div id=x></div>` + script, NeedScript},
-		{200, `<nav><a href=/>Home</a></nav><div id=app><img src=spin.gif></div><footer>All rights reserved</footer>` + script, NeedScript},
-		{200, `<h1>Shop</h1><p>Loading…</p>` + script, NeedScript},
-		{200, `<div>正在加载中...</div>` + script, NeedScript},
-		{200, `<h1>Prices</h1><div id=out></div><script>document.getElementById("out").innerHTML = "x"</script>`, NeedScript},
-		{403, `<title>Just a moment...</title><p>Wait.` + script, NeedChallenge},
-		{503, `<h1>Checking your browser before accessing site.test</h1>`, NeedChallenge},
-		{200, `<p>Hold on.<script id=anubis_challenge>{}</script>`, NeedChallenge},
-		{412, script, NeedChallenge},
+		{200, `<div id=root></div>` + script, signs.NeedScript},
+		{200, `<noscript>You need to enable JavaScript to run this app.</noscript><div id=x></div>` + script, signs.NeedScript},
+		{200, `<nav><a href=/>Home</a></nav><div id=app><img src=spin.gif></div><footer>All rights reserved</footer>` + script, signs.NeedScript},
+		{200, `<h1>Shop</h1><p>Loading…</p>` + script, signs.NeedScript},
+		{200, `<div>正在加载中...</div>` + script, signs.NeedScript},
+		{200, `<h1>Prices</h1><div id=out></div><script>document.getElementById("out").innerHTML = "x"</script>`, signs.NeedScript},
+		{403, `<title>Just a moment...</title><p>Wait.` + script, signs.NeedChallenge},
+		{503, `<h1>Checking your browser before accessing site.test</h1>`, signs.NeedChallenge},
+		{200, `<p>Hold on.<script id=anubis_challenge>{}</script>`, signs.NeedChallenge},
+		{412, script, signs.NeedChallenge},
 
 		{200, ``, ""},
 		{200, `<p>OK`, ""},
@@ -46,11 +48,11 @@ func TestNeeds(t *testing.T) {
 
 	in := input("text/html", "<p>Wait.")
 	in.Header = http.Header{"Cf-Mitigated": {"challenge"}}
-	if got := mustRead(t, in, Options{Format: Raw}).Needs; got != NeedChallenge {
-		t.Errorf("a page with Cf-Mitigated needs %q, want %q", got, NeedChallenge)
+	if got := mustRead(t, in, Options{Format: Raw}).Needs; got != signs.NeedChallenge {
+		t.Errorf("a page with Cf-Mitigated needs %q, want %q", got, signs.NeedChallenge)
 	}
-	if doc, _ := Read(t.Context(), input("text/html", `<div id=root></div>`+script), Options{Selector: ".price"}); doc.Needs != NeedScript {
-		t.Errorf("a shell without the selected element needs %q, want %q", doc.Needs, NeedScript)
+	if doc, _ := Read(t.Context(), input("text/html", `<div id=root></div>`+script), Options{Selector: ".price"}); doc.Needs != signs.NeedScript {
+		t.Errorf("a shell without the selected element needs %q, want %q", doc.Needs, signs.NeedScript)
 	}
 }
 
@@ -80,8 +82,8 @@ func TestShellsOfFrameworks(t *testing.T) {
 		"redirect":         `<p>Redirecting…</p><script>location.replace("/home")</script>`,
 		"Chinese redirect": `<p>页面跳转中，请稍候</p><script>window.location.href = "/home"</script>`,
 	} {
-		if got := mustRead(t, input("text/html", "<title>Harbour</title>"+body), Options{}).Needs; got != NeedScript {
-			t.Errorf("%s needs %q, want %q", name, got, NeedScript)
+		if got := mustRead(t, input("text/html", "<title>Harbour</title>"+body), Options{}).Needs; got != signs.NeedScript {
+			t.Errorf("%s needs %q, want %q", name, got, signs.NeedScript)
 		}
 	}
 }
@@ -106,8 +108,8 @@ func TestChallenges(t *testing.T) {
 	} {
 		in := input("text/html", tt.body)
 		in.Status = tt.status
-		if got := mustRead(t, in, Options{}).Needs; got != NeedChallenge {
-			t.Errorf("%s needs %q, want %q", name, got, NeedChallenge)
+		if got := mustRead(t, in, Options{}).Needs; got != signs.NeedChallenge {
+			t.Errorf("%s needs %q, want %q", name, got, signs.NeedChallenge)
 		}
 	}
 }

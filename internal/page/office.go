@@ -17,7 +17,7 @@ import (
 func readOffice(ctx context.Context, in Input, mediaType string, opts Options) (Document, error) {
 	title, root, err := office.Read(ctx, in.Body)
 	if err != nil {
-		doc := Document{Binary: true, Office: true, Content: describe(mediaType, in.Body)}
+		doc := binary(mediaType, kindOffice, in.Body)
 		switch e := fail.From(err, fail.Unsupported); {
 		case e.Kind == fail.Timeout:
 		case !strings.Contains(mediaType, "openxml") && opts.Section+opts.Selector == "": // an old or encrypted one is just a file
@@ -27,7 +27,8 @@ func readOffice(ctx context.Context, in Input, mediaType string, opts Options) (
 		}
 		return doc, err
 	}
-	p := &htmlPage{in: in, root: root, meta: meta{title: text.Brief(title, maxTitle), base: in.URL}, isFile: true}
+	p := &htmlPage{in: in, isFile: true}
+	p.Root, p.Title, p.Base = root, text.Brief(title, maxTitle), in.URL
 	doc, err := p.read(ctx, opts)
 	doc.Office = true
 	return doc, err

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/page/signs"
 )
 
 func officeFile(t *testing.T, name string) Input {
@@ -22,16 +23,16 @@ func TestOffice(t *testing.T) {
 		in := officeFile(t, name)
 		in.URL = nil
 		want := strings.TrimSpace(strings.ReplaceAll(string(officeFile(t, name+".md").Body), "\r", ""))
-		if doc := mustRead(t, in, Options{}); doc.Content != want || !doc.Office || doc.Binary || doc.Signs != (Signs{}) || !strings.Contains(doc.MediaType, "openxml") {
+		if doc := mustRead(t, in, Options{}); doc.Content != want || !doc.Office || doc.Binary || doc.Signs != (signs.Signs{}) || !strings.Contains(doc.MediaType, "openxml") {
 			t.Errorf("%s reads as %+v", name, doc)
 		}
 		if doc := mustRead(t, in, Options{Format: Raw}); !doc.Binary {
 			t.Errorf("%s in the raw format is %.40q", name, doc.Content)
 		}
 		// Every heading opens a section, which is a part of the whole.
-		for _, h := range markedHeadings(want) {
-			if got := mustRead(t, in, Options{Section: h.text}).Content; !strings.HasPrefix(want[h.at:], got) || got == "" {
-				t.Errorf("the section %q of %s is %q", h.text, name, got)
+		for _, h := range mustRead(t, in, Options{}).Headings() {
+			if got := mustRead(t, in, Options{Section: h.Title}).Content; !strings.HasPrefix(want[h.Start:], got) || got == "" {
+				t.Errorf("the section %q of %s is %q", h.Title, name, got)
 			}
 		}
 	}

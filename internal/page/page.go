@@ -9,7 +9,11 @@ import (
 	"strings"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/page/passage"
+	"pacfetch/internal/page/signs"
 )
+
+const maxTitle = passage.MaxTitle
 
 // A Format is a way to present a page.
 type Format string
@@ -74,9 +78,10 @@ type Options struct {
 
 // A Document is what Read made of an Input.
 type Document struct {
-	// Title and Content are valid UTF-8. Except for Content in the Raw
+	// Title and the content are valid UTF-8. Except for the content in the Raw
 	// format, they hold no control characters other than newline and tab.
-	Title, Content string
+	Title string
+	passage.Text
 	// MediaType is the body's type, sniffed if the label is missing or wrong.
 	MediaType string
 	// Binary reports that the body is not text. Content describes it in a line.
@@ -86,9 +91,9 @@ type Document struct {
 	Office bool
 	// Notes are plain information for the header, such as how to get less.
 	Notes []string
-	// Links are those of a whole HTML page, if they were asked for.
-	Links []Link
+	// Links are those of the whole page, if they were asked for.
+	Links []passage.Link
 	// Refresh is the target of a meta refresh that is worth following, or nil.
 	Refresh *url.URL
-	Signs
+	signs.Signs
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/page/picture"
 )
 
 func input(contentType, body string) Input {
@@ -142,7 +143,7 @@ func TestOtherBodies(t *testing.T) {
 		{"text/xml", feed, Options{Format: Links}, "https://site.test/1?a=1&b=2"},
 		{"text/xml", feed, Options{Selector: "item > title"}, "One & two"},
 		{"text/markdown", "x\n\n## [B](u)\n", Options{Format: Outline}, "## B (startIndex=3)"},
-		{"text/html", "PK\x03\x04\x14\x00", Options{}, "Binary file: application/zip, 6 bytes. To keep it, " + saveAdvice + "."},
+		{"text/html", "PK\x03\x04\x14\x00", Options{}, "Binary file: application/zip, 6 bytes. To keep it, " + picture.SaveAdvice + "."},
 	} {
 		if got := mustRead(t, input(tt.label, tt.body), tt.opts).Content; got != tt.want {
 			t.Errorf("Read(%q, %q, %+v) = %q, want %q", tt.label, tt.body, tt.opts, got, tt.want)
@@ -212,8 +213,8 @@ func TestExtract(t *testing.T) {
 		{"text/html", shop, "script", `"{\"a\":1}"`},
 		{"text/xml", feed, "item link", `"https://site.test/1?a=1&b=2"`},
 	} {
-		got, err := Extract(t.Context(), input(tt.label, tt.body), map[string]string{"v": tt.selector})
-		if want := `{"v":` + tt.want + `}`; err != nil || string(got) != want {
+		got, _, err := Extract(t.Context(), input(tt.label, tt.body), map[string]string{"v": tt.selector})
+		if want := `{"v":` + tt.want + `}`; err != nil || got != want {
 			t.Errorf("Extract(%q) = %s, %v, want %s", tt.selector, got, err, want)
 		}
 	}

@@ -1,15 +1,19 @@
 package page
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/memory"
+	"pacfetch/internal/page/passage"
 	"pacfetch/internal/page/pdf"
+	"pacfetch/internal/page/section"
 	"pacfetch/internal/text"
 )
 
@@ -19,7 +23,7 @@ func Picture(ctx context.Context, in Input, opts Options) (png []byte, err error
 	if mediaType, kind := sniff(in); kind != kindPDF {
 		return nil, fail.New(fail.Unsupported, "only a PDF has pages to picture, and this is %s", mediaType).WithFix("leave out the section")
 	}
-	if opts.Section, err = tidySection(opts.Section); err != nil {
+	if opts.Section, err = section.Tidy(opts.Section); err != nil {
 		return nil, err
 	}
 	free, err := memory.Work(ctx, pdf.Cost(in.Body))
@@ -46,43 +50,34 @@ func findPages(ctx context.Context, in Input, opts Options) (part pdfPart, err e
 	if opts.Section == "" {
 		return pdfPart{first: 1, last: math.MaxInt}, nil
 	}
-	if first, last, ok := pageRange(opts.Section); ok {
+	if first, last, ok := section.Range(opts.Section); ok {
 		if last < first {
-			return part, noSuchPages(opts.Section, "page", 0)
+			return part, section.OutOfRange(opts.Section, "page", 0)
 		}
 		return pdfPart{first: first, last: last}, nil
 	}
-	file, err := pdf.ReadPages(ctx, in.Body, opts.CacheDir, 1, 0)
+	file, err := pdf.Read(ctx, in.Body, opts.CacheDir, 1, 0)
 	if err != nil {
 		return part, err
 	}
-	marks := bookmarks(file)
+	marks := slices.DeleteFunc(file.Bookmarks, func(b pdf.Bookmark) bool { return b.Page == 0 })
 	if len(marks) == 0 {
 		return part, fail.New(fail.Invalid, "there is no section %q, as the PDF has no bookmarks", opts.Section).
 			WithFix(fmt.Sprintf("give a page or a range within 1-%d, or use find", file.Count))
 	}
-	i, notes := pick(marks, opts.Section)
-	if i < 0 {
-		return part, noSection(opts.Section, marks)
+	var headings []section.Heading
+	for _, mark := range marks {
+		headings = append(headings, section.Heading{Title: mark.Title, Level: mark.Level})
 	}
-	part = pdfPart{first: marks[i].at, last: math.MaxInt, from: marks[i].text, notes: notes}
+	i, notes, err := section.Pick(headings, opts.Section)
+	part = pdfPart{first: marks[i].Page, last: math.MaxInt, from: marks[i].Title, notes: notes}
 	for _, next := range marks[i+1:] {
-		if next.level <= marks[i].level && next.at >= part.first {
-			part.last, part.to = next.at, next.text
+		if next.Level <= marks[i].Level && next.Page >= part.first {
+			part.last, part.to = next.Page, next.Title
 			break
 		}
 	}
-	return part, nil
-}
-
-// bookmarks returns those that lead to a page.
-func bookmarks(file pdf.File) (marks []heading) {
-	for _, b := range file.Bookmarks {
-		if b.Page > 0 {
-			marks = append(marks, heading{text: b.Title, level: b.Level, at: b.Page})
-		}
-	}
-	return marks
+	return part, err
 }
 
 func readPDF(ctx context.Context, in Input, opts Options) (Document, error) {
@@ -90,54 +85,44 @@ func readPDF(ctx context.Context, in Input, opts Options) (Document, error) {
 	if err != nil {
 		return Document{}, err
 	}
-	file, err := pdf.ReadPages(ctx, in.Body, opts.CacheDir, part.first, part.last)
+	file, err := pdf.Read(ctx, in.Body, opts.CacheDir, part.first, part.last)
 	if err != nil {
 		return Document{}, err
 	}
 	if opts.Section != "" && (len(file.Pages) == 0 || part.first == 0) {
-		return Document{}, noSuchPages(opts.Section, "page", file.Count)
+		return Document{}, section.OutOfRange(opts.Section, "page", file.Count)
 	}
-	var (
-		b     strings.Builder
-		pages []heading
-	)
+	var parts []passage.Text
 	for i, page := range part.trim(file.Pages) {
-		if page == "" {
-			page = "(No text: this page is blank or a picture.)"
-		}
-		if i > 0 {
-			b.WriteString("\n\n")
-		}
-		pages = append(pages, heading{text: fmt.Sprintf("Page %d of %d", file.First+i, file.Count), level: 2, at: b.Len()})
-		b.WriteString("## " + pages[i].text + "\n\n" + text.Clean(page))
+		page.Content = cmp.Or(page.Content, "(No text: this page is blank or a picture.)")
+		title := fmt.Sprintf("Page %d of %d", file.First+i, file.Count)
+		parts = append(parts, passage.One(passage.Block{Kind: passage.Heading, Level: 2, Title: title}, "## "+title), page)
 	}
-	content := b.String()
-	doc := Document{Title: text.Brief(file.Title, maxTitle)}
+	t := passage.Join(parts...)
+	doc := present(in, opts.Format, text.Brief(file.Title, maxTitle), t)
 	if opts.Format == Outline {
-		doc.Content = outline(content, append(placeBookmarks(file, content, pages), pages...))
-	} else {
-		doc = present(in, opts.Format, doc.Title, content)
+		doc.Content = t.Outline(append(placeBookmarks(file, t), t.Headings()...))
 	}
 	doc.Notes = part.notes
 	if number, ok := strings.CutPrefix(fragment(in, opts), "page="); ok { // RFC 8118
 		number, _, _ = strings.Cut(number, "&")
 		if n, err := strconv.Atoi(number); err == nil && 1 <= n && n <= file.Count && file.Count > 1 {
-			doc.Notes = fragmentNote(number, content)
+			doc.Notes = fragmentNote(number, t.Content)
 		}
 	}
 	return doc, nil
 }
 
 // trim cuts off what comes before and after p on its first and last page, as far as the titles are to be found there.
-func (p pdfPart) trim(pages []string) []string {
+func (p pdfPart) trim(pages []passage.Text) []passage.Text {
 	if p.from == "" {
 		return pages
 	}
-	pages[0] = pages[0][max(titleOffset(pages[0], p.from), 0):]
+	pages[0] = pages[0].Slice(max(titleOffset(pages[0].Content, p.from), 0), len(pages[0].Content))
 	last := len(pages) - 1
-	switch end := titleOffset(pages[last], p.to); {
+	switch end := titleOffset(pages[last].Content, p.to); {
 	case end > 0:
-		pages[last] = strings.TrimSpace(pages[last][:end])
+		pages[last] = pages[last].Slice(0, end)
 	case end == 0 && last > 0:
 		return pages[:last]
 	}
@@ -146,13 +131,13 @@ func (p pdfPart) trim(pages []string) []string {
 
 // titleOffset returns the offset of the line of page that is title, perhaps under another number, or -1.
 func titleOffset(page, title string) int {
-	bare := func(s string) string { return strings.TrimLeft(lettersOf(s), "0123456789") }
-	whole, words := lettersOf(title), bare(title)
+	bare := func(s string) string { return strings.TrimLeft(section.Letters(s), "0123456789") }
+	whole, words := section.Letters(title), bare(title)
 	at, found := 0, -1
 	for line := range strings.Lines(page) {
 		switch {
 		case whole == "" || len(line) > 2*len(title)+20:
-		case lettersOf(line) == whole:
+		case section.Letters(line) == whole:
 			return at
 		case found < 0 && words != "" && bare(line) == words:
 			found = at
@@ -162,23 +147,22 @@ func titleOffset(page, title string) int {
 	return found
 }
 
-// placeBookmarks returns the bookmarks that lead to pages, which are the marks in content, with their offsets.
-func placeBookmarks(file pdf.File, content string, pages []heading) (placed []heading) {
+// placeBookmarks returns as headings the bookmarks that lead into t, which has a heading for each page of file.
+func placeBookmarks(file pdf.File, t passage.Text) (placed []passage.Block) {
+	pages := append(t.Headings(), passage.Block{Start: len(t.Content)})
 	budget := 32 << 20 // of bytes searched; later bookmarks lead to the top of their page
-	for _, mark := range bookmarks(file) {
-		i := mark.at - file.First
-		if i < 0 || i >= len(pages) {
+	for _, mark := range file.Bookmarks {
+		i := mark.Page - file.First
+		if i < 0 || i+1 >= len(pages) {
 			continue
 		}
-		page := content[pages[i].at:]
-		if i+1 < len(pages) {
-			page = content[pages[i].at:pages[i+1].at]
+		at, end := pages[i].Start, pages[i+1].Start
+		budget -= end - at
+		if budget > 0 {
+			at += max(titleOffset(t.Content[at:end], mark.Title), 0)
 		}
-		at := pages[i].at
-		if budget -= len(page); budget > 0 {
-			at += max(titleOffset(page, mark.text), 0)
-		}
-		placed = append(placed, heading{text: fmt.Sprintf("%s, page %d", text.Brief(mark.text, 150), mark.at), level: mark.level, at: at})
+		title := fmt.Sprintf("%s, page %d", text.Brief(mark.Title, 150), mark.Page)
+		placed = append(placed, passage.Block{Title: title, Level: mark.Level, Start: at})
 	}
 	return placed
 }

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/page/passage"
 )
 
 // soup returns up to n pieces drawn at random.
@@ -29,7 +30,7 @@ func TestPartsJoinToTheWhole(t *testing.T) {
 		content, length := soup(r, 600, pieces), 1+r.IntN(200)
 		var joined strings.Builder
 		for start := 0; ; {
-			part, next, err := Cut(content, start, length)
+			part, next, err := passage.Text{Content: content}.Cut(start, length)
 			if err != nil || !utf8.ValidString(part) || len(part) > max(length, utf8.UTFMax) || next != 0 && next <= start {
 				t.Fatalf("Cut(%q, %d, %d) = %q, %d, %v", content, start, length, part, next, err)
 			}
@@ -41,7 +42,7 @@ func TestPartsJoinToTheWhole(t *testing.T) {
 		if joined.String() != content {
 			t.Fatalf("parts of %d bytes join to %q, want %q", length, joined.String(), content)
 		}
-		if query := soup(r, 4, pieces); !utf8.ValidString(Find(content, query, length)) {
+		if query := soup(r, 4, pieces); !utf8.ValidString(passage.Text{Content: content}.Find(query, length)) {
 			t.Fatalf("Find(%q, %q, %d) splits a character", content, query, length)
 		}
 	}

@@ -10,7 +10,12 @@ import (
 	"pacfetch/internal/fail"
 	"pacfetch/internal/memory"
 	"pacfetch/internal/page/dom"
+	"pacfetch/internal/page/passage"
+	"pacfetch/internal/page/picture"
+	"pacfetch/internal/page/section"
+	"pacfetch/internal/page/signs"
 	"pacfetch/internal/text"
+	"pacfetch/internal/weburl"
 )
 
 // Read presents in as opts ask. Its errors are of type *fail.Error. When a
@@ -24,10 +29,10 @@ func Read(ctx context.Context, in Input, opts Options) (Document, error) {
 		return Document{}, fail.New(fail.Unsupported, "the snapshot format needs a browser engine").
 			WithFix("choose a browser engine, or the outline format")
 	}
-	if opts.Section, err = tidySection(opts.Section); err != nil {
+	if opts.Section, err = section.Tidy(opts.Section); err != nil {
 		return Document{}, err
 	}
-	in.URL = withoutUser(in.URL)
+	in.URL = weburl.WithoutLogin(in.URL)
 	mediaType, kind := sniff(in)
 	free, err := memory.Work(ctx, cost(in, kind, opts))
 	if err != nil {
@@ -49,15 +54,15 @@ func Read(ctx context.Context, in Input, opts Options) (Document, error) {
 	case opts.Selector != "":
 		err = notMarkup(mediaType)
 	case kind == kindBinary, kind == kindOffice, kind == kindPDF && opts.Format == Raw && opts.Section == "":
-		doc = Document{Binary: true, Office: kind == kindOffice, Content: describe(mediaType, in.Body)}
+		doc = binary(mediaType, kind, in.Body)
 	case kind == kindPDF:
 		doc, err = readPDF(ctx, in, opts)
 	default:
 		doc, err = readText(ctx, in, mediaType, kind, opts)
 	}
 	doc.MediaType = mediaType
-	if challengeHeader(in.Header) {
-		doc.Needs, doc.Unsure = NeedChallenge, false
+	if signs.MarksChallenge(in.Header) {
+		doc.Needs, doc.Unsure = signs.NeedChallenge, false
 	}
 	return doc, err
 }
@@ -72,12 +77,14 @@ func noSections(mediaType string) error {
 		WithFix("leave out the section; a selector picks a part of JSON or XML")
 }
 
-// describe returns a line about a body that is not text.
-func describe(mediaType string, body []byte) string {
+// binary describes in a line a body that is not read as text.
+func binary(mediaType string, k kind, body []byte) Document {
+	doc := Document{Binary: true, Office: k == kindOffice}
+	doc.Content = fmt.Sprintf("Binary file: %s, %d bytes. To keep it, %s.", mediaType, len(body), picture.SaveAdvice)
 	if cfg, _, err := image.DecodeConfig(bytes.NewReader(body)); err == nil {
-		return fmt.Sprintf("Image: %s, %d by %d pixels, %d bytes.", mediaType, cfg.Width, cfg.Height, len(body))
+		doc.Content = fmt.Sprintf("Image: %s, %d by %d pixels, %d bytes.", mediaType, cfg.Width, cfg.Height, len(body))
 	}
-	return fmt.Sprintf("Binary file: %s, %d bytes. To keep it, %s.", mediaType, len(body), saveAdvice)
+	return doc
 }
 
 // selectXML returns the selected elements' text, a paragraph each.
@@ -102,8 +109,28 @@ func selectXML(ctx context.Context, in Input, opts Options) (Document, error) {
 		for i, n := range nodes {
 			texts[i] = xmlText(n)
 		}
-		doc = present(in, opts.Format, "", text.Clean(strings.Join(texts, "\n\n")))
+		doc = present(in, opts.Format, "", clean(strings.Join(texts, "\n\n")))
 	}
 	doc.Garbled = d.doubtAbout(doc.Content)
 	return doc, nil
+}
+
+// longPage is the size of content above which a note says how to get less.
+const longPage = 4000
+
+// fragment returns the fragment of the page's address, unless the caller has already chosen a part or a summary.
+func fragment(in Input, opts Options) string {
+	if in.URL == nil || len(in.URL.Fragment) > passage.MaxID || opts.Section+opts.Selector != "" || opts.Format == Outline || opts.Format == Links {
+		return ""
+	}
+	id, _, _ := strings.Cut(in.URL.Fragment, ":~:") // a text directive follows
+	return id
+}
+
+// fragmentNote tells of the section that the address of a long page names.
+func fragmentNote(name, content string) []string {
+	if len(content) <= longPage {
+		return nil
+	}
+	return []string{fmt.Sprintf("the address points to one part of this document; to get just that, set section to %q", name)}
 }

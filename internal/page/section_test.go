@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/page/passage"
+	"pacfetch/internal/page/signs"
 )
 
 const manual = `<title>Manual</title><nav><h2>Limits</h2><a href=/>Home</a></nav>
@@ -88,7 +90,7 @@ func TestSectionMissed(t *testing.T) {
 		}
 	}
 	// A browser may yet supply it.
-	if doc, err := Read(t.Context(), input("text/html", `<div id=root></div><script src=a.js></script>`), Options{Section: "Use"}); err == nil || doc.Needs != NeedScript {
+	if doc, err := Read(t.Context(), input("text/html", `<div id=root></div><script src=a.js></script>`), Options{Section: "Use"}); err == nil || doc.Needs != signs.NeedScript {
 		t.Errorf("a section of a shell: needs %q, %v", doc.Needs, err)
 	}
 	if _, err := Read(t.Context(), input("application/json", "{}"), Options{Section: "a"}); !fail.Is(err, fail.Unsupported) {
@@ -161,24 +163,28 @@ func TestAnySectionReads(t *testing.T) {
 				if err != nil && !fail.Is(err, fail.Invalid) && !fail.Is(err, fail.Unsupported) {
 					t.Fatalf("Read(%q, %+v): %v", body, opts, err)
 				}
-				Find(doc.Content, "word", 100)
+				doc.Find("word", 100)
 			}
 		}
 	}
 }
 
 func TestFindBringsTheAnswer(t *testing.T) {
-	content := mustRead(t, input("text/html", manual), Options{}).Content
+	content := mustRead(t, input("text/html", manual), Options{}).Text
+	written := passage.Scan
 	table := "Intro.\n\n| Code | Meaning |\n| --- | --- |\n" + strings.Repeat("| 1 | Late again |\n", 200) + "| 2 | Sunk |\n"
-	for _, tt := range []struct{ content, query, want, without string }{
+	for _, tt := range []struct {
+		content              passage.Text
+		query, want, without string
+	}{
 		{content, "f(a)", "`f(a)`\n\n`g(a)`\n\nAdds one.\n\nNever fails.", "h()"},
 		{content, "On Linux", "### On Linux\n\nUse", "root"},
-		{"Text.\n## Retries\nThree.\n\nMore.", "retries", "## Retries\nThree.", "Text"},
-		{"Retries\n-------\n\nThree.\n\nMore.", "retries", "Three.", "More"},
-		{"To install it, run:\n\n```\nmake\n```\n\nMore.", "install", "make", "More"},
-		{table, "sunk", "]\n| Code | Meaning |\n| --- | --- |\n| 1 |", "Intro"},
+		{written("Text.\n## Retries\nThree.\n\nMore."), "retries", "## Retries\nThree.", "Text"},
+		{written("Retries\n-------\n\nThree.\n\nMore."), "retries", "Three.", "More"},
+		{written("To install it, run:\n\n```\nmake\n```\n\nMore."), "install", "make", "More"},
+		{written(table), "sunk", "]\n| Code | Meaning |\n| --- | --- |\n| 1 |", "Intro"},
 	} {
-		if got := Find(tt.content, tt.query, 2000); !strings.Contains(got, tt.want) || strings.Contains(got, tt.without) || strings.Count(got, "[startIndex") != 1 {
+		if got := tt.content.Find(tt.query, 2000); !strings.Contains(got, tt.want) || strings.Contains(got, tt.without) || strings.Count(got, "[startIndex") != 1 {
 			t.Errorf("Find(%q) = %q, want one passage with %q and without %q", tt.query, got, tt.want, tt.without)
 		}
 	}

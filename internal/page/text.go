@@ -5,8 +5,10 @@ import (
 	"path"
 	"strings"
 
-	"pacfetch/internal/page/dom"
-	"pacfetch/internal/page/markdown"
+	"pacfetch/internal/page/meta"
+	"pacfetch/internal/page/passage"
+	"pacfetch/internal/page/section"
+	"pacfetch/internal/page/signs"
 	"pacfetch/internal/text"
 )
 
@@ -20,11 +22,11 @@ func readText(ctx context.Context, in Input, mediaType string, kind kind, opts O
 	case opts.Format == Raw:
 		doc.Content = source
 	case kind == kindJSON && opts.Format != Links && opts.Format != Outline:
-		doc.Content = text.Clean(escapeControls(source))
+		doc.Content = text.Clean(text.EscapeControls(source))
 	case kind == kindXML:
-		doc = present(in, opts.Format, scanTitle(source), text.Clean(source))
+		doc = present(in, opts.Format, meta.ScanTitle(source), clean(source))
 	default:
-		doc = present(in, opts.Format, "", text.Clean(source))
+		doc = present(in, opts.Format, "", clean(source))
 	}
 	switch {
 	case err != nil:
@@ -34,11 +36,13 @@ func readText(ctx context.Context, in Input, mediaType string, kind kind, opts O
 	case kind == kindJSON, kind == kindText && looksJSON(opening(d.text[:min(len(d.text), 1024)]), d.text):
 		err = summarizeJSON(ctx, &doc, source, opts.Format)
 	}
-	doc.Garbled, doc.Empty = d.doubtAbout(doc.Content), strings.TrimSpace(source) == ""
-	if doc.Thin = kind == kindText && len(source) <= maxThin; doc.Thin {
-		first, _, _ := strings.Cut(source, "\n")
-		doc.Notice = noticeIn([]string{first}, source)
+	if kind == kindText {
+		doc.Signs = signs.OfText(source)
+		if opts.ListLinks {
+			doc.Links = passage.Links(source)
+		}
 	}
+	doc.Garbled, doc.Empty = d.doubtAbout(doc.Content), strings.TrimSpace(source) == ""
 	return doc, err
 }
 
@@ -55,75 +59,47 @@ func isMarkdown(in Input, mediaType string) bool {
 // readProse presents Markdown or plain text.
 func readProse(in Input, source string, isMarkdown bool, opts Options) (doc Document, err error) {
 	if opts.Format == Raw && opts.Section == "" {
-		return Document{Content: source}, nil
+		doc.Content = source
+		return doc, nil
 	}
-	content, title := text.Clean(source), ""
+	t, title := clean(source), ""
 	if isMarkdown {
-		title = markdownTitle(content)
+		title = passage.Title(t.Content)
 	}
 	var notes []string
 	if opts.Section != "" {
-		headings := writtenHeadings(content)
-		var i int
-		if i, notes = pick(headings, opts.Section); i < 0 {
-			err = noSection(opts.Section, headings)
-		} else {
-			content = textSection(content, headings, i)
+		headings, i := t.Headings(), 0
+		if i, notes, err = section.Pick(section.HeadingsOf(headings), opts.Section); err == nil {
+			t.Content = t.Section(headings[i])
 		}
-	} else if id := fragment(in, opts); id != "" && withID(writtenHeadings(content), id) >= 0 {
-		notes = fragmentNote("#"+id, content)
+	} else if id := fragment(in, opts); id != "" {
+		if _, _, missing := section.Pick(section.HeadingsOf(t.Headings()), "#"+id); missing == nil {
+			notes = fragmentNote("#"+id, t.Content)
+		}
 	}
 	if isMarkdown && opts.NoLinks && opts.Format != Links && opts.Format != Raw {
-		content = withoutLinks(content)
+		t.Content = passage.WithoutLinks(t.Content)
 	}
-	doc = present(in, opts.Format, title, content)
+	doc = present(in, opts.Format, title, t)
 	doc.Notes = notes
 	return doc, err
 }
 
-// markdownTitle returns the title in the front matter, or else an early heading of the first level.
-func markdownTitle(content string) string {
-	for line := range strings.Lines(frontMatter(content)) {
-		if title, ok := strings.CutPrefix(line, "title:"); ok && dom.Size(title) > 0 {
-			return text.Brief(strings.Trim(title, " \"'\n"), maxTitle)
-		}
-	}
-	for _, h := range writtenHeadings(content[:runeStart(content, min(len(content), 16<<10))]) {
-		if h.level == 1 {
-			return h.text
-		}
-	}
-	return ""
-}
+// clean returns the Text of a body that is shown as its author wrote it.
+func clean(source string) passage.Text { return passage.Text{Content: text.Clean(source)} }
 
-// withoutLinks returns Markdown without the addresses of its links and images. Code stays as it is.
-func withoutLinks(content string) string {
-	var (
-		b         strings.Builder
-		f         fence
-		start, at int // of the prose that is yet to be written
-	)
-	for line := range strings.Lines(content) {
-		if inCode := f.scan(line); inCode || markdown.IsLinkDefinition(line) {
-			b.WriteString(markdown.WithoutLinks(content[start:at]))
-			if start = at + len(line); inCode {
-				b.WriteString(line)
-			}
-		}
-		at += len(line)
-	}
-	return b.String() + markdown.WithoutLinks(content[start:])
-}
-
-// present returns text, which is clean, in the given format.
-func present(in Input, format Format, title, text string) Document {
+// present returns t in the given format.
+func present(in Input, format Format, title string, t passage.Text) Document {
+	doc := Document{Title: title}
 	switch format {
 	case Outline:
-		text = outline(text, writtenHeadings(text))
+		doc.Content = t.Outline(t.Headings())
 	case Links:
-		text = linksInText(text)
+		doc.Content = linksInText(t.Content)
 	case JSON:
-		text = article{Title: title, Content: text, TextContent: text}.encode(in.URL)
+		doc.Content = article{Title: title, Content: t.Content, TextContent: t.Content}.encode(in.URL)
+	default:
+		doc.Text = t
 	}
-	return Document{Title: title, Content: text}
+	return doc
 }

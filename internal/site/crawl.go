@@ -4,11 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/fetch"
 	"pacfetch/internal/page"
+	"pacfetch/internal/verdict"
 	"pacfetch/internal/weburl"
 )
 
@@ -20,24 +19,23 @@ const (
 	progressPages = 25
 )
 
-// A visit is what came of fetching a candidate.
-type visit struct {
+// A fetched page is what came of a candidate.
+type fetched struct {
 	candidate
-	result fetch.Result
-	links  []page.Link
-	doc    *document // nil unless there is a question
-	late   bool      // the time ran out first
+	result verdict.Result
+	late   bool // the time ran out first
 }
 
-// crawl reads the frontier's pages into found. If follow is set, their links join it.
-func (w *walk) crawl(ctx context.Context, follow bool, found *corpus) {
+// crawl reads the frontier's pages. If follow is set, their links join it.
+func (w *walk) crawl(ctx context.Context, follow bool) {
 	var (
-		visits               = make(chan visit)
+		done                 = make(chan fetched)
 		read                 = make(map[string]bool) // by the identity of the final URL
 		running, taken, late int
 	)
+	hasRoom := func() bool { return taken < w.MaxPages && w.search.Held < maxHeldBytes && ctx.Err() == nil }
 	for {
-		for running < w.workers() && taken < w.MaxPages && w.frontier.len() > 0 && ctx.Err() == nil && found.bytes < maxHeldBytes {
+		for running < w.workers() && w.frontier.len() > 0 && hasRoom() {
 			switch c := w.frontier.next(); {
 			case read[identity(c.url)], !w.allows(ctx, c), w.passesOver(c.url):
 			case w.Find == "" && c.url != w.scope.start && hasEnding(c.url, documentEndings):
@@ -45,13 +43,13 @@ func (w *walk) crawl(ctx context.Context, follow bool, found *corpus) {
 				w.report.Pages = append(w.report.Pages, weburl.String(c.url))
 			default:
 				running, taken = running+1, taken+1
-				go func() { visits <- w.visit(ctx, c, follow) }()
+				go func() { done <- w.fetch(ctx, c) }()
 			}
 		}
 		if running == 0 {
 			break
 		}
-		v := <-visits
+		v := <-done
 		running--
 		final := finalURL(v.result, v.url)
 		switch {
@@ -66,9 +64,10 @@ func (w *walk) crawl(ctx context.Context, follow bool, found *corpus) {
 		case read[identity(final)]:
 		default:
 			read[identity(final)] = true
-			w.keep(v, weburl.String(final), found)
-			// What a likely page links to is likelier than the rest.
-			w.offer(final, v.links, max(v.promise, 0)/2)
+			w.keep(v, weburl.String(final))
+			if follow { // what a likely page links to is likelier than the rest
+				w.offer(final, v.result.Links, max(v.promise, 0)/2)
+			}
 		}
 	}
 	switch left := w.frontier.len() + late; {
@@ -89,7 +88,7 @@ func (w *walk) workers() int {
 	return max(min(w.fetcher.Options().PerHost, maxWorkers), 1)
 }
 
-func (w *walk) keep(v visit, address string, found *corpus) {
+func (w *walk) keep(v fetched, address string) {
 	if w.report.Read++; v.result.Cached {
 		w.report.Cached++
 	}
@@ -99,37 +98,27 @@ func (w *walk) keep(v visit, address string, found *corpus) {
 	if len(v.result.Warnings) > 0 {
 		w.doubts = append(w.doubts, address+": "+v.result.Warnings[0])
 	}
-	if v.doc == nil {
+	if w.Find == "" {
 		w.report.Pages = append(w.report.Pages, address)
 		return
 	}
-	v.doc.url = address
-	found.add(v.doc)
+	w.search.Add(address, v.result.Title, v.result.Text)
 }
 
-// visit may run beside others, and so changes nothing in w.
-func (w *walk) visit(ctx context.Context, c candidate, follow bool) visit {
+// fetch may run beside others, and so changes nothing in w.
+func (w *walk) fetch(ctx context.Context, c candidate) fetched {
 	format := page.Markdown
 	if w.Find == "" {
 		format = page.Links
 	}
 	r := w.get(ctx, c.url, format, w.scope.holds)
-	v := visit{candidate: c, result: r}
 	if r.OK && r.Binary && w.Find != "" {
-		v.result = fetch.Failed(r.URL, fail.New(fail.Unsupported, "it is %s, which has no text", r.ContentType))
-	} else if r.OK && w.Find != "" {
-		v.doc = w.query.index(r.Title, r.Content)
+		r = verdict.Failed(r.URL, fail.New(fail.Unsupported, "it is %s, which has no text", r.ContentType))
 	}
-	if r.OK && follow && isHTML(r) {
-		v.links = r.Links
-	} else if r.OK && follow && strings.HasPrefix(r.ContentType, "text/") {
-		v.links = markdownLinks(string(r.Body))
-	}
-	v.late = !v.result.OK && (ctx.Err() != nil || wasHeldBack(v.result))
-	return v
+	return fetched{c, r, !r.OK && (ctx.Err() != nil || wasHeldBack(r))}
 }
 
 // wasHeldBack reports whether the pacing, or a Retry-After, put r's turn beyond the deadline.
-func wasHeldBack(r fetch.Result) bool {
+func wasHeldBack(r verdict.Result) bool {
 	return (r.Error.Kind == fail.Timeout || r.Error.Kind == fail.HTTP) && r.Status == 0 && len(r.Trace) == 0
 }

@@ -11,18 +11,17 @@ import (
 	"io"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"golang.org/x/net/html/charset"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/fetch"
 	"pacfetch/internal/page"
+	"pacfetch/internal/page/passage"
 	"pacfetch/internal/text"
 	"pacfetch/internal/textfile"
+	"pacfetch/internal/verdict"
 	"pacfetch/internal/weburl"
 )
 
@@ -61,7 +60,7 @@ func (w *walk) places(name string) (places []*url.URL) {
 func (w *walk) readLLMs(ctx context.Context) bool {
 	for _, u := range w.places("llms.txt") {
 		// Many sites answer any address with a page.
-		if r := w.get(ctx, u, page.Raw, w.scope.onSite); r.OK && !isHTML(r) && w.offer(finalURL(r, u), markdownLinks(r.Content), 0) {
+		if r := w.get(ctx, u, page.Raw, w.scope.onSite); r.OK && !isHTML(r) && w.offer(finalURL(r, u), r.Links, 0) {
 			return true
 		}
 	}
@@ -132,7 +131,7 @@ func (w *walk) getSitemap(ctx context.Context, u *url.URL) (sitemap, error) {
 }
 
 // A sitemap names pages or, if it is an index, other sitemaps.
-type sitemap struct{ pages, sitemaps []page.Link }
+type sitemap struct{ pages, sitemaps []passage.Link }
 
 // parseSitemap reads XML or one URL a line, gzipped or not. With an error it returns what came before that.
 func parseSitemap(body []byte) (m sitemap, err error) {
@@ -147,7 +146,7 @@ func parseSitemap(body []byte) (m sitemap, err error) {
 	}
 	for line := range bytes.Lines(body) {
 		if line = bytes.TrimSpace(line); bytes.HasPrefix(line, []byte("http")) {
-			m.pages = append(m.pages, page.Link{URL: string(line)})
+			m.pages = append(m.pages, passage.Link{URL: string(line)})
 		}
 	}
 	return m, err
@@ -162,7 +161,7 @@ func parseSitemapXML(body []byte) (m sitemap, err error) {
 		}
 		return charset.NewReaderLabel(label, in)
 	}
-	var list *[]page.Link
+	var list *[]passage.Link
 	for {
 		token, err := d.Token()
 		element, opens := token.(xml.StartElement)
@@ -180,7 +179,7 @@ func parseSitemapXML(body []byte) (m sitemap, err error) {
 				return m, err
 			}
 			if ref := strings.TrimSpace(entry.Loc); ref != "" {
-				*list = append(*list, page.Link{URL: ref})
+				*list = append(*list, passage.Link{URL: ref})
 			}
 		case name == "urlset":
 			list = &m.pages
@@ -192,32 +191,8 @@ func parseSitemapXML(body []byte) (m sitemap, err error) {
 	}
 }
 
-var markdownLink = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\[((?:[^\[\]\\]|\\.)*)\]\(<?((?:[^()\s<>]|\([^()\s]*\))+)`)
-})
-
-// markdownLinks returns the links and the lines that are bare URLs. A link's label takes in the words after it.
-func markdownLinks(markdown string) (links []page.Link) {
-	for line := range strings.Lines(markdown) {
-		if bare := strings.TrimSpace(strings.TrimLeft(line, "-* ")); strings.HasPrefix(bare, "http") && !strings.Contains(bare, " ") {
-			links = append(links, page.Link{URL: bare})
-			continue
-		}
-		matches := markdownLink().FindAllStringSubmatchIndex(line, -1)
-		for i, m := range matches {
-			l := page.Link{URL: line[m[4]:m[5]], Label: line[m[2]:m[3]]}
-			l.Guarded = readsAsCommand(l.Label)
-			if i == len(matches)-1 {
-				l.Label += line[m[1]:]
-			}
-			links = append(links, l)
-		}
-	}
-	return links
-}
-
 // offer adds the links at base that lead to pages in the scope, and reports whether any but the start did.
-func (w *walk) offer(base *url.URL, links []page.Link, inherited float64) (found bool) {
+func (w *walk) offer(base *url.URL, links []passage.Link, inherited float64) (found bool) {
 	for _, l := range links {
 		u := w.scope.resolve(base, l.URL)
 		if u == nil || !w.scope.holds(u) || hasEnding(u, assetEndings) || strings.HasSuffix(u.Path, "/llms-full.txt") {
@@ -228,16 +203,16 @@ func (w *walk) offer(base *url.URL, links []page.Link, inherited float64) (found
 			w.actions.Store(identity(u), true)
 		}
 		if !w.frontier.known[identity(u)] {
-			w.frontier.add(candidate{url: u, promise: inherited + w.query.promise(l.Label, u)})
+			w.frontier.add(candidate{url: u, promise: inherited + w.promise(l.Label+l.Note, u)})
 		}
 	}
 	return found
 }
 
-func isHTML(r fetch.Result) bool { return strings.Contains(r.ContentType, "html") }
+func isHTML(r verdict.Result) bool { return strings.Contains(r.ContentType, "html") }
 
 // finalURL returns where r, which was asked of u, came from.
-func finalURL(r fetch.Result, u *url.URL) *url.URL {
+func finalURL(r verdict.Result, u *url.URL) *url.URL {
 	if final, err := weburl.Parse(r.FinalURL); err == nil {
 		return bare(final)
 	}

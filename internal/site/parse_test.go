@@ -9,19 +9,20 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
+	"pacfetch/internal/page/passage"
 	"pacfetch/internal/weburl"
 )
 
 func TestParseSitemap(t *testing.T) {
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(`<?xml version="1.0" encoding="UTF-16"?><urlset><url><loc>a</loc></url></urlset>`)
 	for _, tt := range []struct{ body, want string }{
-		{`<urlset><url><loc>a?b&c</loc><image:image><image:loc>i</image:loc></image:image></url></urlset>`, "[{a?b&c   false}] <nil>"},
-		{"\ufeff\n<urlset><url><loc><![CDATA[a]]></loc></url></urlset>", "[{a   false}] <nil>"},
-		{"<?xml version='1.0' encoding='GBK'?><urlset><url><loc>\xd6\xd0</loc></url></urlset>", "[{中   false}] <nil>"},
-		{utf16, "[{a   false}] <nil>"},
+		{`<urlset><url><loc>a?b&c</loc><image:image><image:loc>i</image:loc></image:image></url></urlset>`, "[{a?b&c    false}] <nil>"},
+		{"\ufeff\n<urlset><url><loc><![CDATA[a]]></loc></url></urlset>", "[{a    false}] <nil>"},
+		{"<?xml version='1.0' encoding='GBK'?><urlset><url><loc>\xd6\xd0</loc></url></urlset>", "[{中    false}] <nil>"},
+		{utf16, "[{a    false}] <nil>"},
 		{"<html><loc>a</loc></html>", "[] it is not a sitemap"},
 		{"", "[] it is not a sitemap"},
-		{string(zipped("http://a.test/\n" + strings.Repeat(" ", maxSitemapBytes))), "[{http://a.test/   false}] it unpacks to more than 50 MB"},
+		{string(zipped("http://a.test/\n" + strings.Repeat(" ", maxSitemapBytes))), "[{http://a.test/    false}] it unpacks to more than 50 MB"},
 	} {
 		if m, err := parseSitemap([]byte(tt.body)); fmt.Sprint(m.pages, " ", err) != tt.want {
 			t.Errorf("parseSitemap(%.80q) = %v, %v; want %s", tt.body, m.pages, err, tt.want)
@@ -56,10 +57,10 @@ func TestAnyWordOfAPageIsFound(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"key", "Keys", "İ", "备份", "池", "。", " ", "\n", "\n\n", "# ", "```", "|", "[startIndex=1]\n", strings.Repeat("long ", 150)})
 	rapid.Check(t, func(t *rapid.T) {
 		content := strings.Join(rapid.SliceOf(pieces).Draw(t, "before"), "") + " zebra " + strings.Join(rapid.SliceOf(pieces).Draw(t, "after"), "")
-		w := walk{Job: Job{Find: "zebras", MaxLength: rapid.IntRange(400, 2000).Draw(t, "maxLength")}, query: parseQuery("zebras")}
-		var found corpus
-		found.add(w.query.index("", content))
-		w.answer(t.Context(), &found)
+		w := walk{Job: Job{Find: "zebras", MaxLength: rapid.IntRange(400, 2000).Draw(t, "maxLength")}}
+		w.search.Query = passage.ParseQuery("zebras")
+		w.search.Add("", "", passage.Text{Content: content})
+		w.answer()
 		if got := w.report.Text(); !strings.Contains(got, "zebra") || !utf8.ValidString(got) || len(got) > w.MaxLength {
 			t.Fatalf("got %q", got)
 		}

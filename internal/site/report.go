@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/fetch"
 	"pacfetch/internal/text"
 	"pacfetch/internal/weburl"
 )
@@ -30,16 +29,16 @@ type Report struct {
 	Unread int               `json:"unread"`
 	Failed map[fail.Kind]int `json:"failed,omitempty"`
 	// PassedOver counts the addresses that were left alone because they look like actions.
-	PassedOver int            `json:"passedOver,omitempty"`
-	Notes      []string       `json:"notes,omitempty"`
-	Warnings   []string       `json:"warnings,omitempty"`
-	Error      *fetch.Failure `json:"error,omitempty"`
+	PassedOver int           `json:"passedOver,omitempty"`
+	Notes      []string      `json:"notes,omitempty"`
+	Warnings   []string      `json:"warnings,omitempty"`
+	Error      *fail.Failure `json:"error,omitempty"`
 }
 
 // A Passage is a part of a page, as Markdown.
 type Passage struct {
 	URL string `json:"url"`
-	// Heading is that of the section that it is in, if Text does not open with it.
+	// Heading is the path of the headings and terms that it stands under.
 	Heading string `json:"heading,omitempty"`
 	Text    string `json:"text"`
 }
@@ -91,10 +90,10 @@ func (r *Report) fit(maxLength int) {
 // A loss is a page that could not be read.
 type loss struct {
 	url     string
-	failure *fetch.Failure
+	failure *fail.Failure
 }
 
-func (w *walk) lose(u *url.URL, failure *fetch.Failure) {
+func (w *walk) lose(u *url.URL, failure *fail.Failure) {
 	w.losses = append(w.losses, loss{weburl.String(u), failure})
 }
 

@@ -40,9 +40,9 @@ func newScope(start *url.URL) scope {
 }
 
 func bare(u *url.URL) *url.URL {
-	c := *u
-	c.User, c.Fragment, c.RawFragment = nil, "", ""
-	return &c
+	u = weburl.WithoutLogin(u)
+	u.Fragment, u.RawFragment = "", ""
+	return u
 }
 
 func (s scope) String() string { return weburl.String(s.at(s.folder)) }

@@ -17,8 +17,10 @@ import (
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch"
-	"pacfetch/internal/fetch/verdict"
 	"pacfetch/internal/page"
+	"pacfetch/internal/page/dom"
+	"pacfetch/internal/page/passage"
+	"pacfetch/internal/verdict"
 	"pacfetch/internal/weburl"
 )
 
@@ -49,7 +51,7 @@ type walk struct {
 	Job
 	fetcher  *fetch.Fetcher
 	scope    scope
-	query    query
+	search   passage.Search
 	frontier frontier
 	report   Report
 	losses   []loss
@@ -65,7 +67,7 @@ type walk struct {
 func (j Job) Run(ctx context.Context, f *fetch.Fetcher) Report {
 	w := &walk{Job: j, fetcher: f, report: Report{URL: weburl.Redact(j.Start.URL)}}
 	if err := w.run(ctx); err != nil {
-		w.report.Error = fetch.NewFailure(err)
+		w.report.Error = fail.Describe(err)
 	}
 	w.report.OK = w.report.Error == nil
 	return w.report
@@ -87,13 +89,12 @@ func (w *walk) run(caller context.Context) error {
 		w.report.Source = "links"
 	}
 	if w.Find != "" || !listed {
-		w.frontier.add(candidate{url: w.scope.start, optional: listed, promise: w.query.promise("", w.scope.start)})
+		w.frontier.add(candidate{url: w.scope.start, optional: listed, promise: w.promise("", w.scope.start)})
 	}
-	var found corpus
 	if listed && w.Find == "" {
 		w.list(ctx)
 	} else {
-		w.crawl(ctx, !listed, &found)
+		w.crawl(ctx, !listed)
 		slices.Sort(w.report.Pages) // they arrived in no order
 	}
 	if err := w.account(); err != nil {
@@ -102,7 +103,7 @@ func (w *walk) run(caller context.Context) error {
 	if w.Find == "" {
 		w.report.fit(w.MaxLength)
 	} else {
-		w.answer(caller, &found)
+		w.answer()
 	}
 	return caller.Err()
 }
@@ -117,7 +118,8 @@ func (w *walk) prepare() error {
 	}
 	w.MaxPages, w.Find = cmp.Or(w.MaxPages, DefaultPages), strings.TrimSpace(w.Find)
 	w.Start.Timeout = cmp.Or(w.Start.Timeout, w.fetcher.Options().Timeout)
-	if w.query = parseQuery(w.Find); w.Find != "" && len(w.query.terms) == 0 {
+	w.search.Query = passage.ParseQuery(w.Find)
+	if w.Find != "" && dom.Size(w.Find) == 0 {
 		return fail.New(fail.Invalid, "find has no words").WithFix("give some, or leave it out to list the pages")
 	}
 	start, err := weburl.Parse(w.Start.URL)
@@ -166,20 +168,19 @@ func (w *walk) request(u *url.URL) fetch.Request {
 }
 
 // get fetches u. Its redirects may lead only where within allows.
-func (w *walk) get(ctx context.Context, u *url.URL, format page.Format, within func(*url.URL) bool) fetch.Result {
+func (w *walk) get(ctx context.Context, u *url.URL, format page.Format, within func(*url.URL) bool) verdict.Result {
 	var refused atomic.Pointer[url.URL]
 	req := w.request(u)
 	req.Format, req.NoLinks = string(format), format == page.Markdown
-	req.Crawl = func(next *url.URL) bool {
+	r := w.fetcher.Crawl(ctx, req, func(next *url.URL) bool {
 		if within(next) && !w.mayAct(next) {
 			return true
 		}
 		refused.Store(next)
 		return false
-	}
-	r := w.fetcher.Fetch(ctx, req)
+	})
 	if target := refused.Load(); target != nil && !r.OK && r.Error.Kind == fail.Policy {
-		r.Error = fetch.NewFailure(w.strayed(u, target))
+		r.Error = fail.Describe(w.strayed(u, target))
 	}
 	return r
 }
@@ -218,7 +219,7 @@ func (w *walk) allows(ctx context.Context, c candidate) bool {
 		return true
 	}
 	if !c.optional {
-		w.lose(c.url, fetch.NewFailure(fail.New(fail.Robots, "robots.txt disallows it (%s)", v.Reason).WithFix("site always obeys it")))
+		w.lose(c.url, fail.Describe(fail.New(fail.Robots, "robots.txt disallows it (%s)", v.Reason).WithFix("site always obeys it")))
 	}
 	return false
 }

@@ -2,7 +2,6 @@
 package text
 
 import (
-	"encoding/json"
 	"strings"
 	"unicode/utf8"
 )
@@ -42,7 +41,7 @@ func cleanPrefix(s string) int {
 			continue
 		}
 		r, size := utf8.DecodeRuneInString(s[i:])
-		if size == 1 || IsControl(r) {
+		if size == 1 || isControl(r) {
 			return i
 		}
 		i += size
@@ -50,8 +49,8 @@ func cleanPrefix(s string) int {
 	return len(s)
 }
 
-// IsControl reports whether Clean drops r, which must not be ASCII.
-func IsControl(r rune) bool {
+// isControl reports whether Clean drops r, which must not be ASCII.
+func isControl(r rune) bool {
 	return r <= 0x9f || r == 0xfeff ||
 		0x202a <= r && r <= 0x202e || 0x2066 <= r && r <= 0x2069 ||
 		0xe0000 <= r && r <= 0xe007f
@@ -66,13 +65,4 @@ func Brief(s string, limit int) string {
 		return strings.ToValidUTF8(s[:limit], "") + "…"
 	}
 	return s
-}
-
-// Quote returns s as a JSON string, with <, > and & as they are.
-func Quote(s string) string {
-	var b strings.Builder
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(s) // a string always encodes
-	return strings.TrimSuffix(b.String(), "\n")
 }

@@ -1,5 +1,5 @@
 // Package toolresult gives the tools of mcpserver and of the gateway one form for text and errors.
-// A result keeps the values that it was rendered from, so that nothing has to parse its text.
+// A result keeps the error that it was rendered from, so that nothing has to parse its text.
 package toolresult
 
 import (
@@ -9,7 +9,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/fetch"
 )
 
 // Text returns a result that holds text alone.
@@ -19,36 +18,13 @@ func Text(text string) *mcp.CallToolResult {
 
 // Error returns the result of a call that failed with err.
 func Error(err error) *mcp.CallToolResult {
-	failure := fetch.NewFailure(err)
+	failure := fail.Describe(err)
 	result := Text(ErrorLine(failure))
 	result.SetError(failure.Err())
 	return result
 }
 
-// pageKey is where a result's metadata holds its page, until TakePage.
-const pageKey = "pacfetch/page"
-
-// A heldPage has no exported field, so it puts nothing on the wire.
-type heldPage struct{ page fetch.Result }
-
-// Page returns the result for a page, whose rendering is text.
-func Page(page fetch.Result, text string) *mcp.CallToolResult {
-	result := Text(text)
-	result.Meta = mcp.Meta{pageKey: heldPage{page}}
-	if page.Error != nil {
-		result.SetError(page.Error.Err())
-	}
-	return result
-}
-
-// TakePage removes from result the page that it was made from, if Page made it.
-func TakePage(result *mcp.CallToolResult) (page fetch.Result, ok bool) {
-	held, ok := result.Meta[pageKey].(heldPage)
-	delete(result.Meta, pageKey)
-	return held.page, ok
-}
-
-// Kind returns the kind of failure that Error or Page made result from, or "".
+// Kind returns the kind of failure that result was made from, or "".
 func Kind(result *mcp.CallToolResult) fail.Kind {
 	if e, ok := errors.AsType[*fail.Error](result.GetError()); ok {
 		return e.Kind
@@ -57,4 +33,4 @@ func Kind(result *mcp.CallToolResult) fail.Kind {
 }
 
 // ErrorLine returns the line that a failed result opens with.
-func ErrorLine(f *fetch.Failure) string { return fmt.Sprintf("error: %s: %s", f.Kind, f.Message) }
+func ErrorLine(f *fail.Failure) string { return fmt.Sprintf("error: %s: %s", f.Kind, f.Message) }

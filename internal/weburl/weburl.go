@@ -139,3 +139,13 @@ func Canonical(u *url.URL) (*url.URL, error) {
 	c.RawQuery = EscapeQuery(c.RawQuery)
 	return &c, nil
 }
+
+// WithoutLogin returns u without its user name and password. u may be nil, and is not changed.
+func WithoutLogin(u *url.URL) *url.URL {
+	if u == nil {
+		return nil
+	}
+	bare := *u
+	bare.User = nil
+	return &bare
+}

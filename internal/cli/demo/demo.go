@@ -13,6 +13,7 @@ import (
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch"
 	"pacfetch/internal/route"
+	"pacfetch/internal/verdict"
 )
 
 // A scene is one fetch of the demo.
@@ -76,7 +77,7 @@ func Run(ctx context.Context, w io.Writer) error {
 }
 
 // showTrace writes a line for each attempt that a fetch made.
-func showTrace(w io.Writer, result fetch.Result) error {
+func showTrace(w io.Writer, result verdict.Result) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, step := range result.Trace {
 		outcome := fmt.Sprint(step.Status)

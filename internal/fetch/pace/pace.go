@@ -4,9 +4,6 @@ package pace
 
 import (
 	"context"
-	"net/http"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -168,24 +165,4 @@ func (p *Pacer) Pause(name string, d time.Duration) {
 	if h, until := p.lookUp(name), time.Now().Add(min(d, maxPause)); until.After(h.paused) {
 		h.paused = until
 	}
-}
-
-// RetryAfter returns how long a 429 or 503 response asks to be left alone, or 0.
-func RetryAfter(status int, header http.Header) time.Duration {
-	if status != http.StatusTooManyRequests && status != http.StatusServiceUnavailable {
-		return 0
-	}
-	value := strings.TrimSpace(header.Get("Retry-After"))
-	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
-		return time.Duration(seconds) * time.Second
-	}
-	when, err := http.ParseTime(value)
-	if err != nil {
-		return 0
-	}
-	// Measured on the server's clock, which may differ from ours.
-	if now, err := http.ParseTime(header.Get("Date")); err == nil {
-		return max(when.Sub(now), 0)
-	}
-	return max(time.Until(when), 0)
 }

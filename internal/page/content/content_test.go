@@ -148,7 +148,7 @@ func read(t *testing.T, page string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return markdown.Plain(Main(root, Hints{})...)
+	return markdown.Style{Plain: true}.Render(Main(root, Hints{})...).Content
 }
 
 func marks(text string) []string {

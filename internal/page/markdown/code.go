@@ -9,6 +9,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"pacfetch/internal/page/dom"
+	"pacfetch/internal/page/passage"
 )
 
 func (c *converter) codeSpan(n *html.Node) {
@@ -52,17 +53,17 @@ func (c *converter) codeBlock(n *html.Node) {
 		c.space = true
 		c.code(source + " ")
 	case c.plain:
-		c.title(n)
-		c.lines(source)
+		c.fileName(n)
+		c.lines(passage.Code, source)
 	default:
-		c.title(n)
+		c.fileName(n)
 		fence := strings.Repeat("`", max(longestRun(source)+1, 3))
-		c.lines(fence + language(n) + "\n" + source + "\n" + fence)
+		c.lines(passage.Code, fence+language(n)+"\n"+source+"\n"+fence)
 	}
 }
 
-// title writes the name of the file that a listing shows, if its toolbar has one.
-func (c *converter) title(listing *html.Node) {
+// fileName writes the name of the file that a listing shows, if its toolbar has one.
+func (c *converter) fileName(listing *html.Node) {
 	if name := fileName(toolbars(listing)); name != "" {
 		c.blockBreak(2)
 		c.text(name)

@@ -117,7 +117,7 @@ func (c *converter) superscript(n *html.Node) {
 }
 
 func (c *converter) checkbox(n *html.Node) {
-	if c.listDepth == 0 || c.written >= len(c.indents) {
+	if c.listDepth == 0 || c.carried >= len(c.indents) {
 		return
 	}
 	if _, checked := dom.Lookup(n, "checked"); checked {

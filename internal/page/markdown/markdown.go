@@ -4,7 +4,6 @@
 package markdown
 
 import (
-	"bytes"
 	"net/url"
 	"strconv"
 	"strings"
@@ -13,59 +12,22 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"pacfetch/internal/page/dom"
+	"pacfetch/internal/page/passage"
+	"pacfetch/internal/text"
 )
 
-// Render returns nodes as Markdown, each a block of its own, with addresses
-// resolved against base.
-func Render(base *url.URL, nodes ...*html.Node) string {
-	text, _ := Style{Base: base}.Render(nodes...)
-	return text
-}
-
-// A Style says how to write addresses.
+// A Style says how to write a page. The zero value writes Markdown with relative addresses.
 type Style struct {
-	Base    *url.URL // may be nil
-	NoLinks bool     // a link is only its text, and an image only its description
+	Base    *url.URL
+	NoLinks bool // a link is only its text, and an image only its description
+	Plain   bool // the text keeps its lines and lists, and has no links, images or other markup
+	// ID, if not nil, gives each heading its id.
+	ID func(heading *html.Node) string
 }
 
-// A Heading is an element that was written as a heading, with the offset of its line.
-type Heading struct {
-	Node *html.Node
-	At   int
-}
-
-// Render returns nodes as Markdown, each a block of its own, and the headings in it.
-func (s Style) Render(nodes ...*html.Node) (string, []Heading) {
-	c := &converter{Style: s, addressBudget: new(maxAddresses)}
-	text := c.render(nodes)
-	return text, c.headings
-}
-
-// Plain returns nodes as text that keeps their lines and lists, without links,
-// images or other markup.
-func Plain(nodes ...*html.Node) string {
-	return (&converter{writer: writer{plain: true}}).render(nodes)
-}
-
-// maxAddresses bounds the bytes of addresses in one document, since a long
-// base makes every short reference long. Later links keep only their text.
-const maxAddresses = 32 << 20
-
-type converter struct {
-	writer
-	Style
-	headings      []Heading
-	addressBudget *int       // shared with sub
-	sub           *converter // for table cells, each in turn
-
-	inLink, linkHasText bool
-	inInfobox           bool
-	isValue             bool   // the cell is the value of a pair, whose lines are items
-	cardLink            string // the target of a link around blocks, owed to its first heading
-	listDepth           int
-}
-
-func (c *converter) render(nodes []*html.Node) string {
+// Render returns nodes as clean text, each in blocks of its own.
+func (s Style) Render(nodes ...*html.Node) passage.Text {
+	c := &converter{writer: writer{plain: s.Plain}, Style: s, addressBudget: new(maxAddresses)}
 	size := 0
 	for _, root := range nodes {
 		for n := root; n != nil; n = dom.Next(n, root) {
@@ -77,7 +39,24 @@ func (c *converter) render(nodes []*html.Node) string {
 		c.node(n)
 		c.lineBreak(2)
 	}
-	return string(c.buf)
+	return c.written()
+}
+
+// maxAddresses bounds the bytes of addresses in one document, since a long
+// base makes every short reference long. Later links keep only their text.
+const maxAddresses = 32 << 20
+
+type converter struct {
+	writer
+	Style
+	addressBudget *int       // shared with sub
+	sub           *converter // for table cells, each in turn
+
+	inLink, linkHasText bool
+	inInfobox           bool
+	isValue             bool   // the cell is the value of a pair, whose lines are items
+	cardLink            string // the target of a link around blocks, owed to its first heading
+	listDepth           int
 }
 
 func (c *converter) children(n *html.Node) {
@@ -137,7 +116,7 @@ func (c *converter) block(n *html.Node, breaks int) {
 // blockBreak is lineBreak, except that a block that opens a list item stays
 // beside its marker.
 func (c *converter) blockBreak(n int) {
-	if c.listDepth == 0 || c.written >= len(c.indents) {
+	if c.listDepth == 0 || c.carried >= len(c.indents) {
 		c.lineBreak(n)
 	}
 }
@@ -167,8 +146,9 @@ func (c *converter) headingBlock(n *html.Node, level int) {
 		return
 	}
 	c.blockBreak(2)
-	if !c.plain {
-		c.heading = "###### "[6-level:]
+	c.next = passage.Block{Kind: passage.Heading, Level: level, Title: c.title(n)}
+	if c.ID != nil {
+		c.next.ID = c.ID(n)
 	}
 	c.oneLine++
 	if target := c.cardLink; target != "" {
@@ -178,11 +158,15 @@ func (c *converter) headingBlock(n *html.Node, level int) {
 		c.children(n)
 	}
 	c.oneLine--
-	if !c.plain && c.heading == "" { // it had text
-		c.headings = append(c.headings, Heading{n, bytes.LastIndexByte(c.buf, '\n') + 1})
-	}
-	c.heading = ""
+	c.next = passage.Block{} // it may have had no text
 	c.blockBreak(2)
+}
+
+// title returns the words of a heading or a term.
+func (c *converter) title(n *html.Node) string {
+	words := converter{writer: writer{plain: true, inCell: true}}
+	words.children(n)
+	return text.Brief(string(words.buf), passage.MaxTitle)
 }
 
 func (c *converter) list(n *html.Node) {
@@ -280,21 +264,29 @@ func (c *converter) separate() {
 // longer ones as blocks.
 func (c *converter) definitions(n *html.Node) {
 	c.blockBreak(2)
-	c.terms(n)
+	outer := c.level
+	c.terms(n, outer)
+	c.level = outer
 	c.blockBreak(2)
 }
 
-func (c *converter) terms(parent *html.Node) {
+// terms writes the children of a list that lies in level definitions.
+func (c *converter) terms(parent *html.Node, level int) {
 	for n := parent.FirstChild; n != nil; n = n.NextSibling {
 		switch def := nextElement(n); {
 		case n.DataAtom == atom.Div:
-			c.terms(n)
+			c.terms(n, level)
 		case n.DataAtom == atom.Dt && def != nil && def.DataAtom == atom.Dd && !c.inCell && fitsLine(def):
 			key, values := c.cell(n), []string(nil)
 			for ; def != nil && def.DataAtom == atom.Dd && fitsLine(def); n, def = def, nextElement(def) {
 				values = append(values, c.value(def))
 			}
+			c.level = level
 			c.pair(key, strings.Join(values, "; "))
+		case n.DataAtom == atom.Dt && c.oneLine == 0 && !c.inCell:
+			c.next, c.level = passage.Block{Kind: passage.Term, Level: level, Title: c.title(n)}, level+1
+			c.node(n)
+			c.next = passage.Block{}
 		default:
 			c.node(n)
 		}

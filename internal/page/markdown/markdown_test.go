@@ -62,7 +62,7 @@ func TestRender(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := Render(base, root); got != tt.want {
+		if got := (Style{Base: base}).Render(root).Content; got != tt.want {
 			t.Errorf("Render(%q)\n got %q\nwant %q", tt.in, got, tt.want)
 		}
 	}

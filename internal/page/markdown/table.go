@@ -9,6 +9,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"pacfetch/internal/page/dom"
+	"pacfetch/internal/page/passage"
 )
 
 // A row is the cells of one <tr>.
@@ -219,27 +220,40 @@ func (c *converter) grid(rows []row) {
 	if len(rows) > 2 && len(rows[0]) > 1 && len(rows[0]) < len(cells[1]) && rows[0].isHeader() && rows[1].isHeader() && !rows[2].isHeader() {
 		cells = joinHeaders(rows[0], cells)
 	}
-	if cells = dropEmpty(cells); len(cells) == 0 {
-		return
-	}
-	open, between, end := "| ", " | ", " |\n"
-	if c.plain {
-		open, between, end = "", "\t", "\n"
-	}
-	var b strings.Builder
-	for i, r := range cells {
-		b.WriteString(open)
-		for j, text := range r {
-			if j > 0 {
-				b.WriteString(between)
-			}
-			b.WriteString(text)
-		}
-		if b.WriteString(end); i == 0 && !c.plain {
-			b.WriteString(strings.Repeat("| --- ", len(r)) + "|\n")
+	c.rows(cells)
+}
+
+// Table returns cells of plain text as a table, whose first row is its header.
+func Table(cells [][]string) passage.Text {
+	for _, r := range cells {
+		for i := range r {
+			r[i] = strings.ReplaceAll(r[i], "|", `\|`)
 		}
 	}
-	c.lines(strings.TrimSuffix(b.String(), "\n"))
+	var w writer
+	w.rows(cells)
+	return w.written()
+}
+
+// rows writes finished cells as a table, without its empty rows and columns.
+func (w *writer) rows(cells [][]string) {
+	open, between, end := "| ", " | ", " |"
+	if w.plain {
+		open, between, end = "", "\t", ""
+	}
+	for i, r := range dropEmpty(cells) {
+		line := open + strings.Join(r, between) + end
+		if i > 0 {
+			w.breaks = 1
+			w.moreLines(line)
+			continue
+		}
+		if !w.plain {
+			line += "\n" + strings.Repeat("| --- ", len(r)) + "|"
+		}
+		w.lines(passage.Table, line)
+		w.lastBlock().Header = len(w.buf) + len("\n") - w.lastBlock().Start
+	}
 }
 
 // joinHeaders makes one row of the first two, since Markdown has only one row of

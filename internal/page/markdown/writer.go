@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"pacfetch/internal/page/passage"
+	"pacfetch/internal/text"
 )
 
 // A writer lays out lines of Markdown. Breaks, spaces, list markers and inline
@@ -15,13 +18,16 @@ type writer struct {
 	inCell bool // one line
 	inGrid bool // pipes are escaped
 
-	breaks  int    // newlines owed
-	space   bool   // a space is owed
-	heading string // a heading marker is owed
-	oneLine int    // while positive, breaks become spaces
+	breaks  int  // newlines owed
+	space   bool // a space is owed
+	oneLine int  // while positive, breaks become spaces
 
 	indents []indent
-	written int // how many of indents the previous line carried
+	carried int // how many of indents the previous line carried
+
+	blocks []passage.Block
+	next   passage.Block // what the next line opens, unless it is Prose: that needs a blank line before it
+	level  int           // how many definitions the text lies in
 
 	spans  []span
 	opened int // how many of spans are open in buf
@@ -55,7 +61,7 @@ func (w *writer) pushIndent(first, rest string) {
 
 func (w *writer) popIndent() {
 	w.indents = w.indents[:len(w.indents)-1]
-	w.written = min(w.written, len(w.indents))
+	w.carried = min(w.carried, len(w.indents))
 }
 
 func (w *writer) pushSpan(s span) { w.spans = append(w.spans, s) }
@@ -81,15 +87,17 @@ func (w *writer) inSpan(open string) bool {
 
 // settle writes all that is owed, and reports whether text would now open a line.
 func (w *writer) settle() (lineStart bool) {
-	if lineStart = w.breaks > 0 || len(w.buf) == 0; lineStart {
+	isHeading := w.next.Kind == passage.Heading && !w.plain
+	lineStart = w.breaks > 0 || len(w.buf) == 0
+	if lineStart {
 		w.startLine()
 	} else if w.space {
 		w.buf = append(w.buf, ' ')
 	}
 	w.space = false
-	if w.heading != "" {
-		w.buf = append(w.buf, w.heading...)
-		w.heading, lineStart = "", false
+	if isHeading && lineStart {
+		w.buf = append(w.buf, "###### "[6-w.lastBlock().Level:]...)
+		lineStart = false
 	}
 	for ; w.opened < len(w.spans); w.opened++ {
 		s := w.spans[w.opened]
@@ -114,20 +122,31 @@ func (w *writer) startLine() {
 			w.buf = append(w.buf, '\n')
 		}
 	}
+	if !w.next.IsLabel() {
+		w.next.Level = w.level
+	}
+	if !w.inCell && (w.breaks > 1 || len(w.buf) == 0 || w.next.Kind != passage.Prose) {
+		w.next.Start = len(w.buf)
+		w.blocks, w.next = append(w.blocks, w.next), passage.Block{}
+	}
 	for i, in := range w.indents {
-		if i >= w.written && (i < maxIndents || i == len(w.indents)-1) {
+		if i >= w.carried && (i < maxIndents || i == len(w.indents)-1) {
 			w.buf = append(w.buf, in.first...)
 		} else if i < maxIndents {
 			w.buf = append(w.buf, in.rest...)
 		}
 	}
-	w.breaks, w.written = 0, len(w.indents)
+	w.breaks, w.carried = 0, len(w.indents)
 }
+
+func (w *writer) lastBlock() *passage.Block { return &w.blocks[len(w.blocks)-1] }
+
+func (w *writer) written() passage.Text { return passage.New(string(w.buf), w.blocks) }
 
 // blankLine writes the prefix of an empty line, without trailing spaces.
 func (w *writer) blankLine() {
 	start := len(w.buf)
-	for _, in := range w.indents[:min(w.written, maxIndents)] {
+	for _, in := range w.indents[:min(w.carried, maxIndents)] {
 		w.buf = append(w.buf, in.rest...)
 	}
 	for len(w.buf) > start && w.buf[len(w.buf)-1] == ' ' {
@@ -138,14 +157,19 @@ func (w *writer) blankLine() {
 // markup writes s as it is.
 func (w *writer) markup(s string) {
 	w.settle()
-	w.buf = append(w.buf, s...)
+	w.buf = append(w.buf, text.Clean(s)...)
 }
 
 // lines writes a block of finished lines, each under the current indents.
-func (w *writer) lines(text string) {
+func (w *writer) lines(kind passage.Kind, lines string) {
 	w.lineBreak(2)
-	w.heading, w.buf = "", slices.Grow(w.buf, len(text)+2)
-	for line := range strings.SplitSeq(text, "\n") {
+	w.next, w.buf = passage.Block{Kind: kind}, slices.Grow(w.buf, len(lines)+2)
+	w.moreLines(lines)
+}
+
+// moreLines goes on with the block that lines began.
+func (w *writer) moreLines(lines string) {
+	for line := range strings.SplitSeq(text.Clean(lines), "\n") {
 		if line == "" && len(w.buf) > 0 && w.breaks == 1 {
 			w.buf = append(w.buf, '\n')
 			w.blankLine()
@@ -160,6 +184,7 @@ func (w *writer) lines(text string) {
 
 // text writes a page's text, with its white space collapsed.
 func (w *writer) text(s string) {
+	s = text.Clean(s)
 	for len(s) > 0 {
 		if n := spaceWidth(s); n > 0 {
 			w.space = w.space || !strings.HasPrefix(s, zeroWidthSpace)

@@ -78,7 +78,7 @@ func render(t *testing.T, body []byte) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return markdown.Render(nil, root)
+	return (markdown.Style{}).Render(root).Content
 }
 
 func TestFilesOfAnOfficeSuite(t *testing.T) {
@@ -102,7 +102,7 @@ func TestFilesOfAnOfficeSuite(t *testing.T) {
 			t.Errorf("%s is %q with title %q and sections %q, want %+v", tt.name, Kind(body), title, ids, tt)
 		}
 		want := strings.ReplaceAll(string(fixture(t, tt.name+".md")), "\r", "")
-		if got := markdown.Render(nil, root) + "\n"; got != want {
+		if got := (markdown.Style{}).Render(root).Content + "\n"; got != want {
 			t.Errorf("%s reads as\n%s\nwant\n%s", tt.name, got, want)
 		}
 	}
@@ -260,7 +260,7 @@ func TestOddValuesGiveTextOrAnError(t *testing.T) {
 				file[part] = strings.Join(pieces, `"`)
 			}
 			_, root, err := Read(t.Context(), file.pack())
-			if err != nil && !fail.Is(err, fail.Unsupported) || err == nil && markdown.Render(nil, root) == "" {
+			if err != nil && !fail.Is(err, fail.Unsupported) || err == nil && (markdown.Style{}).Render(root).Content == "" {
 				t.Fatalf("a changed %s gave no text, and %v", name, err)
 			}
 		}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/klippa-app/go-pdfium/requests"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/page/passage"
 )
 
 const maxText = 50 << 20
@@ -23,23 +23,16 @@ const maxText = 50 << 20
 // A File is the text of a PDF, or of some of its pages.
 type File struct {
 	Title string
-	// Pages holds the text of page First and those after it, with tables in
-	// Markdown. A blank page is "", and a scanned one says how to see it.
-	Pages     []string
+	// Pages holds page First and those after it. A blank page is empty, and a scanned one says how to see it.
+	Pages     []passage.Text
 	First     int        // counted from 1
 	Count     int        // of all the file's pages
 	Bookmarks []Bookmark // all the file's, in order
 }
 
-// Read returns the text of the PDF in data. It keeps compiled code under
-// cacheDir, unless that is empty or unusable, and keeps nothing in memory.
-func Read(ctx context.Context, data []byte, cacheDir string) (File, error) {
-	return ReadPages(ctx, data, cacheDir, 1, math.MaxInt)
-}
-
-// ReadPages is like Read, but reads only those of pages first to last that the
-// file has, which may be none. Pages are counted from 1.
-func ReadPages(ctx context.Context, data []byte, cacheDir string, first, last int) (File, error) {
+// Read returns those of pages first to last that the PDF in data has, which may be none. Pages are counted
+// from 1. It keeps compiled code under cacheDir, unless that is empty or unusable, and keeps nothing in memory.
+func Read(ctx context.Context, data []byte, cacheDir string, first, last int) (File, error) {
 	return run(ctx, cacheDir, func(reader pdfium.Pdfium) (File, error) {
 		doc, err := open(reader, data)
 		if err != nil {
@@ -107,12 +100,12 @@ func (d document) read(first, last int) (File, error) {
 			if failures++; failures == min(last-first+1, 100) {
 				return File{}, damaged(err)
 			}
-			text = "(This page is damaged.)"
+			text.Content = "(This page is damaged.)"
 		}
-		if text == "" && !d.isBlank(number) {
-			text = fmt.Sprintf("(No text: this page is a picture. `screenshot` with `section` %d shows it.)", number)
+		if text.Content == "" && !d.isBlank(number) {
+			text.Content = fmt.Sprintf("(No text: this page is a picture. `screenshot` with `section` %d shows it.)", number)
 		}
-		if size += len(text); size > maxText {
+		if size += len(text.Content); size > maxText {
 			return File{}, fail.New(fail.TooLarge, "the PDF holds over %d MB of text", maxText>>20).WithFix(advice)
 		}
 		file.Pages = append(file.Pages, text)

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"image/png"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"testing"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/page/passage"
 )
 
 // onePage returns a PDF that draws content. PDFium rebuilds the cross-reference table that it lacks.
@@ -56,8 +58,8 @@ func TestPDFium(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		file, err := Read(t.Context(), report, cache)
-		if got := strings.Join(file.Pages, "\n\n") + "\n"; err != nil || got != strings.ReplaceAll(string(want), "\r", "") {
+		file, err := Read(t.Context(), report, cache, 1, math.MaxInt)
+		if got := passage.Join(file.Pages...).Content + "\n"; err != nil || got != strings.ReplaceAll(string(want), "\r", "") {
 			t.Errorf("got %v and\n%s\nwant\n%s", err, got, want)
 		}
 		marks := []Bookmark{{"The harbour", 1, 1}, {"港口", 2, 1}, {"Tables", 1, 2}, {"Without a grid", 2, 2}}
@@ -67,8 +69,8 @@ func TestPDFium(t *testing.T) {
 	})
 
 	t.Run("a range", func(t *testing.T) {
-		file, err := ReadPages(t.Context(), report, cache, 2, 9)
-		if err != nil || file.First != 2 || file.Count != 2 || len(file.Pages) != 1 || !strings.HasPrefix(file.Pages[0], "Tables") {
+		file, err := Read(t.Context(), report, cache, 2, 9)
+		if err != nil || file.First != 2 || file.Count != 2 || len(file.Pages) != 1 || !strings.HasPrefix(file.Pages[0].Content, "Tables") {
 			t.Errorf("pages 2 to 9 = %+v, %v", file, err)
 		}
 	})
@@ -92,8 +94,8 @@ func TestPDFium(t *testing.T) {
 			"(No text: this page is a picture. `screenshot` with `section` 1 shows it.)"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
-			if file, err := Read(t.Context(), onePage(tt.content), cache); err != nil || !slices.Equal(file.Pages, []string{tt.want}) {
-				t.Errorf("got %q, %v, want %q", file.Pages, err, tt.want)
+			if file, err := Read(t.Context(), onePage(tt.content), cache, 1, math.MaxInt); err != nil || len(file.Pages) != 1 || file.Pages[0].Content != tt.want {
+				t.Errorf("got %v, %v, want %q", file.Pages, err, tt.want)
 			}
 		})
 	}
@@ -120,7 +122,7 @@ func TestPDFium(t *testing.T) {
 	t.Run("a caller that gave up", func(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		cancel()
-		if _, err := Read(ctx, report, cache); !fail.Is(err, fail.Timeout) {
+		if _, err := Read(ctx, report, cache, 1, math.MaxInt); !fail.Is(err, fail.Timeout) {
 			t.Errorf("got %v, want timeout", err)
 		}
 	})

@@ -9,6 +9,7 @@ import (
 	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
 
+	"pacfetch/internal/page/passage"
 	"pacfetch/internal/page/pdf/layout"
 )
 
@@ -21,19 +22,19 @@ type textPage struct {
 	err   error
 }
 
-func (d document) text(number int) (string, error) {
+func (d document) text(number int) (passage.Text, error) {
 	loaded, err := d.reader.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: d.page(number)})
 	if err != nil {
-		return "", err
+		return passage.Text{}, err
 	}
 	p := &textPage{document: d, ref: loaded.TextPage}
 	defer func() { _, _ = d.reader.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: p.ref}) }() // only frees memory
 	if p.readChars(); len(p.chars) == 0 {
-		return "", p.err
+		return passage.Text{}, p.err
 	}
 	page := layout.Page{Words: p.words()}
 	if p.err != nil {
-		return "", p.err
+		return passage.Text{}, p.err
 	}
 	page.Rules = d.rules(number)
 	return page.Text(), nil

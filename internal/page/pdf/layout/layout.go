@@ -15,6 +15,9 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"pacfetch/internal/page/markdown"
+	"pacfetch/internal/page/passage"
 )
 
 // A page with more of these is a map or a chart, and keeps the order it was drawn in.
@@ -59,27 +62,18 @@ type Page struct {
 	Rules []Box  // horizontal and vertical lines
 }
 
-// Text returns the page's lines in reading order, and its tables in Markdown.
-func (p Page) Text() string {
+// Text returns the page's lines and tables in reading order.
+func (p Page) Text() passage.Text {
 	if len(p.Words) > maxWords || !runsLeftToRight(p.Words) {
-		return asDrawn(p.Words)
+		return write(nil, p.Words)
 	}
 	upright, aslant, rules := p.turned()
 	tables, rest := ruledTables(upright, rules)
 	spans := append(spansOf(rest), tables...)
 	if len(spans) > maxSpans {
-		return asDrawn(p.Words)
+		return write(nil, p.Words)
 	}
-	return strings.TrimSpace(write(arrange(spans, 0)) + "\n" + asDrawn(aslant))
-}
-
-func asDrawn(words []Word) string {
-	var b strings.Builder
-	for _, w := range words {
-		b.WriteString(w.Space)
-		b.WriteString(w.Text)
-	}
-	return strings.TrimSpace(b.String())
+	return write(arrange(spans, 0), aslant)
 }
 
 // runsLeftToRight reports whether the page is not mainly Arabic, Hebrew or set in vertical lines.
@@ -159,7 +153,7 @@ func arrange(spans []span, depth int) []span {
 }
 
 // downwards orders rows that have no columns. Spans that were drawn one after
-// another, each beside or just below the last, stay together as a passage.
+// another, each beside or just below the last, stay together as a run.
 func downwards(rows []row) []span {
 	type placed struct {
 		span
@@ -198,18 +192,18 @@ func downwards(rows []row) []span {
 		}
 		return true
 	}
-	var passages [][]placed
+	var runs [][]placed
 	for start, i := 0, 1; i <= len(drawn); i++ {
 		if i == len(drawn) || !follows(drawn[i-1], drawn[i]) {
-			passages, start = append(passages, drawn[start:i]), i
+			runs, start = append(runs, drawn[start:i]), i
 		}
 	}
-	slices.SortStableFunc(passages, func(a, b []placed) int {
+	slices.SortStableFunc(runs, func(a, b []placed) int {
 		return cmp.Or(a[0].row-b[0].row, cmp.Compare(a[0].Left, b[0].Left))
 	})
 	spans := make([]span, 0, len(drawn))
-	for _, passage := range passages {
-		for _, p := range passage {
+	for _, run := range runs {
+		for _, p := range run {
 			spans = append(spans, p.span)
 		}
 	}
@@ -223,23 +217,42 @@ func isFormulaStep(a, b span) bool {
 	return b.Left > max(a.Left+size/4, a.Right-3*size) && max(a.Top-b.Bottom, b.Top-a.Bottom) < size
 }
 
-func write(spans []span) string {
-	var b strings.Builder
-	for i, s := range spans {
-		if i > 0 {
-			switch last := spans[i-1]; {
-			case last.table || s.table:
-				b.WriteString("\n\n")
-			case last.broken && s.Left < last.Right && s.Top > last.Top, last.broken && s.first == last.last+1:
-			case last.broken:
-				b.WriteString("-\n")
-			case !last.level(s.Box) || s.Left < last.Left:
-				b.WriteByte('\n')
-			default:
-				b.WriteByte(' ')
-			}
-		}
-		b.WriteString(s.text)
+// write returns spans, and then the words that keep the order in which they were drawn.
+func write(spans []span, asDrawn []Word) passage.Text {
+	var parts []passage.Text
+	var lines strings.Builder
+	endLines := func() {
+		parts = append(parts, passage.One(passage.Block{}, strings.TrimSpace(lines.String())))
+		lines.Reset()
 	}
-	return b.String()
+	for i, s := range spans {
+		if s.table {
+			endLines()
+			parts = append(parts, markdown.Table(s.cells))
+		} else if i > 0 {
+			lines.WriteString(separator(spans[i-1], s))
+		}
+		lines.WriteString(s.text)
+	}
+	for i, w := range asDrawn {
+		if i == 0 {
+			w.Space = "\n"
+		}
+		lines.WriteString(w.Space + w.Text)
+	}
+	endLines()
+	return passage.Join(parts...)
+}
+
+// separator returns what stands between s and the span before it.
+func separator(last, s span) string {
+	switch {
+	case last.broken && s.Left < last.Right && s.Top > last.Top, last.broken && s.first == last.last+1:
+		return ""
+	case last.broken:
+		return "-\n"
+	case !last.level(s.Box) || s.Left < last.Left:
+		return "\n"
+	}
+	return " "
 }

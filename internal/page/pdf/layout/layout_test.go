@@ -158,7 +158,7 @@ func TestTextInAnyDrawingOrder(t *testing.T) {
 	for _, tt := range pages {
 		phrases, rules := draw(tt.sketch)
 		check := func(order string) {
-			if got := (Page{slices.Concat(phrases...), rules}).Text(); got != tt.want {
+			if got := (Page{slices.Concat(phrases...), rules}).Text().Content; got != tt.want {
 				t.Errorf("%s, drawn %s:\n%s\nwant\n%s", tt.name, order, got, tt.want)
 			}
 		}
@@ -187,7 +187,7 @@ func TestWordsAsDrawn(t *testing.T) {
 		{[]Word{word("שלום", "", 100, 0), word("עולם", " ", 0, 0)}, "שלום עולם"},
 		{[]Word{word("春", "", 50, 0), word("眠", "", 50, 12), word("处", "\n", 0, 0), word("闻", "", 0, 12)}, "春眠\n处闻"},
 	} {
-		if got := (Page{Words: tt.words}).Text(); got != tt.want {
+		if got := (Page{Words: tt.words}).Text().Content; got != tt.want {
 			t.Errorf("Text of %v = %q, want %q", tt.words, got, tt.want)
 		}
 	}
@@ -206,7 +206,7 @@ func TestNoWordIsLost(t *testing.T) {
 			x, y := at(40, 7)-4, at(24, 6)
 			page.Rules = append(page.Rules, Box{-4, y, 236, y}, Box{x, at(24, 2), x, 120})
 		}
-		got := page.Text()
+		got := page.Text().Content
 		for _, w := range page.Words {
 			if !strings.Contains(got, w.Text) {
 				t.Fatalf("%s is missing from\n%s\nof %+v", w.Text, got, page)

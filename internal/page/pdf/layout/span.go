@@ -24,6 +24,7 @@ type span struct {
 	pitch       float64 // the width of its letters; 0 if it has too few to tell, and -1 if they differ
 	broken      bool
 	table       bool
+	cells       [][]string // of a table, which has no text
 }
 
 // spansOf joins words that were drawn one after another.

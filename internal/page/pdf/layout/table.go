@@ -7,30 +7,8 @@ import (
 	"pacfetch/internal/page/dom"
 )
 
-// tableSpan returns cells as a Markdown table, without its empty rows and columns.
 func tableSpan(cells [][]string, box Box, size float64, order int) span {
-	used := make([]bool, len(cells[0]))
-	for _, r := range cells {
-		for i, text := range r {
-			used[i] = used[i] || text != ""
-		}
-	}
-	var lines []string
-	for _, r := range cells {
-		if filled(r) == 0 {
-			continue
-		}
-		line, rule := "|", "|"
-		for i, text := range r {
-			if used[i] {
-				line, rule = line+" "+strings.ReplaceAll(text, "|", `\|`)+" |", rule+" --- |"
-			}
-		}
-		if lines = append(lines, line); len(lines) == 1 {
-			lines = append(lines, rule)
-		}
-	}
-	return span{Box: box, text: strings.Join(lines, "\n"), size: size, first: order, last: order, table: true}
+	return span{Box: box, cells: cells, size: size, first: order, last: order, table: true}
 }
 
 func filled(cells []string) (n int) {

@@ -1,0 +1,43 @@
+package text
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// JSON returns v as one line of JSON that is safe to show on a terminal, with no more escapes than that takes.
+// v must be made of what JSON can hold, as every type of pacfetch's own is.
+func JSON[T any](v T) string {
+	var b strings.Builder
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(v); err != nil {
+		panic(err)
+	}
+	return EscapeControls(strings.TrimSuffix(b.String(), "\n"))
+}
+
+// EscapeControls writes the characters that Clean would drop from JSON strings
+// as escapes, so that the data stays the same.
+func EscapeControls(s string) string {
+	unsafe := func(r rune) bool { return r == 0x7f || r >= utf8.RuneSelf && isControl(r) }
+	var b strings.Builder
+	for {
+		i := strings.IndexFunc(s, unsafe)
+		if i < 0 {
+			return b.String() + s
+		}
+		r, size := utf8.DecodeRuneInString(s[i:])
+		b.WriteString(s[:i])
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&b, `\u%04x`, unit)
+		}
+		s = s[i+size:]
+	}
+}
+
+// Quote returns s as a JSON string.
+func Quote(s string) string { return JSON(s) }

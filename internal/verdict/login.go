@@ -1,0 +1,128 @@
+package verdict
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"pacfetch/internal/fail"
+	"pacfetch/internal/page/signs"
+	"pacfetch/internal/weburl"
+)
+
+func (a Answer) loginFailure() *fail.Error {
+	if !a.isLoginWall() || isSignIn(a.Asked) {
+		return nil
+	}
+	return a.describeWall()
+}
+
+func (a Answer) describeWall() *fail.Error {
+	var why string
+	switch {
+	case a.HadLogin:
+		why = fmt.Sprintf(", so the login of session %q has expired", a.Session)
+	case a.Session != "":
+		why = fmt.Sprintf(": the login of session %q has expired, or is not for this site", a.Session)
+	}
+	return fail.New(fail.Login, "a sign-in page at %s%.200s answered in place of %s%.200s%s",
+		a.URL.Host, weburl.Path(a.URL), a.Asked.Host, weburl.Path(a.Asked), why).WithFix(LoginFix(a.Asked, a.Session, a.Remote))
+}
+
+// LoginFix says how to sign in to u. session may be empty, and remote is as in Answer.
+func LoginFix(u *url.URL, session string, remote bool) string {
+	session = cmp.Or(session, "default")
+	if remote {
+		return fmt.Sprintf("sign in with browser_navigate in session %s, and then fetch with that session", session)
+	}
+	address := weburl.String(u)
+	if len(address) > 500 {
+		address = weburl.Origin(u) + "/"
+	}
+	// Shells act on these even inside quotes.
+	address = strings.NewReplacer("$", "%24", "`", "%60", "!", "%21", `\`, "%5C").Replace(address)
+	if strings.ContainsAny(address, "?&#;()*[]|^'{}") {
+		address = `"` + address + `"`
+	}
+	return fmt.Sprintf("have the user run `pacfetch login %s --session %s`, or sign in with browser_navigate, and then fetch with session %[2]s",
+		address, session)
+}
+
+func (a Answer) isLoginWall() bool {
+	switch {
+	case a.Form == signs.HandOverForm && a.Thin:
+		return true
+	case *a.Asked == *a.URL, samePage(a.Asked, a.URL):
+		return false
+	case isAuthRequest(a.URL), mentionsSignIn(a.URL) && a.Thin && leadsBack(a.URL, a.Asked):
+		return true
+	case isSignIn(a.URL) && (a.Bare || a.Form != signs.NoForm || leadsBack(a.URL, a.Asked)):
+		return true
+	}
+	// The flow that an authorisation request starts has pages of any name.
+	midFlow := a.URL.Host != a.Asked.Host && slices.ContainsFunc(a.Via, isAuthRequest)
+	return a.Thin && (a.Form != signs.NoForm || midFlow) || a.Form == signs.PasswordForm && (midFlow || leadsBack(a.URL, a.Asked))
+}
+
+// samePage reports whether two addresses differ only as a site's canonical one does from what people type.
+func samePage(a, b *url.URL) bool {
+	return strings.TrimPrefix(a.Hostname(), "www.") == strings.TrimPrefix(b.Hostname(), "www.") &&
+		strings.EqualFold(strings.TrimSuffix(a.Path, "/"), strings.TrimSuffix(b.Path, "/")) && isSignIn(a) == isSignIn(b)
+}
+
+// isAuthRequest reports whether u starts a sign-in by OAuth, OpenID Connect, SAML or WS-Federation.
+func isAuthRequest(u *url.URL) bool {
+	q := u.Query()
+	return q.Has("SAMLRequest") || q.Get("wa") == "wsignin1.0" ||
+		q.Has("client_id") && (q.Has("response_type") || q.Has("redirect_uri") || strings.HasPrefix(lastName(u), "auth"))
+}
+
+// isSignIn reports whether u has the address of a sign-in page. An article may have it too.
+func isSignIn(u *url.URL) bool {
+	names := []string{"login", "signin", "logon", "wplogin", "userlogin", "servicelogin"}
+	name := lastName(u)
+	if name == "" { // these two are too common as the name of a page
+		names = append(names, "sso", "passport")
+		name, _, _ = strings.Cut(u.Hostname(), ".")
+	}
+	return isAuthRequest(u) || slices.Contains(names, name)
+}
+
+// Redirect judges a redirect to a.URL that was not followed, and so has only its address to go by.
+// It returns a failure if that is a sign-in page's, and otherwise nil.
+func Redirect(a Answer) *fail.Error {
+	if isSignIn(a.Asked) || !isSignIn(a.URL) && !(mentionsSignIn(a.URL) && leadsBack(a.URL, a.Asked)) {
+		return nil
+	}
+	return a.describeWall()
+}
+
+// mentionsSignIn reports whether whoever asked for u could expect a sign-in form there.
+func mentionsSignIn(u *url.URL) bool {
+	address := withoutSeparators(u.Hostname() + u.RequestURI())
+	return slices.ContainsFunc([]string{"login", "logon", "signin", "signup", "register", "auth", "sso", "account", "session", "passport", "password"},
+		func(word string) bool { return strings.Contains(address, word) })
+}
+
+// lastName returns the last part of u's path, without its extension or parameters.
+func lastName(u *url.URL) string {
+	name, _, _ := strings.Cut(path.Base("/"+u.Path), ";")
+	return withoutSeparators(strings.Trim(strings.TrimSuffix(name, path.Ext(name)), "/"))
+}
+
+func withoutSeparators(s string) string {
+	return strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(s, "-", ""), "_", ""))
+}
+
+// leadsBack reports whether u's query names asked as the page to return to.
+func leadsBack(u, asked *url.URL) bool {
+	for _, values := range u.Query() {
+		if back, err := asked.Parse(values[0]); err == nil && strings.Contains(values[0], "/") && back.Host == asked.Host && back.Path == asked.Path {
+			return true
+		}
+	}
+	return false
+}
