@@ -7,6 +7,7 @@ import (
 	"iter"
 	"math"
 	"math/bits"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -35,10 +36,8 @@ func Attr(n *html.Node, key string) string {
 // HasClass reports whether n has one of the classes.
 func HasClass(n *html.Node, classes ...string) bool {
 	for c := range strings.FieldsSeq(Attr(n, "class")) {
-		for _, want := range classes {
-			if c == want {
-				return true
-			}
+		if slices.Contains(classes, c) {
+			return true
 		}
 	}
 	return false
@@ -179,7 +178,7 @@ func IsIdeograph(r rune) bool {
 func Size(s string) int {
 	size := 0
 	for i := 0; i < len(s); {
-		if i+8 <= len(s) {
+		if i+8 <= len(s) { // ASCII is counted eight bytes at a time
 			if eight := binary.LittleEndian.Uint64([]byte(s[i : i+8])); eight&highBits == 0 {
 				size += bits.OnesCount64(inRange(eight|0x20*eachByte, 'a', 'z') | inRange(eight, '0', '9'))
 				i += 8
@@ -242,7 +241,7 @@ func ContainsAny(s string, subs ...string) bool {
 // attributes may describe it, but is not among that parent's children.
 func Clone(n *html.Node) *html.Node {
 	c := &html.Node{Type: n.Type, DataAtom: n.DataAtom, Data: n.Data, Namespace: n.Namespace, Attr: n.Attr}
-	for child := n.FirstChild; child != nil; child = child.NextSibling {
+	for child := range n.ChildNodes() {
 		cc := Clone(child)
 		cc.Parent = nil
 		c.AppendChild(cc)
@@ -255,7 +254,10 @@ func Clone(n *html.Node) *html.Node {
 func NewElement(kind atom.Atom, text string) *html.Node {
 	n := &html.Node{Type: html.ElementNode, DataAtom: kind, Data: kind.String()}
 	if text != "" {
-		n.AppendChild(&html.Node{Type: html.TextNode, Data: text})
+		n.AppendChild(NewText(text))
 	}
 	return n
 }
+
+// NewText returns a text node.
+func NewText(text string) *html.Node { return &html.Node{Type: html.TextNode, Data: text} }

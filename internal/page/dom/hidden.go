@@ -20,7 +20,11 @@ type Stripper struct {
 
 // NewStripper returns a Stripper for the document root.
 func NewStripper(root *html.Node) *Stripper {
-	s := &Stripper{hiddenBy: map[string]bool{}, display: property{name: "display"}, decoration: property{name: "text-decoration"}}
+	s := &Stripper{
+		hiddenBy:   map[string]bool{},
+		display:    property{name: "display"},
+		decoration: property{name: "text-decoration"},
+	}
 	for n := range Elements(root) {
 		switch {
 		case n.DataAtom == atom.Script:
@@ -50,7 +54,9 @@ func (s *Stripper) Strip(root *html.Node) {
 		visible -= TreeSize(n)
 	}
 	for _, n := range hidden {
-		if size := TreeSize(n); (s.scripted && size > 1000 || size > 4000) && size > 2*visible && countBlocks(n) >= 5 {
+		size := TreeSize(n)
+		isLong := s.scripted && size > 1000 || size > 4000
+		if isLong && size > 2*visible && countBlocks(n) >= 5 {
 			s.Strip(n)
 		} else {
 			Remove(n)
@@ -70,7 +76,7 @@ func (s *Stripper) sweep(root *html.Node) (hidden, noscripts []*html.Node) {
 		next := Skip(n, root)
 		switch {
 		case n.Type == html.TextNode:
-		case n.Type != html.ElementNode || isMachinery(n):
+		case n.Type != html.ElementNode || isNeverText(n):
 			Remove(n)
 		case n.DataAtom == atom.Noscript:
 			if c := n.FirstChild; c != nil { // its source is kept aside, so as not to count as text
@@ -79,7 +85,7 @@ func (s *Stripper) sweep(root *html.Node) (hidden, noscripts []*html.Node) {
 			}
 			noscripts = append(noscripts, n)
 		case s.Hides(n):
-			removeMachinery(n)
+			removeNeverText(n)
 			hidden = append(hidden, n)
 		default:
 			if n.DataAtom == atom.Pre {
@@ -93,9 +99,9 @@ func (s *Stripper) sweep(root *html.Node) (hidden, noscripts []*html.Node) {
 	return hidden, noscripts
 }
 
-func removeMachinery(root *html.Node) {
+func removeNeverText(root *html.Node) {
 	for n := root.FirstChild; n != nil; {
-		if n.DataAtom == atom.Noscript || isMachinery(n) {
+		if n.DataAtom == atom.Noscript || isNeverText(n) {
 			next := Skip(n, root)
 			Remove(n)
 			n = next
@@ -119,7 +125,7 @@ func countBlocks(root *html.Node) int {
 // visible text. Some forums serve whole threads this way.
 func (s *Stripper) unwrapNoscript(n *html.Node, visible int) bool {
 	source := Attr(n, "source")
-	if len(source) < max(2*visible, 300) || tangled([]byte(source)) {
+	if len(source) < max(2*visible, 300) || isQuadratic([]byte(source)) {
 		return false
 	}
 	div := NewElement(atom.Div, "")
@@ -130,7 +136,7 @@ func (s *Stripper) unwrapNoscript(n *html.Node, visible int) bool {
 	for _, c := range nodes {
 		div.AppendChild(c)
 	}
-	removeMachinery(div)
+	removeNeverText(div)
 	s.Strip(div)
 	if TreeSize(div) < max(2*visible, 200) {
 		return false
@@ -140,7 +146,8 @@ func (s *Stripper) unwrapNoscript(n *html.Node, visible int) bool {
 	return true
 }
 
-func isMachinery(n *html.Node) bool {
+// isNeverText reports whether n is a script, metadata, media or a form field, and so has nothing to read.
+func isNeverText(n *html.Node) bool {
 	switch n.DataAtom {
 	case atom.Script:
 		return !strings.HasPrefix(Attr(n, "type"), "math/tex")
@@ -175,12 +182,11 @@ func (s *Stripper) Hides(n *html.Node) bool {
 			// React streams finished parts of a page in hidden elements with such ids.
 			hidden = a.Val != "until-found" && !strings.HasPrefix(Attr(n, "id"), "S:")
 		case "aria-hidden":
-			// A card hides its visible summary from screen readers as a second link.
-			hidden = a.Val == "true" && (n.DataAtom != atom.A || Attr(n, "tabindex") != "-1" || TreeSize(n) < 60) && !isLabelled(n) && !isOnlyCopy(n)
+			hidden = a.Val == "true" && !isCardSummary(n) && !isLabelled(n) && !isOnlyCopy(n)
 		case "style":
 			hidden = hides(a.Val) && Attr(n, "data-w-id") == "" // Webflow fades such elements in
 		case "class":
-			hidden = s.hidesClass(a.Val) && !speaksForTwin(n)
+			hidden = s.hidesClass(a.Val) && !isSpokenFigure(n)
 		case "id":
 			hidden = len(s.hiddenBy) > 0 && s.hiddenBy["#"+a.Val]
 		}
@@ -197,8 +203,15 @@ func (s *Stripper) Hides(n *html.Node) bool {
 func isOnlyFolded(n *html.Node) bool {
 	role := Attr(n, "role")
 	return role == "tabpanel" || role == "region" && Attr(n, "aria-labelledby") != "" ||
-		ContainsAny(strings.ToLower(Attr(n, "class")), "accordion", "faq", "tab-pane", "tab-content", "toggle-content", "spoiler", "rich_media_content") ||
+		ContainsAny(strings.ToLower(Attr(n, "class")),
+			"accordion", "faq", "tab-pane", "tab-content", "toggle-content", "spoiler", "rich_media_content") ||
 		n.FirstChild != nil && n.FirstChild.DataAtom == atom.Math
+}
+
+// isCardSummary reports whether n is the visible summary of a card, which is hidden
+// from screen readers because it is a second link to the same page.
+func isCardSummary(n *html.Node) bool {
+	return n.DataAtom == atom.A && Attr(n, "tabindex") == "-1" && TreeSize(n) >= 60
 }
 
 // isOnlyCopy reports whether n is a formula as KaTeX draws it, with no MathML beside it for screen readers.
@@ -210,17 +223,20 @@ func isOnlyCopy(n *html.Node) bool {
 // label gives to screen readers.
 func isLabelled(n *html.Node) bool {
 	label := Attr(n.Parent, "aria-label")
-	if !strings.ContainsAny(label, "0123456789") {
+	if !hasDigit(label) {
 		return false
 	}
 	text := Text(n)
-	return strings.ContainsAny(text, "0123456789") && strings.Contains(label, text)
+	return hasDigit(text) && strings.Contains(label, text)
 }
 
-// speaksForTwin reports whether n gives screen readers a figure, such as a price,
+func hasDigit(s string) bool { return strings.ContainsAny(s, "0123456789") }
+
+// isSpokenFigure reports whether n gives screen readers a figure, such as a price,
 // that its neighbour shows only to the eye. One of the two must stay.
-func speaksForTwin(n *html.Node) bool {
-	if t := n.FirstChild; t == nil || t != n.LastChild || t.Type != html.TextNode || len(t.Data) > 60 || !strings.ContainsAny(t.Data, "0123456789") {
+func isSpokenFigure(n *html.Node) bool {
+	t := n.FirstChild
+	if t == nil || t != n.LastChild || t.Type != html.TextNode || len(t.Data) > 60 || !hasDigit(t.Data) {
 		return false
 	}
 	before, after := n.PrevSibling, n.NextSibling
@@ -231,7 +247,7 @@ func speaksForTwin(n *html.Node) bool {
 		after = after.NextSibling
 	}
 	isTwin := func(twin *html.Node) bool {
-		return twin != nil && Attr(twin, "aria-hidden") == "true" && strings.ContainsAny(Text(twin), "0123456789")
+		return twin != nil && Attr(twin, "aria-hidden") == "true" && hasDigit(Text(twin))
 	}
 	return isTwin(before) || isTwin(after)
 }
@@ -247,7 +263,8 @@ func (s *Stripper) hidesClass(classes string) bool {
 			return false
 		default:
 			// Utility classes show at some widths what they hide at others.
-			if strings.HasPrefix(c, "d-") || strings.Contains(c, ":") && ContainsAny(c, ":block", ":flex", ":grid", ":inline", ":table") {
+			if strings.HasPrefix(c, "d-") ||
+				strings.Contains(c, ":") && ContainsAny(c, ":block", ":flex", ":grid", ":inline", ":table") {
 				return false
 			}
 			hidden = hidden || len(s.hiddenBy) > 0 && s.hiddenBy["."+c]
@@ -259,11 +276,9 @@ func (s *Stripper) hidesClass(classes string) bool {
 // hides reports whether CSS declarations put an element out of sight.
 func hides(declarations string) bool {
 	for d := range strings.SplitSeq(declarations, ";") {
-		name, value, _ := strings.Cut(d, ":")
-		value, _, _ = strings.Cut(value, "!")
-		value = strings.TrimSpace(value)
+		name, value := cutDeclaration(d)
 		var hidden bool
-		switch strings.ToLower(strings.TrimSpace(name)) {
+		switch strings.ToLower(name) {
 		case "display":
 			hidden = strings.EqualFold(value, "none")
 		case "visibility":
@@ -308,7 +323,8 @@ func (s *Stripper) readSheet(css string) {
 		prelude := css[:i]
 		depth = max(depth-strings.Count(prelude, "}"), 0)
 		prelude = strings.TrimSpace(prelude[strings.LastIndexAny(prelude, "};/")+1:])
-		if css = css[i+1:]; strings.HasPrefix(prelude, "@") {
+		css = css[i+1:]
+		if strings.HasPrefix(prelude, "@") {
 			depth++
 			continue
 		}
@@ -318,16 +334,17 @@ func (s *Stripper) readSheet(css string) {
 	}
 }
 
+// readRule notes what one rule hides, displays or strikes out. Always is false within an at-rule.
 func (s *Stripper) readRule(selectors, block string, always bool) {
 	if always && strings.Contains(block, "text-decoration") {
-		s.decoration.unread = append(s.decoration.unread, selectors, block)
+		s.decoration.unread = append(s.decoration.unread, rule{selectors, block})
 		s.strikes = s.strikes || strings.Contains(block, "line-through")
 	}
 	if !ContainsAny(block, "display", "visibility", "-999") {
 		return
 	}
 	if always {
-		s.display.unread = append(s.display.unread, selectors, block)
+		s.display.unread = append(s.display.unread, rule{selectors, block})
 	}
 	hidden := hides(block)
 	for sel := range strings.SplitSeq(selectors, ",") {

@@ -30,7 +30,7 @@ func Parse(ctx context.Context, src []byte) (*html.Node, error) {
 	if err := checkTags(src); err != nil {
 		return nil, err
 	}
-	if !tangled(src) {
+	if !isQuadratic(src) {
 		if root, err := html.Parse(&reader{ctx, src}); err == nil {
 			return root, nil
 		}
@@ -88,11 +88,11 @@ func Matches(ctx context.Context, pattern *regexp.Regexp, s string) bool {
 	return pattern.MatchReader(bufio.NewReader(&reader{ctx, []byte(s)}))
 }
 
-// tangled estimates, without tokenizing, whether src has one of the faults that
+// isQuadratic estimates, without tokenizing, whether src has one of the faults that
 // cost the parser quadratic work: formatting elements left open, which it copies
 // into every later block; stray end tags, at each of which it copies the text so
 // far; and repeated <html> and <body> tags, at each of which it copies their attributes.
-func tangled(src []byte) bool {
+func isQuadratic(src []byte) bool {
 	open := make(map[atom.Atom]int, 64)
 	formatting, copies, strays, roots := 0, 0, 0, 0
 	for budget := 100_000 + len(src)/8; copies < budget && strays < 2000 && roots <= maxRoots; {
@@ -110,7 +110,8 @@ func tangled(src []byte) bool {
 			}
 			step = -1
 		}
-		if open[kind] += step; !end && (kind == atom.Html || kind == atom.Body) {
+		open[kind] += step
+		if !end && (kind == atom.Html || kind == atom.Body) {
 			roots++
 		}
 		if isFormatting(kind) {
@@ -187,11 +188,12 @@ func (r *repairer) start(name string, raw []byte, selfClosing bool) {
 	}
 	switch kind {
 	case atom.Html, atom.Body:
-		if r.roots++; r.roots > maxRoots {
+		r.roots++
+		if r.roots > maxRoots {
 			return
 		}
 	case atom.P, atom.Li, atom.Dt, atom.Dd, atom.Td, atom.Th, atom.Tr, atom.Option:
-		r.endImplied(name)
+		r.end(name, "ul", "ol", "dl", "table") // its end tag may be left out
 	}
 	if isFormatting(kind) {
 		r.end(name) // nesting one in itself changes nothing that is read
@@ -211,28 +213,20 @@ func (r *repairer) start(name string, raw []byte, selfClosing bool) {
 	}
 }
 
-// endImplied closes an open element called name in the innermost list or table.
-func (r *repairer) endImplied(name string) {
-	for i, open := range slices.Backward(r.open) {
-		switch open {
-		case name:
-			r.closeTo(i)
-			return
-		case "ul", "ol", "dl", "table":
-			return
-		}
-	}
-}
-
-func (r *repairer) end(name string) {
+// end closes the innermost open element called name, unless one of the barriers is open within it.
+func (r *repairer) end(name string, barriers ...string) {
 	for i, open := range slices.Backward(r.open) {
 		if open == name {
 			r.closeTo(i)
 			return
 		}
+		if slices.Contains(barriers, open) {
+			return
+		}
 	}
 }
 
+// closeTo writes end tags until only depth elements are open.
 func (r *repairer) closeTo(depth int) {
 	for _, name := range slices.Backward(r.open[depth:]) {
 		r.out = append(append(append(r.out, "</"...), name...), '>')
@@ -258,7 +252,8 @@ func ParseXML(ctx context.Context, src []byte) (*html.Node, error) {
 		case ctx.Err() != nil:
 			return nil, Interrupted(ctx)
 		case err != nil:
-			return nil, fail.New(fail.Unsupported, "the document cannot be parsed: %w", err).WithFix("fetch it without a selector")
+			return nil, fail.New(fail.Unsupported, "the document cannot be parsed: %w", err).
+				WithFix("fetch it without a selector")
 		}
 		switch t := token.(type) {
 		case xml.StartElement:
@@ -271,8 +266,9 @@ func ParseXML(ctx context.Context, src []byte) (*html.Node, error) {
 		case xml.EndElement:
 			parent, depth = parent.Parent, depth-1
 		case xml.CharData:
-			parent.AppendChild(&html.Node{Type: html.TextNode, Data: string(t)})
+			parent.AppendChild(NewText(string(t)))
 		}
 	}
-	return nil, fail.New(fail.Unsupported, "the XML is nested over %d deep", maxDepth).WithFix("fetch it without a selector")
+	return nil, fail.New(fail.Unsupported, "the XML is nested over %d deep", maxDepth).
+		WithFix("fetch it without a selector")
 }

@@ -39,9 +39,13 @@ func Unmask(root *html.Node) {
 		for i, a := range n.Attr {
 			switch {
 			case a.Key == "data-cfemail" && unmasked(a.Val) != "":
-				*n = html.Node{Parent: n.Parent, PrevSibling: n.PrevSibling, NextSibling: n.NextSibling, Type: html.TextNode, Data: unmasked(a.Val)}
+				*n = html.Node{
+					Parent: n.Parent, PrevSibling: n.PrevSibling, NextSibling: n.NextSibling,
+					Type: html.TextNode, Data: unmasked(a.Val),
+				}
 			case a.Key == "href" && n.DataAtom == atom.A:
-				if path, masked, _ := strings.Cut(a.Val, "#"); strings.HasSuffix(path, "/email-protection") && unmasked(masked) != "" {
+				path, masked, _ := strings.Cut(a.Val, "#")
+				if strings.HasSuffix(path, "/email-protection") && unmasked(masked) != "" {
 					n.Attr[i].Val = "mailto:" + unmasked(masked)
 				}
 			}

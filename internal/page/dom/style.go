@@ -1,7 +1,6 @@
 package dom
 
 import (
-	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -15,10 +14,14 @@ const maxRules = 16
 // It knows selectors made of tags, classes and ids, and the later rule wins.
 type property struct {
 	name   string
-	unread []string            // selectors and their declarations, in turn
-	rules  map[string][]setter // by the last name in their selector
+	unread []rule
+	rules  map[string][]setter // by the last name in their selector; nil until index has run
 }
 
+// A rule is the text of one rule in a style sheet.
+type rule struct{ selectors, declarations string }
+
+// A setter is one selector of a rule, with the value that the rule gives the property.
 type setter struct {
 	compounds []string // such as "span.line", outermost first
 	value     string
@@ -31,20 +34,26 @@ func declared(declarations, name string) (value string) {
 		return ""
 	}
 	for d := range strings.SplitSeq(declarations, ";") {
-		if key, v, _ := strings.Cut(d, ":"); strings.TrimSuffix(strings.TrimSpace(key), "-line") == name {
-			v, _, _ = strings.Cut(v, "!")
-			value = strings.TrimSpace(v)
+		if key, v := cutDeclaration(d); strings.TrimSuffix(key, "-line") == name {
+			value = v
 		}
 	}
 	return value
 }
 
+// cutDeclaration splits "name: value !important" into its name and its value.
+func cutDeclaration(declaration string) (name, value string) {
+	name, value, _ = strings.Cut(declaration, ":")
+	value, _, _ = strings.Cut(value, "!")
+	return strings.TrimSpace(name), strings.TrimSpace(value)
+}
+
 // index reads the rules, which most pages never need.
 func (p *property) index() {
 	p.rules = map[string][]setter{}
-	for i := 0; i < len(p.unread); i += 2 {
-		value := declared(p.unread[i+1], p.name)
-		for selector := range strings.SplitSeq(p.unread[i], ",") {
+	for i, r := range p.unread {
+		value := declared(r.declarations, p.name)
+		for selector := range strings.SplitSeq(r.selectors, ",") {
 			if value == "" || len(selector) > 200 || strings.ContainsAny(selector, `:[*+~\`) {
 				continue
 			}
@@ -74,7 +83,8 @@ func (p *property) of(n *html.Node) string {
 			}
 		}
 	}
-	if try(n.Data); len(n.Attr) > 0 {
+	try(n.Data)
+	if len(n.Attr) > 0 {
 		try("#" + Attr(n, "id"))
 		for class := range strings.FieldsSeq(Attr(n, "class")) {
 			try("." + class)
@@ -83,6 +93,7 @@ func (p *property) of(n *html.Node) string {
 	return best.value
 }
 
+// selects reports whether n matches r's selector. It takes a child combinator for a descendant one.
 func (r setter) selects(n *html.Node) bool {
 	const reach = 16 // ancestors
 	i := len(r.compounds) - 1
@@ -90,7 +101,8 @@ func (r setter) selects(n *html.Node) bool {
 		return false
 	}
 	for steps := 0; i > 0 && n.Parent != nil && steps < reach; steps++ {
-		if n = n.Parent; is(n, r.compounds[i-1]) {
+		n = n.Parent
+		if is(n, r.compounds[i-1]) {
 			i--
 		}
 	}
@@ -119,8 +131,11 @@ func (s *Stripper) Restyle(listing *html.Node) {
 			n = Skip(n, listing)
 			continue
 		}
-		if n.DataAtom == atom.Span && slices.Contains([]string{"block", "flex", "grid", "table-row", "list-item"}, s.display.of(n)) {
-			n.DataAtom, n.Data = atom.Div, "div"
+		if n.DataAtom == atom.Span {
+			switch s.display.of(n) {
+			case "block", "flex", "grid", "table-row", "list-item":
+				n.DataAtom, n.Data = atom.Div, "div"
+			}
 		}
 		n = Next(n, listing)
 	}
@@ -136,7 +151,7 @@ func (s *Stripper) markStruck(n *html.Node) {
 	switch n.DataAtom {
 	case atom.Table, atom.Tbody, atom.Thead, atom.Ul, atom.Ol, atom.Dl, atom.S, atom.Del, atom.Pre:
 	case atom.Tr:
-		for cell := n.FirstChild; cell != nil; cell = cell.NextSibling {
+		for cell := range n.ChildNodes() {
 			strike(cell)
 		}
 	default:

@@ -2,12 +2,13 @@ package dom
 
 import (
 	"net/url"
+	"slices"
 	"strings"
-
-	"pacfetch/internal/weburl"
 
 	"golang.org/x/net/html"
 	"golang.org/x/text/encoding"
+
+	"pacfetch/internal/weburl"
 )
 
 // maxURL is the longest address worth a reader's tokens.
@@ -17,15 +18,16 @@ const maxURL = 4096
 // nobody could follow: a script, a data URI, or a malformed or huge reference.
 // If base is nil, a relative reference stays relative.
 func Resolve(base *url.URL, ref string) string {
-	if ref = strings.TrimSpace(ref); ref == "" || len(ref) > maxURL {
+	ref = strings.TrimSpace(ref)
+	if ref == "" || len(ref) > maxURL {
 		return ""
 	}
 	link := weburl.Link(base, ref)
 	if link == "" && base == nil {
 		link = weburl.EscapeQuery(ref)
 	}
-	switch scheme, _, _ := strings.Cut(link, ":"); {
-	case len(link) > maxURL, scheme == "javascript", scheme == "vbscript", scheme == "data", scheme == "blob", scheme == "about":
+	scheme, _, _ := strings.Cut(link, ":")
+	if len(link) > maxURL || slices.Contains([]string{"javascript", "vbscript", "data", "blob", "about"}, scheme) {
 		return ""
 	}
 	return strings.ReplaceAll(link, " ", "%20")
