@@ -31,7 +31,7 @@ func Index(root *html.Node) *Document {
 
 func (d *Document) add(n *html.Node, parent int32) {
 	previous := int32(-1)
-	for c := n.FirstChild; c != nil; c = c.NextSibling {
+	for c := range n.ChildNodes() {
 		if c.Type == html.ElementNode {
 			d.elements = append(d.elements, element{c, parent, previous})
 			previous = int32(len(d.elements) - 1)

@@ -50,6 +50,7 @@ func Parse(selector string) (Selector, error) {
 // A parser splits a selector that is known to be valid.
 type parser struct{ rest string }
 
+// next returns the next byte. The end of the selector reads as ')', which ends a list.
 func (p *parser) next() byte {
 	if p.rest == "" {
 		return ')'
@@ -66,7 +67,11 @@ func (p *parser) take(n int) string {
 
 // skipSpace passes over white space and comments.
 func (p *parser) skipSpace() {
-	for p.rest = strings.TrimLeft(p.rest, space); strings.HasPrefix(p.rest, "/*"); p.rest = strings.TrimLeft(p.rest, space) {
+	for {
+		p.rest = strings.TrimLeft(p.rest, space)
+		if !strings.HasPrefix(p.rest, "/*") {
+			return
+		}
 		_, p.rest, _ = strings.Cut(p.rest[2:], "*/")
 	}
 }
@@ -99,11 +104,12 @@ func (p *parser) list(depth int) (Selector, error) {
 	}
 }
 
+// tests takes one compound selector. Those of its tests that get no name are left to cascadia.
 func (p *parser) tests(depth int) (tests []test, err error) {
 	for !strings.ContainsAny(string(p.next()), space+"/,>+~)") {
 		var t test
 		start := p.rest
-		switch c := p.next(); c {
+		switch p.next() {
 		case '*':
 			p.rest = strings.TrimPrefix(p.rest[1:], "|*")
 			continue
@@ -185,7 +191,8 @@ func (p *parser) pattern() (*regexp.Regexp, error) {
 		if c := p.rest[n]; c == '(' || c == '[' {
 			open++
 		} else if c == ')' || c == ']' {
-			if open--; open < 0 {
+			open--
+			if open < 0 {
 				break
 			}
 		}
@@ -199,7 +206,8 @@ func (p *parser) attribute() (t test, err error) {
 	p.take(1)
 	p.skipSpace()
 	t.attr = p.name()
-	if p.skipSpace(); !strings.HasPrefix(p.rest, "#=") {
+	p.skipSpace()
+	if !strings.HasPrefix(p.rest, "#=") {
 		p.through(']')
 		return test{}, nil
 	}
@@ -210,7 +218,8 @@ func (p *parser) attribute() (t test, err error) {
 
 func (p *parser) pseudoClass(depth int) (t test, err error) {
 	p.take(1)
-	if t.name = p.name(); p.next() != '(' {
+	t.name = p.name()
+	if p.next() != '(' {
 		return test{}, nil
 	}
 	p.take(1)
