@@ -30,20 +30,17 @@ type span struct {
 	next          ref // the first value that is not within this one
 }
 
-// count returns at least the number of values in text.
-func count(text string) int {
-	return 1 + strings.Count(text, ",") + strings.Count(text, "[") + strings.Count(text, "{")
-}
-
 // Read finds the values in text. Its error is of kind Unsupported if text is not JSON.
 func Read(text string) (*Data, error) {
 	if !json.Valid([]byte(text)) {
-		return nil, fail.New(fail.Unsupported, "the body is not JSON: %w", json.Unmarshal([]byte(text), new(json.RawMessage))).
-			WithFix("fetch it without a selector")
+		reason := json.Unmarshal([]byte(text), new(json.RawMessage))
+		return nil, fail.New(fail.Unsupported, "the body is not JSON: %w", reason).WithFix("fetch it without a selector")
 	}
-	n := count(text)
+	// There are at most n values.
+	n := 1 + strings.Count(text, ",") + strings.Count(text, "[") + strings.Count(text, "{")
 	if n > maxValues || len(text) >= 1<<31 {
-		return nil, fail.New(fail.TooLarge, "the JSON has over %d million values", maxValues/1_000_000).WithFix("use find, or the raw format")
+		return nil, fail.New(fail.TooLarge, "the JSON has over %d million values", maxValues/1_000_000).
+			WithFix("use find, or the raw format")
 	}
 	d := &Data{text: text, values: make([]span, 0, n)}
 	d.scan(d.skip(0), span{})
@@ -96,9 +93,27 @@ func (d *Data) stringEnd(at int32) int32 {
 
 func (d *Data) source(v ref) string { return d.text[d.values[v].start:d.values[v].end] }
 
-func (d *Data) isArray(v ref) bool { return d.text[d.values[v].start] == '[' }
+// typeOf names the type of the JSON value in source, and returns "" if source is empty.
+func typeOf(source string) string {
+	if source == "" {
+		return ""
+	}
+	switch source[0] {
+	case '{':
+		return "object"
+	case '[':
+		return "array"
+	case '"':
+		return "string"
+	case 't', 'f':
+		return "boolean"
+	case 'n':
+		return "null"
+	}
+	return "number"
+}
 
-func (d *Data) isObject(v ref) bool { return d.text[d.values[v].start] == '{' }
+func (d *Data) typeOf(v ref) string { return typeOf(d.source(v)) }
 
 // name returns the name of an object's member.
 func (d *Data) name(v ref) string { return unquote(d.text[d.values[v].name:d.values[v].nameEnd]) }

@@ -17,11 +17,9 @@ type value struct {
 	at   ref // of an array or an object
 }
 
-func (v value) isString() bool { return strings.HasPrefix(v.text, `"`) }
+func (v value) is(typeName string) bool { return typeOf(v.text) == typeName }
 
-func (v value) isNumber() bool { return v.text != "" && (v.text[0] == '-' || v.text[0]-'0' < 10) }
-
-func (v value) isContainer() bool { return v.text != "" && (v.text[0] == '[' || v.text[0] == '{') }
+func (v value) isContainer() bool { return v.is("array") || v.is("object") }
 
 func (s *search) valueAt(v ref) value {
 	found := value{s.source(v), v}
@@ -53,7 +51,7 @@ func (s *search) holds(e *expr, current ref) bool {
 	case "!=":
 		return !s.equal(a, b)
 	case "match", "search":
-		return a.isString() && b.isString() && s.matches(unquote(a.text), unquote(b.text), e.op == "match")
+		return a.is("string") && b.is("string") && s.matches(unquote(a.text), unquote(b.text), e.op == "match")
 	case ">", ">=":
 		a, b = b, a
 	}
@@ -63,6 +61,7 @@ func (s *search) holds(e *expr, current ref) bool {
 	return strings.HasSuffix(e.op, "=") && s.equal(a, b)
 }
 
+// evaluate returns the value of e, which is Nothing for a query that does not select exactly one.
 func (s *search) evaluate(e *expr, current ref) value {
 	number := func(n int) value { return value{text: strconv.Itoa(n)} }
 	switch e.op {
@@ -72,7 +71,7 @@ func (s *search) evaluate(e *expr, current ref) value {
 		return s.evaluate(e.args[0], current)
 	case "length":
 		switch v := s.evaluate(e.args[0], current); {
-		case v.isString():
+		case v.is("string"):
 			return number(utf8.RuneCountInString(unquote(v.text)))
 		case v.isContainer():
 			return number(len(s.list(v.at)))
@@ -87,6 +86,7 @@ func (s *search) evaluate(e *expr, current ref) value {
 	return value{text: e.literal}
 }
 
+// list returns the children of v, and counts a step for each.
 func (s *search) list(v ref) []ref {
 	children := slices.Collect(s.children(v))
 	s.spend(len(children))
@@ -96,9 +96,9 @@ func (s *search) list(v ref) []ref {
 // compare orders two numbers or two strings.
 func compare(a, b value) (order int, ok bool) {
 	switch {
-	case a.isString() && b.isString():
+	case a.is("string") && b.is("string"):
 		return strings.Compare(unquote(a.text), unquote(b.text)), true
-	case !a.isNumber() || !b.isNumber():
+	case !a.is("number") || !b.is("number"):
 		return 0, false
 	}
 	// Ids of 64 bits differ in digits that a float does not keep.
@@ -122,7 +122,7 @@ func (s *search) equal(a, b value) bool {
 	as, bs := s.list(a.at), s.list(b.at)
 	return slices.EqualFunc(as, bs, func(x, y ref) bool {
 		ok := true
-		if s.isObject(a.at) {
+		if a.is("object") {
 			y, ok = s.member(b.at, s.name(x))
 		}
 		return ok && s.spend(1) && s.equal(s.valueAt(x), s.valueAt(y))

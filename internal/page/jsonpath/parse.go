@@ -60,10 +60,12 @@ func (p *Path) isSingular() bool {
 
 // isValue reports whether e can be compared.
 func (e *expr) isValue() bool {
-	return e.literal != "" || e.path != nil && e.path.isSingular() || e.op == "length" || e.op == "count" || e.op == "value"
+	return e.literal != "" || e.path != nil && e.path.isSingular() ||
+		e.op == "length" || e.op == "count" || e.op == "value"
 }
 
-// A parser notes its first error, and then finds the end of the query everywhere.
+// A parser keeps its first error. It then drops the rest of the query, so that
+// every loop ends and only Parse has to check.
 type parser struct {
 	query, rest string
 	err         error
@@ -103,7 +105,8 @@ func (p *parser) space() { p.rest = strings.TrimLeft(p.rest, " \t\r\n") }
 // operator takes token with the space around it, or else takes nothing.
 func (p *parser) operator(token string) bool {
 	before := p.rest
-	if p.space(); !p.take(token) {
+	p.space()
+	if !p.take(token) {
 		p.rest = before
 		return false
 	}
@@ -166,13 +169,16 @@ func (p *parser) selector() selector {
 		return selector{kind: byFilter, filter: p.logical("||")}
 	}
 	s := selector{kind: bySlice, step: 1}
-	if s.start, s.hasStart = p.integer(); !p.operator(":") {
-		if s.kind = byIndex; !s.hasStart {
+	s.start, s.hasStart = p.integer()
+	if !p.operator(":") {
+		s.kind = byIndex
+		if !s.hasStart {
 			p.fail("a quoted name, an index, a slice, * or a filter")
 		}
 		return s
 	}
-	if s.end, s.hasEnd = p.integer(); p.operator(":") {
+	s.end, s.hasEnd = p.integer()
+	if p.operator(":") {
 		if step, ok := p.integer(); ok {
 			s.step = step
 		}
@@ -205,7 +211,8 @@ func (p *parser) string() string {
 			r := p.hex()
 			if utf16.IsSurrogate(r) {
 				p.expect(`\u`)
-				if r = utf16.DecodeRune(r, p.hex()); r == utf8.RuneError {
+				r = utf16.DecodeRune(r, p.hex())
+				if r == utf8.RuneError {
 					p.fail("a surrogate pair")
 				}
 			}
@@ -302,7 +309,8 @@ func (p *parser) operand() *expr {
 	}
 	p.expect("(")
 	p.space()
-	if e.args = []*expr{p.operand()}; word != "count" && word != "value" {
+	e.args = []*expr{p.operand()}
+	if word != "count" && word != "value" {
 		p.value(e.args[0])
 	} else if e.args[0].path == nil {
 		p.fail("a query to end")

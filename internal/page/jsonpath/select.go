@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"slices"
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/page/dom"
@@ -55,16 +54,19 @@ type search struct {
 // spend counts n steps, and reports whether the search may go on.
 func (s *search) spend(n int) bool {
 	before := s.steps
-	switch s.steps += n; {
+	s.steps += n
+	switch {
 	case s.err != nil:
 	case s.steps > maxSteps:
-		s.err = fail.New(fail.TooLarge, "the JSONPath takes over %d million steps on this data", maxSteps/1_000_000).WithFix(`use fewer ".." and nested filters`)
-	case (before == 0 || before>>12 != s.steps>>12) && s.ctx.Err() != nil:
+		s.err = fail.New(fail.TooLarge, "the JSONPath takes over %d million steps on this data", maxSteps/1_000_000).
+			WithFix(`use fewer ".." and nested filters`)
+	case (before == 0 || before>>12 != s.steps>>12) && s.ctx.Err() != nil: // at first, and every 4096 steps
 		s.err = dom.Interrupted(s.ctx)
 	}
 	return s.err == nil
 }
 
+// query returns the values that p selects, where @ stands for current.
 func (s *search) query(p *Path, current ref) []ref {
 	if !p.relative {
 		if found, ok := s.absolute[p]; ok {
@@ -85,7 +87,8 @@ func (s *search) query(p *Path, current ref) []ref {
 					next = s.apply(next, &seg.selectors[i], v)
 				}
 				if len(next) > maxValues {
-					s.err = fail.New(fail.TooLarge, "the JSONPath selects over %d million values", maxValues/1_000_000).WithFix("narrow it")
+					s.err = fail.New(fail.TooLarge, "the JSONPath selects over %d million values", maxValues/1_000_000).
+						WithFix("narrow it")
 				}
 			}
 		}
@@ -100,7 +103,7 @@ func (s *search) query(p *Path, current ref) []ref {
 // apply appends the children of v that sel selects.
 func (s *search) apply(found []ref, sel *selector, v ref) []ref {
 	switch {
-	case sel.kind == byName && !s.isObject(v):
+	case sel.kind == byName && s.typeOf(v) != "object":
 	case sel.kind == byName:
 		if member, ok := s.member(v, sel.name); ok {
 			found = append(found, member)
@@ -111,9 +114,8 @@ func (s *search) apply(found []ref, sel *selector, v ref) []ref {
 				found = append(found, c)
 			}
 		}
-	case s.isArray(v):
-		elements := slices.Collect(s.children(v))
-		s.spend(len(elements))
+	case s.typeOf(v) == "array":
+		elements := s.list(v)
 		for i, end, step := sel.bounds(int64(len(elements))); step > 0 && i < end || step < 0 && i > end; i += step {
 			found = append(found, elements[i])
 		}

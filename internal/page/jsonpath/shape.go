@@ -37,10 +37,13 @@ func (d *Data) Shape(ctx context.Context) (string, error) {
 				return "", dom.Interrupted(ctx)
 			}
 			s.line = s.path + ": " + d.describe(s.values)
-			if s.parts = d.parts(s); len(s.parts) > room || len(s.parts) > 0 && depth == maxShapeDepth {
+			s.parts = d.parts(s)
+			if len(s.parts) > room || len(s.parts) > 0 && depth == maxShapeDepth {
 				s.line, s.parts = s.line+" (not shown; select it for its outline)", nil
 			}
-			room, next, s.values = room-len(s.parts), append(next, s.parts...), nil
+			room -= len(s.parts)
+			next = append(next, s.parts...)
+			s.values = nil // to free them
 		}
 		level = next
 	}
@@ -68,7 +71,7 @@ func (d *Data) parts(s *shape) []*shape {
 	)
 	for _, v := range s.values {
 		for c := range d.children(v) {
-			if d.isArray(v) {
+			if d.typeOf(v) == "array" {
 				elements.values = append(elements.values, c)
 				continue
 			}
@@ -83,9 +86,9 @@ func (d *Data) parts(s *shape) []*shape {
 			}
 		}
 	}
-	if len(parts) > maxShapes/2 || len(parts) > maxMembers && d.areAlike(members.values) {
-		s.line += fmt.Sprintf(", with %d members such as %s and %s", len(members.values),
-			text.Quote(text.Brief(d.name(members.values[0]), 40)), text.Quote(text.Brief(d.name(members.values[len(members.values)-1]), 40)))
+	if all := members.values; len(parts) > maxShapes/2 || len(parts) > maxMembers && d.areAlike(all) {
+		s.line += fmt.Sprintf(", with %d members such as %s and %s",
+			len(all), sample(d.name(all[0])), sample(d.name(all[len(all)-1])))
 		parts = []*shape{members}
 	}
 	if len(elements.values) > 0 {
@@ -106,21 +109,8 @@ func step(name string) string {
 	return "[" + text.Quote(strings.ToValidUTF8(name[:min(len(name), 200)], "")) + "]"
 }
 
-func (d *Data) typeOf(v ref) string {
-	switch d.source(v)[0] {
-	case '{':
-		return "object"
-	case '[':
-		return "array"
-	case '"':
-		return "string"
-	case 't', 'f':
-		return "boolean"
-	case 'n':
-		return "null"
-	}
-	return "number"
-}
+// sample quotes the start of s.
+func sample(s string) string { return text.Quote(text.Brief(s, 40)) }
 
 // describe names the types among values, with the lengths of the arrays and the first scalar.
 func (d *Data) describe(values []ref) string {
@@ -143,7 +133,7 @@ func (d *Data) describe(values []ref) string {
 			shortest, longest = min(shortest, n), max(longest, n)
 		case example != "", kind == "object", kind == "null":
 		case kind == "string":
-			example = " = " + text.Quote(text.Brief(unquote(d.source(v)), 40))
+			example = " = " + sample(unquote(d.source(v)))
 		default:
 			example = " = " + text.Brief(d.source(v), 40)
 		}
