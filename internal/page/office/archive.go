@@ -3,6 +3,7 @@ package office
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,7 +50,8 @@ func partName(dir, ref string) string {
 	if plain, err := url.PathUnescape(ref); err == nil {
 		ref = plain
 	}
-	if ref = strings.ReplaceAll(ref, `\`, "/"); strings.HasPrefix(ref, "/") {
+	ref = strings.ReplaceAll(ref, `\`, "/")
+	if strings.HasPrefix(ref, "/") {
 		dir = ""
 	}
 	return strings.ToLower(path.Join("/", dir, ref)[1:])
@@ -72,7 +74,8 @@ func (a *archive) tooLarge(what string) {
 // ok reports whether reading should go on.
 func (a *archive) ok() bool {
 	if err := a.ctx.Err(); err != nil && a.err == nil {
-		a.fail(fail.New(fail.Timeout, "stopped while reading the Office file: %w", err).WithFix("try again with a longer timeout"))
+		a.fail(fail.New(fail.Timeout, "stopped while reading the Office file: %w", err).
+			WithFix("try again with a longer timeout"))
 	}
 	return a.err == nil
 }
@@ -97,12 +100,13 @@ func (a *archive) need(name string) string {
 	return name
 }
 
-// A part is one XML file in the archive, known by what it refers to.
+// A part holds the relationships of one XML file in the archive: the other parts
+// and the addresses that it refers to.
 type part struct {
 	*archive
-	parts  map[string]string // other parts' names, by the relationship's id
-	byType map[string]string // the first of them, by the last word of its type
-	links  map[string]string // outside addresses, by id
+	parts   map[string]string // other parts' names, by the relationship's id
+	related map[string]string // the first of them, by the last word of its type
+	links   map[string]string // outside addresses, by id
 }
 
 // part reads the relationships of the named part, or of the archive if name is empty.
@@ -115,11 +119,8 @@ func (a *archive) part(name string) part {
 			p.links[id] = target
 			continue
 		}
-		if p.parts[id] = partName(dir, target); p.byType[kind] == "" {
-			p.byType[kind] = p.parts[id]
-		}
+		p.parts[id] = partName(dir, target)
+		p.related[kind] = cmp.Or(p.related[kind], p.parts[id])
 	}
 	return p
 }
-
-func (p part) related(kind string) string { return p.byType[kind] }

@@ -26,7 +26,8 @@ func (w *workbook) layOut(section *html.Node, s sheet) {
 	var rows []int
 	used := map[int]bool{}
 	for _, c := range cells {
-		if used[c.column] = true; len(rows) == 0 || rows[len(rows)-1] != c.row {
+		used[c.column] = true
+		if len(rows) == 0 || rows[len(rows)-1] != c.row {
 			rows = append(rows, c.row)
 		}
 	}
@@ -49,7 +50,7 @@ func (w *workbook) layOut(section *html.Node, s sheet) {
 				cells = cells[1:]
 			}
 			switch {
-			case covered[i] >= rows[r]:
+			case covered[i] >= rows[r]: // it makes no node, but counts so that the work is bounded
 				w.spend(1, 0)
 			case c.column > columns[i]:
 				w.add(tr, atom.Td, "")
@@ -92,13 +93,12 @@ func (w *workbook) listRows(section *html.Node, cells []cell, s sheet) {
 }
 
 func (w *workbook) addCell(parent *html.Node, kind atom.Atom, c cell, s sheet) *html.Node {
-	w.spend(1, 0) // the text was counted when it was read
-	n := dom.NewElement(kind, "")
-	parent.AppendChild(n)
-	if parent = n; s.links[c.place] != "" {
-		parent = w.add(n, atom.A, "")
-		setAttr(parent, "href", s.links[c.place])
+	n := w.add(parent, kind, "")
+	inner := n
+	if link := s.links[c.place]; link != "" {
+		inner = w.add(n, atom.A, "")
+		setAttr(inner, "href", link)
 	}
-	parent.AppendChild(&html.Node{Type: html.TextNode, Data: c.text})
+	inner.AppendChild(dom.NewText(c.text)) // it was counted when it was read
 	return n
 }

@@ -106,6 +106,7 @@ const (
 	weekday  = 'a' // in Chinese
 )
 
+// parseFormat reads a format's code. It returns nil, which shows numbers plainly, for one that is empty or too long.
 func parseFormat(code string) numberFormat {
 	if code == "" || len(code) > maxFormat {
 		return nil
@@ -129,7 +130,8 @@ func parseFormat(code string) numberFormat {
 			t, size = s.bracket(inner), len(inner)+2
 		case c == '\\', c == '_', c == '*': // the next character, a space as wide, or a filling
 			_, next := utf8.DecodeRuneInString(code[1:])
-			if t.text, size = code[1:1+next], 1+next; c != '\\' {
+			t.text, size = code[1:1+next], 1+next
+			if c != '\\' {
 				t.text = " "
 			}
 		case c == '0', c == '#', c == '?':
@@ -178,6 +180,7 @@ func (s *section) bracket(inner string) token {
 	return token{}
 }
 
+// has reports whether s has a token of one of the kinds, each of which is a byte.
 func (s section) has(kinds string) bool {
 	return slices.ContainsFunc(s.tokens, func(t token) bool { return strings.IndexByte(kinds, t.kind) >= 0 })
 }
@@ -198,11 +201,9 @@ func (f numberFormat) show(value string, from1904 bool) string {
 		return s.date(v, from1904)
 	}
 	shown := strings.Join(strings.Fields(s.number(math.Abs(v))), " ")
-	if v < 0 && signed && strings.ContainsAny(shown, "123456789") {
-		return "-" + shown
-	}
-	// A minus that only a colour shows would be lost.
-	if v < 0 && !signed && strings.ContainsAny(shown, "123456789") && shown == f.show(strconv.FormatFloat(-v, 'g', -1, 64), from1904) {
+	negative := v < 0 && strings.ContainsAny(shown, "123456789") // and not rounded to zero
+	// If -v reads the same, only a colour shows the minus, and it would be lost.
+	if negative && (signed || shown == f.show(strconv.FormatFloat(-v, 'g', -1, 64), from1904)) {
 		return "-" + shown
 	}
 	return shown

@@ -15,10 +15,15 @@ import (
 // picture returns what stands for a picture with the given properties. It has no
 // address that a reader could fetch.
 func picture(props *element) string {
-	if about := text.OneLine(cmp.Or(props.attr("descr"), props.attr("title"))); about != "" {
-		return "(Picture: " + about + ")"
+	return caption("Picture", text.OneLine(cmp.Or(props.attr("descr"), props.attr("title"))))
+}
+
+// caption returns "(kind: about)", or "(kind)" if about is empty.
+func caption(kind, about string) string {
+	if about != "" {
+		kind += ": " + about
 	}
-	return "(Picture)"
+	return "(" + kind + ")"
 }
 
 // graphic places the chart or SmartArt diagram that e refers to.
@@ -33,8 +38,7 @@ func (p part) graphic(f *flow, e *element) {
 			lines = append(lines, paragraph.words())
 		}
 		if words := text.OneLine(strings.Join(lines, " ")); words != "" {
-			p.spend(2, len(words))
-			f.item(dom.NewElement(atom.P, words), marker{})
+			f.item(p.newNode(atom.P, words), marker{})
 		}
 	}
 }
@@ -42,18 +46,13 @@ func (p part) graphic(f *flow, e *element) {
 // chartTitle names a chart.
 func chartTitle(chart *element) string {
 	title := chart.child("chart", "title")
-	if name := cmp.Or(title.words(), title.first("v").content()); name != "" {
-		return "(Chart: " + name + ")"
-	}
-	return "(Chart)"
+	return caption("Chart", cmp.Or(title.words(), title.first("v").content()))
 }
 
 // chart places a chart's title, and the figures saved with it as a table with a
 // row for each series.
 func (p part) chart(f *flow, chart *element) {
-	title := chartTitle(chart)
-	p.spend(2, len(title))
-	f.block(dom.NewElement(atom.P, title))
+	f.block(p.newNode(atom.P, chartTitle(chart)))
 	table := dom.NewElement(atom.Table, "")
 	var categories map[int]string
 	for series := range chart.find("ser") {

@@ -10,10 +10,15 @@ import (
 	"pacfetch/internal/page/dom"
 )
 
-// add appends an element to parent, with text in it unless that is empty.
-func (a *archive) add(parent *html.Node, kind atom.Atom, text string) *html.Node {
+// newNode returns an element, with text in it unless that is empty, and counts it towards the limits.
+func (a *archive) newNode(kind atom.Atom, text string) *html.Node {
 	a.spend(1+min(len(text), 1), len(text))
-	n := dom.NewElement(kind, text)
+	return dom.NewElement(kind, text)
+}
+
+// add appends a new element to parent.
+func (a *archive) add(parent *html.Node, kind atom.Atom, text string) *html.Node {
+	n := a.newNode(kind, text)
 	parent.AppendChild(n)
 	return n
 }
@@ -48,8 +53,7 @@ type line struct {
 }
 
 func (a *archive) newLine() *line {
-	a.spend(1, 0)
-	return &line{archive: a, node: dom.NewElement(atom.P, "")}
+	return &line{archive: a, node: a.newNode(atom.P, "")}
 }
 
 func (l *line) write(s string, look look) {
@@ -84,7 +88,7 @@ func (l *line) flush() {
 		}
 	}
 	l.spend(1, 0)
-	parent.AppendChild(&html.Node{Type: html.TextNode, Data: string(l.pending)})
+	parent.AppendChild(dom.NewText(string(l.pending)))
 	l.pending = l.pending[:0]
 }
 
@@ -112,7 +116,7 @@ func rename(n *html.Node, kind atom.Atom) *html.Node {
 
 func prepend(n *html.Node, label string) *html.Node {
 	if label != "" {
-		n.InsertBefore(&html.Node{Type: html.TextNode, Data: label + " "}, n.FirstChild)
+		n.InsertBefore(dom.NewText(label+" "), n.FirstChild)
 	}
 	return n
 }
@@ -138,6 +142,9 @@ type openList struct {
 	depth int
 }
 
+func (a *archive) newFlow(parent *html.Node) *flow { return &flow{archive: a, parent: parent} }
+
+// block places n, and ends the open lists.
 func (f *flow) block(n *html.Node) {
 	f.lists = f.lists[:0]
 	f.parent.AppendChild(n)
@@ -156,8 +163,10 @@ func (f *flow) item(p *html.Node, m marker) {
 		prepend(p, m.label)
 	}
 	last := len(f.lists) - 1
-	for last >= 0 && (f.lists[last].depth > m.depth || f.lists[last].depth == m.depth && f.lists[last].node.DataAtom != kind) {
-		last--
+	for ; last >= 0; last-- { // the lists that are deeper end, as does one of the other kind
+		if l := f.lists[last]; l.depth < m.depth || l.depth == m.depth && l.node.DataAtom == kind {
+			break
+		}
 	}
 	f.lists = f.lists[:last+1]
 	if last < 0 {

@@ -7,9 +7,15 @@ import (
 	"strings"
 )
 
-// plain writes v with the 15 digits that Excel keeps.
-func plain(v float64) string {
+// significant rounds v to the 15 digits that Excel keeps.
+func significant(v float64) float64 {
 	v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'e', 14, 64), 64)
+	return v
+}
+
+// plain writes v as the format General does.
+func plain(v float64) string {
+	v = significant(v)
 	if size := math.Abs(v); size >= 1e21 || size != 0 && size < 1e-9 {
 		return strconv.FormatFloat(v, 'E', -1, 64)
 	}
@@ -24,8 +30,7 @@ func rounded(v float64, places int) (whole, part string) {
 	if scaled, err := strconv.ParseFloat(mantissa+"e"+strconv.Itoa(shift+places), 64); err == nil && scaled < 1e15 {
 		v = math.Round(scaled) / math.Pow10(places)
 	}
-	v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'e', 14, 64), 64)
-	whole, part, _ = strings.Cut(strconv.FormatFloat(v, 'f', -1, 64), ".")
+	whole, part, _ = strings.Cut(strconv.FormatFloat(significant(v), 'f', -1, 64), ".")
 	return strings.TrimLeft(whole, "0"), part
 }
 
@@ -69,7 +74,8 @@ func (s section) number(v float64) string {
 			power += step
 		}
 		v /= math.Pow10(power)
-		if suffix = "E+"; power < 0 {
+		suffix = "E+"
+		if power < 0 {
 			suffix, power = "E-", -power
 		}
 		suffix += fillWhole(powerTokens, strconv.Itoa(power), false)
@@ -104,7 +110,8 @@ func fillWhole(tokens []token, digits string, grouped bool) string {
 	var b strings.Builder
 	left := count(tokens) // places, from here on
 	write := func(position int, d byte) {
-		if b.WriteByte(d); grouped && position > 1 && position%3 == 1 {
+		b.WriteByte(d)
+		if grouped && position > 1 && position%3 == 1 {
 			b.WriteByte(',')
 		}
 	}
@@ -147,8 +154,9 @@ func fraction(v float64, above, below []token) string {
 	for start > 0 && above[start-1].kind == digit {
 		start--
 	}
-	whole := 0.0
-	if count(above[:start]) > 0 {
+	whole, wholeTokens := 0.0, above[:start]
+	mixed := count(wholeTokens) > 0 // as in 1 3/4
+	if mixed {
 		whole, v = math.Modf(v)
 	}
 	places := ""
@@ -166,8 +174,9 @@ func fraction(v float64, above, below []token) string {
 		}
 	}
 	numerator := math.Round(v * denominator)
-	if count(above[:start]) > 0 && (numerator == 0 || numerator == denominator) {
-		return fillWhole(above[:start], plain(whole+numerator/denominator), false) + fillPart(below, "")
+	if mixed && (numerator == 0 || numerator == denominator) {
+		return fillWhole(wholeTokens, plain(whole+numerator/denominator), false) + fillPart(below, "")
 	}
-	return fillWhole(above[:start], strings.TrimLeft(plain(whole), "0"), false) + plain(numerator) + "/" + plain(denominator) + fillPart(below, "")
+	return fillWhole(wholeTokens, strings.TrimLeft(plain(whole), "0"), false) +
+		plain(numerator) + "/" + plain(denominator) + fillPart(below, "")
 }

@@ -54,7 +54,8 @@ func readNumbering(a *archive, name string, styles styles) numbering {
 		if link := links[id]; link != "" {
 			id = uses[styles.byID[link].list]
 		}
-		if a.spend(maxLevels, 0); definitions[id] == nil || a.err != nil {
+		a.spend(maxLevels, 0)
+		if definitions[id] == nil || a.err != nil {
 			continue
 		}
 		l := *definitions[id]

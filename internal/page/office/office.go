@@ -85,7 +85,7 @@ func Read(ctx context.Context, body []byte) (title string, root *html.Node, err 
 		a.fail(fail.New(fail.Unsupported, "the archive is not a Word, Excel or PowerPoint file").WithFix(advice))
 	}
 	// The title in the properties is often a template's, so the visible one comes first.
-	title = cmp.Or(title, a.load(a.part("").related("core-properties")).child("title").content())
+	title = cmp.Or(title, a.load(a.part("").related["core-properties"]).child("title").content())
 	if a.err != nil {
 		return "", nil, a.err
 	}
@@ -99,7 +99,8 @@ func errBinary(what string) error {
 
 // mainPart returns the part that the archive opens with, and the file's media type.
 func (a *archive) mainPart() (name, mediaType string) {
-	if name = a.part("").related("officeDocument"); name == "" {
+	name = a.part("").related["officeDocument"]
+	if name == "" {
 		return "", ""
 	}
 	var override, byExtension string

@@ -2,6 +2,7 @@ package office
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -50,8 +51,7 @@ func (w *word) runs(l *wordLine, parent *element, look look, hidden bool) {
 
 func (w *word) run(l *wordLine, r *element, look look, hidden bool) {
 	props := r.child("rPr")
-	named := w.styles.byID[props.val("rStyle")]
-	style := named.withRun(props)
+	style := w.styles.byID[props.val("rStyle")].withRun(props)
 	look.bold, look.italic, look.struck = style.bold, style.italic, style.struck
 	look.raised = props.val("vertAlign") == "superscript"
 	hidden = style.hidden || hidden && props.child("vanish") == nil
@@ -130,6 +130,7 @@ func (w *word) runContent(l *wordLine, e *element, shown look) {
 	}
 }
 
+// noteLabel returns the label of a note. Notes are numbered as the text first refers to them.
 func (w *word) noteLabel(id noteID) string {
 	for _, kind := range noteKinds {
 		if kind.name == id.kind && w.labels[id] == "" {
@@ -143,12 +144,14 @@ func (w *word) noteLabel(id noteID) string {
 // fieldLink returns the address in an instruction such as HYPERLINK "url" \l "fragment".
 func fieldLink(instruction string) string {
 	rest, ok := strings.CutPrefix(strings.TrimSpace(instruction), "HYPERLINK")
-	if rest = strings.TrimSpace(rest); !ok || strings.HasPrefix(rest, `\`) {
+	rest = strings.TrimSpace(rest)
+	if !ok || strings.HasPrefix(rest, `\`) {
 		return ""
 	}
 	quoted := func(s string) string {
 		end := " "
-		if s = strings.TrimSpace(s); strings.HasPrefix(s, `"`) {
+		s = strings.TrimSpace(s)
+		if strings.HasPrefix(s, `"`) {
 			s, end = s[1:], `"`
 		}
 		s, _, _ = strings.Cut(s, end)
@@ -183,10 +186,8 @@ func symbol(font, code string) string {
 	default:
 		return string(rune(n))
 	}
-	for i, c := range []rune(codes) {
-		if c == rune(n&0xff) {
-			return string([]rune(signs)[i])
-		}
+	if i := slices.Index([]rune(codes), rune(n&0xff)); i >= 0 {
+		return string([]rune(signs)[i])
 	}
 	return "\ufffd"
 }

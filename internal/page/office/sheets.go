@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -23,6 +25,9 @@ type workbook struct {
 // A place is a cell's position, counted from 1.
 type place struct{ row, column int }
 
+// compare puts places in reading order.
+func (p place) compare(q place) int { return cmp.Or(p.row-q.row, p.column-q.column) }
+
 type cell struct {
 	place
 	text string
@@ -38,13 +43,13 @@ type sheet struct {
 func readSheets(a *archive, name string, root *html.Node) {
 	main, index := a.part(a.need(name)), a.load(name)
 	w := &workbook{archive: a, from1904: isTrue(index.child("workbookPr").attr("date1904"))}
-	for e := range a.scan(main.related("sharedStrings"), "si") {
+	for e := range a.scan(main.related["sharedStrings"], "si") {
 		w.strings = append(w.strings, unescape(e.words()))
 	}
 	if index.child("sheets", "sheet") == nil {
 		a.damaged(errors.New("the workbook lists no sheet"))
 	}
-	w.readFormats(main.related("styles"))
+	w.readFormats(main.related["styles"])
 	for i, e := range index.child("sheets").all() {
 		if !a.ok() {
 			return
@@ -70,7 +75,8 @@ func (w *workbook) readFormats(name string) {
 			id := c.number("numFmtId", 0)
 			if _, known := byID[id]; e.name == "numFmts" || !known {
 				code := cmp.Or(c.attr("formatCode"), builtInFormat(id))
-				if w.spend(len(code), 0); w.err != nil {
+				w.spend(len(code), 0)
+				if w.err != nil {
 					return
 				}
 				byID[id] = parseFormat(code)
@@ -104,25 +110,25 @@ func (w *workbook) sheet(section *html.Node, name string) {
 			}
 		}
 	}
-	slices.SortStableFunc(s.cells, func(a, b cell) int { return cmp.Or(a.row-b.row, a.column-b.column) })
+	slices.SortStableFunc(s.cells, func(a, b cell) int { return a.compare(b.place) })
 	w.layOut(section, s)
 
-	drawing := slide{part: w.part(p.related("drawing"))}
-	for e := range w.scan(p.related("drawing"), "txBody", "chart") {
+	drawing := slide{part: w.part(p.related["drawing"])}
+	for e := range w.scan(p.related["drawing"], "txBody", "chart") {
 		if e.name == "txBody" {
-			drawing.paragraphs(&flow{archive: w.archive, parent: section}, e)
+			drawing.paragraphs(w.newFlow(section), e)
 		} else { // its figures are in the cells
 			w.add(section, atom.P, chartTitle(w.load(drawing.parts[e.attr("r:id")])))
 		}
 	}
-	for e := range w.scan(p.related("comments"), "comment") {
+	for e := range w.scan(p.related["comments"], "comment") {
 		w.add(section, atom.P, "Comment on "+e.attr("ref")+s.about(parsePlace(e.attr("ref")))+": "+unescape(e.words()))
 	}
 }
 
 // about quotes the cell at a place, since the table shows no addresses.
 func (s sheet) about(at place) string {
-	i, ok := slices.BinarySearchFunc(s.cells, at, func(c cell, at place) int { return cmp.Or(c.row-at.row, c.column-at.column) })
+	i, ok := slices.BinarySearchFunc(s.cells, at, cell.compare)
 	if !ok {
 		return ""
 	}
@@ -169,25 +175,15 @@ func parsePlace(address string) (p place) {
 	return p
 }
 
+var escaped = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`_x[[:xdigit:]]{4}_`) })
+
 // unescape decodes the form _x000D_, in which Excel writes what XML cannot hold.
 func unescape(s string) string {
-	const size = len("_x000D_")
-	var b strings.Builder
-	for {
-		i := strings.Index(s, "_x")
-		if i < 0 || len(s) < i+size {
-			break
-		}
-		if code, err := strconv.ParseUint(s[i+2:i+size-1], 16, 16); err == nil && s[i+size-1] == '_' {
-			b.WriteString(s[:i] + string(rune(code)))
-			s = s[i+size:]
-		} else {
-			b.WriteString(s[:i+2])
-			s = s[i+2:]
-		}
-	}
-	if b.Len() == 0 {
+	if !strings.Contains(s, "_x") {
 		return s
 	}
-	return b.String() + s
+	return escaped().ReplaceAllStringFunc(s, func(escape string) string {
+		code, _ := strconv.ParseUint(strings.Trim(escape, "_x"), 16, 16)
+		return string(rune(code))
+	})
 }

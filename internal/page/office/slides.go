@@ -36,7 +36,7 @@ func readSlides(a *archive, name string, root *html.Node) (title string) {
 		number++
 		name := a.need(main.parts[id.attr("r:id")])
 		s, content := slide{part: a.part(name)}, a.load(name)
-		layoutName := s.related("slideLayout")
+		layoutName := s.related["slideLayout"]
 		if _, ok := layouts[layoutName]; !ok {
 			layouts[layoutName] = readLayout(a, layoutName)
 		}
@@ -54,7 +54,7 @@ func readSlides(a *archive, name string, root *html.Node) (title string) {
 		}
 		section := a.addSection(root, "slide", number, heading)
 		s.shapes(section, content)
-		readNotes(a, s.related("notesSlide"), section)
+		readNotes(a, s.related["notesSlide"], section)
 	}
 	return title
 }
@@ -66,8 +66,7 @@ func readLayout(a *archive, name string) layout {
 			l.byIndex[holder.attr("idx")] = shape.child("txBody", "lstStyle")
 		}
 	}
-	for l.body = range a.scan(a.part(name).related("slideMaster"), "bodyStyle") {
-	}
+	l.body = a.load(a.part(name).related["slideMaster"], "bodyStyle")
 	return l
 }
 
@@ -78,7 +77,7 @@ func readNotes(a *archive, name string, section *html.Node) {
 	s, notes := slide{part: a.part(name)}, dom.NewElement(atom.Blockquote, "")
 	for shape := range a.scan(name, "sp") {
 		if holder := placeholder(shape); holder == nil || holder.attr("type") == "body" {
-			s.paragraphs(&flow{archive: a, parent: notes}, shape.child("txBody"))
+			s.paragraphs(a.newFlow(notes), shape.child("txBody"))
 		}
 	}
 	if first := notes.FirstChild; first != nil {
@@ -97,7 +96,7 @@ func (s *slide) takeTitle(content *element) string {
 	for shape := range content.find("sp") {
 		if kind := placeholder(shape).attr("type"); kind == "title" || kind == "ctrTitle" {
 			title := dom.NewElement(atom.Div, "")
-			s.paragraphs(&flow{archive: s.archive, parent: title}, shape.child("txBody"))
+			s.paragraphs(s.newFlow(title), shape.child("txBody"))
 			s.title = shape
 			return dom.Text(title)
 		}
@@ -109,7 +108,7 @@ func (s *slide) takeTitle(content *element) string {
 // in which PowerPoint reads them aloud.
 func (s *slide) shapes(section *html.Node, parent *element) {
 	for shape := range parent.find("sp", "pic", "graphicFrame", "grpSp") {
-		f, props := &flow{archive: s.archive, parent: section}, shape.first("cNvPr")
+		f, props := s.newFlow(section), shape.first("cNvPr")
 		switch {
 		case shape == s.title, isTrue(props.attr("hidden")), !s.ok():
 		case shape.name == "grpSp":

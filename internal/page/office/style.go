@@ -35,7 +35,8 @@ func readStyles(a *archive, name string) styles {
 	all := styles{byID: map[string]style{}}
 	defined := map[string]*element{}
 	for e := range a.load(name).find("style") {
-		if defined[e.attr("styleId")] = e; e.attr("type") == "paragraph" && isTrue(e.attr("default")) {
+		defined[e.attr("styleId")] = e
+		if e.attr("type") == "paragraph" && isTrue(e.attr("default")) {
 			all.normal = e.attr("styleId")
 		}
 	}
@@ -74,7 +75,8 @@ func (s style) named(name string) style {
 	if s.role == roleTitle { // a subtitle or a date is based on it
 		s.role, s.outline = 0, 0
 	}
-	switch name = strings.ToLower(strings.ReplaceAll(name, " ", "")); name {
+	name = strings.ToLower(strings.ReplaceAll(name, " ", ""))
+	switch name {
 	case "title", "标题", "標題":
 		s.role, s.outline = roleTitle, 1
 	case "quote", "intensequote", "blocktext", "quotations":

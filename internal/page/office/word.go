@@ -35,17 +35,18 @@ var blockNames = []string{"p", "tbl", "altChunk"}
 func readWord(a *archive, name string, root *html.Node) (title string) {
 	main := a.part(a.need(name))
 	w := &word{part: main, labels: map[noteID]string{}, counts: map[string]int{}}
-	w.styles = readStyles(a, main.related("styles"))
-	w.numbering = readNumbering(a, main.related("numbering"), w.styles)
-	body := &flow{archive: a, parent: root}
+	w.styles = readStyles(a, main.related["styles"])
+	w.numbering = readNumbering(a, main.related["numbering"], w.styles)
+	body := a.newFlow(root)
 	for e := range a.scan(name, blockNames...) {
 		w.block(body, e)
 	}
 	for _, kind := range noteKinds {
-		w.notes(root, kind.name, main.related(kind.name+"s"))
+		w.notes(root, kind.name, main.related[kind.name+"s"])
 	}
 	if w.tracked {
-		root.InsertBefore(dom.NewElement(atom.P, "(This document has tracked changes. It is shown with all of them accepted.)"), root.FirstChild)
+		const notice = "(This document has tracked changes. It is shown with all of them accepted.)"
+		root.InsertBefore(dom.NewElement(atom.P, notice), root.FirstChild)
 	}
 	return w.title
 }
@@ -62,8 +63,9 @@ func (w *word) notes(root *html.Node, kind, name string) {
 			continue
 		}
 		note := w.add(root, atom.Div, "")
-		w.blocks(&flow{archive: w.archive, parent: note}, e)
-		if label += ":"; e.attr("author") != "" {
+		w.blocks(w.newFlow(note), e)
+		label += ":"
+		if e.attr("author") != "" {
 			label += " " + e.attr("author") + ":"
 		}
 		prepend(cmp.Or(note.FirstChild, note), label)
@@ -98,6 +100,7 @@ func (w *word) paragraph(f *flow, e *element) {
 		m      marker
 		listed bool
 	)
+	// An empty paragraph takes a number too, unless it is deleted or hidden.
 	if shown || props.child("rPr").first("del", "moveFrom", "vanish") == nil && !style.hidden {
 		m, listed = w.numbering.next(style)
 		w.spend(0, len(m.label))
@@ -162,7 +165,8 @@ func (w *word) table(f *flow, e *element) {
 				setSpan(cell, "colspan", span)
 				// A table of one cell is a frame, whose content keeps its structure.
 				w.blocks(&flow{archive: w.archive, parent: cell, inCell: f.inCell || len(cells) > 1}, tc)
-				if delete(above, column); down != nil {
+				delete(above, column)
+				if down != nil {
 					above[column] = &merge{cell, 1}
 					merges = append(merges, above[column])
 				}

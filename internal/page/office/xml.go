@@ -31,12 +31,13 @@ type element struct {
 
 type attribute struct{ name, value string }
 
-// load returns the root of the named part, or nil if there is none.
-func (a *archive) load(name string) *element {
-	var root *element
-	for root = range a.scan(name) {
+// load returns the last element that scan yields, which without names is the
+// root of the part, or nil if there is none.
+func (a *archive) load(name string, names ...string) (last *element) {
+	for e := range a.scan(name, names...) {
+		last = e
 	}
-	return root
+	return last
 }
 
 // scan yields the outermost elements of a part that have one of the names, or its
@@ -69,9 +70,11 @@ func (a *archive) decode(r io.Reader, names []string, yield func(*element) bool)
 	d := xml.NewDecoder(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	d.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
 	var (
-		stack                 []*element
-		text                  []byte
-		depth, size, fallback int // fallback is the depth of the one being skipped
+		stack    []*element // the open elements of the tree being built
+		text     []byte     // since the last start tag
+		size     int        // the elements and attributes in that tree
+		depth    int
+		fallback int // the depth of the <Fallback> being skipped, or 0
 	)
 	for a.ok() {
 		token, err := d.Token()
@@ -80,7 +83,8 @@ func (a *archive) decode(r io.Reader, names []string, yield func(*element) bool)
 		}
 		switch t := token.(type) {
 		case xml.StartElement:
-			if depth++; depth > maxDepth {
+			depth++
+			if depth > maxDepth {
 				return errors.New("elements are nested too deeply")
 			}
 			if fallback == 0 && t.Name.Local == "Fallback" {
@@ -89,7 +93,8 @@ func (a *archive) decode(r io.Reader, names []string, yield func(*element) bool)
 			if fallback > 0 || len(stack) == 0 && names != nil && !slices.Contains(names, t.Name.Local) {
 				continue
 			}
-			if size += 1 + len(t.Attr); size > maxElements {
+			size += 1 + len(t.Attr)
+			if size > maxElements {
 				a.tooLarge(fmt.Sprintf("has a table or other piece of over %d million XML elements", maxElements/1_000_000))
 			}
 			e := newElement(t)
@@ -103,7 +108,8 @@ func (a *archive) decode(r io.Reader, names []string, yield func(*element) bool)
 				text = append(text, t...)
 			}
 		case xml.EndElement:
-			if depth--; fallback > 0 || len(stack) == 0 {
+			depth--
+			if fallback > 0 || len(stack) == 0 {
 				if depth < fallback {
 					fallback = 0
 				}
@@ -113,8 +119,10 @@ func (a *archive) decode(r io.Reader, names []string, yield func(*element) bool)
 			if e.children == nil {
 				e.text = string(text)
 			}
-			if stack = stack[:len(stack)-1]; len(stack) == 0 {
-				if size = 0; !yield(e) {
+			stack = stack[:len(stack)-1]
+			if len(stack) == 0 {
+				size = 0
+				if !yield(e) {
 					return nil
 				}
 			}
@@ -126,7 +134,8 @@ func (a *archive) decode(r io.Reader, names []string, yield func(*element) bool)
 func newElement(t xml.StartElement) *element {
 	e := &element{name: t.Name.Local, attrs: make([]attribute, len(t.Attr))}
 	for i, at := range t.Attr {
-		if e.attrs[i] = (attribute{at.Name.Local, at.Value}); strings.HasSuffix(at.Name.Space, "/relationships") {
+		e.attrs[i] = attribute{at.Name.Local, at.Value}
+		if strings.HasSuffix(at.Name.Space, "/relationships") {
 			e.attrs[i].name = "r:" + at.Name.Local
 		}
 	}
