@@ -124,7 +124,8 @@ func (t *tree) widen(best int) int {
 				continue
 			}
 			isPost := t.thread || s.role&rolePost != 0 && s.links*2 < s.size
-			if s.size > s.links && (isPost && alike(b.node, s.node) || s.role&roleAnswer != 0 || t.thread && s.role&roleReplies != 0) ||
+			if s.size > s.links &&
+				(isPost && alike(b.node, s.node) || s.role&roleAnswer != 0 || t.thread && s.role&roleReplies != 0) ||
 				i == start && sibling > i && b.role&roleBody == 0 && t.isSequel(sibling) {
 				best = b.parent
 			}

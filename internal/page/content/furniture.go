@@ -29,7 +29,8 @@ func (t *tree) dropFurniture() {
 // isFalseMenu reports whether b is marked as navigation, but is long and mostly
 // not links.
 func (b *box) isFalseMenu() bool {
-	return b.size > littleProse && b.links*2 < b.size && (b.node.DataAtom == atom.Nav || dom.Attr(b.node, "role") == "navigation")
+	return b.size > littleProse && b.links*2 < b.size &&
+		(b.node.DataAtom == atom.Nav || dom.Attr(b.node, "role") == "navigation")
 }
 
 // dropComments drops readers' comments under an article that stands without

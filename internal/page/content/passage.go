@@ -51,7 +51,8 @@ func (t *tree) isPassage(i int) bool {
 	var written, paragraph, code, control, card bool
 	for j := range t.within(i) {
 		c := &t.boxes[j]
-		written = written || c.verbatim || isTextBlock(c.node) && c.size > c.links || c.own.size > c.own.links && hasSentence(c.node)
+		written = written || c.verbatim || isTextBlock(c.node) && c.size > c.links ||
+			c.own.size > c.own.links && hasSentence(c.node)
 		paragraph = paragraph || c.parent == i && c.node.DataAtom == atom.P && c.prose > 0
 		code = code || c.verbatim
 		control = control || c.node.DataAtom == atom.Form || c.node.DataAtom == atom.Button

@@ -45,7 +45,8 @@ func (t *tree) dropAsides(root int) {
 			b.dropped = true
 		case b.role&roleComments != 0 && t.holds(answer, i) && prose >= 20 && b.role&roleAnswer == 0 && t.isDated(i):
 			b.dropped = true
-		case (b.role&roleAnswer != 0 || b.role&roleQuestion != 0 && answered) && b.size >= 20 && (b.prose > 0 || !t.holds(answer, i)):
+		case (b.role&roleAnswer != 0 || b.role&roleQuestion != 0 && answered) &&
+			b.size >= 20 && (b.prose > 0 || !t.holds(answer, i)):
 			answer, prose = i, 0
 		case b.node.DataAtom == atom.P, b.verbatim:
 			prose += b.own.size
@@ -60,7 +61,8 @@ func (t *tree) endsPost(i int) bool {
 	for post := t.boxes[i].parent; post > 0 && t.boxes[post].end-post < longest; post = t.boxes[post].parent {
 		if t.isDated(post) {
 			after := t.boxes[t.boxes[i].end:t.boxes[post].end]
-			return t.boxes[post].size > t.boxes[i].size && !slices.ContainsFunc(after, func(b box) bool { return b.own.prose > 0 })
+			return t.boxes[post].size > t.boxes[i].size &&
+				!slices.ContainsFunc(after, func(b box) bool { return b.own.prose > 0 })
 		}
 	}
 	return false
@@ -68,13 +70,16 @@ func (t *tree) endsPost(i int) bool {
 
 // namesAuthor reports whether microdata in i says who wrote the post.
 func (t *tree) namesAuthor(i int) bool {
-	return slices.ContainsFunc(t.boxes[i:t.boxes[i].end], func(b box) bool { return dom.Attr(b.node, "itemprop") == "author" })
+	return slices.ContainsFunc(t.boxes[i:t.boxes[i].end], func(b box) bool {
+		return dom.Attr(b.node, "itemprop") == "author"
+	})
 }
 
 // markAccepted says in words which answer was accepted. Sites show it by an icon.
 func (t *tree) markAccepted(root int) {
 	for i := range t.within(root) {
-		if b := &t.boxes[i]; b.role&roleAnswer != 0 && b.size > 0 && strings.Contains(dom.Attr(b.node, "itemprop"), "acceptedAnswer") && t.thread {
+		if b := &t.boxes[i]; b.role&roleAnswer != 0 && b.size > 0 &&
+			strings.Contains(dom.Attr(b.node, "itemprop"), "acceptedAnswer") && t.thread {
 			b.node.InsertBefore(dom.NewElement(atom.P, "Accepted answer:"), b.node.FirstChild)
 		}
 	}
@@ -117,7 +122,8 @@ func (t *tree) trimPost(post, message int, seen map[string]bool) {
 		case t.isVerdict(i) && text != "0", b.node.DataAtom == atom.H1, b.node.DataAtom == atom.H2:
 		case isDate(text):
 			// The one nearest the message is its own; an earlier one is the author's.
-			if b.dropped = true; date == 0 || i < message {
+			b.dropped = true
+			if date == 0 || i < message {
 				date = i
 			}
 		default:
@@ -158,7 +164,9 @@ func (t *tree) lines(post, message int) []int {
 // isName reports whether i is marked as a member's name.
 func (t *tree) isName(i int) bool {
 	n := t.boxes[i].node
-	return i > 0 && dom.ContainsAny(strings.ToLower(dom.Attr(n, "class")+dom.Attr(n.Parent, "class")+dom.Attr(n, "itemprop")+dom.Attr(n.Parent, "itemprop")), "name", "author")
+	return i > 0 && dom.ContainsAny(strings.ToLower(
+		dom.Attr(n, "class")+dom.Attr(n.Parent, "class")+dom.Attr(n, "itemprop")+dom.Attr(n.Parent, "itemprop"),
+	), "name", "author")
 }
 
 // unlink takes the target from the link that i is or lies directly in. The
@@ -188,8 +196,9 @@ func (t *tree) isLine(i int) bool {
 // isVerdict reports whether i gives an answer's score, or says it was accepted.
 func (t *tree) isVerdict(i int) bool {
 	n := t.boxes[i].node
-	return t.boxes[i].size < 30 && !strings.Contains(dom.Attr(n, "class"), "reputation") && dom.ContainsAny(strings.ToLower(dom.Attr(n, "class")+dom.Attr(n, "itemprop")),
-		"vote-count", "votecount", "score", "accepted", "solution", "votes")
+	return t.boxes[i].size < 30 && !strings.Contains(dom.Attr(n, "class"), "reputation") &&
+		dom.ContainsAny(strings.ToLower(dom.Attr(n, "class")+dom.Attr(n, "itemprop")),
+			"vote-count", "votecount", "score", "accepted", "solution", "votes")
 }
 
 // isDated reports whether i has a date that stands apart from a writer's text.

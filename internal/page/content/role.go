@@ -93,7 +93,8 @@ func tagRole(n *html.Node) role {
 			return roleLandmark
 		}
 	case atom.Aside:
-		if !dom.ContainsAny(dom.Attr(n, "class"), "note", "tip", "warning", "caution", "admonition", "callout", "quote", "onebox") {
+		if !dom.ContainsAny(dom.Attr(n, "class"),
+			"note", "tip", "warning", "caution", "admonition", "callout", "quote", "onebox") {
 			return roleLandmark
 		}
 	case atom.Header:
@@ -140,7 +141,8 @@ func isDataTable(table *html.Node) bool {
 
 func ariaRole(value string) role {
 	switch value {
-	case "navigation", "banner", "contentinfo", "complementary", "search", "dialog", "alertdialog", "menu", "menubar", "toolbar", "tooltip":
+	case "navigation", "banner", "contentinfo", "complementary", "search", "dialog", "alertdialog",
+		"menu", "menubar", "toolbar", "tooltip":
 		return roleLandmark
 	case "main":
 		return roleMain

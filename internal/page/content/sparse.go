@@ -23,8 +23,9 @@ func (t *tree) weighEntries() {
 	}
 	for i := range t.within(0) {
 		b := &t.boxes[i]
-		if t.isContentsPage(i) || t.boxes[0].prose < littleProse && (b.node.DataAtom == atom.Li || b.node.DataAtom == atom.Tr) &&
-			b.links >= 20 && b.size <= 300 && b.end-i <= 12 && isDate(dom.Text(b.node)) {
+		if t.isContentsPage(i) ||
+			t.boxes[0].prose < littleProse && (b.node.DataAtom == atom.Li || b.node.DataAtom == atom.Tr) &&
+				b.links >= 20 && b.size <= 300 && b.end-i <= 12 && isDate(dom.Text(b.node)) {
 			for j := range t.within(i) {
 				m := &t.boxes[j].own
 				m.worth = max(m.worth, 0.6*float64(m.size))
@@ -47,7 +48,8 @@ func (t *tree) enlarge(best int) int {
 	if b := &t.boxes[best]; b.prose >= littleProse || b.role&roleBody != 0 && b.prose > 0 {
 		return best
 	}
-	for best > 0 && t.boxes[best].role&roleMain == 0 && !t.holds(best, t.headline) && t.boxes[best].size*4 < t.boxes[0].size {
+	for best > 0 && t.boxes[best].role&roleMain == 0 && !t.holds(best, t.headline) &&
+		t.boxes[best].size*4 < t.boxes[0].size {
 		best = t.boxes[best].parent
 	}
 	return best

@@ -38,7 +38,8 @@ func (t *tree) isCard(i int) bool {
 	}
 	for j := i; j < b.end; j++ {
 		c := &t.boxes[j]
-		if c.node.DataAtom == atom.Pre || c.node.DataAtom == atom.Code || dom.HeadingLevel(c.node) > 0 && strings.Contains(dom.Attr(c.node, "class"), "code") {
+		if c.node.DataAtom == atom.Pre || c.node.DataAtom == atom.Code ||
+			dom.HeadingLevel(c.node) > 0 && strings.Contains(dom.Attr(c.node, "class"), "code") {
 			return false
 		}
 		if c.node.DataAtom == atom.Img || dom.HeadingLevel(c.node) > 0 && c.links > 0 {

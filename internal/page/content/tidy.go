@@ -37,8 +37,8 @@ func (t *tree) isControl(i int) bool {
 		// A long one, or one that is a heading, is the question of an accordion.
 		return b.size < 25 && (dom.HeadingLevel(b.node.Parent) == 0 || t.boxes[b.parent].own.size > 0)
 	case atom.Form:
-		return b.prose < 200 && b.size < 400 && (dom.First(b.node, atom.Label) != nil || dom.First(b.node, atom.Button) != nil) &&
-			!hasPrice(dom.Text(b.node))
+		return b.prose < 200 && b.size < 400 &&
+			(dom.First(b.node, atom.Label) != nil || dom.First(b.node, atom.Button) != nil) && !hasPrice(dom.Text(b.node))
 	}
 	return false
 }
@@ -67,5 +67,6 @@ func (t *tree) followsHeading(i int) bool {
 	for n != nil && n.Type != html.ElementNode {
 		n = n.PrevSibling
 	}
-	return n != nil && (dom.HeadingLevel(n) > 1 || n.FirstChild != nil && dom.HeadingLevel(n.FirstChild) > 1 && dom.First(n, atom.P) == nil)
+	return n != nil && (dom.HeadingLevel(n) > 1 ||
+		n.FirstChild != nil && dom.HeadingLevel(n.FirstChild) > 1 && dom.First(n, atom.P) == nil)
 }

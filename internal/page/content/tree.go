@@ -115,7 +115,8 @@ func (t *tree) add(n *html.Node, parent int, s scope, runs []run, blocks []int) 
 			r.punctuated = r.punctuated || size > 0 && !s.inLink && isPunctuated(c.Data)
 		}
 	}
-	if r.size += b.own.size; s.inLink {
+	r.size += b.own.size
+	if s.inLink {
 		b.own.links = b.own.size
 		r.links += b.own.size
 		r.longestLink = max(r.longestLink, b.own.size)
@@ -202,7 +203,8 @@ func (t *tree) within(root int) iter.Seq[int] {
 			if !b.dropped && !yield(i) {
 				return
 			}
-			if i++; b.dropped {
+			i++
+			if b.dropped {
 				i = b.end
 			}
 		}
