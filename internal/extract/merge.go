@@ -75,8 +75,8 @@ func join(a, b value) value {
 	matched := make([]bool, len(a.items))
 next:
 	for _, item := range b.items {
-		for i := len(matched) - 1; i >= 0; i-- {
-			if matched[i] {
+		for i, taken := range slices.Backward(matched) {
+			if taken {
 				continue
 			}
 			if covers(item, a.items[i]) {
@@ -105,6 +105,7 @@ func covers(a, b value) bool {
 	return !slices.ContainsFunc(b.members, func(m member) bool { return !m.isVoid() && !covers(a.get(m.name), m.value) })
 }
 
+// itemOutline returns the outline of the item at index i of a list.
 func itemOutline(outline value, i int) value {
 	if prefix := outline.get("prefixItems").items; i < len(prefix) {
 		return prefix[i]

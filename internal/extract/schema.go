@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -48,7 +49,8 @@ func ParseSchema(data []byte) (*Schema, error) {
 
 func parseSchema(data []byte) (*Schema, error) {
 	if len(data) > MaxSchemaBytes {
-		return nil, fail.New(fail.Invalid, "the schema is longer than %d bytes", MaxSchemaBytes).WithFix("ask for less at once")
+		return nil, fail.New(fail.Invalid, "the schema is longer than %d bytes", MaxSchemaBytes).
+			WithFix("ask for less at once")
 	}
 	if err := textfile.Check(data); err != nil {
 		return nil, fail.New(fail.Invalid, "the schema %w", err)
@@ -57,7 +59,7 @@ func parseSchema(data []byte) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := inliner{root: root}
+	in := inliner{root: root, open: map[string]int{}}
 	plain := in.schema(root)
 	if in.err != nil {
 		return nil, in.err
@@ -110,20 +112,23 @@ func roleOf(keyword string) role {
 	return ignored
 }
 
-// An inliner rewrites a schema with only the keywords of roleOf, and so with
-// no references: nothing that reads the result can be sent to fetch one, or round in circles.
+// An inliner rewrites a schema with only the keywords of roleOf, and with its
+// references written out. Package jsonschema could follow them itself, but it
+// overflows the stack on a circle of them, puts no bound on its work, and
+// forgets the order of properties.
 type inliner struct {
 	root  value
-	open  []string // the references being written out
-	count int      // of subschemas
-	size  int      // of data
+	open  map[string]int // how often each reference is being written out, one within another
+	count int            // of subschemas
+	size  int            // of data
 	err   error
 }
 
 func (in *inliner) schema(v value) value {
-	if in.count++; in.count > maxSubschemas || in.size > maxDataBytes {
-		in.fail(fail.New(fail.Invalid, "with its references written out, the schema has more than %d parts or %d bytes", maxSubschemas, maxDataBytes).
-			WithFix("ask for less at once"))
+	in.count++
+	if in.count > maxSubschemas || in.size > maxDataBytes {
+		in.fail(fail.New(fail.Invalid, "with its references written out, the schema has more than %d parts or %d bytes",
+			maxSubschemas, maxDataBytes).WithFix("ask for less at once"))
 	}
 	if v.kind != object && v.kind != boolean {
 		in.fail(fmt.Errorf("%.40s stands where a schema should", v))
@@ -178,18 +183,15 @@ func checkKeywords(schema value) error {
 }
 
 // fail keeps the first error.
-func (in *inliner) fail(err error) {
-	if in.err == nil {
-		in.err = err
-	}
-}
+func (in *inliner) fail(err error) { in.err = cmp.Or(in.err, err) }
 
 // upgrade rewrites draft 7's tuples and dependencies as 2020-12 has them.
 func upgrade(v value) value {
 	v = v.clone()
 	if items := v.get("items"); items.kind == array {
 		v.set("prefixItems", items)
-		if v.set("items", newObject()); v.has("additionalItems") {
+		v.set("items", newObject())
+		if v.has("additionalItems") {
 			v.set("items", v.get("additionalItems"))
 		}
 	}
@@ -203,18 +205,20 @@ func upgrade(v value) value {
 	return v
 }
 
+// reference returns the schema that ref points to, written out. Past maxRecursion it allows only null.
 func (in *inliner) reference(ref string) value {
 	target, ok := lookup(in.root, ref)
 	if !ok {
-		in.fail(fail.New(fail.Invalid, "the schema's $ref %.100q is not a part of it, and nothing is fetched for a schema", ref).
+		in.fail(fail.New(fail.Invalid,
+			"the schema's $ref %.100q is not a part of it, and nothing is fetched for a schema", ref).
 			WithFix(`put the definition under $defs, and refer to it as "#/$defs/name"`))
 		return target
 	}
-	if len(slices.DeleteFunc(slices.Clone(in.open), func(r string) bool { return r != ref })) == maxRecursion {
+	if in.open[ref] == maxRecursion {
 		return ofType("null")
 	}
-	in.open = append(in.open, ref)
-	defer func() { in.open = in.open[:len(in.open)-1] }()
+	in.open[ref]++
+	defer func() { in.open[ref]-- }()
 	return in.schema(target)
 }
 
@@ -253,7 +257,8 @@ func typesOf(schema value) []string {
 	return names
 }
 
-// orNull is written with if, since a failed anyOf would bury the reason.
+// orNull returns a schema that also allows null. It uses if and else, because the
+// validator's error for a failed anyOf would bury the reason.
 func orNull(schema value) value {
 	return newObject(member{"if", ofType("null")}, member{"else", schema})
 }
@@ -285,7 +290,8 @@ func relax(schema value, partial bool) value {
 		case "allOf", "anyOf", "dependentSchemas":
 			m.value = m.each(inner)
 		case "oneOf": // with nulls, several may match
-			if m.value = m.each(inner); !schema.has("anyOf") {
+			m.value = m.each(inner)
+			if !schema.has("anyOf") {
 				m.name = "anyOf"
 			}
 		case "then", "else":
@@ -314,7 +320,8 @@ func plainError(err error) error {
 	for strings.HasPrefix(message, "validating ") {
 		place, message, _ = strings.Cut(strings.TrimPrefix(message, "validating "), ": ")
 	}
-	if place = strings.ReplaceAll(place, "/else", ""); place != "" && place != "root" {
+	place = strings.ReplaceAll(place, "/else", "")
+	if place != "" && place != "root" {
 		message = "at " + place + ": " + message
 	}
 	return errors.New(strings.ReplaceAll(message, "/else", ""))
