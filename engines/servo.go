@@ -12,8 +12,8 @@ import (
 
 	"pacfetch/internal/child"
 	"pacfetch/internal/fail"
+	"pacfetch/internal/relay"
 	"pacfetch/internal/route"
-	"pacfetch/internal/route/relay"
 	"pacfetch/internal/weburl"
 )
 

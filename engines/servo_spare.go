@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"pacfetch/internal/child"
+	"pacfetch/internal/relay"
 	"pacfetch/internal/route"
-	"pacfetch/internal/route/relay"
 	"pacfetch/proxyenv"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
+	"pacfetch/internal/relay"
 	"pacfetch/internal/route"
-	"pacfetch/internal/route/relay"
 	"pacfetch/internal/weburl"
 )
 

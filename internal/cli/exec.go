@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pacfetch/internal/child"
-	"pacfetch/internal/route/relay"
+	"pacfetch/internal/relay"
 	"pacfetch/proxyenv"
 )
 

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/relay"
 	"pacfetch/internal/route"
-	"pacfetch/internal/route/relay"
 	"pacfetch/internal/text"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/login"
-	"pacfetch/internal/route/relay"
+	"pacfetch/internal/relay"
 	"pacfetch/internal/weburl"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"pacfetch/engines"
 	"pacfetch/internal/browser/driver"
+	"pacfetch/internal/relay"
 	"pacfetch/internal/route"
-	"pacfetch/internal/route/relay"
 	"pacfetch/internal/weburl"
 )
 

@@ -9,7 +9,7 @@ import (
 	"pacfetch/internal/child"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/login"
-	"pacfetch/internal/route/relay"
+	"pacfetch/internal/relay"
 	"pacfetch/internal/weburl"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/cookie"
+	"pacfetch/internal/relay"
 	"pacfetch/internal/route"
-	"pacfetch/internal/route/relay"
 )
 
 // A writeGuard keeps a browser from sending anything but GET and HEAD, from a moment of its owner's choosing.

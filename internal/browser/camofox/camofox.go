@@ -26,8 +26,8 @@ import (
 	"pacfetch/internal/cookie"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/login"
+	"pacfetch/internal/relay"
 	"pacfetch/internal/route"
-	"pacfetch/internal/route/relay"
 	"pacfetch/internal/weburl"
 )
 

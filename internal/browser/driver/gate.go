@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/relay"
 	"pacfetch/internal/route"
-	"pacfetch/internal/route/relay"
 )
 
 // A Gate is the proxy address that one browser keeps for life. Open, it is a
