@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/route/pacsource"
+	"pacfetch/internal/route/source"
 	"pacfetch/internal/route/system"
 	"pacfetch/pac"
 )
@@ -39,16 +39,16 @@ func (d Decision) HopNames() []string {
 	return names
 }
 
-func direct(source Source) Decision {
-	return Decision{Hops: []pac.Hop{{Kind: pac.Direct}}, Source: source}
+func direct(from Source) Decision {
+	return Decision{Hops: []pac.Hop{{Kind: pac.Direct}}, Source: from}
 }
 
 // A plan is what decides routes at one moment, unless the proxies are fixed.
 type plan struct {
-	setting  system.Setting    // zero unless the system's is followed
-	script   *pacsource.Source // may be nil
-	detected bool              // script was found by auto-detection
-	manual   *system.Manual    // for when no script loads; may be nil
+	setting  system.Setting // zero unless the system's is followed
+	script   *source.Source // may be nil
+	detected bool           // script was found by auto-detection
+	manual   *system.Manual // for when no script loads; may be nil
 }
 
 func (r *Router) plan(ctx context.Context) (plan, error) {
@@ -148,7 +148,7 @@ func (p plan) byManual(u *url.URL) Decision {
 	return d
 }
 
-func askScript(ctx context.Context, script *pacsource.Source, u *url.URL) (d Decision, err error) {
+func askScript(ctx context.Context, script *source.Source, u *url.URL) (d Decision, err error) {
 	d.Source = FromPAC
 	if d.Raw, err = script.FindProxy(ctx, u); err != nil {
 		if ctx.Err() != nil {

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/route/pacsource"
+	"pacfetch/internal/route/source"
 	"pacfetch/internal/route/system"
 )
 
@@ -43,8 +43,8 @@ type follower struct {
 type detection struct {
 	started time.Time
 	cancel  context.CancelFunc
-	waited  chan struct{}     // closed once requests are to go on without it
-	script  *pacsource.Source // nil until one has loaded; guarded by the follower's mu
+	waited  chan struct{}  // closed once requests are to go on without it
+	script  *source.Source // nil until one has loaded; guarded by the follower's mu
 }
 
 func newFollower(r *Router) *follower {
@@ -186,7 +186,7 @@ func (f *follower) startDetection() {
 }
 
 // found puts script in force, unless d is outdated.
-func (f *follower) found(d *detection, script *pacsource.Source) bool {
+func (f *follower) found(d *detection, script *source.Source) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.detection != d {
@@ -206,7 +206,7 @@ func (f *follower) dropDetection() {
 	}
 }
 
-func (f *follower) retire(script *pacsource.Source) {
+func (f *follower) retire(script *source.Source) {
 	if script != nil {
 		f.wg.Go(script.Close)
 	}

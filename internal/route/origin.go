@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/route/pacsource"
+	"pacfetch/internal/route/source"
 	"pacfetch/pac"
 	"pacfetch/proxyenv"
 )
@@ -35,7 +35,7 @@ type origin struct {
 	https  *url.URL
 	bypass proxyenv.Bypass
 
-	script *pacsource.Source
+	script *source.Source
 	system *follower
 }
 
@@ -109,8 +109,8 @@ func notAProxyError(setting string) error {
 }
 
 // openScript returns the PAC at location, which it caches in cacheDir unless that is empty.
-func (r *Router) openScript(location, cacheDir string) *pacsource.Source {
-	return pacsource.Open(pacsource.Options{
+func (r *Router) openScript(location, cacheDir string) *source.Source {
+	return source.Open(source.Options{
 		Location:   location,
 		MaxAge:     r.cfg.PACMaxAge,
 		CacheDir:   cacheDir,

@@ -14,7 +14,7 @@ import (
 	"pacfetch/internal/fail"
 	"pacfetch/internal/memo"
 	"pacfetch/internal/route/auth"
-	"pacfetch/internal/route/netwatch"
+	"pacfetch/internal/route/source"
 	"pacfetch/internal/weburl"
 	"pacfetch/pac"
 	"pacfetch/proxyenv"
@@ -98,7 +98,7 @@ func New(cfg Config) (*Router, error) {
 				return
 			case <-time.After(warmUpDelay):
 			}
-			r.watchers.Go(func() { netwatch.Watch(ctx, r.networkChanged) })
+			r.watchers.Go(func() { source.WatchNetwork(ctx, r.networkChanged) })
 			if p, _ := r.plan(ctx); p.script != nil {
 				p.script.Status(ctx) // loads it, so that the first call finds it ready
 			}

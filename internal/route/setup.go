@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"pacfetch/internal/route/pacsource"
+	"pacfetch/internal/route/source"
 	"pacfetch/internal/route/system"
 	"pacfetch/pac"
 )
@@ -18,7 +18,7 @@ type Setup struct {
 	// Detected means that the PAC was found by auto-detection.
 	Detected bool
 	// PAC is set when Source is FromPAC.
-	PAC pacsource.Status
+	PAC source.Status
 	// Fallback is the route of --pac-fallback, if any.
 	Fallback []pac.Hop
 	// Proxies are the fixed or manual proxies, or those that the PAC is known to name.
@@ -41,7 +41,7 @@ func (r *Router) Setup(ctx context.Context) Setup {
 	}
 	switch {
 	case err != nil:
-		s.Source, s.PAC = FromPAC, pacsource.Status{Location: systemPAC, Err: err}
+		s.Source, s.PAC = FromPAC, source.Status{Location: systemPAC, Err: err}
 	case p.script != nil:
 		s.Source, s.PAC = FromPAC, p.script.Status(ctx)
 		if s.PAC.Err = withPortalFix(s.PAC.Err); s.PAC.Loaded || s.Fallback != nil {

@@ -1,4 +1,4 @@
-package netwatch
+package source
 
 import (
 	"encoding/binary"

@@ -1,4 +1,4 @@
-package netwatch
+package source
 
 import (
 	"context"
@@ -28,7 +28,7 @@ func TestWatch(t *testing.T) {
 		ticks, now := make(chan time.Time), time.Now().Add(tt.gap)
 		go func() { ticks <- now; ticks <- now; cancel() }()
 		current, got := before, 0
-		watch(ctx, ticks, func() (addrs []net.Addr, _ error) {
+		watchNetwork(ctx, ticks, func() (addrs []net.Addr, _ error) {
 			for cidr := range strings.FieldsSeq(current) {
 				ip, network, _ := net.ParseCIDR(cidr)
 				addrs = append(addrs, &net.IPNet{IP: ip, Mask: network.Mask})
@@ -59,7 +59,7 @@ func TestWatchRoutes(t *testing.T) {
 		ticks := make(chan time.Time)
 		go func() { ticks <- time.Now(); ticks <- time.Now(); cancel() }()
 		next, got := []route{all, lan}, 0
-		watch(ctx, ticks, func() ([]net.Addr, error) { return nil, nil }, func() (routes []route, _ error) {
+		watchNetwork(ctx, ticks, func() ([]net.Addr, error) { return nil, nil }, func() (routes []route, _ error) {
 			routes, next = next, tt.after
 			return slices.Clone(routes), nil
 		}, func() { got++ })

@@ -1,5 +1,4 @@
-// Package netwatch notices when the machine joins or leaves a network.
-package netwatch
+package source
 
 import (
 	"context"
@@ -11,21 +10,24 @@ import (
 
 const (
 	// Polling works alike on every system and costs a fraction of a millisecond.
-	interval = 2 * time.Second
+	networkPoll = 2 * time.Second
 	// A longer gap between polls means the machine slept. It may wake on
 	// another network with the same address.
 	sleepGap = time.Minute
 )
 
-// Watch calls onChange whenever the machine's addresses or routes change, as when
-// a VPN comes up, and when it wakes from sleep. It returns when ctx ends.
-func Watch(ctx context.Context, onChange func()) {
-	ticker := time.NewTicker(interval)
+// WatchNetwork calls onChange whenever the machine's addresses or routes change, as
+// when a VPN comes up, and when it wakes from sleep. It returns when ctx ends.
+func WatchNetwork(ctx context.Context, onChange func()) {
+	ticker := time.NewTicker(networkPoll)
 	defer ticker.Stop()
-	watch(ctx, ticker.C, activeAddrs, routeTable, onChange)
+	watchNetwork(ctx, ticker.C, activeAddrs, routeTable, onChange)
 }
 
-func watch(ctx context.Context, ticks <-chan time.Time, list func() ([]net.Addr, error), table func() ([]route, error), onChange func()) {
+func watchNetwork(
+	ctx context.Context, ticks <-chan time.Time,
+	list func() ([]net.Addr, error), table func() ([]route, error), onChange func(),
+) {
 	addrs, _ := list()
 	routes, _ := table()
 	lastPaths := paths(routes)
@@ -44,7 +46,8 @@ func watch(ctx context.Context, ticks <-chan time.Time, list func() ([]net.Addr,
 				currentPaths = paths(routes)
 			}
 			// Round(0) selects the wall clock: the monotonic one stops during sleep.
-			if !slices.Equal(current, last) || !slices.Equal(currentPaths, lastPaths) || now.Round(0).Sub(lastPoll) > sleepGap {
+			slept := now.Round(0).Sub(lastPoll) > sleepGap
+			if slept || !slices.Equal(current, last) || !slices.Equal(currentPaths, lastPaths) {
 				onChange()
 			}
 			last, lastPaths, lastPoll = current, currentPaths, now

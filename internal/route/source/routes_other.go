@@ -1,6 +1,6 @@
 //go:build !linux && !darwin && !windows
 
-package netwatch
+package source
 
 import "errors"
 

@@ -1,6 +1,7 @@
-// Package pacsource keeps a PAC script loaded: it reads or downloads it, caches
-// it on disk, and replaces it when a newer one loads.
-package pacsource
+// Package source keeps a PAC script loaded: it reads or downloads it, caches it
+// on disk, and replaces it when a newer one loads. It also notices a change of
+// network, after which the script must be loaded again.
+package source
 
 import (
 	"cmp"

@@ -1,4 +1,4 @@
-package pacsource
+package source
 
 import (
 	"context"
