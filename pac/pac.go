@@ -105,7 +105,6 @@ func Load(ctx context.Context, source []byte, opts Options) (*Script, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer trim()
 	s := &Script{pool: newPool(prog, opts.withDefaults())}
 	if _, err := s.pool.run(ctx, func(*vm) (string, error) { return "", nil }); err != nil {
 		s.Close()

@@ -139,7 +139,6 @@ func (p *pool) scheduleShrink() {
 				p.idle = slices.Delete(p.idle, i, i+1)
 			}
 		}
-		trim()
 		p.shrink = nil
 		p.scheduleShrink()
 	})
@@ -156,7 +155,6 @@ func (p *pool) close() {
 		v.close()
 	}
 	p.idle = nil
-	trim()
 	// Ending a running call's lookup would change its answer.
 	if p.inUse == 0 {
 		p.world.cancel()

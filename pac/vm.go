@@ -29,7 +29,6 @@ type vm struct {
 
 	// The rest describes the current call.
 	started time.Time
-	limit   time.Duration
 	yield   func() // lets another call start, since this one will take a while
 	alerts  int
 }
@@ -60,7 +59,7 @@ func (v *vm) start() (err error) {
 	if _, err := v.js.Call("eval", regexpJS); err != nil {
 		return scriptError(err)
 	}
-	v.begin(v.world.Timeout)
+	v.begin()
 	for _, part := range v.prog.parts {
 		last, err := v.js.EvalBytecodeValue(part)
 		if err != nil {
@@ -75,13 +74,14 @@ func (v *vm) start() (err error) {
 	return nil
 }
 
-func (v *vm) begin(limit time.Duration) {
-	v.started, v.limit, v.alerts = time.Now(), limit, 0
-	_ = v.js.SetEvalTimeout(limit) // cannot fail
+// begin starts the time and the count of alerts that one call is allowed.
+func (v *vm) begin() {
+	v.started, v.alerts = time.Now(), 0
+	_ = v.js.SetEvalTimeout(v.world.Timeout) // cannot fail
 }
 
 func (v *vm) findProxy(url, host string) (string, error) {
-	v.begin(v.world.Timeout)
+	v.begin()
 	result, err := v.entry.Call(quickjs.UndefinedValue, url, host)
 	if err != nil {
 		return "", v.failure(err)
@@ -107,8 +107,8 @@ func (v *vm) close() {
 func (v *vm) failure(err error) error {
 	e := scriptError(err)
 	switch {
-	case time.Since(v.started) >= v.limit:
-		e.Message, v.sound = tooLong(v.limit), false
+	case time.Since(v.started) >= v.world.Timeout:
+		e.Message, v.sound = tooLong(v.world.Timeout), false
 	// With no memory left for an error, QuickJS throws null.
 	case strings.HasPrefix(e.Message, "InternalError: out of memory"), e.Message == "null":
 		e.Message, v.sound = fmt.Sprintf("the script was stopped at its memory limit of %d MB", v.prog.memoryLimit>>20), false
