@@ -102,7 +102,7 @@ func TestEachCallSeesTheCurrentAddress(t *testing.T) {
 			return addrs(fmt.Sprint("10.0.0.", lookups.Add(1))), nil
 		}})
 	before := find(s, "http://a.test/")
-	clear(s.pool.world.lookups)
+	s.pool.world.lookups.Clear()
 	if after := find(s, "http://a.test/"); before != "true" || after != "false" {
 		t.Errorf("got %s and then %s, want true and then false", before, after)
 	}

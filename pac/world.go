@@ -5,9 +5,9 @@ import (
 	"net"
 	"net/netip"
 	"slices"
-	"sync"
 	"time"
 
+	"pacfetch/internal/memo"
 	"pacfetch/internal/weburl"
 )
 
@@ -25,53 +25,29 @@ type world struct {
 	ctx    context.Context // bounds lookups
 	cancel context.CancelFunc
 
-	mu           sync.Mutex
-	lookups      map[string]*lookup
-	local        []netip.Addr
-	localExpires time.Time
-}
-
-// A lookup is shared by the calls that want one name. It outlives a call that
-// tires of waiting, so that a late answer serves the next.
-type lookup struct {
-	started time.Time
-	done    chan struct{}
-	addrs   []netip.Addr // set before done is closed
-	expires time.Time    // zero while under way; guarded by world.mu
+	lookups memo.Cache[string, []netip.Addr]
+	local   memo.Cache[struct{}, []netip.Addr]
 }
 
 func newWorld(opts Options) *world {
-	ctx, cancel := context.WithCancel(context.Background())
-	return &world{Options: opts, ctx: ctx, cancel: cancel, lookups: map[string]*lookup{}}
+	w := &world{Options: opts}
+	w.ctx, w.cancel = context.WithCancel(context.Background())
+	w.lookups.Limit = maxLookups
+	return w
 }
 
-// lookup returns the cached or running lookup of host, or starts one.
-func (w *world) lookup(host string) *lookup {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if l := w.lookups[host]; l != nil && (l.expires.IsZero() || time.Now().Before(l.expires)) {
-		return l
+// lookUp asks the resolver for host's addresses, and says how long they may be cached.
+func (w *world) lookUp(host string) (found []netip.Addr, ttl time.Duration) {
+	ctx, cancel := context.WithTimeout(w.ctx, lookupTimeout)
+	defer cancel()
+	addrs, err := w.Resolve(ctx, host)
+	if err != nil || len(addrs) == 0 {
+		return nil, notFoundTTL
 	}
-	if len(w.lookups) >= maxLookups {
-		clear(w.lookups)
+	for _, addr := range addrs {
+		found = append(found, addr.Unmap())
 	}
-	l := &lookup{started: time.Now(), done: make(chan struct{})}
-	w.lookups[host] = l
-	go func() {
-		defer close(l.done)
-		ctx, cancel := context.WithTimeout(w.ctx, lookupTimeout)
-		defer cancel()
-		ttl := notFoundTTL
-		if addrs, err := w.Resolve(ctx, host); err == nil {
-			for _, addr := range addrs {
-				l.addrs, ttl = append(l.addrs, addr.Unmap()), foundTTL
-			}
-		}
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		l.expires = time.Now().Add(ttl)
-	}()
-	return l
+	return found, foundTTL
 }
 
 // resolve returns host's addresses, or none if they take too long. A name gets
@@ -85,44 +61,25 @@ func (v *vm) resolve(host string) []netip.Addr {
 	if !isHostName(host) {
 		return nil
 	}
-	timeout := v.world.Timeout
-	left := timeout*3/4 - time.Since(v.started)
+	w := v.world
+	left := w.Timeout*3/4 - time.Since(v.started)
 	if left <= 0 {
 		return nil
 	}
-	l := v.world.lookup(host)
-	if l.wait(min(left, dnsPatience)) {
-		return l.addrs
+	lookup := w.lookups.Start(host, func() ([]netip.Addr, time.Duration) { return w.lookUp(host) })
+	addrs, ok := lookup.Wait(w.ctx, min(left, dnsPatience))
+	if !ok {
+		v.yield()
+		addrs, _ = lookup.Wait(w.ctx, min(left, w.Timeout/2-time.Since(lookup.Started)))
 	}
-	v.yield()
-	if l.wait(min(left, timeout/2-time.Since(l.started))) {
-		return l.addrs
-	}
-	return nil
-}
-
-// wait reports whether the lookup ended within d. One that is overdue is not waited for.
-func (l *lookup) wait(d time.Duration) bool {
-	select {
-	case <-l.done:
-		return true
-	default:
-	}
-	select {
-	case <-l.done:
-		return true
-	case <-time.After(d):
-		return false
-	}
+	return addrs
 }
 
 func (w *world) localAddrs() []netip.Addr {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if time.Now().After(w.localExpires) {
-		w.local, w.localExpires = w.LocalAddrs(), time.Now().Add(localTTL)
-	}
-	return w.local
+	addrs, _ := w.local.Get(w.ctx, struct{}{}, func() ([]netip.Addr, time.Duration, error) {
+		return w.LocalAddrs(), localTTL, nil
+	})
+	return addrs
 }
 
 // localAddrs returns the source addresses of the default routes or, as Chromium

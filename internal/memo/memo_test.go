@@ -48,3 +48,29 @@ func TestCache(t *testing.T) {
 		want("after Clear", 1)
 	})
 }
+
+func TestStartedLoadOutlivesItsCaller(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var c Cache[string, int32]
+		var loads atomic.Int32
+		for i, tt := range []struct {
+			after, limit time.Duration
+			want         int32 // 0 for a wait that is given up
+		}{
+			{0, time.Second, 0},
+			{0, -time.Second, 0},
+			{0, time.Hour, 1},
+			{0, -time.Second, 1},
+			{time.Minute, time.Hour, 2},
+		} {
+			time.Sleep(tt.after)
+			got, ok := c.Start("a", func() (int32, time.Duration) {
+				time.Sleep(3 * time.Second)
+				return loads.Add(1), time.Minute
+			}).Wait(t.Context(), tt.limit)
+			if got != tt.want || ok != (tt.want != 0) {
+				t.Errorf("call %d: Wait(%v) = %d, %t, want %d", i, tt.limit, got, ok, tt.want)
+			}
+		}
+	})
+}

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,10 +10,11 @@ import (
 	"os"
 	"runtime"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/zalando/go-keyring"
+
+	"pacfetch/internal/memo"
 )
 
 const (
@@ -25,7 +27,6 @@ const (
 	// An answer is used for lookupAge, so that a running server follows `pacfetch password`.
 	// A failure is kept longer, since each new try may open a dialog.
 	lookupAge, failureAge = 10 * time.Second, time.Minute
-	maxLookups            = 1024
 )
 
 var (
@@ -97,17 +98,14 @@ func parseItem(host, secret string) (Password, error) {
 // A Keychain looks passwords up in the system's keychain, which it does not
 // touch before then. It is safe for concurrent use. A nil Keychain is empty.
 type Keychain struct {
-	mu      sync.Mutex
-	lookups map[string]*lookup
+	// A lookup is shared by all who want its host, so that a locked keychain asks the user once.
+	lookups memo.Cache[string, lookup]
 }
 
-// A lookup is shared by all who want its host, so that a locked keychain asks the user once.
+// A lookup is what the keychain said about one host.
 type lookup struct {
-	deadline time.Time
-	done     chan struct{} // closed once the rest is set
 	password Password
 	err      error
-	stale    time.Time
 }
 
 // Find returns the password of the first of hosts that has one. If user is not empty, it must be that user's.
@@ -116,62 +114,30 @@ func (k *Keychain) Find(ctx context.Context, user string, hosts []string) (Passw
 		return Password{}, ErrNoKeychain
 	}
 	for _, host := range hosts {
-		p, err := k.lookUp(host).wait(ctx)
-		if !errors.Is(err, ErrNoPassword) && (err != nil || user == "" || strings.EqualFold(user, p.User)) {
-			return p, err
+		entry := k.lookups.Start(host, func() (lookup, time.Duration) { return lookUp(host) })
+		l, ok := entry.Wait(ctx, lookupLimit-time.Since(entry.Started))
+		switch {
+		case !ok:
+			return Password{}, cmp.Or(ctx.Err(), errSilent)
+		case errors.Is(l.err, ErrNoPassword):
+		case l.err != nil, user == "", strings.EqualFold(user, l.password.User):
+			return l.password, l.err
 		}
 	}
 	return Password{}, ErrNoPassword
 }
 
-func (k *Keychain) lookUp(host string) *lookup {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if l := k.lookups[host]; l != nil && (!l.ended() || time.Now().Before(l.stale)) {
-		return l
-	}
-	if k.lookups == nil || len(k.lookups) >= maxLookups {
-		k.lookups = make(map[string]*lookup)
-	}
-	l := &lookup{deadline: time.Now().Add(lookupLimit), done: make(chan struct{})}
-	k.lookups[host] = l
-	go l.run(host) // the library takes no context, so this ends when the keychain answers
-	return l
-}
-
-func (l *lookup) run(host string) {
-	defer close(l.done)
+// lookUp returns only when the keychain answers, as the library takes no context.
+func lookUp(host string) (l lookup, life time.Duration) {
 	var secret string
 	l.err = useKeychain(func() (err error) {
 		secret, err = keyring.Get(keychainService, host)
 		return err
 	})
-	l.stale = time.Now().Add(lookupAge)
 	if l.err == nil {
 		l.password, l.err = parseItem(host, secret)
 	} else if !errors.Is(l.err, ErrNoPassword) {
-		l.stale = time.Now().Add(failureAge)
+		return l, failureAge
 	}
-}
-
-func (l *lookup) ended() bool {
-	select {
-	case <-l.done:
-		return true
-	default:
-		return false
-	}
-}
-
-func (l *lookup) wait(ctx context.Context) (Password, error) {
-	select {
-	case <-l.done:
-	case <-ctx.Done():
-		return Password{}, ctx.Err()
-	case <-time.After(time.Until(l.deadline)):
-		if !l.ended() {
-			return Password{}, errSilent
-		}
-	}
-	return l.password, l.err
+	return l, lookupAge
 }
