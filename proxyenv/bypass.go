@@ -1,27 +1,17 @@
 package proxyenv
 
 import (
-	"cmp"
-	"net"
-	"net/netip"
 	"net/url"
-	"path"
-	"slices"
 	"strings"
 	"unicode"
 
+	"pacfetch/internal/hostmatch"
 	"pacfetch/internal/weburl"
 )
 
 // A Bypass is a parsed no_proxy list. The zero value matches nothing.
 type Bypass struct {
-	rules []bypassRule
-}
-
-type bypassRule struct {
-	network netip.Prefix // if not valid, name applies
-	name    string       // a domain, a pattern with *, or <local>
-	port    string       // empty for any
+	patterns []hostmatch.Pattern
 }
 
 // ParseBypass parses a list separated by commas, semicolons or spaces, of:
@@ -39,59 +29,27 @@ func ParseBypass(list string) Bypass {
 	for entry := range strings.FieldsFuncSeq(list, func(r rune) bool {
 		return unicode.IsSpace(r) || strings.ContainsRune(`,;|"'`, r)
 	}) {
-		b.rules = append(b.rules, parseBypassRule(entry))
+		b.patterns = append(b.patterns, parseEntry(entry))
 	}
 	return b
 }
 
-func parseBypassRule(entry string) bypassRule {
-	if _, rest, ok := strings.Cut(entry, "://"); ok {
-		entry = strings.TrimSuffix(rest, "/")
-	}
-	var rule bypassRule
-	if host, port, err := net.SplitHostPort(entry); err == nil {
-		entry, rule.port = host, strings.TrimLeft(port, "*")
-	}
-	entry = strings.NewReplacer("[", "", "]", "").Replace(entry)
-	if ip, err := netip.ParseAddr(entry); err == nil {
-		ip = ip.Unmap()
-		rule.network = netip.PrefixFrom(ip, ip.BitLen())
-	} else if network, err := netip.ParsePrefix(entry); err == nil {
-		rule.network = network
+func parseEntry(entry string) hostmatch.Pattern {
+	p, name := hostmatch.SplitEntry(entry)
+	p.Scheme = "" // one that was pasted with the host limits nothing
+	name = weburl.Fold(strings.Trim(name, "."))
+	if name == hostmatch.Local || strings.Contains(name, "*") {
+		p.Glob = name
+		// 10.* means addresses, not 10.example.com.
+		p.AddrsOnly = strings.Trim(name, "0123456789.*") == "" && strings.Trim(name, ".*") != ""
 	} else {
-		rule.name = weburl.Fold(strings.Trim(entry, "."))
+		p.Domain = name
 	}
-	return rule
+	return p
 }
 
 // Match reports whether u should skip the proxy. It never looks a name up, so
 // addresses and ranges match only URLs that are written with an address.
 func (b Bypass) Match(u *url.URL) bool {
-	if len(b.rules) == 0 {
-		return false
-	}
-	host := weburl.Fold(strings.TrimSuffix(u.Hostname(), "."))
-	port := cmp.Or(u.Port(), weburl.DefaultPort(u.Scheme))
-	ip, _ := netip.ParseAddr(host)
-	ip = ip.Unmap().WithZone("")
-	return slices.ContainsFunc(b.rules, func(r bypassRule) bool {
-		return (r.port == "" || r.port == port) && r.matchHost(host, ip)
-	})
-}
-
-func (r bypassRule) matchHost(host string, ip netip.Addr) bool {
-	switch {
-	case r.network.IsValid():
-		return r.network.Contains(ip)
-	case r.name == "<local>":
-		return !strings.ContainsAny(host, ".:")
-	case strings.Contains(r.name, "*"):
-		// 10.* means addresses, not 10.example.com.
-		if !ip.IsValid() && strings.Trim(r.name, "0123456789.*") == "" && strings.Trim(r.name, ".*") != "" {
-			return false
-		}
-		ok, _ := path.Match(r.name, host)
-		return ok
-	}
-	return r.name != "" && !ip.IsValid() && (host == r.name || strings.HasSuffix(host, "."+r.name))
+	return len(b.patterns) > 0 && hostmatch.Any(b.patterns, hostmatch.TargetOf(u))
 }

@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"golang.org/x/net/publicsuffix"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/hostmatch"
 	"pacfetch/internal/weburl"
 )
 
@@ -121,7 +123,7 @@ func (p *Provider) clash(other Provider) error {
 	}
 	for _, a := range p.Origins {
 		for _, b := range other.Origins {
-			if a.scheme == b.scheme && a.port == b.port && (a.hasName(b.name) || b.hasName(a.name)) {
+			if a.includes(b) || b.includes(a) {
 				return fmt.Errorf("%v overlaps the hosts of %s; give a host to one provider only", a, other.Name)
 			}
 		}
@@ -131,9 +133,7 @@ func (p *Provider) clash(other Provider) error {
 
 // An Origin is a scheme, a port, and a host or all the hosts under a domain.
 type Origin struct {
-	scheme string
-	name   string // a host, or ".suffix"
-	port   string // empty for the scheme's default
+	pattern hostmatch.Pattern // has a Scheme, a Port, and a host or *.suffix as its Glob
 }
 
 // parseOrigin reads [scheme://][*.]host[:port]. The scheme is https unless given.
@@ -147,35 +147,33 @@ func parseOrigin(s string) (Origin, error) {
 	if err != nil || u.Path != "/" || u.RawQuery != "" || u.Fragment != "" || u.User != nil {
 		return Origin{}, errors.New("is not a host; write api.example.com, *.example.com or http://host:8080, with no path")
 	}
-	o := Origin{scheme: u.Scheme, name: strings.TrimSuffix(u.Hostname(), "."), port: u.Port()}
-	if !wild {
-		return o, nil
+	t := hostmatch.TargetOf(u)
+	if wild {
+		suffix, icann := publicsuffix.PublicSuffix(t.Host)
+		if suffix == t.Host && (icann || strings.Contains(suffix, ".")) {
+			return Origin{}, errors.New("would send tokens to anyone's site; name your own domain")
+		}
+		t.Host = "*." + t.Host
 	}
-	if suffix, icann := publicsuffix.PublicSuffix(o.name); suffix == o.name && (icann || strings.Contains(suffix, ".")) {
-		return Origin{}, errors.New("would send tokens to anyone's site; name your own domain")
-	}
-	o.name = "." + o.name
-	return o, nil
+	return Origin{hostmatch.Pattern{Scheme: t.Scheme, Port: t.Port, Glob: t.Host}}, nil
 }
 
 // Covers reports whether a canonical URL is at o.
-func (o Origin) Covers(u *url.URL) bool {
-	return u.Scheme == o.scheme && u.Port() == o.port && o.Names(u)
-}
+func (o Origin) Covers(u *url.URL) bool { return o.pattern.Match(hostmatch.TargetOf(u)) }
 
 // Names is like Covers, but ignores the scheme and the port.
-func (o Origin) Names(u *url.URL) bool { return o.hasName(strings.TrimSuffix(u.Hostname(), ".")) }
-
-func (o Origin) hasName(name string) bool {
-	return name == o.name || strings.HasPrefix(o.name, ".") && strings.HasSuffix(name, o.name)
+func (o Origin) Names(u *url.URL) bool {
+	return hostmatch.Pattern{Glob: o.pattern.Glob}.Match(hostmatch.TargetOf(u))
 }
 
+// includes reports whether o covers every URL that other does. The * of other's suffix is matched like any label.
+func (o Origin) includes(other Origin) bool {
+	p := other.pattern
+	return o.pattern.Match(hostmatch.Target{Scheme: p.Scheme, Host: p.Glob, Port: p.Port})
+}
+
+// String leaves out the scheme's default port.
 func (o Origin) String() string {
-	host := o.name
-	if strings.HasPrefix(host, ".") {
-		host = "*" + host
-	} else if strings.Contains(host, ":") {
-		host = "[" + host + "]"
-	}
-	return strings.TrimSuffix(o.scheme+"://"+host+":"+o.port, ":")
+	p := o.pattern
+	return strings.TrimSuffix(p.Scheme+"://"+net.JoinHostPort(p.Glob, p.Port), ":"+weburl.DefaultPort(p.Scheme))
 }

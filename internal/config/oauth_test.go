@@ -74,3 +74,14 @@ func TestProviderMistakes(t *testing.T) {
 		}
 	}
 }
+
+func TestOriginString(t *testing.T) {
+	for written, want := range map[string]string{
+		"A.test.:443": "https://a.test", "*.a.test:8443": "https://*.a.test:8443",
+		"http://[::1]": "http://[::1]", "http://a.test:443": "http://a.test:443",
+	} {
+		if o, err := parseOrigin(written); err != nil || o.String() != want {
+			t.Errorf("parseOrigin(%q) = %v, %v, want %s", written, o, err, want)
+		}
+	}
+}

@@ -3,14 +3,13 @@ package system
 import (
 	"cmp"
 	"fmt"
-	"net"
 	"net/netip"
 	"net/url"
-	"path"
 	"slices"
 	"strings"
 	"unicode"
 
+	"pacfetch/internal/hostmatch"
 	"pacfetch/internal/weburl"
 	"pacfetch/proxyenv"
 )
@@ -20,7 +19,7 @@ type Manual struct {
 	// HTTP and HTTPS are the proxies to try for URLs of each scheme. None means a direct connection.
 	HTTP, HTTPS []*url.URL
 
-	rules    []rule
+	bypass   []hostmatch.Pattern
 	reversed bool
 }
 
@@ -37,7 +36,7 @@ func (s Setting) Manual() (m *Manual, err error) {
 		return nil, fmt.Errorf("the proxy for https: %w", err)
 	}
 	for _, entry := range entries(s.Bypass) {
-		m.rules = append(m.rules, parseRule(entry))
+		m.bypass = append(m.bypass, parseEntry(entry))
 	}
 	return m, nil
 }
@@ -61,59 +60,34 @@ func entries(list string) []string {
 // loopback or link-local one, which does unless the list has <-loopback>. The
 // last entry that matches decides, and no name is looked up.
 func (m *Manual) Bypasses(u *url.URL, own bool) bool {
-	host := weburl.Fold(strings.TrimSuffix(u.Hostname(), "."))
-	port := cmp.Or(u.Port(), weburl.DefaultPort(u.Scheme))
 	if own && m.reversed {
 		return true
 	}
-	for _, r := range slices.Backward(m.rules) {
-		if r.pattern == "<-loopback>" && own {
+	target := hostmatch.TargetOf(u)
+	for _, p := range slices.Backward(m.bypass) {
+		if p.Glob == "<-loopback>" && own {
 			return false
 		}
-		if (r.scheme == "" || r.scheme == u.Scheme) && (r.port == "" || r.port == port) && r.matchHost(host) {
+		if p.Match(target) {
 			return !m.reversed
 		}
 	}
 	return own || m.reversed
 }
 
-// A rule is an entry of a bypass list. Unlike in no_proxy, a name matches only itself.
-type rule struct {
-	scheme, port string       // empty for any
-	network      netip.Prefix // if not valid, pattern applies
-	pattern      string
-}
-
-func parseRule(entry string) (r rule) {
-	if scheme, rest, ok := strings.Cut(entry, "://"); ok {
-		r.scheme, entry = strings.ToLower(scheme), strings.TrimSuffix(rest, "/")
+// parseEntry reads an entry of a bypass list. Unlike in no_proxy, a name matches only itself.
+func parseEntry(entry string) hostmatch.Pattern {
+	p, name := hostmatch.SplitEntry(entry)
+	// macOS writes 169.254/16 for 169.254.0.0/16.
+	address, bits, _ := strings.Cut(name, "/")
+	address += strings.Repeat(".0", max(0, 3-strings.Count(address, ".")))
+	if network, err := netip.ParsePrefix(address + "/" + bits); err == nil && network.Addr().Is4() {
+		p.Network = network
+		return p
 	}
-	if host, port, err := net.SplitHostPort(entry); err == nil {
-		entry, r.port = host, strings.TrimLeft(port, "*")
+	p.Glob = weburl.Fold(hostmatch.Bare(name))
+	if strings.HasPrefix(p.Glob, ".") {
+		p.Glob = "*" + p.Glob
 	}
-	entry = strings.NewReplacer("[", "", "]", "").Replace(entry)
-	address, bits, isRange := strings.Cut(entry, "/")
-	if dots := strings.Count(address, "."); isRange && dots < 3 && !strings.Contains(address, ":") {
-		address += strings.Repeat(".0", 3-dots) // macOS writes 169.254/16
-	}
-	if network, err := netip.ParsePrefix(address + "/" + bits); err == nil {
-		r.network = network
-	} else if ip, err := netip.ParseAddr(entry); err == nil {
-		r.network = netip.PrefixFrom(ip.Unmap(), ip.Unmap().BitLen())
-	} else if r.pattern = weburl.Fold(strings.TrimSuffix(entry, ".")); strings.HasPrefix(r.pattern, ".") {
-		r.pattern = "*" + r.pattern
-	}
-	return r
-}
-
-func (r rule) matchHost(host string) bool {
-	switch {
-	case r.network.IsValid():
-		ip, _ := netip.ParseAddr(host)
-		return r.network.Contains(ip.Unmap())
-	case r.pattern == "<local>":
-		return !strings.ContainsAny(host, ".:")
-	}
-	ok, _ := path.Match(r.pattern, host)
-	return ok
+	return p
 }
