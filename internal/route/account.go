@@ -13,7 +13,9 @@ import (
 	"sync"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/hostmatch"
 	"pacfetch/internal/route/auth"
+	"pacfetch/internal/route/policy"
 	"pacfetch/internal/weburl"
 	"pacfetch/proxyenv"
 )
@@ -36,7 +38,7 @@ type identity struct {
 // A login is a Credential with its proxies parsed.
 type login struct {
 	Credential
-	proxies hostList
+	proxies policy.Hosts
 }
 
 // collectLogins orders the logins from the most to the least specific: a fixed
@@ -51,12 +53,12 @@ func (r *Router) collectLogins() error {
 	for _, c := range append(credentials, credentialsIn(env.HTTPS, env.HTTP)...) {
 		l := login{Credential: c}
 		if c.Proxy != "" {
-			pattern, ok := parseHostPattern(c.Proxy)
+			pattern, ok := policy.ParseHost(c.Proxy)
 			if !ok {
 				return fail.New(fail.Invalid, "the login for %q names no proxy", weburl.Redact(c.Proxy)).
 					WithFix("write host, host:port or *.suffix")
 			}
-			l.proxies = hostList{pattern}
+			l.proxies = policy.Hosts{pattern}
 		}
 		id.logins = append(id.logins, l)
 	}
@@ -76,9 +78,8 @@ func credentialsIn(proxies ...*url.URL) (found []Credential) {
 // account returns what the user can log in with at l's proxy.
 func (l link) account() *account {
 	a := &account{identity: &l.router.identity, asker: l.hop.String(), addr: l.hop.Addr, detected: l.detected}
-	host, _, _ := net.SplitHostPort(a.addr)
 	for _, c := range a.logins {
-		if c.Proxy == "" && !l.detected || c.proxies.matches(bareHost(host), &url.URL{Host: a.addr}) {
+		if c.Proxy == "" && !l.detected || c.proxies.Contains(&url.URL{Host: a.addr}) {
 			a.user, a.password, a.pattern = c.User, c.Password, c.Proxy
 			break
 		}
@@ -135,7 +136,7 @@ func isAbsent(err error) bool {
 // keychainNames lists what the password for addr may be saved under, the most specific first.
 func keychainNames(addr, pattern string) []string {
 	host, port, _ := net.SplitHostPort(addr)
-	host = bareHost(host)
+	host = hostmatch.Bare(host)
 	patterns := []string{net.JoinHostPort(host, port), host, pattern}
 	for _, suffix, _ := strings.Cut(host, "."); suffix != ""; _, suffix, _ = strings.Cut(suffix, ".") {
 		patterns = append(patterns, "*."+suffix)
@@ -151,19 +152,21 @@ func keychainNames(addr, pattern string) []string {
 
 // KeychainName returns the one spelling of a host, host:port, *.suffix or CIDR that its password is saved under.
 func KeychainName(pattern string) (name string, ok bool) {
-	p, ok := parseHostPattern(pattern)
-	switch name = p.name; {
-	case p.prefix.IsSingleIP():
-		name = p.prefix.Addr().String()
-	case p.prefix.IsValid():
-		name = p.prefix.String()
-	case strings.HasPrefix(name, "."):
-		name = "*" + name
+	p, ok := policy.ParseHost(pattern)
+	switch {
+	case !ok, p.Glob == "*":
+		return "", false
+	case p.Network.IsSingleIP():
+		name = p.Network.Addr().String()
+	case p.Network.IsValid():
+		name = p.Network.String()
+	default:
+		name = p.Glob
 	}
-	if ok = ok && name != "" && name != "*"; p.port != "" {
-		name = net.JoinHostPort(name, p.port)
+	if p.Port != "" {
+		name = net.JoinHostPort(name, p.Port)
 	}
-	return name, ok
+	return name, true
 }
 
 // guarded calls try, which shows p to the server at addr, under p's guard.

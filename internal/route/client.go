@@ -13,9 +13,27 @@ import (
 	"time"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/hostmatch"
 	"pacfetch/internal/weburl"
 	"pacfetch/pac"
 )
+
+// Access says how far one caller is trusted. The zero value suits a URL chosen
+// by a model or a page.
+type Access struct {
+	// Host is a host that the person typed. It may be private.
+	Host string
+	// Private allows every private host, for the person's own programs.
+	// --allow-host and --deny-host still hold.
+	Private bool
+	// Service lifts the whole policy, for an endpoint named in the settings.
+	Service bool
+}
+
+// trusts reports whether a vouches for u's host, which may then be or resolve to any private address.
+func (a Access) trusts(u *url.URL) bool {
+	return a.Private || a.Service || hostmatch.Bare(u.Hostname()) == hostmatch.Bare(a.Host)
+}
 
 // A Client makes the connections of one caller, such as one fetch or one
 // browser, and keeps their trace. It is cheap, and safe for concurrent use.
@@ -67,7 +85,12 @@ func (c *Client) Reset() {
 func (c *Client) Router() *Router { return c.router }
 
 // Check applies the destination policy to a canonical URL, without connecting.
-func (c *Client) Check(u *url.URL) error { return c.router.policy.check(u, c.access) }
+func (c *Client) Check(u *url.URL) error {
+	if c.access.Service {
+		return nil
+	}
+	return c.router.policy.Check(u, c.access.trusts(u))
+}
 
 // RoundTrip implements http.RoundTripper. Its errors are *fail.Error.
 func (c *Client) RoundTrip(req *http.Request) (*http.Response, error) {
@@ -146,7 +169,7 @@ func (c *Client) try(ctx context.Context, u *url.URL, event *Event, attempt func
 	for i, hop := range hops {
 		l := link{
 			router: c.router, hop: hop, detected: d.Detected, last: i == len(hops)-1,
-			service: c.access.Service, trusted: c.router.policy.trusts(u, c.access),
+			service: c.access.Service, trusted: c.access.trusts(u) || c.router.policy.AllowsPrivate(u),
 		}
 		event.Hop, event.Failure = hop.String(), nil
 		if err = l.checkName(ctx, u); err == nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/hostmatch"
 	"pacfetch/internal/route/source"
 	"pacfetch/internal/route/system"
 	"pacfetch/pac"
@@ -170,5 +171,5 @@ func neverProxied(host string) bool {
 	if ip, err := netip.ParseAddr(host); err == nil {
 		return ip.IsLoopback() || ip.IsLinkLocalUnicast()
 	}
-	return isLocalhost(bareHost(host))
+	return hostmatch.IsLocalhost(host)
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/hostmatch"
 	"pacfetch/pac"
 )
 
@@ -85,7 +86,7 @@ func (l link) checkAddr(host string, addr netip.AddrPort) error {
 	if l.service {
 		return nil
 	}
-	return l.router.policy.checkAddr(host, addr, l.trusted)
+	return l.router.policy.CheckAddr(host, addr, l.trusted)
 }
 
 // dialDirect applies the policy to the very address that is dialled, so that a
@@ -116,7 +117,7 @@ func dialTCP(ctx context.Context, addr, stage string, check func(netip.AddrPort)
 
 // dialAddr sends *.localhost to this machine without asking DNS (RFC 6761).
 func dialAddr(addr string) string {
-	if host, port, _ := net.SplitHostPort(addr); isLocalhost(bareHost(host)) {
+	if host, port, _ := net.SplitHostPort(addr); hostmatch.IsLocalhost(host) {
 		return net.JoinHostPort("localhost", port)
 	}
 	return addr

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/route/policy"
 	"pacfetch/internal/weburl"
 	"pacfetch/pac"
 )
@@ -26,7 +27,7 @@ const (
 // An https name is never looked up: a censor sees and poisons those lookups, and a local
 // service has no certificate for an outsider's name. A name that does not resolve here is the proxy's to judge.
 func (l link) checkName(ctx context.Context, u *url.URL) error {
-	unbounded := l.service || l.trusted && len(l.router.policy.deny) == 0
+	unbounded := l.service || l.trusted && !l.router.policy.DeniesSome()
 	if u.Scheme != "http" || l.hop.Kind == pac.Direct || unbounded || !l.router.isLocal(ctx, l.hop) {
 		return ctx.Err()
 	}
@@ -55,7 +56,7 @@ func (r *Router) isLocal(ctx context.Context, hop pac.Hop) bool {
 	})
 	host, _, _ := net.SplitHostPort(dialAddr(hop.Addr))
 	return slices.ContainsFunc(r.lookUp(ctx, host), func(ip netip.Addr) bool {
-		return addrClass(ip) == loopback || slices.Contains(own, ip.Unmap().WithZone(""))
+		return policy.IsLoopback(ip) || slices.Contains(own, ip.Unmap().WithZone(""))
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/hostmatch"
 	"pacfetch/internal/route/auth"
 )
 
@@ -65,7 +66,7 @@ func (c *conversation) run(ctx context.Context) (resp *http.Response, err error)
 func (c *conversation) logIn(ctx context.Context, ways []way, offered auth.Offers) (*http.Response, error) {
 	state := c.router.proxy(c.hop)
 	host, _, _ := net.SplitHostPort(c.hop.Addr)
-	s := signIn{account: c.account(), peer: c, at: c.hop.Addr, server: auth.Server{Host: bareHost(host)}, target: c.req.URL.Host, patience: 2 * c.patience()}
+	s := signIn{account: c.account(), peer: c, at: c.hop.Addr, server: auth.Server{Host: hostmatch.Bare(host)}, target: c.req.URL.Host, patience: 2 * c.patience()}
 	resp, w, err := s.run(ctx, ways, offered)
 	if fail.Is(err, fail.ProxyAuth) {
 		state.learnScheme("")

@@ -1,22 +1,12 @@
 package route
 
 import (
-	"net/netip"
 	"testing"
 
 	"pacfetch/internal/fail"
 )
 
 // These tests call the policy as a pure function. Nothing is dialled.
-
-func policyOf(t *testing.T, cfg Config) *policy {
-	t.Helper()
-	r := &Router{cfg: cfg}
-	if err := r.configure(); err != nil {
-		t.Fatal(err)
-	}
-	return &r.policy
-}
 
 func TestPolicyOnNames(t *testing.T) {
 	private := Config{AllowPrivate: []string{"10.1.0.0/16", "*.corp.test", "192.168.1.5:8080", "127.0.0.1"}}
@@ -42,32 +32,12 @@ func TestPolicyOnNames(t *testing.T) {
 		{cfg: only, access: Access{Private: true, Host: "old.docs.test"}, hosts: []string{"old.docs.test", "wiki.test"}},
 		{cfg: only, access: Access{Service: true}, allowed: true, hosts: []string{"old.docs.test", "10.9.9.9"}},
 	} {
+		c := routerFor(t, "DIRECT", tt.cfg).Client(tt.access)
 		for _, host := range tt.hosts {
-			err := policyOf(t, tt.cfg).check(mustParse(t, "http://"+host), tt.access)
+			err := c.Check(mustParse(t, "http://"+host))
 			if tt.allowed != (err == nil) || err != nil && !fail.Is(err, fail.Policy) {
-				t.Errorf("check(%s) with %+v: %v, want allowed = %t", host, tt.access, err, tt.allowed)
+				t.Errorf("Check(%s) with %+v: %v, want allowed = %t", host, tt.access, err, tt.allowed)
 			}
-		}
-	}
-}
-
-func TestPolicyOnResolvedAddresses(t *testing.T) {
-	p := policyOf(t, Config{AllowPrivate: []string{"10.1.0.0/16"}, DenyHost: []string{"203.0.113.0/24"}})
-	for _, tt := range []struct {
-		addr             string
-		trusted, allowed bool
-	}{
-		{"192.0.2.1:80", false, true},
-		{"198.18.0.7:443", false, true},
-		{"10.1.0.1:80", false, true},
-		{"10.2.0.1:80", false, false},
-		{"[::ffff:127.0.0.1]:80", false, false},
-		{"[fe80::1%eth0]:80", false, false},
-		{"10.2.0.1:80", true, true},
-		{"203.0.113.9:80", true, false},
-	} {
-		if err := p.checkAddr("wiki.test", netip.MustParseAddrPort(tt.addr), tt.trusted); tt.allowed != (err == nil) {
-			t.Errorf("checkAddr(%s, trusted %t) = %v, want allowed = %t", tt.addr, tt.trusted, err, tt.allowed)
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"pacfetch/internal/fail"
 	"pacfetch/internal/memo"
 	"pacfetch/internal/route/auth"
+	"pacfetch/internal/route/policy"
 	"pacfetch/internal/route/source"
 	"pacfetch/internal/weburl"
 	"pacfetch/pac"
@@ -50,7 +51,7 @@ type Config struct {
 // A Router routes connections. It is safe for concurrent use.
 type Router struct {
 	cfg      Config
-	policy   policy
+	policy   policy.Policy
 	bypass   proxyenv.Bypass
 	fallback []pac.Hop
 	roots    *roots
@@ -108,13 +109,7 @@ func New(cfg Config) (*Router, error) {
 }
 
 func (r *Router) configure() (err error) {
-	if r.policy.allowPrivate, err = parseHostList("allow-private", r.cfg.AllowPrivate); err != nil {
-		return err
-	}
-	if r.policy.allow, err = parseHostList("allow-host", r.cfg.AllowHost); err != nil {
-		return err
-	}
-	if r.policy.deny, err = parseHostList("deny-host", r.cfg.DenyHost); err != nil {
+	if r.policy, err = policy.New(r.cfg.AllowPrivate, r.cfg.AllowHost, r.cfg.DenyHost); err != nil {
 		return err
 	}
 	if r.cfg.PACFallback != "" {

@@ -12,7 +12,9 @@ import (
 	"time"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/hostmatch"
 	"pacfetch/internal/route/auth"
+	"pacfetch/internal/route/policy"
 	"pacfetch/internal/weburl"
 )
 
@@ -25,13 +27,13 @@ type Sites struct {
 
 // A listed value belongs to some hosts.
 type listed[T any] struct {
-	hosts hostList
+	hosts policy.Hosts
 	value *T
 }
 
 func valueFor[T any](list []listed[T], u *url.URL) *T {
 	for _, l := range list {
-		if l.hosts.matches(bareHost(u.Hostname()), u) {
+		if l.hosts.Contains(u) {
 			return l.value
 		}
 	}
@@ -62,16 +64,16 @@ func (id *identity) collectSites(sites Sites) error {
 	return nil
 }
 
-func parseSites(table, host string) (hostList, error) {
+func parseSites(table, host string) (policy.Hosts, error) {
 	const fix = "write one host, host:port or *.suffix, as in *.corp.example"
-	p, ok := parseHostPattern(host)
+	p, ok := policy.ParseHost(host)
 	switch {
 	case !ok:
 		return nil, fail.New(fail.Invalid, "[[%s]]: %.100q is not a host", table, weburl.Redact(host)).WithFix(fix)
-	case p.name == "*" || p.prefix.IsValid() && p.prefix.Bits() == 0:
+	case p.Glob == "*", p.Network.Bits() == 0:
 		return nil, fail.New(fail.Invalid, "[[%s]]: %q would show every site who you are", table, host).WithFix(fix)
 	}
-	return hostList{p}, nil
+	return policy.Hosts{p}, nil
 }
 
 // Identifies reports whether a canonical URL's host is listed for a login or a
@@ -160,7 +162,7 @@ func (v *siteRequest) logIn(a *account, first *http.Response) (*http.Response, e
 	v.skip(first)
 	u := v.req.URL
 	s := signIn{account: a, peer: v, at: weburl.HostPort(u), target: u.Host + weburl.Path(u), patience: lastPatience}
-	s.server = auth.Server{Host: bareHost(u.Hostname()), Cert: v.line.siteCert.Load()}
+	s.server = auth.Server{Host: hostmatch.Bare(u.Hostname()), Cert: v.line.siteCert.Load()}
 	resp, _, err := s.run(v.req.Context(), ways, offered)
 	return resp, err
 }
