@@ -14,8 +14,6 @@ import (
 	"testing"
 	"time"
 
-	"pgregory.net/rapid"
-
 	"pacfetch/internal/fail"
 	"pacfetch/internal/test/testnet"
 	"pacfetch/internal/weburl"
@@ -354,7 +352,7 @@ func TestPasswordInAPACsAnswerIsNotQuoted(t *testing.T) {
 	}
 }
 
-func mustParse(t rapid.TB, s string) *url.URL {
+func mustParse(t *testing.T, s string) *url.URL {
 	t.Helper()
 	u, err := weburl.Parse(s)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/route/mend"
 	"pacfetch/internal/text"
 	"pacfetch/pac"
 )
@@ -76,6 +77,9 @@ func timedOut(err error) bool {
 const malformedFix = "the fault is the site's, so check the scheme and port, or tell its owner"
 
 func malformedError(host string, hop pac.Hop, err error) error {
+	if errors.Is(err, mend.ErrStatus) {
+		err = protocolFault{err}
+	}
 	return fail.New(fail.HTTP, "%s via %v sent response headers that are not valid HTTP: %w", host, hop, reworded{err, text.Brief(err.Error(), 200)}).
 		WithFix(malformedFix)
 }

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/route/mend"
 	"pacfetch/internal/weburl"
 )
 
@@ -23,7 +24,7 @@ import (
 // and it offers no way to keep several requests on one.
 type proxyConn struct {
 	net.Conn
-	mender *mender
+	mender *mend.Conn
 	reader *bufio.Reader // of mender
 	writer *bufio.Writer // spares net/http making one for each request
 
@@ -33,8 +34,8 @@ type proxyConn struct {
 }
 
 func newProxyConn(conn net.Conn) *proxyConn {
-	m := newMender(conn)
-	m.toProxy = true
+	m := mend.NewConn(conn)
+	m.ToProxy = true
 	return &proxyConn{Conn: conn, mender: m, reader: bufio.NewReader(m), writer: bufio.NewWriter(conn)}
 }
 
@@ -45,7 +46,7 @@ func (c *proxyConn) discard() {
 
 // roundTrip writes req and reads the header of its final response.
 func (c *proxyConn) roundTrip(req *http.Request) (*http.Response, error) {
-	c.mender.expect(req)
+	c.mender.Expect(req)
 	// A proxy may answer and close before it has read the whole body.
 	writeErr := req.WriteProxy(c.writer)
 	if writeErr == nil {
@@ -120,14 +121,14 @@ func (c *conversation) send(ctx context.Context, authorization string) (*http.Re
 		}
 		return err
 	})
-	if err == nil && c.conn != nil && c.conn.mender.headless && !c.answersInHTTP(ctx) {
+	if err == nil && c.conn != nil && c.conn.mender.Headless && !c.answersInHTTP(ctx) {
 		err = errors.New("it does not speak HTTP")
 	}
 	if err == nil {
 		return resp, nil
 	}
-	bad, _ := errors.AsType[headError](err)
-	stale := c.conn != nil && c.conn.reused && !errors.Is(err, errHung) && !bad.beganAsHTTP
+	bad, _ := errors.AsType[mend.HeadError](err)
+	stale := c.conn != nil && c.conn.reused && !errors.Is(err, errHung) && !bad.BeganAsHTTP
 	c.hangUp()
 	switch {
 	case ctx.Err() != nil:
@@ -152,11 +153,11 @@ func (unanswered) Unwrap() error   { return errNoAnswer }
 // passedOn reports whether err is about a site's header that the proxy only
 // passed on. The other possibility is that the hop is no HTTP proxy.
 func (c *conversation) passedOn(ctx context.Context, err error) bool {
-	bad, ok := errors.AsType[headError](err)
+	bad, ok := errors.AsType[mend.HeadError](err)
 	if !ok || c.req.Method == http.MethodConnect {
 		return false
 	}
-	return bad.beganAsHTTP || c.answersInHTTP(ctx)
+	return bad.BeganAsHTTP || c.answersInHTTP(ctx)
 }
 
 func (l link) answersInHTTP(ctx context.Context) bool {
@@ -168,7 +169,7 @@ const maxChallengeBytes = 256 << 10
 
 func (c *conversation) skipBody(resp *http.Response) {
 	if !resp.Close {
-		if _, err := io.CopyN(io.Discard, resp.Body, maxChallengeBytes); errors.Is(err, io.EOF) && !c.conn.mender.spent() {
+		if _, err := io.CopyN(io.Discard, resp.Body, maxChallengeBytes); errors.Is(err, io.EOF) && !c.conn.mender.Spent() {
 			c.conn.reused = true
 			return
 		}
@@ -203,7 +204,7 @@ func (l link) connect(ctx context.Context, addr string) (net.Conn, error) {
 		c.hangUp()
 		return nil, verdict
 	}
-	return Rejoin(c.conn.Conn, c.conn.mender.src), nil
+	return Rejoin(c.conn.Conn, c.conn.mender.Raw), nil
 }
 
 // forward sends a plain HTTP request to the proxy.
@@ -228,7 +229,7 @@ func (l link) forward(req *http.Request) (*http.Response, error) {
 	body := &proxyBody{Reader: resp.Body, ctx: ctx}
 	keep := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	body.release = func(whole bool) {
-		if keep() && whole && !resp.Close && !conn.mender.spent() {
+		if keep() && whole && !resp.Close && !conn.mender.Spent() {
 			l.conns().put(l.hop, conn)
 		} else {
 			_ = conn.Close()

@@ -11,15 +11,15 @@ import (
 	"sync"
 	"time"
 
+	"pacfetch/internal/route/mend"
 	"pacfetch/internal/weburl"
 	"pacfetch/pac"
 )
 
 const (
-	maxHeaderBytes = 1 << 20
-	maxIdle        = 64
-	idleTimeout    = 60 * time.Second
-	idleCheck      = 2 * time.Second
+	maxIdle     = 64
+	idleTimeout = 60 * time.Second
+	idleCheck   = 2 * time.Second
 )
 
 // A pool keeps connections for reuse. Each link has its own, because an
@@ -78,11 +78,11 @@ func (p *pool) send(l link, req *http.Request) (*http.Response, error) {
 	}
 	asked := new(certificateRequest)
 	ctx := context.WithValue(req.Context(), certificateRequestKey{}, asked)
-	resp, err := t.RoundTrip(out.WithContext(withMending(ctx, req)))
+	resp, err := t.RoundTrip(out.WithContext(mend.WithRequest(ctx, req)))
 	if err == nil || req.Context().Err() != nil {
 		return resp, err
 	}
-	if bad, ok := errors.AsType[headError](err); ok {
+	if bad, ok := errors.AsType[mend.HeadError](err); ok {
 		return nil, malformedError(req.URL.Host, l.hop, bad)
 	}
 	switch {
@@ -120,7 +120,7 @@ func newTransport(l link) *http.Transport {
 				return nil, err
 			}
 			beginStage(ctx, "HTTP")
-			return newMender(conn), nil
+			return mend.NewConn(conn), nil
 		},
 		DialTLSContext: func(ctx context.Context, _, addr string) (net.Conn, error) {
 			conn, err := l.dialTLS(ctx, addr)
@@ -130,7 +130,7 @@ func newTransport(l link) *http.Transport {
 			case conn.ConnectionState().NegotiatedProtocol == "h2":
 				return conn, nil
 			}
-			return newMender(conn), nil
+			return mend.NewConn(conn), nil
 		},
 		ForceAttemptHTTP2:      true,
 		HTTP2:                  &http.HTTP2Config{SendPingTimeout: 10 * time.Second, PingTimeout: 5 * time.Second},
@@ -138,7 +138,7 @@ func newTransport(l link) *http.Transport {
 		MaxIdleConns:           maxIdle,
 		MaxIdleConnsPerHost:    maxIdle,
 		IdleConnTimeout:        idleTimeout,
-		MaxResponseHeaderBytes: maxHeaderBytes,
+		MaxResponseHeaderBytes: mend.MaxHeadBytes,
 	}
 }
 

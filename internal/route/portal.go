@@ -12,6 +12,7 @@ import (
 	"net/http"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/route/mend"
 )
 
 // errPortal marks an answer from a network that wants its user to sign in.
@@ -23,7 +24,7 @@ const portalFix = "sign in to this network in a browser, and try again"
 func (r *Router) downloader() *http.Client {
 	return &http.Client{Transport: portalWatch{&http.Transport{
 		DisableKeepAlives:      true,
-		MaxResponseHeaderBytes: maxHeaderBytes,
+		MaxResponseHeaderBytes: mend.MaxHeadBytes,
 		DialContext: func(ctx context.Context, network, addr string) (net.Conn, error) {
 			return mended(new(net.Dialer).DialContext(ctx, network, dialAddr(addr)))
 		},
@@ -39,14 +40,14 @@ func mended(conn net.Conn, err error) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newMender(conn), nil
+	return mend.NewConn(conn), nil
 }
 
 // A portalWatch fails a download of the PAC that a captive portal has answered.
 type portalWatch struct{ http.RoundTripper }
 
 func (w portalWatch) RoundTrip(req *http.Request) (*http.Response, error) {
-	resp, err := w.RoundTripper.RoundTrip(req.WithContext(withMending(req.Context(), req)))
+	resp, err := w.RoundTripper.RoundTrip(req.WithContext(mend.WithRequest(req.Context(), req)))
 	switch {
 	case err != nil:
 		return nil, err

@@ -1,7 +1,8 @@
-package route
+package mend
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -11,16 +12,21 @@ import (
 	"golang.org/x/net/http/httpguts"
 )
 
-// A headError means that a response's head arrived, and cannot be used.
-type headError struct {
+// A HeadError means that a response's head arrived, and cannot be used.
+type HeadError struct {
 	error
-	beganAsHTTP bool
+	// BeganAsHTTP is false if the other end may speak another protocol altogether.
+	BeganAsHTTP bool
 }
 
-func (e headError) Unwrap() error { return e.error }
+func (e HeadError) Unwrap() error { return e.error }
+
+// ErrStatus is in a HeadError whose status is out of range. Unlike the other
+// faults of a head, that is no danger, and another client may accept it.
+var ErrStatus = errors.New("is not a status")
 
 func unsafeHead(format string, args ...any) error {
-	return headError{fmt.Errorf(format+", which browsers refuse too", args...), true}
+	return HeadError{fmt.Errorf(format+", which browsers refuse too", args...), true}
 }
 
 // A head is a response's status line and header, as Chromium understands them.
@@ -47,17 +53,23 @@ func parseHead(raw string) (*head, error) {
 	if strings.Contains(raw, "\x00") {
 		return nil, unsafeHead("they hold a NUL byte")
 	}
-	lines := splitLines(raw)
+	lines := strings.FieldsFunc(raw, func(r rune) bool { return r == '\r' || r == '\n' })
 	version, rest, _ := strings.Cut(lines[0][len("HTTP"):], " ")
 	rest = strings.TrimLeft(rest, " ")
 	reason := strings.TrimLeft(rest, digits)
-	h := &head{old: isOld(version), status: http.StatusOK, reason: strings.TrimLeft(reason, " "), fields: parseFields(lines[1:]), length: -1}
+	h := &head{
+		old: isOld(version), status: http.StatusOK, reason: strings.TrimLeft(reason, " "),
+		fields: parseFields(lines[1:]), length: -1,
+	}
 	if code := rest[:len(rest)-len(reason)]; code != "" {
-		if h.status, _ = strconv.Atoi(code); h.status < 100 || h.status > 999 {
-			return nil, headError{protocolFault{fmt.Errorf("%.20s is not a status", code)}, true}
+		h.status, _ = strconv.Atoi(code)
+		if h.status < 100 || h.status > 999 {
+			return nil, HeadError{fmt.Errorf("%.20s %w", code, ErrStatus), true}
 		}
 	}
-	h.chunked = !h.old && slices.ContainsFunc(h.take("Transfer-Encoding"), func(coding string) bool { return strings.EqualFold(coding, "chunked") })
+	h.chunked = !h.old && slices.ContainsFunc(h.take("Transfer-Encoding"), func(coding string) bool {
+		return strings.EqualFold(coding, "chunked")
+	})
 	// Values that disagree are the mark of one response smuggled into another.
 	if lengths := slices.Compact(h.take("Content-Length")); !h.chunked && len(lengths) > 1 {
 		return nil, unsafeHead("they give more than one Content-Length")
@@ -75,19 +87,6 @@ func parseHead(raw string) (*head, error) {
 	return h, nil
 }
 
-// splitLines ends a line at CR or LF, and leaves out the empty ones.
-func splitLines(raw string) []string {
-	lines := make([]string, 0, strings.Count(raw, "\n"))
-	for line := range strings.SplitSeq(raw, "\n") {
-		for part := range strings.SplitSeq(line, "\r") {
-			if part != "" {
-				lines = append(lines, part)
-			}
-		}
-	}
-	return lines
-}
-
 // isOld reports whether a version such as "/1.0" is before 1.1, or is no version.
 func isOld(version string) bool {
 	major, minor, _ := strings.Cut(version, ".")
@@ -103,7 +102,8 @@ func parseFields(lines []string) []field {
 	fields := make([]field, 0, len(lines))
 	for i := 0; i < len(lines); i++ {
 		name, value, ok := strings.Cut(lines[i], ":")
-		if name = strings.TrimRight(name, blanks); !ok || !httpguts.ValidHeaderFieldName(name) {
+		name = strings.TrimRight(name, blanks)
+		if !ok || !httpguts.ValidHeaderFieldName(name) {
 			continue
 		}
 		folded := []string{value}
@@ -135,7 +135,8 @@ func (h *head) take(name string) (items []string) {
 	return items
 }
 
-// keepLastType leaves the Content-Type that counts: the last, unless it only repeats the one before without its charset.
+// keepLastType leaves the Content-Type that counts: the last, unless it only repeats
+// the one before without its charset.
 func (h *head) keepLastType() {
 	types := h.values("Content-Type")
 	if len(types) < 2 {
@@ -143,7 +144,8 @@ func (h *head) keepLastType() {
 	}
 	kept := types[0]
 	for _, next := range types[1:] {
-		if before, _, _ := strings.Cut(kept, ";"); strings.Contains(next, "/") && next != "*/*" && !strings.EqualFold(next, strings.TrimSpace(before)) {
+		before, _, _ := strings.Cut(kept, ";")
+		if strings.Contains(next, "/") && next != "*/*" && !strings.EqualFold(next, strings.TrimSpace(before)) {
 			kept = next
 		}
 	}
@@ -159,8 +161,9 @@ func (h *head) write(b *bytes.Buffer) {
 	}
 	b.WriteString(version + strconv.Itoa(h.status) + " " + withoutControls(h.reason, false) + "\r\n")
 	for _, f := range h.fields {
+		value := withoutControls(f.value, f.is("Location"))
 		// Trailers are not passed on, and a cookie with a control byte is void.
-		if value := withoutControls(f.value, f.is("Location")); !f.is("Trailer") && (value == f.value || !f.is("Set-Cookie")) {
+		if !f.is("Trailer") && (value == f.value || !f.is("Set-Cookie")) {
 			b.WriteString(f.name)
 			b.WriteString(": ")
 			b.WriteString(value)
