@@ -13,6 +13,7 @@ import (
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route/mend"
+	"pacfetch/internal/route/trust"
 	"pacfetch/internal/text"
 	"pacfetch/pac"
 )
@@ -147,7 +148,7 @@ func directError(addr string, err error) error {
 
 func unreachableError(hop pac.Hop, err error) *fail.Error {
 	cause, fix := reason(err), "check that the proxy is running and that you are on its network or VPN"
-	if c, f, ok := certificateProblem(err); ok {
+	if c, f, ok := trust.Problem(err); ok {
 		cause, fix = c, f
 	} else if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
 		cause, fix = "it does not speak TLS", "write it as PROXY or http://, not HTTPS or https://"

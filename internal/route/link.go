@@ -140,7 +140,7 @@ func (l link) dialProxy(ctx context.Context) (net.Conn, error) {
 		return conn, nil
 	}
 	host, _, _ := net.SplitHostPort(l.hop.Addr)
-	secure := tls.Client(conn, l.router.tlsConfig(host, "http/1.1"))
+	secure := tls.Client(conn, l.router.TLSConfig(host, "http/1.1"))
 	if err := secure.HandshakeContext(limited); err != nil {
 		_ = conn.Close()
 		return nil, l.unreachable(ctx, err)

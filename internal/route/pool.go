@@ -30,8 +30,7 @@ type pool struct {
 	idle       map[pac.Hop][]*proxyConn // to HTTP proxies, for plain requests
 	lines      []*line                  // idle, the oldest first
 	quirks     map[quirksKey]quirks
-	issuers    map[string]*issuer // by address
-	era        context.Context    // ends when the routes change or the Router closes
+	era        context.Context // ends when the routes change or the Router closes
 	endEra     context.CancelFunc
 }
 
@@ -40,7 +39,6 @@ func newPool() *pool {
 		transports: make(map[link]*http.Transport),
 		idle:       make(map[pac.Hop][]*proxyConn),
 		quirks:     make(map[quirksKey]quirks),
-		issuers:    make(map[string]*issuer),
 	}
 	p.era, p.endEra = context.WithCancel(context.Background())
 	return p

@@ -30,7 +30,7 @@ func (r *Router) downloader() *http.Client {
 		},
 		DialTLSContext: func(ctx context.Context, network, addr string) (net.Conn, error) {
 			host, _, _ := net.SplitHostPort(addr)
-			d := tls.Dialer{Config: r.tlsConfig(host)}
+			d := tls.Dialer{Config: r.TLSConfig(host)}
 			return mended(d.DialContext(ctx, network, dialAddr(addr)))
 		},
 	}}}

@@ -43,15 +43,3 @@ func (p *pool) learn(hop pac.Hop, addr string, q quirks) {
 	q.expires = time.Now().Add(quirkLife)
 	p.quirks[quirksKey{hop, addr}] = q
 }
-
-func (p *pool) issuer(address string) *issuer {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.issuers[address] == nil {
-		if len(p.issuers) >= maxIssuers {
-			clear(p.issuers)
-		}
-		p.issuers[address] = new(issuer)
-	}
-	return p.issuers[address]
-}

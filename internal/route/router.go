@@ -16,6 +16,7 @@ import (
 	"pacfetch/internal/route/auth"
 	"pacfetch/internal/route/policy"
 	"pacfetch/internal/route/source"
+	"pacfetch/internal/route/trust"
 	"pacfetch/internal/weburl"
 	"pacfetch/pac"
 	"pacfetch/proxyenv"
@@ -50,11 +51,13 @@ type Config struct {
 
 // A Router routes connections. It is safe for concurrent use.
 type Router struct {
+	// Roots are the certificates that every connection trusts, and that engines are given.
+	*trust.Roots
+
 	cfg      Config
 	policy   policy.Policy
 	bypass   proxyenv.Bypass
 	fallback []pac.Hop
-	roots    *roots
 	identity identity
 	pool     *pool
 	origin   origin
@@ -118,7 +121,7 @@ func (r *Router) configure() (err error) {
 				WithFix(`write it as a PAC would: "DIRECT" or "PROXY host:port"`)
 		}
 	}
-	if r.roots, err = loadRoots(r.cfg); err != nil {
+	if r.Roots, err = trust.Load(r.cfg.CAFile, r.cfg.Environ, r.cfg.Log); err != nil {
 		return err
 	}
 	if err := r.chooseOrigin(); err != nil {

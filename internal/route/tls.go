@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"os"
@@ -15,27 +13,12 @@ import (
 	"time"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/route/trust"
 	"pacfetch/pac"
 )
 
 // helloPatience is how long a site may ignore a post-quantum hello before it is sent a small one.
 const helloPatience = 3 * time.Second
-
-// cipherSuites are Go's own, and after them the four with RSA key exchange that Chromium still offers.
-var cipherSuites = func() (ids []uint16) {
-	for _, suite := range tls.CipherSuites() {
-		ids = append(ids, suite.ID)
-	}
-	return append(ids, tls.TLS_RSA_WITH_AES_128_GCM_SHA256, tls.TLS_RSA_WITH_AES_256_GCM_SHA384,
-		tls.TLS_RSA_WITH_AES_128_CBC_SHA, tls.TLS_RSA_WITH_AES_256_CBC_SHA)
-}()
-
-// tlsConfig accepts of a server what a browser accepts.
-func (r *Router) tlsConfig(host string, protocols ...string) *tls.Config {
-	config := r.roots.config(host, protocols...)
-	config.CipherSuites, config.Renegotiation = cipherSuites, tls.RenegotiateFreelyAsClient
-	return config
-}
 
 // dialTLS returns a verified TLS connection to addr. It connects once more for
 // each quirk that a failed handshake reveals.
@@ -64,8 +47,9 @@ func (l link) dialTLS(ctx context.Context, addr string) (*tls.Conn, error) {
 			q.smallHello, shrunk = true, true
 			continue
 		}
-		if failed, ok := errors.AsType[*tls.CertificateVerificationError](err); ok && !completed && lacksIssuer(err) {
-			if q.intermediates, err = l.router.completeChain(ctx, host, failed); err == nil {
+		failed, unverified := errors.AsType[*tls.CertificateVerificationError](err)
+		if unverified && !completed && trust.LacksIssuer(err) {
+			if q.intermediates, err = l.router.CompleteChain(ctx, l.router.Client(Access{}), host, failed); err == nil {
 				completed = true
 				continue
 			}
@@ -76,7 +60,7 @@ func (l link) dialTLS(ctx context.Context, addr string) (*tls.Conn, error) {
 
 // handshake also reports whether the site answered the hello at all.
 func (l link) handshake(ctx context.Context, conn net.Conn, host string, q quirks) (secure *tls.Conn, heard bool, err error) {
-	config := l.router.tlsConfig(host, "h2", "http/1.1")
+	config := l.router.TLSConfig(host, "h2", "http/1.1")
 	if l.http1 {
 		config.NextProtos = []string{"http/1.1"}
 	}
@@ -94,7 +78,7 @@ func (l link) handshake(ctx context.Context, conn net.Conn, host string, q quirk
 		// crypto/tls takes no intermediates, so its check is replaced by the same check with them.
 		config.InsecureSkipVerify, config.ClientSessionCache = true, nil
 		config.VerifyConnection = func(state tls.ConnectionState) error {
-			return l.router.verify(host, state.PeerCertificates, q.intermediates)
+			return l.router.Verify(host, state.PeerCertificates, q.intermediates)
 		}
 	}
 	if q.smallHello {
@@ -125,13 +109,6 @@ func (c *helloConn) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// lacksIssuer reports whether more certificates could mend a failed verification.
-func lacksIssuer(err error) bool {
-	_, wrongHost := errors.AsType[x509.HostnameError](err)
-	_, invalid := errors.AsType[x509.CertificateInvalidError](err)
-	return !wrongHost && !invalid
-}
-
 // A certificateRequest notes that a site asked for a client certificate. In
 // TLS 1.3 the handshake then seems to succeed, and the refusal comes in place
 // of the response, so the note travels in the request's context.
@@ -151,7 +128,7 @@ func clientCertificateError(where string) *fail.Error {
 }
 
 func handshakeError(addr string, hop pac.Hop, err error) error {
-	if cause, fix, ok := certificateProblem(err); ok {
+	if cause, fix, ok := trust.Problem(err); ok {
 		return fail.New(fail.TLS, "TLS to %s via %v failed: %s", addr, hop, cause).WithFix(fix)
 	}
 	if record, ok := errors.AsType[tls.RecordHeaderError](err); ok {
@@ -174,35 +151,4 @@ func handshakeError(addr string, hop pac.Hop, err error) error {
 	}
 	return fail.New(fail.TLS, "TLS to %s via %v failed: %w", addr, hop, protocolFault{err}).
 		WithFix("the site may need a cipher that the built-in engine lacks; try the curl engine")
-}
-
-const chainFix = "ask the site's owner to serve the full chain; until then, get that intermediate from the issuer and add it with --ca-file"
-
-func certificateProblem(err error) (cause, fix string, ok bool) {
-	failed, ok := errors.AsType[*tls.CertificateVerificationError](err)
-	if !ok {
-		return "", "", false
-	}
-	if _, ok := errors.AsType[x509.HostnameError](err); ok {
-		return failed.Err.Error(), "check the host name; a captive portal or poisoned DNS can also cause this", true
-	}
-	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired {
-		return failed.Err.Error(), "check this machine's clock, or tell the site's owner", true
-	}
-	// macOS reports an unknown issuer in its own words, so every other problem is treated as one.
-	const inspectionFix = "if this network inspects TLS, pass its root certificate with --ca-file"
-	chain := failed.UnverifiedCertificates
-	last := chain[len(chain)-1]
-	cause = fmt.Sprintf("its certificate comes from %.200q, an issuer that is not trusted (%v)", last.Issuer, failed.Err)
-	if lost, ok := errors.AsType[issuerError](err); ok {
-		return fmt.Sprintf("it sent its certificate without the intermediate certificate of its issuer, %.200q, and %v", last.Issuer, lost), chainFix, true
-	}
-	switch {
-	case len(chain) > 1 || bytes.Equal(last.RawIssuer, last.RawSubject):
-		return cause, inspectionFix, true
-	// Public authorities say in a certificate where its issuer's is, and those forged for inspection seldom do.
-	case len(last.IssuingCertificateURL) > 0:
-		return fmt.Sprintf("it sent its certificate without the intermediate certificate of its issuer, %.200q", last.Issuer), chainFix, true
-	}
-	return cause, inspectionFix + "; if not, the site left out an intermediate certificate, and its owner must serve the full chain", true
 }

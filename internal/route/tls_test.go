@@ -50,7 +50,7 @@ func TestMissingIntermediateIsFetched(t *testing.T) {
 	}
 	for ca, words := range map[*testnet.CA]string{
 		under(stranger, "ca.test", "/stranger", func(ca *testnet.CA) []byte { return append(ca.DER()[:len(ca.DER()):len(ca.DER())], stranger.DER()...) }): "not trusted",
-		under(root, "ca.test", "/huge", func(*testnet.CA) []byte { return make([]byte, maxIssuerBytes+1) }):                                               "longer than",
+		under(root, "ca.test", "/huge", func(*testnet.CA) []byte { return make([]byte, 64<<10+1) }):                                                       "longer than",
 		under(root, "denied.test", "/denied", der): "denied.test",
 		under(root, "127.0.0.1", "/private", der):  "allow-private",
 		long: "not trusted",

@@ -12,6 +12,7 @@ import (
 	"software.sslmate.com/src/go-pkcs12"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/route/trust"
 	"pacfetch/internal/textfile"
 )
 
@@ -44,7 +45,7 @@ func (c ClientCert) load() (cert tls.Certificate, fix string, err error) {
 	if err != nil {
 		return cert, "check the path, which starts at the config file's folder", err
 	}
-	chain := tidyPEM(data)
+	chain := trust.TidyPEM(data)
 	if !bytes.Contains(chain, []byte("-----BEGIN ")) {
 		cert, err = decodePKCS12(data, c.Password)
 		if errors.Is(err, pkcs12.ErrIncorrectPassword) {
@@ -59,7 +60,7 @@ func (c ClientCert) load() (cert tls.Certificate, fix string, err error) {
 		if data, err = textfile.ReadRaw(c.Key, maxCertFile); err != nil {
 			return cert, "check the path, which starts at the config file's folder", err
 		}
-		key = tidyPEM(data)
+		key = trust.TidyPEM(data)
 	}
 	if bytes.Contains(key, []byte("BEGIN ENCRYPTED")) || bytes.Contains(key, []byte("4,ENCRYPTED")) {
 		return cert, "put both in one file with `openssl pkcs12 -export -in CERT -inkey KEY -out me.p12`, and give that as cert, with password-env",
@@ -67,14 +68,6 @@ func (c ClientCert) load() (cert tls.Certificate, fix string, err error) {
 	}
 	cert, err = tls.X509KeyPair(chain, key)
 	return cert, formats, err
-}
-
-// tidyPEM undoes what saving and pasting do to a PEM file.
-func tidyPEM(data []byte) (text []byte) {
-	for line := range bytes.FieldsFuncSeq(textfile.Decode(data), func(r rune) bool { return r == '\r' || r == '\n' }) {
-		text = append(append(text, bytes.Trim(line, " \t\u00a0\ufeff")...), '\n')
-	}
-	return text
 }
 
 func decodePKCS12(data []byte, password string) (tls.Certificate, error) {

@@ -1,6 +1,7 @@
-package route
+package trust
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -11,7 +12,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"pacfetch/internal/fail"
@@ -31,15 +31,13 @@ const (
 
 // An issuer is what one caIssuers address served.
 type issuer struct {
-	mu      sync.Mutex // held while it is fetched
-	certs   []*x509.Certificate
-	err     error
-	expires time.Time
+	certs []*x509.Certificate
+	err   error
 }
 
-// verify checks a site's chain as crypto/tls does, with more intermediates to draw on.
-func (r *Router) verify(host string, sent, more []*x509.Certificate) error {
-	opts := x509.VerifyOptions{DNSName: host, Roots: r.roots.pool(), Intermediates: x509.NewCertPool()}
+// Verify checks a site's chain as crypto/tls does, with more intermediates to draw on.
+func (r *Roots) Verify(host string, sent, more []*x509.Certificate) error {
+	opts := x509.VerifyOptions{DNSName: host, Roots: r.pool(), Intermediates: x509.NewCertPool()}
 	for _, cert := range slices.Concat(sent[1:], more) {
 		opts.Intermediates.AddCert(cert)
 	}
@@ -62,10 +60,19 @@ func newIssuerError(address string, err error) issuerError {
 	return issuerError{fmt.Sprintf("fetching it from %.200q failed (%v)", address, e)}
 }
 
-// completeChain follows the addresses in sent to the intermediates that lead
-// from it to a trusted root, and returns them. If they lead to none, the
-// error is that of verification.
-func (r *Router) completeChain(ctx context.Context, host string, failed *tls.CertificateVerificationError) ([]*x509.Certificate, error) {
+// LacksIssuer reports whether more certificates could mend a failed verification.
+func LacksIssuer(err error) bool {
+	_, wrongHost := errors.AsType[x509.HostnameError](err)
+	_, invalid := errors.AsType[x509.CertificateInvalidError](err)
+	return !wrongHost && !invalid
+}
+
+// CompleteChain follows the addresses in a chain that failed to the intermediates that lead
+// from it to a trusted root, and returns them. If they lead to none, the error is that of
+// verification. Nobody has vouched for those addresses, so transport should have the least access.
+func (r *Roots) CompleteChain(
+	ctx context.Context, transport http.RoundTripper, host string, failed *tls.CertificateVerificationError,
+) ([]*x509.Certificate, error) {
 	sent := failed.UnverifiedCertificates
 	var fetched []*x509.Certificate
 	var err error = failed
@@ -78,13 +85,13 @@ func (r *Router) completeChain(ctx context.Context, host string, failed *tls.Cer
 				continue
 			}
 			fetches++
-			certs, lost := r.issuer(ctx, address)
+			certs, lost := r.issuer(ctx, transport, address)
 			if lost != nil {
 				err = errors.Join(failed, newIssuerError(address, lost))
 				continue
 			}
 			fetched, known = append(fetched, certs...), append(known, certs...)
-			if err = r.verify(host, slices.Concat(sent, fetched), nil); err == nil {
+			if err = r.Verify(host, slices.Concat(sent, fetched), nil); err == nil {
 				return fetched, nil
 			}
 		}
@@ -97,33 +104,29 @@ func (r *Router) completeChain(ctx context.Context, host string, failed *tls.Cer
 	return nil, err
 }
 
-func (r *Router) issuer(ctx context.Context, address string) ([]*x509.Certificate, error) {
-	entry := r.pool.issuer(address)
-	entry.mu.Lock()
-	defer entry.mu.Unlock()
-	if time.Now().Before(entry.expires) {
-		return entry.certs, entry.err
-	}
-	// Of ctx only the end counts: its values belong to the page's request.
-	limited, cancel := context.WithTimeout(context.Background(), issuerLimit)
-	defer cancel()
-	defer context.AfterFunc(ctx, cancel)()
-	if entry.certs, entry.err = r.fetchIssuer(limited, address); entry.err == nil {
-		entry.expires = time.Now().Add(issuerLife)
-	} else if ctx.Err() == nil {
-		entry.expires = time.Now().Add(issuerPause)
-	}
-	return entry.certs, entry.err
+// issuer returns the certificates at address. A failure is remembered too, unless ctx's end caused it.
+func (r *Roots) issuer(ctx context.Context, transport http.RoundTripper, address string) ([]*x509.Certificate, error) {
+	got, err := r.issuers.Get(ctx, address, func() (issuer, time.Duration, error) {
+		// Of ctx only the end counts: its values belong to the page's request.
+		limited, cancel := context.WithTimeout(context.Background(), issuerLimit)
+		defer cancel()
+		defer context.AfterFunc(ctx, cancel)()
+		certs, err := fetchIssuer(limited, transport, address)
+		if err != nil {
+			return issuer{err: err}, issuerPause, ctx.Err()
+		}
+		return issuer{certs: certs}, issuerLife, nil
+	})
+	return got.certs, cmp.Or(got.err, err)
 }
 
-// fetchIssuer has the least access, since nobody has vouched for address yet.
-// It keeps to plain HTTP, where it cannot come to need itself.
-func (r *Router) fetchIssuer(ctx context.Context, address string) ([]*x509.Certificate, error) {
+// fetchIssuer keeps to plain HTTP, where it cannot come to need itself.
+func fetchIssuer(ctx context.Context, transport http.RoundTripper, address string) ([]*x509.Certificate, error) {
 	u, err := weburl.Parse(address)
 	if err != nil {
 		return nil, err
 	}
-	client := http.Client{Transport: r.Client(Access{}), CheckRedirect: func(req *http.Request, via []*http.Request) error {
+	client := http.Client{Transport: transport, CheckRedirect: func(req *http.Request, via []*http.Request) error {
 		if req.URL.Scheme != "http" || len(via) > maxIssuerFetches {
 			return http.ErrUseLastResponse
 		}

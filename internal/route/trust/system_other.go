@@ -1,15 +1,14 @@
 //go:build !windows
 
-package system
+package trust
 
 import (
 	"pacfetch/internal/child"
 	"pacfetch/internal/textfile"
 )
 
-// Roots returns the system's trusted certificates as PEM, or nil.
-func Roots(environ []string) []byte {
-	const maxBundleSize = 8 << 20
+// systemRoots returns the system's trusted certificates as PEM, or nil.
+func systemRoots(environ []string) []byte {
 	for _, path := range []string{
 		child.Getenv(environ, "SSL_CERT_FILE"),
 		"/etc/ssl/certs/ca-certificates.crt", // Debian, Arch, Alpine
@@ -17,7 +16,7 @@ func Roots(environ []string) []byte {
 		"/etc/ssl/ca-bundle.pem",             // SUSE
 		"/etc/ssl/cert.pem",                  // macOS, BSD
 	} {
-		if bundle, err := textfile.ReadRaw(path, maxBundleSize); err == nil {
+		if bundle, err := textfile.ReadRaw(path, maxBundleBytes); err == nil {
 			return bundle
 		}
 	}

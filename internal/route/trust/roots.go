@@ -1,4 +1,7 @@
-package route
+// Package trust decides which servers' certificates are accepted, as a browser
+// does. It holds the roots, fetches the intermediates that a site left out, and
+// explains a failed check.
+package trust
 
 import (
 	"bytes"
@@ -16,7 +19,7 @@ import (
 
 	"pacfetch/internal/child"
 	"pacfetch/internal/fail"
-	"pacfetch/internal/route/system"
+	"pacfetch/internal/memo"
 	"pacfetch/internal/textfile"
 )
 
@@ -25,10 +28,10 @@ const (
 	caFix          = "give a PEM or DER file that holds the network's root certificate"
 )
 
-// RootVariables name the files of roots that Node, Python and curl have been told to trust.
-var RootVariables = []string{"NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"}
+// rootVariables name the files of roots that Node, Python and curl have been told to trust.
+var rootVariables = []string{"NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"}
 
-// A RootFile is the file that one of RootVariables names.
+// A RootFile is the file that one of rootVariables names.
 type RootFile struct {
 	Variable, Path string
 	Certificates   int
@@ -36,31 +39,37 @@ type RootFile struct {
 	Err error
 }
 
-// roots are the system's trusted certificates, and those of --ca-file and RootVariables.
-type roots struct {
+// Roots are the system's trusted certificates, and those of --ca-file and rootVariables.
+// They are safe for concurrent use.
+type Roots struct {
 	// A variable often names a whole bundle. That and the system's roots are
 	// slow to read, and many runs need neither.
 	added    func() (pem []byte, files []RootFile)
 	pool     func() *x509.CertPool
+	environ  []string
 	sessions tls.ClientSessionCache
+	issuers  memo.Cache[string, issuer] // by address
 }
 
-func loadRoots(cfg Config) (*roots, error) {
+// Load reads caFile, which may be empty, and looks for the files that environ's variables name.
+// A fault in caFile is an error. A fault in one of the others is only logged.
+func Load(caFile string, environ []string, log *slog.Logger) (*Roots, error) {
 	var certs []*x509.Certificate
-	if cfg.CAFile != "" {
-		data, err := textfile.ReadRaw(cfg.CAFile, maxBundleBytes)
+	if caFile != "" {
+		data, err := textfile.ReadRaw(caFile, maxBundleBytes)
 		if err != nil {
 			return nil, fail.New(fail.Invalid, "--ca-file: %w", err).WithFix(caFix)
 		}
 		if certs, err = parseCertificates(data); err != nil {
-			return nil, fail.New(fail.Invalid, "--ca-file %s: %w", cfg.CAFile, err).WithFix(caFix)
+			return nil, fail.New(fail.Invalid, "--ca-file %s: %w", caFile, err).WithFix(caFix)
 		}
 	}
-	files := findRootFiles(cfg)
-	r := &roots{sessions: tls.NewLRUClientSessionCache(0)}
+	files := findRootFiles(environ, log)
+	r := &Roots{environ: environ, sessions: tls.NewLRUClientSessionCache(0)}
+	r.issuers.Limit = maxIssuers
 	r.added = sync.OnceValues(func() ([]byte, []RootFile) {
 		for i := range files {
-			certs = append(certs, files[i].read(cfg.Log)...)
+			certs = append(certs, files[i].read(log)...)
 		}
 		return encodeCertificates(certs), files
 	})
@@ -79,16 +88,16 @@ func loadRoots(cfg Config) (*roots, error) {
 	return r, nil
 }
 
-func findRootFiles(cfg Config) (files []RootFile) {
-	for _, name := range RootVariables {
-		f := RootFile{Variable: name, Path: strings.Trim(child.Getenv(cfg.Environ, name), ` "'`)}
+func findRootFiles(environ []string, log *slog.Logger) (files []RootFile) {
+	for _, name := range rootVariables {
+		f := RootFile{Variable: name, Path: strings.Trim(child.Getenv(environ, name), ` "'`)}
 		if f.Path == "" {
 			continue
 		}
 		if info, err := os.Stat(f.Path); err != nil {
-			f.ignore(cfg.Log, errors.Unwrap(err))
+			f.ignore(log, errors.Unwrap(err))
 		} else if !info.Mode().IsRegular() { // opening a pipe could block for ever
-			f.ignore(cfg.Log, errors.New("it is not a regular file"))
+			f.ignore(log, errors.New("it is not a regular file"))
 		}
 		files = append(files, f)
 	}
@@ -133,13 +142,9 @@ func parseCertificates(data []byte) ([]*x509.Certificate, error) {
 	if certs, err := x509.ParseCertificates(data); err == nil && len(certs) > 0 {
 		return certs, nil
 	}
-	var text []byte
-	for _, line := range bytes.FieldsFunc(textfile.Decode(data), func(r rune) bool { return r == '\r' || r == '\n' }) {
-		text = append(append(text, bytes.Trim(line, " \t\u00a0\ufeff")...), '\n')
-	}
 	var certs []*x509.Certificate
 	reason := fmt.Errorf("no certificate in its %d bytes", len(data))
-	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
+	for block, rest := pem.Decode(TidyPEM(data)); block != nil; block, rest = pem.Decode(rest) {
 		if block.Type != "CERTIFICATE" {
 			continue
 		}
@@ -156,30 +161,53 @@ func parseCertificates(data []byte) ([]*x509.Certificate, error) {
 	return certs, nil
 }
 
-func (r *roots) config(host string, protocols ...string) *tls.Config {
-	return &tls.Config{ServerName: host, RootCAs: r.pool(), NextProtos: protocols, ClientSessionCache: r.sessions}
+// TidyPEM undoes what saving and pasting do to a PEM file.
+func TidyPEM(data []byte) (text []byte) {
+	for line := range bytes.FieldsFuncSeq(textfile.Decode(data), func(r rune) bool { return r == '\r' || r == '\n' }) {
+		text = append(append(text, bytes.Trim(line, " \t\u00a0\ufeff")...), '\n')
+	}
+	return text
 }
 
-// RootFiles returns what became of each of RootVariables that is set.
-func (r *Router) RootFiles() []RootFile {
-	_, files := r.roots.added()
+// cipherSuites are Go's own, and after them the four with RSA key exchange that Chromium still offers.
+var cipherSuites = func() (ids []uint16) {
+	for _, suite := range tls.CipherSuites() {
+		ids = append(ids, suite.ID)
+	}
+	return append(ids, tls.TLS_RSA_WITH_AES_128_GCM_SHA256, tls.TLS_RSA_WITH_AES_256_GCM_SHA384,
+		tls.TLS_RSA_WITH_AES_128_CBC_SHA, tls.TLS_RSA_WITH_AES_256_CBC_SHA)
+}()
+
+// TLSConfig returns a new configuration that accepts of host what a browser accepts.
+func (r *Roots) TLSConfig(host string, protocols ...string) *tls.Config {
+	return &tls.Config{
+		ServerName: host, RootCAs: r.pool(), NextProtos: protocols, ClientSessionCache: r.sessions,
+		CipherSuites: cipherSuites, Renegotiation: tls.RenegotiateFreelyAsClient,
+	}
+}
+
+// RootFiles returns what became of each of rootVariables that is set.
+func (r *Roots) RootFiles() []RootFile {
+	_, files := r.added()
 	return files
 }
 
-// ExtraRoots returns the certificates of --ca-file and RootVariables as PEM, or nil.
-func (r *Router) ExtraRoots() []byte {
-	extra, _ := r.roots.added()
+// ExtraRoots returns the certificates of --ca-file and rootVariables as PEM, or nil.
+func (r *Roots) ExtraRoots() []byte {
+	extra, _ := r.added()
 	return extra
 }
 
 // AllRoots returns the system's roots and the extra ones as PEM, for programs
 // whose CA setting replaces the system's. It is nil if they need no such setting.
-func (r *Router) AllRoots() []byte {
-	extra, files := r.roots.added()
+func (r *Roots) AllRoots() []byte {
+	extra, files := r.added()
 	// curl would inherit the variable, and refuse every https URL.
-	stale := slices.ContainsFunc(files, func(f RootFile) bool { return f.Variable == "CURL_CA_BUNDLE" && errors.Is(f.Err, fs.ErrNotExist) })
+	stale := slices.ContainsFunc(files, func(f RootFile) bool {
+		return f.Variable == "CURL_CA_BUNDLE" && errors.Is(f.Err, fs.ErrNotExist)
+	})
 	if extra == nil && !stale {
 		return nil
 	}
-	return slices.Concat(system.Roots(r.cfg.Environ), []byte("\n"), extra)
+	return slices.Concat(systemRoots(r.environ), []byte("\n"), extra)
 }

@@ -1,4 +1,4 @@
-package system
+package trust
 
 import (
 	"encoding/pem"
@@ -7,9 +7,9 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// Roots returns the system's trusted certificates as PEM, or nil. Windows
+// systemRoots returns the system's trusted certificates as PEM, or nil. Windows
 // downloads some roots only when a program first needs them, and those are missing.
-func Roots([]string) (bundle []byte) {
+func systemRoots([]string) (bundle []byte) {
 	store, err := windows.CertOpenSystemStore(0, windows.StringToUTF16Ptr("ROOT"))
 	if err != nil {
 		return nil
