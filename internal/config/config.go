@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/route/auth"
 	"pacfetch/internal/weburl"
 )
 
@@ -51,10 +50,10 @@ type Settings struct {
 	// File is the config file's path, whether or not there is one.
 	File string
 	// Credentials are the config file's proxy logins, then PACFETCH_PROXY_AUTH.
-	Credentials []auth.Credential
+	Credentials []Credential
 	// SiteLogins and ClientCerts are the config file's [[site-auth]] and [[client-cert]] entries.
-	SiteLogins  []auth.Site
-	ClientCerts []auth.ClientCert
+	SiteLogins  []SiteLogin
+	ClientCerts []ClientCert
 
 	flags       *pflag.FlagSet
 	sources     map[string]string
@@ -154,7 +153,7 @@ func (s *Settings) Load(getenv func(string) string) (err error) {
 		if !ok {
 			return fail.New(fail.Invalid, "%s has no colon", proxyAuthVariable).WithFix("write it as user:password")
 		}
-		s.Credentials = append(s.Credentials, auth.Credential{User: user, Password: password})
+		s.Credentials = append(s.Credentials, Credential{User: user, Password: password})
 	}
 	return nil
 }

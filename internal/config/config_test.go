@@ -13,7 +13,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/route/auth"
 )
 
 // load reads settings from a config file with the given text, env and args.
@@ -50,7 +49,7 @@ func TestVersion1FileReadsHoweverItIsSaved(t *testing.T) {
 		}
 		got := fmt.Sprint(s.PACMaxAge, s.Timeout, s.AllowPrivate, s.DenyHost, s.MaxBytes, s.Rate, []string{s.EngineSettings()["curl-bin"]})
 		const want = "10m0s 45s [*.corp.test 10.0.0.0/8] [ads.test tracker.test] 5242880 0.5 [curl]"
-		logins := []auth.Credential{
+		logins := []Credential{
 			{Proxy: "proxy.corp.test:3128", User: `CORP\li`, Password: "p@ss:w%rd#1"},
 			{Proxy: "backup.corp.test", User: "li", Password: "b"},
 		}
@@ -142,8 +141,8 @@ password = "hunter2"`, map[string]string{"PW": "hunter2\r\n"})
 	if err != nil {
 		t.Fatal(err)
 	}
-	sites := []auth.Site{{Host: "*.corp.test"}, {Host: "wiki.test:443", User: `CORP\li`, Password: "hunter2"}}
-	certs := []auth.ClientCert{{Host: "billing.test:8443", Cert: filepath.Join(filepath.Dir(s.File), "li.p12"), Password: "hunter2"}}
+	sites := []SiteLogin{{Host: "*.corp.test"}, {Host: "wiki.test:443", User: `CORP\li`, Password: "hunter2"}}
+	certs := []ClientCert{{Host: "billing.test:8443", Cert: filepath.Join(filepath.Dir(s.File), "li.p12"), Password: "hunter2"}}
 	if !slices.Equal(s.SiteLogins, sites) || !slices.Equal(s.ClientCerts, certs) {
 		t.Errorf("got %+v and %+v", s.SiteLogins, s.ClientCerts)
 	}

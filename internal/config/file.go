@@ -28,9 +28,9 @@ const (
 // tables are the parts of the file that have no flag.
 type tables struct {
 	Version    int          `toml:"version"`
-	ProxyAuth  []proxyAuth  `toml:"proxy-auth"`
-	SiteAuth   []siteAuth   `toml:"site-auth"`
-	ClientCert []clientCert `toml:"client-cert"`
+	ProxyAuth  []Credential `toml:"proxy-auth"`
+	SiteAuth   []SiteLogin  `toml:"site-auth"`
+	ClientCert []ClientCert `toml:"client-cert"`
 	OAuth      []Provider   `toml:"oauth"`
 }
 

@@ -7,40 +7,51 @@ import (
 	"strings"
 
 	"pacfetch/internal/fail"
-	"pacfetch/internal/route/auth"
 )
 
-type proxyAuth struct {
-	Proxy    string `toml:"proxy"`
-	User     string `toml:"user"`
+// A Credential is a login for some proxies: a [[proxy-auth]] entry, or PACFETCH_PROXY_AUTH.
+type Credential struct {
+	// Proxy is a host, host:port, *.suffix or CIDR. Empty means every proxy.
+	Proxy string `toml:"proxy"`
+	User  string `toml:"user"`
+	// Without a Password, the keychain's is used.
 	Password string `toml:"password"`
-	// PasswordEnv names a variable that holds the password.
+	// PasswordEnv names a variable that holds the password. Load reads it into Password.
 	PasswordEnv string `toml:"password-env"`
 }
 
-type siteAuth struct {
-	Host        string `toml:"host"`
-	User        string `toml:"user"`
+// A SiteLogin is a login for some sites: a [[site-auth]] entry.
+type SiteLogin struct {
+	// Host is a host, host:port, *.suffix or CIDR.
+	Host string `toml:"host"`
+	// Without a User, the signed-in identity is used.
+	User string `toml:"user"`
+	// Password and PasswordEnv are as in Credential.
 	Password    string `toml:"password"`
 	PasswordEnv string `toml:"password-env"`
 }
 
-type clientCert struct {
-	Host        string `toml:"host"`
-	Cert        string `toml:"cert"`
-	Key         string `toml:"key"`
+// A ClientCert is a client certificate for some sites: a [[client-cert]] entry.
+type ClientCert struct {
+	// Host is a host, host:port, *.suffix or CIDR.
+	Host string `toml:"host"`
+	// Cert is the path of a PEM or PKCS#12 file.
+	Cert string `toml:"cert"`
+	// Key is the path of a PEM file. It is empty if Cert holds the key.
+	Key string `toml:"key"`
+	// Password opens a PKCS#12 file. PasswordEnv is as in Credential.
 	Password    string `toml:"password"`
 	PasswordEnv string `toml:"password-env"`
 }
 
 func (s *Settings) loadLogins(getenv func(string) string) (err error) {
-	// password returns what an entry gives, and false if its variable is not set.
-	password := func(literal, variable string) (string, bool) {
+	// readPassword replaces a password with its variable's value, if it has a variable. That must be set.
+	readPassword := func(password *string, variable string) (ok bool) {
 		if variable == "" {
-			return literal, true
+			return true
 		}
-		value := strings.TrimRight(getenv(strings.TrimSpace(variable)), "\r\n")
-		return value, value != ""
+		*password = strings.TrimRight(getenv(strings.TrimSpace(variable)), "\r\n")
+		return *password != ""
 	}
 	incomplete := func(table, fix string) error {
 		return fail.New(fail.Invalid, "%s: a [[%s]] entry is incomplete", s.File, table).WithFix(fix)
@@ -48,40 +59,41 @@ func (s *Settings) loadLogins(getenv func(string) string) (err error) {
 	unset := func(table, variable string) error {
 		return incomplete(table, fmt.Sprintf("set the variable %.60q, which its password-env names", variable))
 	}
-	for _, a := range s.tables.ProxyAuth {
-		secret, ok := password(a.Password, a.PasswordEnv)
-		if a.Proxy == "" || a.User == "" || !ok {
+	for _, c := range s.tables.ProxyAuth {
+		ok := readPassword(&c.Password, c.PasswordEnv)
+		if c.Proxy == "" || c.User == "" || !ok {
 			return incomplete("proxy-auth", "give it proxy, user, and password or a password-env that is set")
 		}
-		s.Credentials = append(s.Credentials, auth.Credential{Proxy: HostOf(a.Proxy), User: a.User, Password: secret})
+		c.Proxy = HostOf(c.Proxy)
+		s.Credentials = append(s.Credentials, c)
 	}
-	for _, a := range s.tables.SiteAuth {
-		secret, ok := password(a.Password, a.PasswordEnv)
-		site := auth.Site{Host: siteOf(a.Host), User: strings.TrimSpace(a.User), Password: secret}
+	for _, site := range s.tables.SiteAuth {
+		ok := readPassword(&site.Password, site.PasswordEnv)
+		site.Host, site.User = siteOf(site.Host), strings.TrimSpace(site.User)
 		switch {
-		case site.Host == "" || site.User == "" && secret != "":
+		case site.Host == "" || site.User == "" && site.Password != "":
 			return incomplete("site-auth", "give it a host, and a user if it has a password")
 		case !ok:
-			return unset("site-auth", a.PasswordEnv)
+			return unset("site-auth", site.PasswordEnv)
 		}
 		s.SiteLogins = append(s.SiteLogins, site)
 	}
 	for _, c := range s.tables.ClientCert {
-		secret, ok := password(c.Password, c.PasswordEnv)
-		cert := auth.ClientCert{Host: siteOf(c.Host), Password: secret}
-		if cert.Cert, err = s.besideFile(c.Cert); err != nil {
+		ok := readPassword(&c.Password, c.PasswordEnv)
+		c.Host = siteOf(c.Host)
+		if c.Cert, err = s.besideFile(c.Cert); err != nil {
 			return err
 		}
-		if cert.Key, err = s.besideFile(c.Key); err != nil {
+		if c.Key, err = s.besideFile(c.Key); err != nil {
 			return err
 		}
 		switch {
-		case cert.Host == "" || cert.Cert == "":
+		case c.Host == "" || c.Cert == "":
 			return incomplete("client-cert", "give it a host and a cert")
 		case !ok:
 			return unset("client-cert", c.PasswordEnv)
 		}
-		s.ClientCerts = append(s.ClientCerts, cert)
+		s.ClientCerts = append(s.ClientCerts, c)
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"pacfetch/internal/config"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/hostmatch"
 	"pacfetch/internal/route/auth"
@@ -19,9 +20,6 @@ import (
 	"pacfetch/internal/weburl"
 	"pacfetch/proxyenv"
 )
-
-// A Credential is a login for some proxies.
-type Credential = auth.Credential
 
 // An identity is all that the user can prove who they are with.
 type identity struct {
@@ -37,7 +35,7 @@ type identity struct {
 
 // A login is a Credential with its proxies parsed.
 type login struct {
-	Credential
+	config.Credential
 	proxies policy.Hosts
 }
 
@@ -65,11 +63,11 @@ func (r *Router) collectLogins() error {
 	return id.collectSites(r.cfg.Sites)
 }
 
-func credentialsIn(proxies ...*url.URL) (found []Credential) {
+func credentialsIn(proxies ...*url.URL) (found []config.Credential) {
 	for _, u := range proxies {
 		if u != nil && u.User != nil {
 			password, _ := u.User.Password()
-			found = append(found, Credential{Proxy: u.Host, User: u.User.Username(), Password: password})
+			found = append(found, config.Credential{Proxy: u.Host, User: u.User.Username(), Password: password})
 		}
 	}
 	return found

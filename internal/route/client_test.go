@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"pacfetch/internal/config"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/test/testnet"
 	"pacfetch/internal/weburl"
@@ -185,7 +186,7 @@ func TestWrongPasswordIsTriedOnceByManyCallers(t *testing.T) {
 		}
 		return answer(407, "who?", `Proxy-Authenticate: Basic realm="a, NTLM b"`)
 	})
-	r := routerFor(t, hop, Config{Credentials: []Credential{{User: "u", Password: "hunter2"}}})
+	r := routerFor(t, hop, Config{Credentials: []config.Credential{{User: "u", Password: "hunter2"}}})
 	var wg sync.WaitGroup
 	for range 20 {
 		wg.Go(func() {
@@ -232,7 +233,7 @@ func TestNTLMKeepsItsHandshakeOnOneConnection(t *testing.T) {
 		}
 		return answer(407, "", `Proxy-Authenticate: Basic realm="x", NTLM`, "Connection: close")
 	})
-	c := routerFor(t, hop, Config{Credentials: []Credential{{User: `CORP\u`, Password: "p"}}}).Client(Access{})
+	c := routerFor(t, hop, Config{Credentials: []config.Credential{{User: `CORP\u`, Password: "p"}}}).Client(Access{})
 	for _, body := range []io.Reader{strings.NewReader("data"), io.LimitReader(strings.NewReader("data"), 4)} {
 		if got, _, err := send(t, c, "POST", "http://a.test/", body); got != "got data" {
 			t.Errorf("POST of a %T = %q, %v", body, got, err)
@@ -242,7 +243,7 @@ func TestNTLMKeepsItsHandshakeOnOneConnection(t *testing.T) {
 
 func TestCredentialsGoOnlyToTheProxiesThatTheyName(t *testing.T) {
 	r := routerFor(t, "DIRECT", Config{
-		Credentials: []Credential{{Proxy: "a.test:3128", User: "exact"}, {Proxy: "*.corp.test", User: "suffix"}},
+		Credentials: []config.Credential{{Proxy: "a.test:3128", User: "exact"}, {Proxy: "*.corp.test", User: "suffix"}},
 		Environ:     []string{"HTTPS_PROXY=http://env:p@b.test:8080"},
 	})
 	for addr, want := range map[string]string{"a.test:3128": "exact", "a.test:80": "", "p.corp.test:1": "suffix", "b.test:8080": "env", "c.test:8080": ""} {
@@ -329,7 +330,7 @@ func TestSiteThatIsAlwaysChallengedLocksOutNoOther(t *testing.T) {
 		}
 		return answer(407, "", "Proxy-Authenticate: Basic")
 	})
-	c := routerFor(t, hop, Config{Credentials: []Credential{{User: "u", Password: "p"}}}).Client(Access{})
+	c := routerFor(t, hop, Config{Credentials: []config.Credential{{User: "u", Password: "p"}}}).Client(Access{})
 	for i, tt := range []struct {
 		host     string
 		ok       bool

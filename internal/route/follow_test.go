@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"pacfetch/internal/config"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route/system"
 	"pacfetch/internal/test/testnet"
@@ -119,7 +120,7 @@ func TestDetectedProxyGetsOnlyAPasswordThatNamesIt(t *testing.T) {
 			script := testnet.WriteFile(t, t.TempDir(), "wpad.dat", testnet.Routes{"*": proxy.Hop}.PAC())
 			r, set := following(t, func(context.Context) []string { return []string{script} })
 			set(&system.Setting{Detect: tt.detected, PAC: script})
-			if r.cfg.Credentials = []Credential{{User: "li", Password: "secret"}}; tt.named {
+			if r.cfg.Credentials = []config.Credential{{User: "li", Password: "secret"}}; tt.named {
 				r.cfg.Credentials[0].Proxy = proxy.Addr
 			}
 			if err := r.collectLogins(); err != nil {

@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"pacfetch/internal/config"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/test/testnet"
 )
@@ -42,7 +43,7 @@ func TestHangUpOnAPasswordCountsTowardsTheLockout(t *testing.T) {
 				}
 				return ""
 			})
-			c := routerFor(t, hop, Config{Credentials: []Credential{{User: "u", Password: "p"}}}).Client(Access{})
+			c := routerFor(t, hop, Config{Credentials: []config.Credential{{User: "u", Password: "p"}}}).Client(Access{})
 			for i, s := range steps {
 				_, _, err := send(t, c, method, "http://"+s.host+".test/", nil)
 				if (err != nil || s.want != "") && !fail.Is(err, s.want) || tries.Load() != s.tries ||
@@ -77,7 +78,7 @@ func TestChangedPasswordCostsTwoLogons(t *testing.T) {
 			"*": checker(401, "Authorization", "WWW-Authenticate"),
 		}
 		cfg := siteLogin("p")
-		cfg.PAC, cfg.Credentials = testnet.WriteFile(t, t.TempDir(), "a.pac", routes.PAC()), []Credential{{User: `CORP\li`, Password: "p"}}
+		cfg.PAC, cfg.Credentials = testnet.WriteFile(t, t.TempDir(), "a.pac", routes.PAC()), []config.Credential{{User: `CORP\li`, Password: "p"}}
 		r, err := New(cfg)
 		if err != nil {
 			t.Fatal(err)

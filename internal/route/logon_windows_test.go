@@ -12,6 +12,7 @@ import (
 
 	"github.com/danieljoos/wincred"
 
+	"pacfetch/internal/config"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route/auth"
 	"pacfetch/internal/test/testnet"
@@ -89,7 +90,7 @@ func TestWindowsLogonAtASite(t *testing.T) {
 		w.Header().Set("WWW-Authenticate", offer)
 		w.WriteHeader(http.StatusUnauthorized)
 	})
-	c := routerFor(t, "DIRECT", Config{CAFile: ca.File, Sites: Sites{Logins: []auth.Site{{Host: "127.0.0.1"}}}}).Client(Access{Host: "127.0.0.1"})
+	c := routerFor(t, "DIRECT", Config{CAFile: ca.File, Sites: Sites{Logins: []config.SiteLogin{{Host: "127.0.0.1"}}}}).Client(Access{Host: "127.0.0.1"})
 	// Wine refuses a channel binding at the first step, where Negotiate over TLS needs it for Kerberos.
 	for scheme, site := range map[string]*testnet.Site{"Negotiate": testnet.NewSite(t, handler), "NTLM": testnet.NewTLSSite(t, ca, handler)} {
 		if got, event, err := send(t, c, "GET", site.URL("127.0.0.1", "/"+scheme), nil); got != "li" {

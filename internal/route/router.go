@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"pacfetch/internal/config"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/memo"
 	"pacfetch/internal/route/auth"
@@ -35,7 +36,7 @@ type Config struct {
 	AllowPrivate, AllowHost, DenyHost []string
 
 	// Credentials are tried in order; the first that names a proxy is used for it.
-	Credentials []Credential
+	Credentials []config.Credential
 	// Sites says which sites get a login or a client certificate.
 	Sites Sites
 	// Keychain holds more passwords, for proxies and for Sites. It may be nil.

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"time"
 
+	"pacfetch/internal/config"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/hostmatch"
 	"pacfetch/internal/route/auth"
@@ -21,8 +22,8 @@ import (
 // Sites are the intranet's hosts that may be shown who the user is. In each
 // list, the first entry that names a host is used for it.
 type Sites struct {
-	Logins []auth.Site
-	Certs  []auth.ClientCert
+	Logins []config.SiteLogin
+	Certs  []config.ClientCert
 }
 
 // A listed value belongs to some hosts.
@@ -55,7 +56,7 @@ func (id *identity) collectSites(sites Sites) error {
 		if err != nil {
 			return err
 		}
-		cert, err := c.Load()
+		cert, err := auth.LoadCert(c)
 		if err != nil {
 			return err
 		}

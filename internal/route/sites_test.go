@@ -11,14 +11,14 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"pacfetch/internal/config"
 	"pacfetch/internal/fail"
-	"pacfetch/internal/route/auth"
 	"pacfetch/internal/test/testnet"
 	"pacfetch/internal/test/testnet/ntlm"
 )
 
 func siteLogin(password string) Config {
-	return Config{Sites: Sites{Logins: []auth.Site{{Host: "*.corp.test", User: `CORP\li`, Password: password}}}}
+	return Config{Sites: Sites{Logins: []config.SiteLogin{{Host: "*.corp.test", User: `CORP\li`, Password: password}}}}
 }
 
 // ntlmSite is a proxy that answers for every site, and logs in the connection that proves the password "right".
@@ -132,13 +132,13 @@ func TestSiteThatHangsUpOnAPassword(t *testing.T) {
 
 func TestCertificateIsNotResumedByAnotherCaller(t *testing.T) {
 	ca := testnet.NewCA(t)
-	config := ca.ServerConfig()
-	config.ClientAuth = tls.RequestClientCert
-	page := testnet.NewTLSSiteWith(t, config, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server := ca.ServerConfig()
+	server.ClientAuth = tls.RequestClientCert
+	page := testnet.NewTLSSiteWith(t, server, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, len(r.TLS.PeerCertificates))
 	})).URL("a.test", "/")
 	cert, key := ca.PEM(t, "li.test")
-	certs := []auth.ClientCert{{Host: "a.test", Cert: testnet.WriteFile(t, t.TempDir(), "li.pem", cert+key)}}
+	certs := []config.ClientCert{{Host: "a.test", Cert: testnet.WriteFile(t, t.TempDir(), "li.pem", cert+key)}}
 	r := routerFor(t, testnet.NewProxy(t, testnet.ProxyOptions{}).Hop, Config{CAFile: ca.File, Sites: Sites{Certs: certs}})
 	for i, want := range []string{"1", "0", "1", "0"} {
 		if got, _, err := send(t, r.Client(Access{Private: want == "0"}), "GET", page, nil); got != want {
@@ -148,7 +148,7 @@ func TestCertificateIsNotResumedByAnotherCaller(t *testing.T) {
 }
 
 func TestWhichSitesAreListed(t *testing.T) {
-	c := routerFor(t, "DIRECT", Config{Sites: Sites{Logins: []auth.Site{{Host: "*.Corp.test"}, {Host: "a.test:443"}}}}).Client(Access{})
+	c := routerFor(t, "DIRECT", Config{Sites: Sites{Logins: []config.SiteLogin{{Host: "*.Corp.test"}, {Host: "a.test:443"}}}}).Client(Access{})
 	for url, want := range map[string]bool{
 		"http://WIKI.corp.test./": true, "https://a.test/": true,
 		"http://a.test/": false, "http://corp.test/": false, "http://evilcorp.test/": false, "http://b.test/wiki.corp.test": false,
@@ -158,7 +158,7 @@ func TestWhichSitesAreListed(t *testing.T) {
 		}
 	}
 	for _, host := range []string{"*", "*:443", "0.0.0.0/0", "a.test, b.test", "a.test/wiki", "li:hunter2@a.test"} {
-		if _, err := New(Config{Sites: Sites{Logins: []auth.Site{{Host: host}}}}); !fail.Is(err, fail.Invalid) || strings.Contains(err.Error(), "hunter2") {
+		if _, err := New(Config{Sites: Sites{Logins: []config.SiteLogin{{Host: host}}}}); !fail.Is(err, fail.Invalid) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("host = %q: %v", host, err)
 		}
 	}

@@ -17,22 +17,6 @@ import (
 	"time"
 )
 
-// A Credential is a login for some proxies.
-type Credential struct {
-	// Proxy is a host, host:port, *.suffix or CIDR. Empty means every proxy.
-	Proxy string
-	// Without a Password, the keychain's is used.
-	User, Password string
-}
-
-// A Site is a login for some sites.
-type Site struct {
-	// Host is a host, host:port, *.suffix or CIDR.
-	Host string
-	// Without a User, the signed-in identity is used. Without a Password, the keychain's is.
-	User, Password string
-}
-
 // A Password is a user's name and secret.
 type Password struct{ User, Secret string }
 

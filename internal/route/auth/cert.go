@@ -11,6 +11,7 @@ import (
 
 	"software.sslmate.com/src/go-pkcs12"
 
+	"pacfetch/internal/config"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route/trust"
 	"pacfetch/internal/textfile"
@@ -18,28 +19,16 @@ import (
 
 const maxCertFile = 1 << 20
 
-// A ClientCert is a client certificate for some sites.
-type ClientCert struct {
-	// Host is a host, host:port, *.suffix or CIDR.
-	Host string
-	// Cert is the path of a PEM or PKCS#12 file.
-	Cert string
-	// Key is the path of a PEM file. It is empty if Cert holds the key.
-	Key string
-	// Password opens a PKCS#12 file.
-	Password string
-}
-
-// Load reads the certificate, with its chain and key.
-func (c ClientCert) Load() (*tls.Certificate, error) {
-	cert, fix, err := c.load()
+// LoadCert reads a client certificate, with its chain and key.
+func LoadCert(c config.ClientCert) (*tls.Certificate, error) {
+	cert, fix, err := loadCert(c)
 	if err != nil {
 		return nil, fail.New(fail.Invalid, "the [[client-cert]] for %s: %w", c.Host, err).WithFix(fix)
 	}
 	return &cert, nil
 }
 
-func (c ClientCert) load() (cert tls.Certificate, fix string, err error) {
+func loadCert(c config.ClientCert) (cert tls.Certificate, fix string, err error) {
 	const formats = "give cert and key as PEM files that belong together, or cert alone as a .p12 or .pfx file"
 	data, err := textfile.ReadRaw(c.Cert, maxCertFile)
 	if err != nil {
