@@ -3,6 +3,7 @@
 package config
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -194,9 +195,4 @@ func withoutLogin(proxy string) string {
 }
 
 // Source says where a setting came from, as in Entry.
-func (s *Settings) Source(name string) string {
-	if source, ok := s.sources[name]; ok {
-		return source
-	}
-	return FromDefault
-}
+func (s *Settings) Source(name string) string { return cmp.Or(s.sources[name], FromDefault) }

@@ -51,7 +51,7 @@ func TestVersion1FileReadsHoweverItIsSaved(t *testing.T) {
 		const want = "10m0s 45s [*.corp.test 10.0.0.0/8] [ads.test tracker.test] 5242880 0.5 [curl]"
 		logins := []Credential{
 			{Proxy: "proxy.corp.test:3128", User: `CORP\li`, Password: "p@ss:w%rd#1"},
-			{Proxy: "backup.corp.test", User: "li", Password: "b"},
+			{Proxy: "backup.corp.test", User: "li", Password: "b", PasswordEnv: "BACKUP_PASSWORD"},
 		}
 		if got != want || s.PAC != filepath.Join(filepath.Dir(s.File), "office.pac") || !slices.Equal(s.Credentials, logins) {
 			t.Errorf("%s: got %s, PAC %s and logins %v", name, got, s.PAC, s.Credentials)
@@ -141,7 +141,7 @@ password = "hunter2"`, map[string]string{"PW": "hunter2\r\n"})
 	if err != nil {
 		t.Fatal(err)
 	}
-	sites := []SiteLogin{{Host: "*.corp.test"}, {Host: "wiki.test:443", User: `CORP\li`, Password: "hunter2"}}
+	sites := []SiteLogin{{Host: "*.corp.test"}, {Host: "wiki.test:443", User: `CORP\li`, Password: "hunter2", PasswordEnv: "PW"}}
 	certs := []ClientCert{{Host: "billing.test:8443", Cert: filepath.Join(filepath.Dir(s.File), "li.p12"), Password: "hunter2"}}
 	if !slices.Equal(s.SiteLogins, sites) || !slices.Equal(s.ClientCerts, certs) {
 		t.Errorf("got %+v and %+v", s.SiteLogins, s.ClientCerts)

@@ -93,8 +93,7 @@ func (l link) dialSOCKSAsUser(ctx context.Context, addr string) (net.Conn, error
 	}
 	a := l.account()
 	if _, err := a.find(ctx, a.addr); err != nil {
-		host, _, _ := net.SplitHostPort(addr)
-		return nil, a.lacking(a.addr, host, socksLogin, err)
+		return nil, a.lacking(a.addr, hostOf(addr), socksLogin, err)
 	}
 	l.router.proxy(l.hop).wantsLogin.Store(true)
 	return l.dialSOCKS(ctx, addr)
@@ -219,6 +218,5 @@ func (a *account) passwordFix(addr string) string {
 }
 
 func saveCommand(addr, user string) string {
-	host, _, _ := net.SplitHostPort(addr)
-	return fmt.Sprintf("`pacfetch password set %s --user \"%s\"`", host, cmp.Or(user, "NAME"))
+	return fmt.Sprintf("`pacfetch password set %s --user \"%s\"`", hostOf(addr), cmp.Or(user, "NAME"))
 }

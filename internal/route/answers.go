@@ -23,7 +23,7 @@ type answers = memo.Cache[question, Decision]
 
 type question struct {
 	url   string // as the script sees it
-	epoch int64
+	epoch context.Context
 }
 
 // Decide is like [Router.Decide], but asks the script about a URL only once
@@ -36,12 +36,13 @@ func (c *Client) Decide(ctx context.Context, u *url.URL) (Decision, error) {
 	if f := c.router.origin.system; f != nil {
 		_, _ = f.current(ctx) // a changed setting ends the epoch
 	}
-	d, err := c.answers.Get(ctx, question{pac.ScriptURL(u), c.router.epoch.Load()}, func() (Decision, time.Duration, error) {
+	q := question{pac.ScriptURL(u), c.router.currentEpoch()}
+	d, err := c.answers.Get(ctx, q, func() (Decision, time.Duration, error) {
 		d, err := c.router.Decide(ctx, u)
 		return d, answerLife, err
 	})
 	if err != nil && errors.Is(err, ctx.Err()) {
-		return c.router.Decide(ctx, u) // which explains the end
+		return c.router.Decide(ctx, u) // which fails too, but says that the PAC took too long
 	}
 	return d, err
 }

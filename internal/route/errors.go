@@ -58,7 +58,7 @@ func Describe(err error, host, hop string) *fail.Error {
 	switch {
 	case errors.Is(err, context.Canceled):
 		return fail.New(fail.Timeout, "the request to %s was %w", where, reworded{err, "cancelled"})
-	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, os.ErrDeadlineExceeded):
+	case timedOut(err):
 		return fail.New(fail.Timeout, "timed out waiting for %s", where).WithFix(silenceFix)
 	case strings.Contains(err.Error(), "certificate required"): // TLS 1.3's alert, as both Go and OpenSSL word it
 		return clientCertificateError(where)

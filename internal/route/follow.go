@@ -150,7 +150,6 @@ func (f *follower) adopt(setting system.Setting) {
 	}
 	if f.known {
 		r.cfg.Log.Info("the system's proxy setting changed")
-		r.reviveProxies()
 		r.routesChanged()
 	}
 	f.known = true

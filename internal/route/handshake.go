@@ -13,7 +13,6 @@ import (
 
 // A way is one scheme with one kind of proof.
 type way struct {
-	name   string // unique; what a proxy's state remembers
 	scheme string
 	proof  proof
 }
@@ -28,18 +27,18 @@ const (
 
 // ways are in the order that they are tried. A password comes before the Windows
 // logon, because whoever set one may be signed in to an account that the server does not know.
-var ways = []way{
-	{"Kerberos", auth.Negotiate, byTicket},
-	{auth.NTLM, auth.NTLM, byPassword},
-	{auth.Basic, auth.Basic, byPassword},
-	{"NTLM in Negotiate", auth.Negotiate, byPassword}, // late, as a server that has only Kerberos refuses it
-	{"Negotiate by SSPI", auth.Negotiate, byLogon},
-	{"NTLM by SSPI", auth.NTLM, byLogon},
+var ways = []*way{
+	{auth.Negotiate, byTicket},
+	{auth.NTLM, byPassword},
+	{auth.Basic, byPassword},
+	{auth.Negotiate, byPassword}, // NTLM inside; late, as a server that has only Kerberos refuses it
+	{auth.Negotiate, byLogon},
+	{auth.NTLM, byLogon},
 }
 
 // waysFor returns the ways to answer a challenge that this system has.
-func waysFor(offered auth.Offers) []way {
-	return slices.DeleteFunc(slices.Clone(ways), func(w way) bool {
+func waysFor(offered auth.Offers) []*way {
+	return slices.DeleteFunc(slices.Clone(ways), func(w *way) bool {
 		return !offered.Has(w.scheme) || w.proof == byLogon && auth.Logon == nil
 	})
 }
@@ -76,7 +75,7 @@ type signIn struct {
 type declined struct{ error }
 
 // run tries the ways in turn, and returns the response to the one that worked.
-func (s signIn) run(ctx context.Context, ways []way, offered auth.Offers) (*http.Response, way, error) {
+func (s signIn) run(ctx context.Context, ways []*way, offered auth.Offers) (*http.Response, *way, error) {
 	var reasons [byLogon + 1]error
 	for _, w := range ways {
 		if w.proof != byPassword && s.forSites() && s.user != "" {
@@ -91,7 +90,7 @@ func (s signIn) run(ctx context.Context, ways []way, offered auth.Offers) (*http
 		}
 		reasons[w.proof] = cmp.Or(reasons[w.proof], d.error)
 	}
-	return nil, way{}, s.explain(offered, reasons[byTicket], reasons[byPassword], reasons[byLogon])
+	return nil, nil, s.explain(offered, reasons[byTicket], reasons[byPassword], reasons[byLogon])
 }
 
 // explain says why no way worked, given why each kind of proof did not.
@@ -126,7 +125,7 @@ type notFound struct{ error }
 
 func (n notFound) Unwrap() error { return n.error }
 
-func (s signIn) try(ctx context.Context, w way) (resp *http.Response, err error) {
+func (s signIn) try(ctx context.Context, w *way) (resp *http.Response, err error) {
 	var password auth.Password
 	switch w.proof {
 	case byTicket:

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/route/auth"
 	"pacfetch/internal/route/mend"
 	"pacfetch/internal/weburl"
 )
@@ -138,17 +139,12 @@ func (c *conversation) send(ctx context.Context, authorization string) (*http.Re
 	case c.passedOn(ctx, err):
 		return nil, malformedError(req.URL.Host, c.hop, err)
 	case !replayable(c.req):
-		return nil, fail.New(fail.ProxyUnreachable, "lost %v after sending it a %s for %s: %w", c.hop, req.Method, req.URL.Host, unanswered{err}).
+		return nil, fail.New(fail.ProxyUnreachable, "lost %v after sending it a %s for %s: %w",
+			c.hop, req.Method, req.URL.Host, reworded{errNoAnswer, reason(err)}).
 			WithFix("the request may have arrived, so it was not sent again")
 	}
 	return nil, c.lost(ctx, err)
 }
-
-// An unanswered error is errNoAnswer in the words of its cause.
-type unanswered struct{ cause error }
-
-func (u unanswered) Error() string { return reason(u.cause) }
-func (unanswered) Unwrap() error   { return errNoAnswer }
 
 // passedOn reports whether err is about a site's header that the proxy only
 // passed on. The other possibility is that the hop is no HTTP proxy.
@@ -246,7 +242,7 @@ func (l link) forward(req *http.Request) (*http.Response, error) {
 // logInAhead gets the login done with a HEAD, as the request's own body could
 // not be sent again after a challenge.
 func (c *conversation) logInAhead(ctx context.Context) error {
-	if scheme := c.router.proxy(c.hop).knownScheme(); scheme == basic || scheme == noLogin {
+	if known := c.router.proxy(c.hop).login.Load(); known == noLogin || known != nil && known.scheme == auth.Basic {
 		return nil
 	}
 	head := conversation{link: c.link, req: &http.Request{

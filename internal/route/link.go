@@ -92,8 +92,7 @@ func (l link) checkAddr(host string, addr netip.AddrPort) error {
 // dialDirect applies the policy to the very address that is dialled, so that a
 // name cannot resolve one way for the check and another for the connection.
 func (l link) dialDirect(ctx context.Context, addr string) (net.Conn, error) {
-	host, _, _ := net.SplitHostPort(addr)
-	conn, err := dialTCP(ctx, addr, "connect", func(ip netip.AddrPort) error { return l.checkAddr(host, ip) })
+	conn, err := dialTCP(ctx, addr, "connect", func(ip netip.AddrPort) error { return l.checkAddr(hostOf(addr), ip) })
 	if err != nil && ctx.Err() == nil {
 		return nil, directError(addr, err)
 	}
@@ -113,6 +112,12 @@ func dialTCP(ctx context.Context, addr, stage string, check func(netip.AddrPort)
 		return check(ip)
 	}}
 	return d.DialContext(ctx, "tcp", dialAddr(addr))
+}
+
+// hostOf returns the host of a host:port.
+func hostOf(addr string) string {
+	host, _, _ := net.SplitHostPort(addr)
+	return host
 }
 
 // dialAddr sends *.localhost to this machine without asking DNS (RFC 6761).
@@ -139,8 +144,7 @@ func (l link) dialProxy(ctx context.Context) (net.Conn, error) {
 	if l.hop.Kind != pac.HTTPS {
 		return conn, nil
 	}
-	host, _, _ := net.SplitHostPort(l.hop.Addr)
-	secure := tls.Client(conn, l.router.TLSConfig(host, "http/1.1"))
+	secure := tls.Client(conn, l.router.TLSConfig(hostOf(l.hop.Addr), "http/1.1"))
 	if err := secure.HandshakeContext(limited); err != nil {
 		_ = conn.Close()
 		return nil, l.unreachable(ctx, err)

@@ -54,8 +54,7 @@ func (r *Router) isLocal(ctx context.Context, hop pac.Hop) bool {
 		}
 		return own, lookupLife, nil
 	})
-	host, _, _ := net.SplitHostPort(dialAddr(hop.Addr))
-	return slices.ContainsFunc(r.lookUp(ctx, host), func(ip netip.Addr) bool {
+	return slices.ContainsFunc(r.lookUp(ctx, hostOf(dialAddr(hop.Addr))), func(ip netip.Addr) bool {
 		return policy.IsLoopback(ip) || slices.Contains(own, ip.Unmap().WithZone(""))
 	})
 }

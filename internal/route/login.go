@@ -3,20 +3,15 @@ package route
 import (
 	"context"
 	"errors"
-	"net"
 	"net/http"
-	"slices"
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/hostmatch"
 	"pacfetch/internal/route/auth"
 )
 
-// A proxy's state remembers the name of the way that last worked, or noLogin.
-const (
-	basic   = auth.Basic
-	noLogin = "none" // the proxy has never asked
-)
+// noLogin is the way of a proxy that has served a request and never asked for a login.
+var noLogin = new(way)
 
 // isChallenge reports whether the proxy wants a login. tinyproxy answers a
 // wrong password with 401.
@@ -26,7 +21,7 @@ func isChallenge(resp *http.Response) bool {
 
 func proxyOffers(resp *http.Response) auth.Offers {
 	if resp.StatusCode == http.StatusUnauthorized {
-		return auth.ParseOffers(resp.Header.Values("Www-Authenticate"))
+		return siteOffers(resp)
 	}
 	return auth.ParseOffers(resp.Header.Values("Proxy-Authenticate"))
 }
@@ -40,10 +35,10 @@ func (c *conversation) run(ctx context.Context) (resp *http.Response, err error)
 		}
 	}()
 	state := c.router.proxy(c.hop)
-	known := state.knownScheme()
-	if i := slices.IndexFunc(ways, func(w way) bool { return w.name == known }); i >= 0 && (c.conn == nil || !c.conn.loggedIn) {
+	known := state.login.Load()
+	if known != nil && known != noLogin && (c.conn == nil || !c.conn.loggedIn) {
 		// What worked before saves a round trip. If it no longer does, start afresh.
-		resp, err := c.logIn(ctx, ways[i:i+1], nil)
+		resp, err := c.logIn(ctx, []*way{known}, nil)
 		if !fail.Is(err, fail.ProxyAuth) || errors.Is(err, errRejected) || errors.Is(err, errHungUp) {
 			return resp, err
 		}
@@ -56,26 +51,28 @@ func (c *conversation) run(ctx context.Context) (resp *http.Response, err error)
 		offered := proxyOffers(resp)
 		return c.logIn(ctx, waysFor(offered), offered)
 	}
-	if known == "" {
-		state.learnScheme(noLogin)
+	if known == nil {
+		state.login.Store(noLogin)
 	}
 	return resp, nil
 }
 
 // logIn uses the first of the ways that it has the means for.
-func (c *conversation) logIn(ctx context.Context, ways []way, offered auth.Offers) (*http.Response, error) {
+func (c *conversation) logIn(ctx context.Context, ways []*way, offered auth.Offers) (*http.Response, error) {
 	state := c.router.proxy(c.hop)
-	host, _, _ := net.SplitHostPort(c.hop.Addr)
-	s := signIn{account: c.account(), peer: c, at: c.hop.Addr, server: auth.Server{Host: hostmatch.Bare(host)}, target: c.req.URL.Host, patience: 2 * c.patience()}
+	s := signIn{
+		account: c.account(), peer: c, at: c.hop.Addr, server: auth.Server{Host: hostmatch.Bare(hostOf(c.hop.Addr))},
+		target: c.req.URL.Host, patience: 2 * c.patience(),
+	}
 	resp, w, err := s.run(ctx, ways, offered)
 	if fail.Is(err, fail.ProxyAuth) {
-		state.learnScheme("")
+		state.login.Store(nil)
 	}
 	if err != nil {
 		return nil, err
 	}
-	state.learnScheme(w.name)
-	c.conn.loggedIn = w.scheme != basic
+	state.login.Store(w)
+	c.conn.loggedIn = w.scheme != auth.Basic
 	return resp, nil
 }
 

@@ -30,18 +30,14 @@ type pool struct {
 	idle       map[pac.Hop][]*proxyConn // to HTTP proxies, for plain requests
 	lines      []*line                  // idle, the oldest first
 	quirks     map[quirksKey]quirks
-	era        context.Context // ends when the routes change or the Router closes
-	endEra     context.CancelFunc
 }
 
 func newPool() *pool {
-	p := &pool{
+	return &pool{
 		transports: make(map[link]*http.Transport),
 		idle:       make(map[pac.Hop][]*proxyConn),
 		quirks:     make(map[quirksKey]quirks),
 	}
-	p.era, p.endEra = context.WithCancel(context.Background())
-	return p
 }
 
 func (p *pool) roundTrip(l link, req *http.Request) (*http.Response, error) {
@@ -183,18 +179,10 @@ func (p *pool) checkIdle(conn *proxyConn, since time.Time) {
 	conn.expiry.Reset(idleCheck)
 }
 
-func (p *pool) currentEra() context.Context {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.era
-}
-
-// closeIdle also ends what was learnt on these routes: sites' quirks, and proxies' demotions.
+// closeIdle also forgets the sites' quirks, which may be those of the old routes.
 func (p *pool) closeIdle() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.endEra()
-	p.era, p.endEra = context.WithCancel(context.Background())
 	clear(p.quirks)
 	for _, t := range p.transports {
 		t.CloseIdleConnections()

@@ -29,8 +29,7 @@ func (r *Router) downloader() *http.Client {
 			return mended(new(net.Dialer).DialContext(ctx, network, dialAddr(addr)))
 		},
 		DialTLSContext: func(ctx context.Context, network, addr string) (net.Conn, error) {
-			host, _, _ := net.SplitHostPort(addr)
-			d := tls.Dialer{Config: r.TLSConfig(host)}
+			d := tls.Dialer{Config: r.TLSConfig(hostOf(addr))}
 			return mended(d.DialContext(ctx, network, dialAddr(addr)))
 		},
 	}}}

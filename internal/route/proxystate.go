@@ -21,14 +21,14 @@ const (
 
 // A proxyState is what has been learnt about one proxy.
 type proxyState struct {
-	mu       sync.Mutex
-	demotion context.Context // lasts while it is at the end of its list; nil if it never was
-	pardon   context.CancelFunc
-	heard    time.Time // when it last answered anything
-	scheme   string    // the login that last worked
-	socks5   bool      // it is written SOCKS, and speaks only version 5
+	login      atomic.Pointer[way] // the one that last worked, or noLogin; nil if not known
+	onlySOCKS5 atomic.Bool         // it is written SOCKS, and speaks only version 5
+	wantsLogin atomic.Bool         // it is a SOCKS proxy that has turned away a greeting with no password
 
-	wantsLogin atomic.Bool // it is a SOCKS proxy that has turned away a greeting with no password
+	mu          sync.Mutex
+	demotion    context.Context // lasts while it is at the end of its list; nil if it never was
+	endDemotion context.CancelFunc
+	heard       time.Time // when it last answered anything
 }
 
 func (r *Router) proxy(hop pac.Hop) *proxyState {
@@ -67,7 +67,7 @@ func (r *Router) liveFirst(hops []pac.Hop) []pac.Hop {
 func (r *Router) demote(hops []pac.Hop) {
 	for _, hop := range hops {
 		state := r.proxy(hop)
-		if ctx, ok := state.demote(r.pool.currentEra()); ok {
+		if ctx, ok := state.demote(r.currentEpoch()); ok {
 			r.recheck(ctx, hop, state)
 		}
 	}
@@ -79,7 +79,7 @@ func (r *Router) recheck(demotion context.Context, hop pac.Hop, state *proxyStat
 		switch {
 		case demotion.Err() != nil:
 		case (link{router: r, hop: hop}).alive(demotion) == nil:
-			state.revive()
+			state.answered()
 		default:
 			r.recheck(demotion, hop, state)
 		}
@@ -93,57 +93,28 @@ func (p *proxyState) isDead() bool {
 }
 
 // demote returns the new demotion, unless one is in force.
-func (p *proxyState) demote(era context.Context) (context.Context, bool) {
+func (p *proxyState) demote(epoch context.Context) (context.Context, bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.demotion != nil && p.demotion.Err() == nil {
 		return nil, false
 	}
-	p.demotion, p.pardon = context.WithTimeout(era, demotion)
+	p.demotion, p.endDemotion = context.WithTimeout(epoch, demotion)
 	return p.demotion, true
 }
 
-func (p *proxyState) revive() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.pardon != nil {
-		p.pardon()
-	}
-}
-
+// answered notes that the proxy has just answered, which ends its demotion.
 func (p *proxyState) answered() {
-	p.revive()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.heard = time.Now()
+	if p.endDemotion != nil {
+		p.endDemotion()
+	}
 }
 
 func (p *proxyState) heardSince(t time.Time) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.heard.After(t)
-}
-
-func (p *proxyState) knownScheme() string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.scheme
-}
-
-func (p *proxyState) learnScheme(scheme string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.scheme = scheme
-}
-
-func (p *proxyState) onlySOCKS5() bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.socks5
-}
-
-func (p *proxyState) learnSOCKS5() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.socks5 = true
 }

@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"net/netip"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"pacfetch/internal/config"
@@ -63,14 +62,18 @@ type Router struct {
 	pool     *pool
 	origin   origin
 	lookups  memo.Cache[string, []netip.Addr]
-	epoch    atomic.Int64 // counts the changes that outdate routes
 
+	ctx      context.Context // ends at Close
 	stop     context.CancelFunc
 	watchers sync.WaitGroup
 
 	mu      sync.Mutex
 	proxies map[pac.Hop]*proxyState
 	self    netip.AddrPort // where this process serves as a proxy
+	// An epoch lasts until the script, the system's setting or the network changes.
+	// The script's answers and the proxies' demotions hold for one epoch.
+	epoch    context.Context
+	endEpoch context.CancelFunc
 }
 
 // warmUpDelay lets a server greet its client first. Compiling a large PAC takes
@@ -94,22 +97,25 @@ func New(cfg Config) (*Router, error) {
 	if err := r.configure(); err != nil {
 		return nil, err
 	}
-	ctx, stop := context.WithCancel(context.Background())
-	r.stop = stop
+	r.ctx, r.stop = context.WithCancel(context.Background())
+	r.epoch, r.endEpoch = context.WithCancel(r.ctx)
 	if cfg.Background {
-		r.watchers.Go(func() {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(warmUpDelay):
-			}
-			r.watchers.Go(func() { source.WatchNetwork(ctx, r.networkChanged) })
-			if p, _ := r.plan(ctx); p.script != nil {
-				p.script.Status(ctx) // loads it, so that the first call finds it ready
-			}
-		})
+		r.watchers.Go(r.warmUp)
 	}
 	return r, nil
+}
+
+// warmUp starts to watch the network, and loads the PAC so that the first call finds it ready.
+func (r *Router) warmUp() {
+	select {
+	case <-r.ctx.Done():
+		return
+	case <-time.After(warmUpDelay):
+	}
+	r.watchers.Go(func() { source.WatchNetwork(r.ctx, r.networkChanged) })
+	if p, _ := r.plan(r.ctx); p.script != nil {
+		p.script.Status(r.ctx)
+	}
 }
 
 func (r *Router) configure() (err error) {
@@ -150,22 +156,22 @@ func (r *Router) ServesAt(addr netip.AddrPort) {
 // networkChanged forgets what was learnt about the previous network.
 func (r *Router) networkChanged() {
 	r.cfg.Log.Info("the network changed; reloading the PAC and forgiving dead proxies")
-	r.reviveProxies()
 	r.origin.reload()
 	r.routesChanged()
 }
 
-func (r *Router) reviveProxies() {
+func (r *Router) currentEpoch() context.Context {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, p := range r.proxies {
-		p.revive()
-	}
+	return r.epoch
 }
 
-// routesChanged drops what rests on the answers given so far.
+// routesChanged starts a new epoch, and drops what rests on the answers given so far.
 func (r *Router) routesChanged() {
-	r.epoch.Add(1)
+	r.mu.Lock()
+	r.endEpoch()
+	r.epoch, r.endEpoch = context.WithCancel(r.ctx)
+	r.mu.Unlock()
 	r.lookups.Clear()
 	r.pool.closeIdle()
 }

@@ -33,7 +33,7 @@ func (l link) dialSOCKS(ctx context.Context, addr string) (net.Conn, error) {
 
 func (l link) shakeEither(ctx context.Context, addr string) (net.Conn, error) {
 	state := l.router.proxy(l.hop)
-	if l.hop.Kind == pac.SOCKS5 || state.onlySOCKS5() {
+	if l.hop.Kind == pac.SOCKS5 || state.onlySOCKS5.Load() {
 		return l.shake(ctx, addr, l.socks5)
 	}
 	conn, err := l.shake(ctx, addr, l.socks4)
@@ -47,7 +47,7 @@ func (l link) shakeEither(ctx context.Context, addr string) (net.Conn, error) {
 		return nil, err
 	}
 	if err5 == nil {
-		state.learnSOCKS5()
+		state.onlySOCKS5.Store(true)
 	}
 	return conn, err5
 }

@@ -23,7 +23,7 @@ const helloPatience = 3 * time.Second
 // dialTLS returns a verified TLS connection to addr. It connects once more for
 // each quirk that a failed handshake reveals.
 func (l link) dialTLS(ctx context.Context, addr string) (*tls.Conn, error) {
-	host, _, _ := net.SplitHostPort(addr)
+	host := hostOf(addr)
 	q := l.router.pool.quirksOf(l.hop, addr)
 	for shrunk, completed := false, false; ; {
 		conn, err := l.dial(ctx, addr)

@@ -23,8 +23,9 @@ func (h Hosts) Contains(u *url.URL) bool {
 	}
 	target := hostmatch.TargetOf(u)
 	alias := target
-	alias.Addr = embeddedIPv4(target.Addr)
-	if hostmatch.IsLocalhost(target.Host) {
+	if target.Addr.IsValid() {
+		alias.Addr = embeddedIPv4(target.Addr)
+	} else if hostmatch.IsLocalhost(target.Host) {
 		alias.Addr = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 	}
 	return hostmatch.Any(h, target) || hostmatch.Any(h, alias)

@@ -126,7 +126,8 @@ func addrClass(ip netip.Addr) string {
 // embeddedIPv4 returns the IPv4 address that ip leads to when it is mapped,
 // IPv4-compatible, NAT64 or 6to4, and else ip.
 func embeddedIPv4(ip netip.Addr) netip.Addr {
-	if ip = ip.Unmap(); !ip.Is6() || ip.IsLoopback() {
+	ip = ip.Unmap()
+	if ip.Is4() || ip.IsLoopback() {
 		return ip
 	}
 	b := ip.As16()
