@@ -67,7 +67,7 @@ func TestMalformedHeadersAreTheSites(t *testing.T) {
 					_, _, err := send(t, r.Client(Access{}), method, site.URL("a.test", "/"), nil)
 					wantFailure(t, err, fail.HTTP, "not valid HTTP", hop, "!firewall")
 				}
-				if hops, _ := pac.ParseResult(hop); r.proxy(hops[0]).isDead() || len(spare.Requests()) > 0 {
+				if hops, _ := pac.ParseResult(hop); r.proxy(hops[0]).isDemoted() || len(spare.Requests()) > 0 {
 					t.Errorf("%s was demoted, or passed over", hop)
 				}
 			}

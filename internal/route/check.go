@@ -24,8 +24,8 @@ func (r *Router) CheckProxy(ctx context.Context, hop pac.Hop) error {
 }
 
 const (
-	// nowhere can never be a site (RFC 6761).
-	nowhere = "pacfetch-health.invalid"
+	// noSuchHost can never be a site (RFC 6761).
+	noSuchHost = "pacfetch-health.invalid"
 	// trialLimit leaves time for a login by Kerberos to fail in its own words.
 	trialLimit = 2*patience + time.Second
 )
@@ -40,12 +40,12 @@ func (r *Router) TryProxy(ctx context.Context, hop pac.Hop, detected bool) (doub
 	}
 	limited, cancel := context.WithTimeout(ctx, trialLimit)
 	defer cancel()
-	conn, err := link{router: r, hop: hop, detected: detected, service: true}.dial(limited, nowhere+":443")
+	conn, err := link{router: r, hop: hop, detected: detected, service: true}.dial(limited, noSuchHost+":443")
 	if err == nil {
 		_ = conn.Close() // some proxies say yes before they look
 		return nil, nil
 	}
-	failure := Describe(err, nowhere, hop.String())
+	failure := Describe(err, noSuchHost, hop.String())
 	switch {
 	case errors.Is(err, errPortal), errors.Is(err, errNoTunnels):
 		return nil, failure

@@ -119,7 +119,7 @@ func (c *Client) Do(req *http.Request) (*http.Response, Event, error) {
 			c.LedTo(next)
 		}
 		if l.forwards(out.URL) && event.Failure == nil {
-			event.Failure = proxyVerdict(l.hop, out.URL.Host, resp)
+			event.Failure = proxyFailure(l.hop, out.URL.Host, resp)
 		}
 		return nil
 	})

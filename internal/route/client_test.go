@@ -292,7 +292,7 @@ func TestProxyThatHangsUpOnOneSiteKeepsTheOthers(t *testing.T) {
 			r := routerFor(t, hop+"; "+spare.Hop, Config{})
 			_, _, _ = send(t, r.Client(Access{}), method, site.URL("bad.test", "/"), nil)
 			hops, _ := pac.ParseResult(hop)
-			if r.proxy(hops[0]).isDead() {
+			if r.proxy(hops[0]).isDemoted() {
 				t.Errorf("one %s demoted %s, so every site would take the next hop", method, hop)
 			}
 		}

@@ -27,11 +27,11 @@ var (
 	errHungUp   = errors.New("hung up on")
 )
 
-// A hangUp is a failure after which it is not known whether the password was
+// A hangUpError is a failure after which it is not known whether the password was
 // wrong: some proxies close the connection for that, and some for a site that is down.
-type hangUp struct{ error }
+type hangUpError struct{ error }
 
-func (h hangUp) Unwrap() error { return h.error }
+func (h hangUpError) Unwrap() error { return h.error }
 
 // A guard keeps one password from the repeated failures that lock its account.
 //
@@ -64,7 +64,7 @@ type record struct {
 func newGuard() *guard { return &guard{wake: make(chan struct{}), records: make(map[string]*record)} }
 
 // An attempt shows the password to its asker, and returns errRejected or a
-// hangUp if that is what came of it. proven says whether the last try there worked.
+// hangUpError if that is what came of it. proven says whether the last try there worked.
 type attempt func(ctx context.Context, proven bool) error
 
 // A turn is one request's leave to try the password.
@@ -90,7 +90,7 @@ func (g *guard) use(ctx context.Context, asker, target string, try attempt, expl
 	defer g.mu.Unlock()
 	defer g.end(t)
 	_, described := errors.AsType[*fail.Error](err) // as when a proxy on the way to a site rejects its own password
-	hung, isHangUp := errors.AsType[hangUp](err)
+	hung, isHangUp := errors.AsType[hangUpError](err)
 	switch {
 	case err == nil && t.began.After(g.rejectedAt): // a slow answer may date from before a change
 		g.rejections = 0

@@ -11,8 +11,8 @@ import (
 	"pacfetch/internal/route/auth"
 )
 
-// A way is one scheme with one kind of proof.
-type way struct {
+// A loginMethod is one scheme with one kind of proof.
+type loginMethod struct {
 	scheme string
 	proof  proof
 }
@@ -25,9 +25,9 @@ const (
 	byLogon
 )
 
-// ways are in the order that they are tried. A password comes before the Windows
+// loginMethods are in the order that they are tried. A password comes before the Windows
 // logon, because whoever set one may be signed in to an account that the server does not know.
-var ways = []*way{
+var loginMethods = []*loginMethod{
 	{auth.Negotiate, byTicket},
 	{auth.NTLM, byPassword},
 	{auth.Basic, byPassword},
@@ -36,17 +36,17 @@ var ways = []*way{
 	{auth.NTLM, byLogon},
 }
 
-// waysFor returns the ways to answer a challenge that this system has.
-func waysFor(offered auth.Offers) []*way {
-	return slices.DeleteFunc(slices.Clone(ways), func(w *way) bool {
-		return !offered.Has(w.scheme) || w.proof == byLogon && auth.Logon == nil
+// methodsFor returns the methods to answer a challenge that this system has.
+func methodsFor(offered auth.Offers) []*loginMethod {
+	return slices.DeleteFunc(slices.Clone(loginMethods), func(m *loginMethod) bool {
+		return !offered.Has(m.scheme) || m.proof == byLogon && auth.Logon == nil
 	})
 }
 
 // A peer is a proxy or a site that has been sent a request, and wants a login for it.
 type peer interface {
 	// answer sends the request again with authorization. If the response is a
-	// challenge, its offers are returned. A connection that closed in place of a response is a hangUp.
+	// challenge, its offers are returned. A connection that closed in place of a response is a hangUpError.
 	answer(ctx context.Context, authorization string, on connection) (*http.Response, auth.Offers, error)
 	// connected reports whether the connection that brought the last challenge is still open.
 	connected() bool
@@ -71,29 +71,29 @@ type signIn struct {
 	patience time.Duration // for a KDC
 }
 
-// A declined error ends one way before any password was tested, so the next may be tried.
+// A declined error ends one method before any password was tested, so the next may be tried.
 type declined struct{ error }
 
-// run tries the ways in turn, and returns the response to the one that worked.
-func (s signIn) run(ctx context.Context, ways []*way, offered auth.Offers) (*http.Response, *way, error) {
+// run tries the methods in turn, and returns the response to the one that worked.
+func (s signIn) run(ctx context.Context, methods []*loginMethod, offered auth.Offers) (*http.Response, *loginMethod, error) {
 	var reasons [byLogon + 1]error
-	for _, w := range ways {
-		if w.proof != byPassword && s.forSites() && s.user != "" {
+	for _, m := range methods {
+		if m.proof != byPassword && s.forSites() && s.user != "" {
 			continue // the entry names another identity than the signed-in one
 		}
-		resp, err := s.try(ctx, w)
+		resp, err := s.try(ctx, m)
 		d, ok := errors.AsType[declined](err)
 		if ctx.Err() != nil && err != nil {
-			return nil, w, ctx.Err()
+			return nil, m, ctx.Err()
 		} else if !ok {
-			return resp, w, err
+			return resp, m, err
 		}
-		reasons[w.proof] = cmp.Or(reasons[w.proof], d.error)
+		reasons[m.proof] = cmp.Or(reasons[m.proof], d.error)
 	}
 	return nil, nil, s.explain(offered, reasons[byTicket], reasons[byPassword], reasons[byLogon])
 }
 
-// explain says why no way worked, given why each kind of proof did not.
+// explain says why no method worked, given why each kind of proof did not.
 func (s signIn) explain(offered auth.Offers, ticket, password, logon error) error {
 	_, unfound := errors.AsType[notFound](password)
 	switch {
@@ -125,11 +125,11 @@ type notFound struct{ error }
 
 func (n notFound) Unwrap() error { return n.error }
 
-func (s signIn) try(ctx context.Context, w *way) (resp *http.Response, err error) {
+func (s signIn) try(ctx context.Context, m *loginMethod) (resp *http.Response, err error) {
 	var password auth.Password
-	switch w.proof {
+	switch m.proof {
 	case byTicket:
-		return s.shake(ctx, w.scheme, s.tickets.Handshake(s.server), true)
+		return s.exchangeTokens(ctx, m.scheme, s.tickets.Handshake(s.server), true)
 	case byPassword:
 		if password, err = s.find(ctx, s.at); err != nil {
 			return nil, declined{notFound{err}}
@@ -137,11 +137,11 @@ func (s signIn) try(ctx context.Context, w *way) (resp *http.Response, err error
 	}
 	err = s.guarded(ctx, password, s.at, s.target, func(ctx context.Context, proven bool) (err error) {
 		for range 3 {
-			next, end := password.Handshake(w.scheme, s.server), func() {}
-			if w.proof == byLogon {
-				next, end = auth.Logon(w.scheme, s.server)
+			next, end := password.Handshake(m.scheme, s.server), func() {}
+			if m.proof == byLogon {
+				next, end = auth.Logon(m.scheme, s.server)
 			}
-			resp, err = s.shake(ctx, w.scheme, next, proven)
+			resp, err = s.exchangeTokens(ctx, m.scheme, next, proven)
 			if end(); !errors.Is(err, errHalfway) {
 				return err
 			}
@@ -153,8 +153,8 @@ func (s signIn) try(ctx context.Context, w *way) (resp *http.Response, err error
 
 var errHalfway = errors.New("it keeps closing the connection halfway")
 
-// shake trades tokens with the peer until it answers the request.
-func (s signIn) shake(ctx context.Context, scheme string, next auth.Handshake, proven bool) (*http.Response, error) {
+// exchangeTokens trades tokens with the peer until it answers the request.
+func (s signIn) exchangeTokens(ctx context.Context, scheme string, next auth.Handshake, proven bool) (*http.Response, error) {
 	const maxRounds = 5
 	var challenge []byte
 	for range maxRounds {
@@ -175,7 +175,7 @@ func (s signIn) shake(ctx context.Context, scheme string, next auth.Handshake, p
 			on = sendOnce
 		}
 		resp, offered, err := s.peer.answer(ctx, auth.Header(scheme, token), on)
-		if hung, ok := errors.AsType[hangUp](err); ok && !tests {
+		if hung, ok := errors.AsType[hangUpError](err); ok && !tests {
 			return nil, hung.error
 		}
 		if offered == nil {

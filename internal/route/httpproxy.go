@@ -73,8 +73,8 @@ func closes(resp *http.Response) bool {
 	return resp.Close || says("Proxy-Connection", "close")
 }
 
-// A conversation is one request to an HTTP proxy, with the login it may take.
-type conversation struct {
+// A proxyRequest is one request to an HTTP proxy, with the login it may take.
+type proxyRequest struct {
 	link
 	req  *http.Request
 	conn *proxyConn // nil when the next message needs a new one
@@ -83,12 +83,12 @@ type conversation struct {
 
 // send sends the request once. After a challenge it leaves the connection
 // ready for the answer, or nil if the proxy would not keep it.
-func (c *conversation) send(ctx context.Context, authorization string) (*http.Response, error) {
+func (c *proxyRequest) send(ctx context.Context, authorization string) (*http.Response, error) {
 	if c.sent && streamsBody(c.req) {
 		return nil, fail.New(fail.ProxyAuth, "%v asked for a login in the middle of an upload", c.hop).WithFix("try again")
 	}
 	if c.conn == nil {
-		if err := c.line.mayDial(); err != nil {
+		if err := c.userConn.mayDial(); err != nil {
 			return nil, err
 		}
 		conn, err := c.dialProxy(ctx)
@@ -130,7 +130,7 @@ func (c *conversation) send(ctx context.Context, authorization string) (*http.Re
 	}
 	bad, _ := errors.AsType[mend.HeadError](err)
 	stale := c.conn != nil && c.conn.reused && !errors.Is(err, errHung) && !bad.BeganAsHTTP
-	c.hangUp()
+	c.closeConn()
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
@@ -148,7 +148,7 @@ func (c *conversation) send(ctx context.Context, authorization string) (*http.Re
 
 // passedOn reports whether err is about a site's header that the proxy only
 // passed on. The other possibility is that the hop is no HTTP proxy.
-func (c *conversation) passedOn(ctx context.Context, err error) bool {
+func (c *proxyRequest) passedOn(ctx context.Context, err error) bool {
 	bad, ok := errors.AsType[mend.HeadError](err)
 	if !ok || c.req.Method == http.MethodConnect {
 		return false
@@ -163,17 +163,17 @@ func (l link) answersInHTTP(ctx context.Context) bool {
 
 const maxChallengeBytes = 256 << 10
 
-func (c *conversation) skipBody(resp *http.Response) {
+func (c *proxyRequest) skipBody(resp *http.Response) {
 	if !resp.Close {
 		if _, err := io.CopyN(io.Discard, resp.Body, maxChallengeBytes); errors.Is(err, io.EOF) && !c.conn.mender.Spent() {
 			c.conn.reused = true
 			return
 		}
 	}
-	c.hangUp()
+	c.closeConn()
 }
 
-func (c *conversation) hangUp() {
+func (c *proxyRequest) closeConn() {
 	if c.conn != nil {
 		_ = c.conn.Close()
 		c.conn = nil
@@ -182,7 +182,7 @@ func (c *conversation) hangUp() {
 
 // connect opens a tunnel to addr with CONNECT.
 func (l link) connect(ctx context.Context, addr string) (net.Conn, error) {
-	c := conversation{link: l, req: &http.Request{
+	c := proxyRequest{link: l, req: &http.Request{
 		Method: http.MethodConnect,
 		URL:    &url.URL{Host: addr},
 		Host:   addr,
@@ -192,13 +192,13 @@ func (l link) connect(ctx context.Context, addr string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	verdict := proxyVerdict(l.hop, addr, resp)
-	if verdict == nil && resp.StatusCode/100 != 2 {
-		verdict = tunnelRefusal(l.hop, addr, resp)
+	failure := proxyFailure(l.hop, addr, resp)
+	if failure == nil && resp.StatusCode/100 != 2 {
+		failure = tunnelRefusal(l.hop, addr, resp)
 	}
-	if verdict != nil {
-		c.hangUp()
-		return nil, verdict
+	if failure != nil {
+		c.closeConn()
+		return nil, failure
 	}
 	return Rejoin(c.conn.Conn, c.conn.mender.Raw), nil
 }
@@ -206,9 +206,9 @@ func (l link) connect(ctx context.Context, addr string) (net.Conn, error) {
 // forward sends a plain HTTP request to the proxy.
 func (l link) forward(req *http.Request) (*http.Response, error) {
 	ctx := req.Context()
-	c := conversation{link: l, req: req}
+	c := proxyRequest{link: l, req: req}
 	// An idle connection may be dead, which is harmless only if req can be sent again.
-	if replayable(req) && stopwatchOf(ctx) == nil || l.line.mayDial() != nil {
+	if replayable(req) && stopwatchOf(ctx) == nil || l.userConn.mayDial() != nil {
 		c.conn = l.conns().take(l.hop)
 	}
 	if streamsBody(req) {
@@ -222,7 +222,7 @@ func (l link) forward(req *http.Request) (*http.Response, error) {
 	}
 	beginStage(ctx, "HTTP")
 	conn := c.conn
-	body := &proxyBody{Reader: resp.Body, ctx: ctx}
+	body := &releasingBody{Reader: resp.Body, ctx: ctx}
 	keep := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	body.release = func(whole bool) {
 		if keep() && whole && !resp.Close && !conn.mender.Spent() {
@@ -241,11 +241,11 @@ func (l link) forward(req *http.Request) (*http.Response, error) {
 
 // logInAhead gets the login done with a HEAD, as the request's own body could
 // not be sent again after a challenge.
-func (c *conversation) logInAhead(ctx context.Context) error {
+func (c *proxyRequest) logInAhead(ctx context.Context) error {
 	if known := c.router.proxy(c.hop).login.Load(); known == noLogin || known != nil && known.scheme == auth.Basic {
 		return nil
 	}
-	head := conversation{link: c.link, req: &http.Request{
+	head := proxyRequest{link: c.link, req: &http.Request{
 		Method: http.MethodHead,
 		URL:    c.req.URL,
 		Header: http.Header{"User-Agent": c.req.Header["User-Agent"]},
@@ -255,21 +255,21 @@ func (c *conversation) logInAhead(ctx context.Context) error {
 		return err
 	}
 	if resp.Close {
-		head.hangUp()
+		head.closeConn()
 	}
 	c.conn = head.conn
 	return nil
 }
 
-// A proxyBody gives its connection back once it has been read to the end.
-type proxyBody struct {
+// A releasingBody gives its connection back once it has been read to the end.
+type releasingBody struct {
 	io.Reader
 	ctx     context.Context
 	once    sync.Once
 	release func(whole bool)
 }
 
-func (b *proxyBody) Read(p []byte) (int, error) {
+func (b *releasingBody) Read(p []byte) (int, error) {
 	n, err := b.Reader.Read(p)
 	switch {
 	case errors.Is(err, io.EOF):
@@ -280,7 +280,7 @@ func (b *proxyBody) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (b *proxyBody) Close() error {
+func (b *releasingBody) Close() error {
 	b.once.Do(func() { b.release(false) })
 	return nil
 }

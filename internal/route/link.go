@@ -31,12 +31,12 @@ const (
 type link struct {
 	router   *Router
 	hop      pac.Hop
-	detected bool  // a script that was only detected has named the hop
-	last     bool  // no hop follows
-	trusted  bool  // the host may resolve to a private address
-	service  bool  // the policy does not apply
-	http1    bool  // HTTP/2 is not offered
-	line     *line // set if the connections are the user's own
+	detected bool      // a script that was only detected has named the hop
+	last     bool      // no hop follows
+	trusted  bool      // the host may resolve to a private address
+	service  bool      // the policy does not apply
+	http1    bool      // HTTP/2 is not offered
+	userConn *userConn // set if the connections are the user's own
 }
 
 func (l link) patience() time.Duration {
@@ -53,7 +53,7 @@ func (l link) forwards(u *url.URL) bool { return u.Scheme == "http" && l.speaksH
 
 // dial returns a stream to addr.
 func (l link) dial(ctx context.Context, addr string) (net.Conn, error) {
-	if err := l.line.mayDial(); err != nil {
+	if err := l.userConn.mayDial(); err != nil {
 		return nil, err
 	}
 	limit := dialLimit

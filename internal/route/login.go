@@ -10,8 +10,8 @@ import (
 	"pacfetch/internal/route/auth"
 )
 
-// noLogin is the way of a proxy that has served a request and never asked for a login.
-var noLogin = new(way)
+// noLogin is the method of a proxy that has served a request and never asked for a login.
+var noLogin = new(loginMethod)
 
 // isChallenge reports whether the proxy wants a login. tinyproxy answers a
 // wrong password with 401.
@@ -28,17 +28,17 @@ func proxyOffers(resp *http.Response) auth.Offers {
 
 // run sends the request, logging in if the proxy asks, and returns the first
 // response that is not a challenge. On failure the connection is closed.
-func (c *conversation) run(ctx context.Context) (resp *http.Response, err error) {
+func (c *proxyRequest) run(ctx context.Context) (resp *http.Response, err error) {
 	defer func() {
 		if err != nil {
-			c.hangUp()
+			c.closeConn()
 		}
 	}()
 	state := c.router.proxy(c.hop)
 	known := state.login.Load()
 	if known != nil && known != noLogin && (c.conn == nil || !c.conn.loggedIn) {
 		// What worked before saves a round trip. If it no longer does, start afresh.
-		resp, err := c.logIn(ctx, []*way{known}, nil)
+		resp, err := c.logIn(ctx, []*loginMethod{known}, nil)
 		if !fail.Is(err, fail.ProxyAuth) || errors.Is(err, errRejected) || errors.Is(err, errHungUp) {
 			return resp, err
 		}
@@ -49,7 +49,7 @@ func (c *conversation) run(ctx context.Context) (resp *http.Response, err error)
 	if isChallenge(resp) {
 		beginStage(ctx, "authentication")
 		offered := proxyOffers(resp)
-		return c.logIn(ctx, waysFor(offered), offered)
+		return c.logIn(ctx, methodsFor(offered), offered)
 	}
 	if known == nil {
 		state.login.Store(noLogin)
@@ -57,40 +57,40 @@ func (c *conversation) run(ctx context.Context) (resp *http.Response, err error)
 	return resp, nil
 }
 
-// logIn uses the first of the ways that it has the means for.
-func (c *conversation) logIn(ctx context.Context, ways []*way, offered auth.Offers) (*http.Response, error) {
+// logIn uses the first of the methods that it has the means for.
+func (c *proxyRequest) logIn(ctx context.Context, methods []*loginMethod, offered auth.Offers) (*http.Response, error) {
 	state := c.router.proxy(c.hop)
 	s := signIn{
 		account: c.account(), peer: c, at: c.hop.Addr, server: auth.Server{Host: hostmatch.Bare(hostOf(c.hop.Addr))},
 		target: c.req.URL.Host, patience: 2 * c.patience(),
 	}
-	resp, w, err := s.run(ctx, ways, offered)
+	resp, m, err := s.run(ctx, methods, offered)
 	if fail.Is(err, fail.ProxyAuth) {
 		state.login.Store(nil)
 	}
 	if err != nil {
 		return nil, err
 	}
-	state.login.Store(w)
-	c.conn.loggedIn = w.scheme != auth.Basic
+	state.login.Store(m)
+	c.conn.loggedIn = m.scheme != auth.Basic
 	return resp, nil
 }
 
-func (c *conversation) answer(ctx context.Context, authorization string, on connection) (*http.Response, auth.Offers, error) {
+func (c *proxyRequest) answer(ctx context.Context, authorization string, on connection) (*http.Response, auth.Offers, error) {
 	switch on {
 	case sameConnection:
 		c.conn.reused = false
 	case sendOnce:
-		c.hangUp() // if an old connection closed, that would say nothing about the password
+		c.closeConn() // if an old connection closed, that would say nothing about the password
 	}
 	resp, err := c.send(ctx, authorization)
 	switch {
 	case errors.Is(err, errNoAnswer):
-		return nil, nil, hangUp{err}
+		return nil, nil, hangUpError{err}
 	case err == nil && isChallenge(resp):
 		return nil, proxyOffers(resp), nil
 	}
 	return resp, nil, err
 }
 
-func (c *conversation) connected() bool { return c.conn != nil }
+func (c *proxyRequest) connected() bool { return c.conn != nil }

@@ -28,7 +28,7 @@ type pool struct {
 	mu         sync.Mutex
 	transports map[link]*http.Transport
 	idle       map[pac.Hop][]*proxyConn // to HTTP proxies, for plain requests
-	lines      []*line                  // idle, the oldest first
+	userConns  []*userConn              // idle, the oldest first
 	quirks     map[quirksKey]quirks
 }
 
@@ -66,7 +66,7 @@ func (p *pool) send(l link, req *http.Request) (*http.Response, error) {
 	}
 	out.URL = weburl.Wire(out.URL, false)
 	t := p.transport(l)
-	if stopwatchOf(req.Context()) != nil && l.line == nil {
+	if stopwatchOf(req.Context()) != nil && l.userConn == nil {
 		t = newTransport(l)
 		t.DisableKeepAlives = true
 	}
@@ -84,8 +84,8 @@ func (p *pool) send(l link, req *http.Request) (*http.Response, error) {
 		return nil, malformedError(req.URL.Host, l.hop, protocolFault{cmp.Or(errors.Unwrap(err), err)})
 	case asked.Load() && !timedOut(err) && !isHTTP2Fault(err):
 		where := req.URL.Host + " via " + l.hop.String()
-		if l.line != nil && l.line.cert != nil {
-			return nil, refusedCertificateError(where, l.line.cert)
+		if l.userConn != nil && l.userConn.cert != nil {
+			return nil, refusedCertificateError(where, l.userConn.cert)
 		}
 		return nil, clientCertificateError(where)
 	}
@@ -193,8 +193,8 @@ func (p *pool) closeIdle() {
 		}
 	}
 	clear(p.idle)
-	for _, line := range p.lines {
-		line.pool.closeIdle()
+	for _, conn := range p.userConns {
+		conn.pool.closeIdle()
 	}
-	p.lines = nil
+	p.userConns = nil
 }

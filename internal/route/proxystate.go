@@ -21,9 +21,9 @@ const (
 
 // A proxyState is what has been learnt about one proxy.
 type proxyState struct {
-	login      atomic.Pointer[way] // the one that last worked, or noLogin; nil if not known
-	onlySOCKS5 atomic.Bool         // it is written SOCKS, and speaks only version 5
-	wantsLogin atomic.Bool         // it is a SOCKS proxy that has turned away a greeting with no password
+	login      atomic.Pointer[loginMethod] // the one that last worked, or noLogin; nil if not known
+	onlySOCKS5 atomic.Bool                 // it is written SOCKS, and speaks only version 5
+	wantsLogin atomic.Bool                 // it is a SOCKS proxy that has turned away a greeting with no password
 
 	mu          sync.Mutex
 	demotion    context.Context // lasts while it is at the end of its list; nil if it never was
@@ -54,7 +54,7 @@ func (r *Router) liveFirst(hops []pac.Hop) []pac.Hop {
 	for i, hop := range hops {
 		switch {
 		case slices.Contains(hops[:i], hop):
-		case hop.Kind != pac.Direct && r.proxy(hop).isDead():
+		case hop.Kind != pac.Direct && r.proxy(hop).isDemoted():
 			dead = append(dead, hop)
 		default:
 			live = append(live, hop)
@@ -86,7 +86,7 @@ func (r *Router) recheck(demotion context.Context, hop pac.Hop, state *proxyStat
 	})
 }
 
-func (p *proxyState) isDead() bool {
+func (p *proxyState) isDemoted() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.demotion != nil && p.demotion.Err() == nil

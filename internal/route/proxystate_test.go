@@ -28,15 +28,15 @@ func TestDemotionNeedsABetterHopAndEndsWhenTheProxyAnswers(t *testing.T) {
 	hops, _ := pac.ParseResult(first)
 	state := r.proxy(hops[0])
 	for _, url := range []string{"http://denied.test/", "https://denied.test/"} {
-		if _, _, _ = send(t, r.Client(Access{}), "GET", url, nil); state.isDead() {
+		if _, _, _ = send(t, r.Client(Access{}), "GET", url, nil); state.isDemoted() {
 			t.Fatalf("demoted for a hop that refused %s", url)
 		}
 	}
-	if got, _, err := send(t, r.Client(Access{}), "GET", "http://a.test/", nil); got != "second" || !state.isDead() {
-		t.Fatalf("got %q, %v, and demoted = %t", got, err, state.isDead())
+	if got, _, err := send(t, r.Client(Access{}), "GET", "http://a.test/", nil); got != "second" || !state.isDemoted() {
+		t.Fatalf("got %q, %v, and demoted = %t", got, err, state.isDemoted())
 	}
 	up.Store(true)
-	testnet.Eventually(t, "the proxy to get its place back", func() bool { return !state.isDead() })
+	testnet.Eventually(t, "the proxy to get its place back", func() bool { return !state.isDemoted() })
 	if got, _, err := send(t, r.Client(Access{}), "GET", "http://a.test/", nil); got != "first" {
 		t.Errorf("got %q, %v, want the first proxy's answer", got, err)
 	}

@@ -37,9 +37,9 @@ func ProxyError(h http.Header) (proxyName, code string) {
 	return "", ""
 }
 
-// proxyVerdict returns the failure that resp reports if it is the proxy's own
+// proxyFailure returns the failure that resp reports if it is the proxy's own
 // answer rather than the site's, as far as the proxy marks its answers.
-func proxyVerdict(hop pac.Hop, target string, resp *http.Response) *fail.Error {
+func proxyFailure(hop pac.Hop, target string, resp *http.Response) *fail.Error {
 	name, code := ProxyError(resp.Header)
 	switch {
 	case resp.StatusCode >= 400 && (code != "" || fromTinyproxy(resp)):

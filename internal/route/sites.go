@@ -98,19 +98,19 @@ func (c *Client) roundTrip(l link, req *http.Request) (resp *http.Response, refu
 		}
 		return resp, refusal, err
 	}
-	line := c.router.pool.takeLine(l, req.URL)
+	conn := c.router.pool.takeUserConn(l, req.URL)
 	if stopwatchOf(req.Context()) != nil {
-		line.pool.closeIdle() // each stage is to be timed
+		conn.pool.closeIdle() // each stage is to be timed
 	}
-	first, err := line.send(req)
+	first, err := conn.send(req)
 	if resp = first; err == nil {
-		resp, err = (&siteRequest{line: line, req: req}).logIn(valueFor(c.router.identity.sites, req.URL), first)
+		resp, err = (&siteRequest{conn: conn, req: req}).logIn(valueFor(c.router.identity.sites, req.URL), first)
 	}
 	if err == nil {
-		line.releaseAfter(req.Context(), resp)
+		conn.releaseAfter(req.Context(), resp)
 		return resp, nil, nil
 	}
-	line.pool.closeIdle()
+	conn.pool.closeIdle()
 	if first == nil || !fail.Is(err, fail.HTTP) {
 		return nil, nil, err
 	}
@@ -148,7 +148,7 @@ func siteOffers(resp *http.Response) auth.Offers {
 
 // A siteRequest is one request to a listed site, with the login it may take.
 type siteRequest struct {
-	line *line
+	conn *userConn
 	req  *http.Request
 	open bool
 }
@@ -156,31 +156,31 @@ type siteRequest struct {
 // logIn answers first with a, which may be nil. It returns first itself if that is no challenge for a.
 func (v *siteRequest) logIn(a *account, first *http.Response) (*http.Response, error) {
 	offered := siteOffers(first)
-	ways := waysFor(offered)
-	if a == nil || len(ways) == 0 || streamsBody(v.req) || v.req.Header.Get("Authorization") != "" {
+	methods := methodsFor(offered)
+	if a == nil || len(methods) == 0 || streamsBody(v.req) || v.req.Header.Get("Authorization") != "" {
 		return first, nil
 	}
 	v.skip(first)
 	u := v.req.URL
 	s := signIn{account: a, peer: v, at: weburl.HostPort(u), target: u.Host + weburl.Path(u), patience: lastPatience}
-	s.server = auth.Server{Host: hostmatch.Bare(u.Hostname()), Cert: v.line.siteCert.Load()}
-	resp, _, err := s.run(v.req.Context(), ways, offered)
+	s.server = auth.Server{Host: hostmatch.Bare(u.Hostname()), Cert: v.conn.siteCert.Load()}
+	resp, _, err := s.run(v.req.Context(), methods, offered)
 	return resp, err
 }
 
 func (v *siteRequest) answer(ctx context.Context, authorization string, on connection) (*http.Response, auth.Offers, error) {
 	if on == sendOnce {
-		v.line.pool.closeIdle()
+		v.conn.pool.closeIdle()
 	}
-	v.line.pinned.Store(on == sameConnection)
-	defer v.line.pinned.Store(false)
+	v.conn.pinned.Store(on == sameConnection)
+	defer v.conn.pinned.Store(false)
 	req := v.req.WithContext(ctx)
 	req.Header = make(http.Header)
 	maps.Copy(req.Header, v.req.Header)
 	req.Header.Set("Authorization", authorization)
-	resp, err := v.line.send(req)
+	resp, err := v.conn.send(req)
 	if _, described := errors.AsType[*fail.Error](err); errors.Is(err, errNoAnswer) || err != nil && !described && !timedOut(err) {
-		return nil, nil, hangUp{err}
+		return nil, nil, hangUpError{err}
 	} else if err != nil {
 		return nil, nil, err
 	}

@@ -21,7 +21,7 @@ import (
 var errVersion = errors.New("it does not speak this SOCKS version")
 
 func (l link) dialSOCKS(ctx context.Context, addr string) (net.Conn, error) {
-	conn, err := l.shakeEither(ctx, addr)
+	conn, err := l.dialEitherSOCKS(ctx, addr)
 	if errors.Is(err, errVersion) {
 		return nil, l.unreachable(ctx, err)
 	}
@@ -31,18 +31,19 @@ func (l link) dialSOCKS(ctx context.Context, addr string) (net.Conn, error) {
 	return conn, err
 }
 
-func (l link) shakeEither(ctx context.Context, addr string) (net.Conn, error) {
+// dialEitherSOCKS speaks the hop's version of SOCKS. For the bare keyword that is 4, and failing that 5.
+func (l link) dialEitherSOCKS(ctx context.Context, addr string) (net.Conn, error) {
 	state := l.router.proxy(l.hop)
 	if l.hop.Kind == pac.SOCKS5 || state.onlySOCKS5.Load() {
-		return l.shake(ctx, addr, l.socks5)
+		return l.socksHandshake(ctx, addr, l.socks5)
 	}
-	conn, err := l.shake(ctx, addr, l.socks4)
+	conn, err := l.socksHandshake(ctx, addr, l.socks4)
 	// Generated PAC files write SOCKS for servers that speak only version 5.
 	// With those the proxy resolves names, so a poisoned local answer is no obstacle.
 	if l.hop.Kind != pac.SOCKS || !errors.Is(err, errVersion) && !fail.Is(err, fail.Policy) {
 		return conn, err
 	}
-	conn, err5 := l.shake(ctx, addr, l.socks5)
+	conn, err5 := l.socksHandshake(ctx, addr, l.socks5)
 	if errors.Is(err5, errVersion) {
 		return nil, err
 	}
@@ -52,8 +53,8 @@ func (l link) shakeEither(ctx context.Context, addr string) (net.Conn, error) {
 	return conn, err5
 }
 
-// shake connects to the proxy and runs one version's handshake.
-func (l link) shake(ctx context.Context, addr string, handshake func(context.Context, net.Conn, string, uint16) error) (net.Conn, error) {
+// socksHandshake connects to the proxy and runs one version's handshake.
+func (l link) socksHandshake(ctx context.Context, addr string, handshake func(context.Context, net.Conn, string, uint16) error) (net.Conn, error) {
 	host, portText, _ := net.SplitHostPort(addr)
 	port, _ := strconv.ParseUint(portText, 10, 16)
 	conn, err := l.dialProxy(ctx)
@@ -180,15 +181,15 @@ func (l link) greetSOCKS5(ctx context.Context, conn net.Conn, host string) error
 			return fail.New(fail.ProxyAuth, "the login for %v is longer than the 255 bytes that SOCKS5 allows", l.hop)
 		}
 		request := append(append([]byte{1, byte(len(user))}, user...), byte(len(secret)))
-		verdict := make([]byte, 2)
+		status := make([]byte, 2)
 		err := l.await(ctx, conn, func() error {
 			if _, err := conn.Write(append(request, secret...)); err != nil {
 				return err
 			}
-			_, err := io.ReadFull(conn, verdict)
+			_, err := io.ReadFull(conn, status)
 			return err
 		})
-		if errors.Is(err, io.EOF) || err == nil && verdict[1] != 0 {
+		if errors.Is(err, io.EOF) || err == nil && status[1] != 0 {
 			return errRejected
 		}
 		return err

@@ -36,8 +36,8 @@ func (l link) dialTLS(ctx context.Context, addr string) (*tls.Conn, error) {
 			if shrunk || completed {
 				l.router.pool.learn(l.hop, addr, q)
 			}
-			if l.line != nil {
-				l.line.siteCert.Store(secure.ConnectionState().PeerCertificates[0])
+			if l.userConn != nil {
+				l.userConn.siteCert.Store(secure.ConnectionState().PeerCertificates[0])
 			}
 			beginStage(ctx, "HTTP")
 			return secure, nil
@@ -66,12 +66,12 @@ func (l link) handshake(ctx context.Context, conn net.Conn, host string, q quirk
 	}
 	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
 		noteCertificateRequest(ctx)
-		if l.line != nil && l.line.cert != nil {
-			return l.line.cert, nil
+		if l.userConn != nil && l.userConn.cert != nil {
+			return l.userConn.cert, nil
 		}
 		return new(tls.Certificate), nil // many sites that ask do without
 	}
-	if l.line != nil {
+	if l.userConn != nil {
 		config.ClientSessionCache = nil // whoever resumed the session would be taken for the user
 	}
 	if q.intermediates != nil {
