@@ -59,7 +59,8 @@ func compile(text string) (*program, error) {
 	_ = js.Close() // not deferred, since a VM that has panicked cannot be freed safely
 	if err != nil {
 		e := scriptError(err)
-		if lines := strings.Split(text, "\n"); e.Line > 0 && e.Line <= len(lines) && strings.Contains(lines[e.Line-1], "\ufffd") {
+		lines := strings.Split(text, "\n")
+		if e.Line > 0 && e.Line <= len(lines) && strings.Contains(lines[e.Line-1], "\ufffd") {
 			e.Message += " (the line is not UTF-8; save the script as UTF-8)"
 		}
 		return nil, e

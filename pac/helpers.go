@@ -50,7 +50,8 @@ func (v *vm) native(values []any) (any, error) {
 	case "timeRange":
 		return timeRange(inZone(v.world.Now(), args))
 	case "alert":
-		if v.alerts++; v.alerts <= maxAlerts {
+		v.alerts++
+		if v.alerts <= maxAlerts {
 			v.world.Alert(printable(strings.Join(args, " ")))
 		}
 		return nil, nil

@@ -14,7 +14,9 @@
     return this.exec(text) !== null;
   };
   function define(names, get) {
-    for (const name of names) Object.defineProperty(RegExp, name, { get: get, set: function () {}, configurable: true });
+    for (const name of names) {
+      Object.defineProperty(RegExp, name, { get: get, set: function () {}, configurable: true });
+    }
   }
   for (let i = 1; i <= 9; i++) define(["$" + i], () => last[i] ?? "");
   define(["input", "$_"], () => last.input);

@@ -66,7 +66,8 @@ func readProxy(environ []string, lower string) (*url.URL, error) {
 func lookup(environ []string, lower string) (name, value string) {
 	for _, entry := range environ {
 		k, v, _ := strings.Cut(entry, "=")
-		if v = unquote(v); v != "" && strings.EqualFold(k, lower) && (k == lower || name != lower) {
+		v = unquote(v)
+		if v != "" && strings.EqualFold(k, lower) && (k == lower || name != lower) {
 			name, value = k, v
 		}
 	}

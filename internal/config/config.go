@@ -66,7 +66,8 @@ type Settings struct {
 func Define(flags *pflag.FlagSet, engines ...Engine) *Settings {
 	s := &Settings{
 		PACMaxAge: 30 * time.Minute, Engine: "auto", Timeout: 30 * time.Second, MaxBytes: 50 << 20, MaxMemory: 1 << 30,
-		Robots: "advise", PerHost: 8, MaxChildren: min(max(2*runtime.NumCPU(), 4), 8), LogLevel: "warn", LLMTimeout: 5 * time.Minute,
+		Robots: "advise", PerHost: 8, MaxChildren: min(max(2*runtime.NumCPU(), 4), 8),
+		LogLevel: "warn", LLMTimeout: 5 * time.Minute,
 		MaxSessions: 4, BrowserIdle: 10 * time.Minute,
 		CacheDir: userFolder(os.UserCacheDir), StateDir: userFolder(os.UserConfigDir, "state"),
 		File:  userFolder(os.UserConfigDir, "config.toml"),
@@ -77,7 +78,8 @@ func Define(flags *pflag.FlagSet, engines ...Engine) *Settings {
 	f.Var(path{&s.File, "path"}, "config", "the config file")
 	f.Var(path{&s.PAC, "url"}, "pac", `URL or path of the PAC file, "system" or "wpad"`)
 	f.Var(duration{&s.PACMaxAge}, "pac-max-age", "refresh a downloaded PAC after this long")
-	f.Var(text{&s.PACFallback, "route"}, "pac-fallback", `route for when the PAC fails, such as "DIRECT" or "PROXY host:port"`)
+	f.Var(text{&s.PACFallback, "route"}, "pac-fallback",
+		`route for when the PAC fails, such as "DIRECT" or "PROXY host:port"`)
 	f.Var(text{&s.Proxy, "url"}, "proxy", "a fixed proxy: http://, https://, socks5:// or socks4://host:port")
 	f.Var(list{&s.NoProxy, "hosts"}, "no-proxy", "hosts that skip any proxy")
 	f.Var(path{&s.CAFile, "path"}, "ca-file", "root certificates to trust besides the system's")
@@ -97,9 +99,11 @@ func Define(flags *pflag.FlagSet, engines ...Engine) *Settings {
 	f.Var(text{&s.SearxngURL, "url"}, "searxng-url", "a SearXNG, for search")
 	f.Var(text{&s.LLMURL, "url"}, "llm-url", "an Ollama, or an OpenAI-compatible API's base URL")
 	f.Var(text{&s.LLMModel, "name"}, "llm-model", "the model to use there")
-	f.Var(tokens{&s.LLMContext}, "llm-context", "tokens of the model's context to use (default 16384 at most for Ollama, 4096 for others)")
+	f.Var(tokens{&s.LLMContext}, "llm-context",
+		"tokens of the model's context to use (default 16384 at most for Ollama, 4096 for others)")
 	f.Var(duration{&s.LLMTimeout}, "llm-timeout", "limit for each reply of the model")
-	f.Var(list{&s.Tools, "groups"}, "tools", "MCP tool groups to list: core, search, browser (default all that are set up)")
+	f.Var(list{&s.Tools, "groups"}, "tools",
+		"MCP tool groups to list: core, search, browser (default all that are set up)")
 	f.Var(path{&s.CacheDir, "path"}, "cache-dir", "folder for what can be downloaded or built again")
 	f.Var(path{&s.StateDir, "path"}, "state-dir", "folder for saved logins and the gateway's state")
 	f.Var(path{&s.FilesDir, "path"}, "files-dir", "the one folder for a browser's downloads and uploads")

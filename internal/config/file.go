@@ -51,7 +51,8 @@ func (s *Settings) loadFile(getenv func(string) string) error {
 		return fail.New(fail.Invalid, "%w", err)
 	}
 	if err != nil {
-		return fail.New(fail.Invalid, "cannot read the config file: %w", err).WithFix("check the path given by --config or PACFETCH_CONFIG")
+		return fail.New(fail.Invalid, "cannot read the config file: %w", err).
+			WithFix("check the path given by --config or PACFETCH_CONFIG")
 	}
 	// A comment may be in the system's old code page. A setting may not.
 	isUTF8 := utf8.Valid(data)
@@ -63,7 +64,8 @@ func (s *Settings) loadFile(getenv func(string) string) error {
 	keys := slices.Sorted(maps.Keys(values))
 	for _, key := range keys {
 		if !isUTF8 && strings.Contains(fmt.Sprint(key, values[key]), undecoded) {
-			return fail.New(fail.Invalid, "%s%s: %.60q has text that is not in UTF-8", s.File, lineOf(data, key), key).WithFix(saveAsUTF8)
+			return fail.New(fail.Invalid, "%s%s: %.60q has text that is not in UTF-8", s.File, lineOf(data, key), key).
+				WithFix(saveAsUTF8)
 		}
 	}
 	if err := s.loadTables(data, values, getenv); err != nil {
@@ -95,11 +97,13 @@ func (s *Settings) loadTables(data []byte, values map[string]any, getenv func(st
 	s.tables.Version = fileVersion
 	err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&s.tables)
 	if s.tables.Version < fileVersion {
-		return fail.New(fail.Invalid, "%s%s: there is no format version %d", s.File, lineOf(data, "version"), s.tables.Version).
+		return fail.New(fail.Invalid, "%s%s: there is no format version %d",
+			s.File, lineOf(data, "version"), s.tables.Version).
 			WithFix(fmt.Sprint("write version = ", fileVersion))
 	}
 	if s.tables.Version > fileVersion {
-		return fail.New(fail.Invalid, "%s is in format version %d, and this pacfetch reads version %d", s.File, s.tables.Version, fileVersion).
+		return fail.New(fail.Invalid, "%s is in format version %d, and this pacfetch reads version %d",
+			s.File, s.tables.Version, fileVersion).
 			WithFix("upgrade pacfetch")
 	}
 	if strict, ok := errors.AsType[*toml.StrictMissingError](err); ok {
@@ -161,7 +165,8 @@ func (s *Settings) anchor(f *pflag.Flag) {
 	}
 	p := *v.p
 	isProgram := strings.HasSuffix(f.Name, "-bin") && filepath.Base(p) == p
-	if p == "" || filepath.IsAbs(p) || isProgram || f.Name == "pac" && (p == "system" || p == "wpad" || strings.Contains(p, ":/")) {
+	isNoFile := f.Name == "pac" && (p == "system" || p == "wpad" || strings.Contains(p, ":/"))
+	if p == "" || filepath.IsAbs(p) || isProgram || isNoFile {
 		return
 	}
 	*v.p = filepath.Join(filepath.Dir(s.File), p)

@@ -110,7 +110,8 @@ func HostOf(s string) string {
 // siteOf is like HostOf, but keeps an entry written with https:// from serving plain HTTP.
 func siteOf(s string) string {
 	host := HostOf(s)
-	if _, _, err := net.SplitHostPort(host); err != nil && strings.HasPrefix(strings.ToLower(strings.TrimSpace(s)), "https://") {
+	isHTTPS := strings.HasPrefix(strings.ToLower(strings.TrimSpace(s)), "https://")
+	if _, _, err := net.SplitHostPort(host); err != nil && isHTTPS {
 		return host + ":443"
 	}
 	return host

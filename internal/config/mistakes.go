@@ -30,7 +30,8 @@ func (s *Settings) syntaxError(data []byte, err error) error {
 	fix := `write name = "value", with straight quotes, and put Windows paths in single quotes`
 	if strict, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		row, _ := strict.Errors[0].Position()
-		return fail.New(fail.Invalid, "%s:%d: %.60q is not a setting", s.File, row, strings.Join(strict.Errors[0].Key(), ".")).
+		return fail.New(fail.Invalid, "%s:%d: %.60q is not a setting",
+			s.File, row, strings.Join(strict.Errors[0].Key(), ".")).
 			WithFix("check its spelling, and put plain settings above the first [[table]]")
 	}
 	e, ok := errors.AsType[*toml.DecodeError](err)

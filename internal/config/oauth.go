@@ -58,15 +58,18 @@ func (s *Settings) Providers(getenv func(string) string) ([]Provider, error) {
 }
 
 func (p *Provider) complete(getenv func(string) string) error {
-	for _, field := range []*string{&p.Name, &p.AuthURL, &p.TokenURL, &p.RevokeURL, &p.ClientID, &p.ClientSecret, &p.ClientSecretEnv, &p.ClientAuth} {
+	for _, field := range []*string{
+		&p.Name, &p.AuthURL, &p.TokenURL, &p.RevokeURL, &p.ClientID, &p.ClientSecret, &p.ClientSecretEnv, &p.ClientAuth,
+	} {
 		*field = strings.TrimSpace(*field)
 	}
 	if p.ClientSecretEnv != "" {
 		p.ClientSecret = strings.TrimSpace(getenv(p.ClientSecretEnv))
 	}
 	p.ClientAuth = strings.ToLower(p.ClientAuth)
+	isPlain := strings.Trim(strings.ToLower(p.Name), "abcdefghijklmnopqrstuvwxyz0123456789-_") == ""
 	switch {
-	case p.Name == "" || len(p.Name) > 40 || strings.Trim(strings.ToLower(p.Name), "abcdefghijklmnopqrstuvwxyz0123456789-_") != "":
+	case p.Name == "", len(p.Name) > 40, !isPlain:
 		return errors.New("give it a name of up to 40 letters, digits, - and _")
 	case p.ClientID == "":
 		return errors.New("give it a client-id")
@@ -75,7 +78,9 @@ func (p *Provider) complete(getenv func(string) string) error {
 	case !slices.Contains([]string{"", "basic", "post"}, p.ClientAuth):
 		return errors.New(`set client-auth to "basic" or "post"`)
 	}
-	for _, name := range []string{"state", "code_challenge", "code_challenge_method", "redirect_uri", "response_type", "response_mode", "client_id"} {
+	for _, name := range []string{
+		"state", "code_challenge", "code_challenge_method", "redirect_uri", "response_type", "response_mode", "client_id",
+	} {
 		if _, ok := p.AuthParams[name]; ok {
 			return fmt.Errorf("take %s out of auth-params: it is pacfetch's to set", name)
 		}
@@ -91,7 +96,9 @@ func (p *Provider) checkEndpoints() error {
 		if e == [2]string{"revoke-url", ""} {
 			continue
 		}
-		if u, err := url.Parse(e[1]); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil || u.Fragment != "" {
+		u, err := url.Parse(e[1])
+		isWeb := err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
+		if !isWeb || u.User != nil || u.Fragment != "" {
 			return fmt.Errorf("set %s to a full https URL, without a password", e[0])
 		}
 	}

@@ -67,7 +67,8 @@ func (v list) Type() string   { return v.kind }
 func (v list) String() string { return strings.Join(*v.p, ",") }
 
 func (v list) Set(s string) error {
-	*v.p = append(*v.p, strings.FieldsFunc(unquote(s), func(r rune) bool { return strings.ContainsRune(",，; \t\r\n\u00a0\u3000", r) })...)
+	isSeparator := func(r rune) bool { return strings.ContainsRune(",，; \t\r\n\u00a0\u3000", r) }
+	*v.p = append(*v.p, strings.FieldsFunc(unquote(s), isSeparator)...)
 	return nil
 }
 
@@ -80,7 +81,8 @@ func (choice) Type() string     { return "name" }
 func (v choice) String() string { return *v.p }
 
 func (v choice) Set(s string) error {
-	if s = strings.ToLower(unquote(s)); !slices.Contains(v.options, s) {
+	s = strings.ToLower(unquote(s))
+	if !slices.Contains(v.options, s) {
 		return errors.New("use one of " + strings.Join(v.options, ", "))
 	}
 	*v.p = s
@@ -173,9 +175,11 @@ func (v size) String() string {
 func (v size) Set(s string) error {
 	s = strings.ToUpper(unquote(s))
 	number := strings.TrimRight(s, "KMGIB")
-	shift, ok := map[string]int{"": 0, "K": 10, "M": 20, "G": 30}[strings.TrimSuffix(strings.TrimSuffix(s[len(number):], "B"), "I")]
+	unit := strings.TrimSuffix(strings.TrimSuffix(s[len(number):], "B"), "I")
+	shift, ok := map[string]int{"": 0, "K": 10, "M": 20, "G": 30}[unit]
 	n, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-	if n = math.Ldexp(n, shift); err != nil || !ok || !(n >= 1 && n <= 1<<40) {
+	n = math.Ldexp(n, shift)
+	if err != nil || !ok || !(n >= 1 && n <= 1<<40) {
 		return errors.New("give a size such as 500KB or 50MB")
 	}
 	*v.p = int64(n)

@@ -36,7 +36,7 @@ func (c *Cache[K, V]) Get(
 	ctx context.Context, key K, load func() (value V, life time.Duration, err error),
 ) (V, error) {
 	e, isNew := c.entry(key)
-	for ; !isNew; e, isNew = c.entry(key) {
+	for !isNew {
 		select {
 		case <-e.done:
 		case <-ctx.Done():
@@ -45,6 +45,7 @@ func (c *Cache[K, V]) Get(
 		if !e.stale() {
 			return e.value, nil
 		}
+		e, isNew = c.entry(key)
 	}
 	defer close(e.done)
 	value, life, err := load()
@@ -99,7 +100,8 @@ func (c *Cache[K, V]) entry(key K) (e *Entry[V], isNew bool) {
 	if c.entries == nil || c.cost > cmp.Or(c.Limit, 1024) {
 		c.entries, c.cost = make(map[K]*Entry[V]), 0
 	}
-	if e = c.entries[key]; e == nil {
+	e = c.entries[key]
+	if e == nil {
 		c.cost++
 	} else if !e.stale() {
 		return e, false

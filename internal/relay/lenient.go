@@ -49,7 +49,8 @@ func (c *lenientConn) Read(p []byte) (int, error) {
 			return n, err
 		}
 		part, err := c.src.ReadSlice('\n')
-		switch c.line = append(c.line, part...); {
+		c.line = append(c.line, part...)
+		switch {
 		case err == nil:
 			c.pending, c.line = c.pass(c.line), c.line[:0]
 		case len(c.line) > maxHeaderBytes:
@@ -82,7 +83,8 @@ func (c *lenientConn) pass(line []byte) []byte {
 	case strings.EqualFold(name, "Content-Length"):
 		n, _ := strconv.ParseInt(strings.TrimSpace(value), 10, 64)
 		c.length = max(c.length, n)
-	case strings.EqualFold(name, "Transfer-Encoding"), strings.EqualFold(name, "Upgrade") && strings.EqualFold(strings.TrimSpace(value), "websocket"):
+	case strings.EqualFold(name, "Transfer-Encoding"),
+		strings.EqualFold(name, "Upgrade") && strings.EqualFold(strings.TrimSpace(value), "websocket"):
 		c.length = math.MaxInt64
 	}
 	return line

@@ -155,7 +155,8 @@ func (r *Relay) admits(authorization string) bool {
 	scheme, token, _ := strings.Cut(authorization, " ")
 	got, _ := base64.StdEncoding.DecodeString(strings.TrimSpace(token))
 	password, _ := r.opts.User.Password()
-	return strings.EqualFold(scheme, "Basic") && subtle.ConstantTimeCompare(got, []byte(r.opts.User.Username()+":"+password)) == 1
+	return strings.EqualFold(scheme, "Basic") &&
+		subtle.ConstantTimeCompare(got, []byte(r.opts.User.Username()+":"+password)) == 1
 }
 
 // parseTarget returns the canonical URL that req asks for. A request inside a

@@ -179,7 +179,9 @@ func (a *account) guarded(ctx context.Context, p auth.Password, addr, target str
 		what, fix := fmt.Sprintf("the password of %q", p.User), "correct it in the config file, and restart pacfetch"
 		switch {
 		case p == auth.Password{}:
-			what, fix = "your Windows logon", "if your password has changed, lock and unlock Windows and restart pacfetch; for another account, "+a.passwordFix(addr)
+			what = "your Windows logon"
+			fix = "if your password has changed, lock and unlock Windows and restart pacfetch; for another account, " +
+				a.passwordFix(addr)
 		case a.password == "":
 			fix = "save the right one with " + saveCommand(addr, p.User)
 		case !a.forSites():
@@ -198,10 +200,13 @@ func (a *account) failure(format string, args ...any) *fail.Error {
 
 // lacking explains why find gave no password.
 func (a *account) lacking(addr, target, schemes string, err error) error {
+	fix := a.passwordFix(addr)
 	if isAbsent(err) {
-		return a.failure("%s wants a login (%s) for %s, and %w", a.asker, schemes, target, errNoneSet).WithFix(a.passwordFix(addr))
+		err = errNoneSet
+	} else {
+		fix = "unlock it and try again; or " + fix
 	}
-	return a.failure("%s wants a login (%s) for %s, and %w", a.asker, schemes, target, err).WithFix("unlock it and try again; or " + a.passwordFix(addr))
+	return a.failure("%s wants a login (%s) for %s, and %w", a.asker, schemes, target, err).WithFix(fix)
 }
 
 var errNoneSet = errors.New("none is set for it")
@@ -214,7 +219,8 @@ func (a *account) passwordFix(addr string) string {
 		return "auto-detection found this proxy, so it gets only a password that names it; if you trust it, run " +
 			saveCommand(addr, a.user) + ", or add a [[proxy-auth]] entry for it to the config file"
 	}
-	return "run " + saveCommand(addr, a.user) + ", set PACFETCH_PROXY_AUTH=user:password, or add a [[proxy-auth]] entry to the config file"
+	return "run " + saveCommand(addr, a.user) +
+		", set PACFETCH_PROXY_AUTH=user:password, or add a [[proxy-auth]] entry to the config file"
 }
 
 func saveCommand(addr, user string) string {

@@ -51,7 +51,8 @@ func (r *Router) TryProxy(ctx context.Context, hop pac.Hop, detected bool) (doub
 		return nil, failure
 	case failure.Kind == fail.Blocked, errors.Is(err, errDenied), failure.Kind == fail.Timeout:
 		return failure, nil
-	case failure.Kind == fail.DNS, failure.Kind == fail.Connect, failure.Kind == fail.ProxyRefused, errors.Is(err, errNoAnswer):
+	case failure.Kind == fail.DNS, failure.Kind == fail.Connect, failure.Kind == fail.ProxyRefused,
+		errors.Is(err, errNoAnswer):
 		return nil, nil // the ways in which proxies say that there is no such site
 	}
 	return nil, failure

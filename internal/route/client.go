@@ -145,7 +145,7 @@ func (c *Client) Dial(ctx context.Context, u *url.URL) (net.Conn, error) {
 	return conn, err
 }
 
-// try calls attempt for each hop of u's route until one is had, and records
+// try calls attempt for each hop of u's route until one is reached, and records
 // every attempt. It leaves the outcome in event.
 func (c *Client) try(ctx context.Context, u *url.URL, event *Event, attempt func(link) error) error {
 	start := time.Now()
@@ -156,7 +156,8 @@ func (c *Client) try(ctx context.Context, u *url.URL, event *Event, attempt func
 		event.Elapsed = time.Since(start)
 		c.add(*event)
 		c.noteOrigin(weburl.Origin(u), *event)
-		c.router.cfg.Log.DebugContext(ctx, "connection", "origin", weburl.Origin(u), "hop", event.Hop, "status", event.Status, "error", err)
+		c.router.cfg.Log.DebugContext(ctx, "connection",
+			"origin", weburl.Origin(u), "hop", event.Hop, "status", event.Status, "error", err)
 	}
 	d, err := c.route(ctx, u)
 	if err != nil {
@@ -176,7 +177,7 @@ func (c *Client) try(ctx context.Context, u *url.URL, event *Event, attempt func
 			err = attempt(l)
 		}
 		if err == nil {
-			// Until another hop does better, the fault may be this machine's, and the order stands.
+			// Proxies are demoted only once another hop works, as the fault may be this machine's.
 			if event.Failure == nil {
 				c.router.demote(down)
 			}

@@ -98,7 +98,8 @@ func (r *Router) Decide(ctx context.Context, u *url.URL) (Decision, error) {
 func (r *Router) decideOwn(ctx context.Context, u *url.URL) Decision {
 	if f := r.origin.system; f != nil && !r.bypass.Match(u) {
 		if p, _ := f.current(ctx); p.manual != nil && !p.manual.Bypasses(u, true) {
-			if p, _ = f.plan(ctx); p.manual != nil && p.script == nil {
+			p, _ = f.plan(ctx)
+			if p.manual != nil && p.script == nil {
 				return p.byManual(u)
 			}
 		}

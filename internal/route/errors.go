@@ -27,7 +27,7 @@ var ErrBroken = errors.New("the connection broke off")
 // certificate that fails verification, or what browsers refuse for safety.
 var ErrProtocol = errors.New("the site breaks the protocol")
 
-// A protocolFault is an ErrProtocol in its own words.
+// A protocolFault marks an error as an ErrProtocol, and leaves its text as it is.
 type protocolFault struct{ error }
 
 func (f protocolFault) Unwrap() []error { return []error{f.error, ErrProtocol} }
@@ -60,7 +60,7 @@ func Describe(err error, host, hop string) *fail.Error {
 		return fail.New(fail.Timeout, "the request to %s was %w", where, reworded{err, "cancelled"})
 	case timedOut(err):
 		return fail.New(fail.Timeout, "timed out waiting for %s", where).WithFix(silenceFix)
-	case strings.Contains(err.Error(), "certificate required"): // TLS 1.3's alert, as both Go and OpenSSL word it
+	case mentions(err, "certificate required"): // TLS 1.3's alert, as both Go and OpenSSL word it
 		return clientCertificateError(where)
 	case isHTTP2Fault(err):
 		return fail.New(fail.Connect, "%w while talking to %s: %s", protocolFault{ErrBroken}, where, reason(err)).
@@ -72,7 +72,8 @@ func Describe(err error, host, hop string) *fail.Error {
 
 // timedOut reports whether err comes from the caller's giving up, and not from the other end.
 func timedOut(err error) bool {
-	return errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, os.ErrDeadlineExceeded)
+	return errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) ||
+		errors.Is(err, os.ErrDeadlineExceeded)
 }
 
 const malformedFix = "the fault is the site's, so check the scheme and port, or tell its owner"
@@ -81,11 +82,11 @@ func malformedError(host string, hop pac.Hop, err error) error {
 	if errors.Is(err, mend.ErrStatus) {
 		err = protocolFault{err}
 	}
-	return fail.New(fail.HTTP, "%s via %v sent response headers that are not valid HTTP: %w", host, hop, reworded{err, text.Brief(err.Error(), 200)}).
-		WithFix(malformedFix)
+	return fail.New(fail.HTTP, "%s via %v sent response headers that are not valid HTTP: %w",
+		host, hop, reworded{err, text.Brief(err.Error(), 200)}).WithFix(malformedFix)
 }
 
-// A reworded is an error in words that are fit to show.
+// A reworded gives an error another text, which is fit to show.
 type reworded struct {
 	error
 	words string
@@ -96,18 +97,23 @@ func (e reworded) Unwrap() error { return e.error }
 
 // isHTTP2Fault reports whether either side ended an HTTP/2 stream or connection with an error code.
 func isHTTP2Fault(err error) bool {
-	return slices.ContainsFunc([]string{"stream error: ", "connection error: ", "GOAWAY", "http2: frame too large", "malformed response from server"},
-		func(words string) bool { return strings.Contains(err.Error(), words) })
+	return mentions(err, "stream error: ", "connection error: ", "GOAWAY", "http2: frame too large",
+		"malformed response from server")
+}
+
+// mentions reports whether err's text holds one of phrases. It is for the errors to which a library gives no type.
+func mentions(err error, phrases ...string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(err.Error(), phrase) })
 }
 
 // unparsed reports whether an http.Transport failed on what a response's header
-// said, and not on its connection. net/http gives most of these errors no type.
+// said, and not on its connection.
 func unparsed(err error) bool {
 	if _, lost := errors.AsType[net.Error](err); lost || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return false
 	}
-	says := func(words string) bool { return strings.Contains(err.Error(), words) }
-	return says("HTTP/1.x transport connection broken") || says("PROTOCOL_ERROR") && !says("received from peer")
+	return mentions(err, "HTTP/1.x transport connection broken") ||
+		mentions(err, "PROTOCOL_ERROR") && !mentions(err, "received from peer")
 }
 
 // reason returns the innermost words of a network error.
@@ -162,7 +168,8 @@ func unreachableError(hop pac.Hop, err error) *fail.Error {
 func summarise(host string, failures []*fail.Error, exhausted bool) *fail.Error {
 	last := failures[len(failures)-1]
 	main := last
-	if i := slices.IndexFunc(failures, func(e *fail.Error) bool { return e.Kind == fail.ProxyUnreachable }); i >= 0 && exhausted {
+	i := slices.IndexFunc(failures, func(e *fail.Error) bool { return e.Kind == fail.ProxyUnreachable })
+	if i >= 0 && exhausted {
 		main = failures[i]
 	}
 	var before strings.Builder

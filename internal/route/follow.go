@@ -67,7 +67,7 @@ func (f *follower) current(ctx context.Context) (plan, error) {
 	return f.held, f.err
 }
 
-// plan is current, with the PAC that auto-detection finds in the first place.
+// plan is like current, but a PAC that auto-detection finds replaces the setting's own PAC and proxies.
 func (f *follower) plan(ctx context.Context) (plan, error) {
 	if p, err := f.current(ctx); err != nil {
 		return p, err
@@ -142,11 +142,14 @@ func (f *follower) adopt(setting system.Setting) {
 		f.dropDetection()
 	}
 	var err error
-	switch f.held.manual, err = setting.Manual(); {
+	f.held.manual, err = setting.Manual()
+	switch {
 	case err != nil && setting.PAC == "":
-		f.err = fail.New(fail.PAC, "%s are unusable: %w", setting.Name(), err).WithFix("correct it there, or give a proxy with --proxy")
+		f.err = fail.New(fail.PAC, "%s are unusable: %w", setting.Name(), err).
+			WithFix("correct it there, or give a proxy with --proxy")
 	case !setting.IsSet() && r.cfg.PAC == systemPAC:
-		f.err = fail.New(fail.PAC, "the system's proxy settings name no PAC and no proxy").WithFix("give the PAC's URL with --pac")
+		f.err = fail.New(fail.PAC, "the system's proxy settings name no PAC and no proxy").
+			WithFix("give the PAC's URL with --pac")
 	}
 	if f.known {
 		r.cfg.Log.Info("the system's proxy setting changed")

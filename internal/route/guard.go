@@ -67,7 +67,7 @@ func newGuard() *guard { return &guard{wake: make(chan struct{}), records: make(
 // hangUpError if that is what came of it. proven says whether the last try there worked.
 type attempt func(ctx context.Context, proven bool) error
 
-// A turn is one request's leave to try the password.
+// A turn is one request's permission to try the password. It is a trial if others wait for its outcome.
 type turn struct {
 	*record
 	target    string
@@ -77,7 +77,9 @@ type turn struct {
 }
 
 // use calls try when it is safe to. explain describes what became of the password, now or earlier.
-func (g *guard) use(ctx context.Context, asker, target string, try attempt, explain func(cause error, when string) error) error {
+func (g *guard) use(
+	ctx context.Context, asker, target string, try attempt, explain func(cause error, when string) error,
+) error {
 	t, err := g.await(ctx, asker, target)
 	if errors.Is(err, errRejected) || errors.Is(err, errHungUp) {
 		return explain(err, " earlier, and it is not tried again lest the account be locked")
@@ -176,7 +178,8 @@ func (g *guard) refusal(t turn) error {
 // noteRejection leaves a password that was working one more try, for
 // another target, since a single one may be forbidden. The caller holds g.mu.
 func (g *guard) noteRejection(t turn) {
-	// The others came just after a success, as when a page has several forbidden parts, and count as one.
+	// Tries that are no trial came just after a success, as when a page has several
+	// forbidden parts, so they do not count.
 	if t.isTrial {
 		g.rejections, g.rejectedAt = g.rejections+1, time.Now()
 	}

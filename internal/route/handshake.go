@@ -36,7 +36,7 @@ var loginMethods = []*loginMethod{
 	{auth.NTLM, byLogon},
 }
 
-// methodsFor returns the methods to answer a challenge that this system has.
+// methodsFor returns those of loginMethods that the challenge offers and this system has.
 func methodsFor(offered auth.Offers) []*loginMethod {
 	return slices.DeleteFunc(slices.Clone(loginMethods), func(m *loginMethod) bool {
 		return !offered.Has(m.scheme) || m.proof == byLogon && auth.Logon == nil
@@ -75,7 +75,9 @@ type signIn struct {
 type declined struct{ error }
 
 // run tries the methods in turn, and returns the response to the one that worked.
-func (s signIn) run(ctx context.Context, methods []*loginMethod, offered auth.Offers) (*http.Response, *loginMethod, error) {
+func (s signIn) run(
+	ctx context.Context, methods []*loginMethod, offered auth.Offers,
+) (*http.Response, *loginMethod, error) {
 	var reasons [byLogon + 1]error
 	for _, m := range methods {
 		if m.proof != byPassword && s.forSites() && s.user != "" {
@@ -98,7 +100,8 @@ func (s signIn) explain(offered auth.Offers, ticket, password, logon error) erro
 	_, unfound := errors.AsType[notFound](password)
 	switch {
 	case password == nil:
-		return s.failure("%s wants a login for %s by a scheme that pacfetch lacks (%.100q)", s.asker, s.target, offered).WithFix(s.otherFix())
+		return s.failure("%s wants a login for %s by a scheme that pacfetch lacks (%.100q)", s.asker, s.target, offered).
+			WithFix(s.otherFix())
 	case unfound && !isAbsent(password), unfound && ticket == nil && logon == nil:
 		return s.lacking(s.at, s.target, offered.String(), password)
 	case logon != nil && unfound:
@@ -108,7 +111,8 @@ func (s signIn) explain(offered auth.Offers, ticket, password, logon error) erro
 		return s.failure("%s wants a Kerberos login for %s: %w", s.asker, s.target, ticket).
 			WithFix("run kinit; if it also takes a password, " + s.passwordFix(s.at))
 	case ticket != nil && !offered.Has(auth.NTLM):
-		return s.failure("%s wants a Kerberos login for %s, and took no password by NTLM: %w", s.asker, s.target, cmp.Or(logon, ticket)).WithFix("run kinit")
+		return s.failure("%s wants a Kerberos login for %s, and took no password by NTLM: %w",
+			s.asker, s.target, cmp.Or(logon, ticket)).WithFix("run kinit")
 	}
 	return s.failure("the NTLM handshake with %s for %s failed: %w", s.asker, s.target, password).WithFix(s.otherFix())
 }
@@ -125,6 +129,8 @@ type notFound struct{ error }
 
 func (n notFound) Unwrap() error { return n.error }
 
+// try logs in by m. One that tests a password runs under that password's guard,
+// and starts again if the peer closes the connection halfway.
 func (s signIn) try(ctx context.Context, m *loginMethod) (resp *http.Response, err error) {
 	var password auth.Password
 	switch m.proof {
@@ -142,7 +148,8 @@ func (s signIn) try(ctx context.Context, m *loginMethod) (resp *http.Response, e
 				next, end = auth.Logon(m.scheme, s.server)
 			}
 			resp, err = s.exchangeTokens(ctx, m.scheme, next, proven)
-			if end(); !errors.Is(err, errHalfway) {
+			end()
+			if !errors.Is(err, errHalfway) {
 				return err
 			}
 		}
@@ -154,7 +161,9 @@ func (s signIn) try(ctx context.Context, m *loginMethod) (resp *http.Response, e
 var errHalfway = errors.New("it keeps closing the connection halfway")
 
 // exchangeTokens trades tokens with the peer until it answers the request.
-func (s signIn) exchangeTokens(ctx context.Context, scheme string, next auth.Handshake, proven bool) (*http.Response, error) {
+func (s signIn) exchangeTokens(
+	ctx context.Context, scheme string, next auth.Handshake, proven bool,
+) (*http.Response, error) {
 	const maxRounds = 5
 	var challenge []byte
 	for range maxRounds {
@@ -184,7 +193,8 @@ func (s signIn) exchangeTokens(ctx context.Context, scheme string, next auth.Han
 		if tests {
 			return nil, errRejected
 		}
-		if challenge = offered.Token(scheme); challenge == nil {
+		challenge = offered.Token(scheme)
+		if challenge == nil {
 			break
 		}
 	}

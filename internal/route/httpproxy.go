@@ -117,7 +117,8 @@ func (c *proxyRequest) send(ctx context.Context, authorization string) (*http.Re
 	c.sent = true
 	var resp *http.Response
 	err = c.await(ctx, c.conn, func() (err error) {
-		if resp, err = c.conn.roundTrip(req); err == nil && isChallenge(resp) {
+		resp, err = c.conn.roundTrip(req)
+		if err == nil && isChallenge(resp) {
 			c.skipBody(resp)
 		}
 		return err
@@ -163,6 +164,7 @@ func (l link) answersInHTTP(ctx context.Context) bool {
 
 const maxChallengeBytes = 256 << 10
 
+// skipBody reads past a challenge's body, or closes the connection if it cannot be used again.
 func (c *proxyRequest) skipBody(resp *http.Response) {
 	if !resp.Close {
 		if _, err := io.CopyN(io.Discard, resp.Body, maxChallengeBytes); errors.Is(err, io.EOF) && !c.conn.mender.Spent() {

@@ -67,7 +67,8 @@ func (l link) dial(ctx context.Context, addr string) (net.Conn, error) {
 	defer cancel()
 	conn, err := l.open(limited, addr)
 	if err != nil && limited.Err() != nil && ctx.Err() == nil {
-		return nil, nextHop(fail.New(fail.Timeout, "no connection to %s via %v within %v", addr, l.hop, limit).WithFix(silenceFix))
+		return nil, nextHop(fail.New(fail.Timeout, "no connection to %s via %v within %v", addr, l.hop, limit).
+			WithFix(silenceFix))
 	}
 	return conn, err
 }
@@ -138,7 +139,8 @@ func (l link) dialProxy(ctx context.Context) (net.Conn, error) {
 	}
 	if l.router.isSelf(conn) {
 		_ = conn.Close()
-		return nil, nextHop(fail.New(fail.ProxyUnreachable, "the route points back at this pacfetch (%v), which would loop", l.hop).
+		return nil, nextHop(fail.New(fail.ProxyUnreachable,
+			"the route points back at this pacfetch (%v), which would loop", l.hop).
 			WithFix("give pacfetch the network's own PAC or proxy, with --pac or --proxy"))
 	}
 	if l.hop.Kind != pac.HTTPS {
@@ -152,6 +154,7 @@ func (l link) dialProxy(ctx context.Context) (net.Conn, error) {
 	return secure, nil
 }
 
+// isSelf reports whether conn leads to the proxy that this process serves.
 func (r *Router) isSelf(conn net.Conn) bool {
 	r.mu.Lock()
 	self := r.self
@@ -201,6 +204,7 @@ func (l link) await(ctx context.Context, conn net.Conn, talk func() error) error
 	state := l.router.proxy(l.hop)
 	since := time.Now()
 	watchdog := time.AfterFunc(l.patience(), func() {
+		// The proxy may answer another request while it is probed, so that is asked twice.
 		for state.heardSince(since) || !errors.Is(l.alive(ctx), errHung) || state.heardSince(since) {
 			since = time.Now()
 			select {
@@ -222,6 +226,7 @@ func (l link) await(ctx context.Context, conn net.Conn, talk func() error) error
 	return err
 }
 
+// alive returns nil if the proxy answers a probe.
 func (l link) alive(ctx context.Context) error {
 	_, err := l.probe(ctx)
 	return err

@@ -16,7 +16,8 @@ var noLogin = new(loginMethod)
 // isChallenge reports whether the proxy wants a login. tinyproxy answers a
 // wrong password with 401.
 func isChallenge(resp *http.Response) bool {
-	return resp.StatusCode == http.StatusProxyAuthRequired || resp.StatusCode == http.StatusUnauthorized && fromTinyproxy(resp)
+	return resp.StatusCode == http.StatusProxyAuthRequired ||
+		resp.StatusCode == http.StatusUnauthorized && fromTinyproxy(resp)
 }
 
 func proxyOffers(resp *http.Response) auth.Offers {
@@ -76,7 +77,9 @@ func (c *proxyRequest) logIn(ctx context.Context, methods []*loginMethod, offere
 	return resp, nil
 }
 
-func (c *proxyRequest) answer(ctx context.Context, authorization string, on connection) (*http.Response, auth.Offers, error) {
+func (c *proxyRequest) answer(
+	ctx context.Context, authorization string, on connection,
+) (*http.Response, auth.Offers, error) {
 	switch on {
 	case sameConnection:
 		c.conn.reused = false

@@ -81,9 +81,11 @@ func (r *Router) chooseOrigin() error {
 // proxy.pac, wpad.dat, or the /pac that v2rayN and Shadowsocks serve.
 func namesPAC(address string) bool {
 	address = strings.ToLower(strings.Trim(address, ` "'`))
-	address = strings.TrimPrefix(strings.TrimPrefix(address[strings.LastIndexByte(address, '@')+1:], "http://"), "https://")
+	address = address[strings.LastIndexByte(address, '@')+1:]
+	address = strings.TrimPrefix(strings.TrimPrefix(address, "http://"), "https://")
 	address, _, _ = strings.Cut(address, "?")
-	return strings.HasSuffix(address, ".pac") || strings.HasSuffix(address, ".dat") || strings.Contains(address+"/", "/pac/")
+	return strings.HasSuffix(address, ".pac") || strings.HasSuffix(address, ".dat") ||
+		strings.Contains(address+"/", "/pac/")
 }
 
 // variableNamingPAC returns the name of a proxy variable that holds a PAC's

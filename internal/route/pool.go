@@ -7,7 +7,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"strings"
 	"sync"
 	"time"
 
@@ -40,6 +39,7 @@ func newPool() *pool {
 	}
 }
 
+// roundTrip sends req over l, and again by HTTP/1.1 if the site turns HTTP/2 away.
 func (p *pool) roundTrip(l link, req *http.Request) (*http.Response, error) {
 	if l.forwards(req.URL) {
 		return l.forward(req)
@@ -48,10 +48,11 @@ func (p *pool) roundTrip(l link, req *http.Request) (*http.Response, error) {
 	l.http1 = l.http1 || p.quirksOf(l.hop, addr).http1
 	resp, err := p.send(l, req)
 	// The site has not acted on such a request, whatever its method.
-	if err != nil && !l.http1 && strings.Contains(err.Error(), "HTTP_1_1_REQUIRED") {
+	if err != nil && !l.http1 && mentions(err, "HTTP_1_1_REQUIRED") {
 		q := p.quirksOf(l.hop, addr)
 		q.http1, l.http1 = true, true
-		if p.learn(l.hop, addr, q); !streamsBody(req) {
+		p.learn(l.hop, addr, q)
+		if !streamsBody(req) {
 			return p.send(l, req)
 		}
 	}
@@ -170,7 +171,8 @@ func (p *pool) put(hop pac.Hop, conn *proxyConn) {
 func (p *pool) checkIdle(conn *proxyConn, since time.Time) {
 	_ = conn.SetReadDeadline(time.Now().Add(time.Millisecond))
 	_, err := conn.Read(make([]byte, 1))
-	if !errors.Is(err, os.ErrDeadlineExceeded) || time.Since(since) >= idleTimeout || conn.SetReadDeadline(time.Time{}) != nil {
+	stillOpen := errors.Is(err, os.ErrDeadlineExceeded)
+	if !stillOpen || time.Since(since) >= idleTimeout || conn.SetReadDeadline(time.Time{}) != nil {
 		_ = conn.Close()
 		return
 	}

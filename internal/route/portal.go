@@ -53,7 +53,8 @@ func (w portalWatch) RoundTrip(req *http.Request) (*http.Response, error) {
 	case resp.StatusCode == http.StatusNetworkAuthenticationRequired:
 		err = fmt.Errorf("%w answered with status %d", errPortal, resp.StatusCode)
 	case resp.StatusCode == http.StatusOK && redirectedAway(req) && isPage(resp):
-		err = fmt.Errorf("it redirects to a web page at %s://%s%.100s, as %w does", req.URL.Scheme, req.URL.Host, req.URL.EscapedPath(), errPortal)
+		err = fmt.Errorf("it redirects to a web page at %s://%s%.100s, as %w does",
+			req.URL.Scheme, req.URL.Host, req.URL.EscapedPath(), errPortal)
 	default:
 		return resp, nil
 	}

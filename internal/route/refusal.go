@@ -85,7 +85,8 @@ func refusal(hop pac.Hop, target string, status int, code string) *fail.Error {
 	answer := fmt.Sprintf("status %d %s", status, http.StatusText(status))
 	switch {
 	case status == http.StatusNetworkAuthenticationRequired:
-		return fail.New(fail.ProxyRefused, "%v answered the request for %s with %s, as %w does", hop, target, answer, errPortal).WithFix(portalFix)
+		return fail.New(fail.ProxyRefused, "%v answered the request for %s with %s, as %w does",
+			hop, target, answer, errPortal).WithFix(portalFix)
 	case status >= 500:
 		return fail.New(fail.ProxyRefused, "%v refused %s with %s", hop, target, answer).
 			WithFix("the proxy may be unable to reach the site; check the address and try again")
@@ -108,7 +109,8 @@ func tunnelRefusal(hop pac.Hop, target string, resp *http.Response) *fail.Error 
 			hop, target, cmp.Or(redirectOf(resp), "a page of its own"), status, errPortal).
 			WithFix("open that page in a browser, sign in if it asks, and try again")
 	case status == http.StatusMethodNotAllowed, status == http.StatusNotImplemented:
-		return fail.New(fail.ProxyRefused, "%v %w, and refused %s with status %d %s", hop, errNoTunnels, target, status, http.StatusText(status)).
+		return fail.New(fail.ProxyRefused, "%v %w, and refused %s with status %d %s",
+			hop, errNoTunnels, target, status, http.StatusText(status)).
 			WithFix("check that it is a proxy; if it is the server of a PAC file, give that file's URL to --pac")
 	}
 	return refusal(hop, target, status, "")

@@ -44,7 +44,8 @@ func (r *Router) Setup(ctx context.Context) Setup {
 		s.Source, s.PAC = FromPAC, source.Status{Location: systemPAC, Err: err}
 	case p.script != nil:
 		s.Source, s.PAC = FromPAC, p.script.Status(ctx)
-		if s.PAC.Err = withPortalFix(s.PAC.Err); s.PAC.Loaded || s.Fallback != nil {
+		s.PAC.Err = withPortalFix(s.PAC.Err)
+		if s.PAC.Loaded || s.Fallback != nil {
 			s.Proxies = p.script.Proxies()
 		}
 	}

@@ -93,7 +93,8 @@ func (c *Client) roundTrip(l link, req *http.Request) (resp *http.Response, refu
 	}
 	// NTLM logs in a connection, so a request that is not to be signed stays off the user's.
 	if !asUser || refusal != nil {
-		if resp, err = c.router.pool.roundTrip(l, req); err != nil || resp.StatusCode != http.StatusUnauthorized {
+		resp, err = c.router.pool.roundTrip(l, req)
+		if err != nil || resp.StatusCode != http.StatusUnauthorized {
 			refusal = nil
 		}
 		return resp, refusal, err
@@ -103,7 +104,7 @@ func (c *Client) roundTrip(l link, req *http.Request) (resp *http.Response, refu
 		conn.pool.closeIdle() // each stage is to be timed
 	}
 	first, err := conn.send(req)
-	if resp = first; err == nil {
+	if err == nil {
 		resp, err = (&siteRequest{conn: conn, req: req}).logIn(valueFor(c.router.identity.sites, req.URL), first)
 	}
 	if err == nil {
@@ -129,10 +130,12 @@ func (c *Client) checkSender(req *http.Request) *fail.Error {
 	switch {
 	case listed && sender.Scheme == u.Scheme:
 	case u.Scheme == "http" && c.secure.Load():
-		return fail.New(fail.HTTP, "status 401: an https page led to %s over plain http, where its [[site-auth]] login is not sent", u.Host).
+		return fail.New(fail.HTTP,
+			"status 401: an https page led to %s over plain http, where its [[site-auth]] login is not sent", u.Host).
 			WithFix("ask for its https address or, if it has none, for the http one itself")
 	case !listed && req.Method != http.MethodGet && req.Method != http.MethodHead:
-		return fail.New(fail.HTTP, "status 401: a page that is not listed sent a %.20s to %s, so its [[site-auth]] login was not added", req.Method, u.Host).
+		return fail.New(fail.HTTP, "status 401: a page that is not listed sent a %.20s to %s, "+
+			"so its [[site-auth]] login was not added", req.Method, u.Host).
 			WithFix("if that page is the site's own, list its host too")
 	}
 	return nil
@@ -168,7 +171,9 @@ func (v *siteRequest) logIn(a *account, first *http.Response) (*http.Response, e
 	return resp, err
 }
 
-func (v *siteRequest) answer(ctx context.Context, authorization string, on connection) (*http.Response, auth.Offers, error) {
+func (v *siteRequest) answer(
+	ctx context.Context, authorization string, on connection,
+) (*http.Response, auth.Offers, error) {
 	if on == sendOnce {
 		v.conn.pool.closeIdle()
 	}
@@ -179,7 +184,9 @@ func (v *siteRequest) answer(ctx context.Context, authorization string, on conne
 	maps.Copy(req.Header, v.req.Header)
 	req.Header.Set("Authorization", authorization)
 	resp, err := v.conn.send(req)
-	if _, described := errors.AsType[*fail.Error](err); errors.Is(err, errNoAnswer) || err != nil && !described && !timedOut(err) {
+	_, described := errors.AsType[*fail.Error](err)
+	siteClosed := err != nil && !described && !timedOut(err)
+	if siteClosed || errors.Is(err, errNoAnswer) {
 		return nil, nil, hangUpError{err}
 	} else if err != nil {
 		return nil, nil, err
@@ -204,9 +211,11 @@ func (v *siteRequest) skip(resp *http.Response) {
 func refusedCertificateError(where string, cert *tls.Certificate) error {
 	name, end := cert.Leaf.Subject, cert.Leaf.NotAfter
 	if time.Now().After(end) {
-		return fail.New(fail.TLS, "%s refused the client certificate of %.200q, which expired on %s", where, name, end.Format(time.DateOnly)).
+		return fail.New(fail.TLS, "%s refused the client certificate of %.200q, which expired on %s",
+			where, name, end.Format(time.DateOnly)).
 			WithFix("get a new one, and name it in [[client-cert]]")
 	}
 	return fail.New(fail.TLS, "%s ended the connection when it got the client certificate of %.200q", where, name).
-		WithFix("check that [[client-cert]] names the one for this site, and that the file holds its intermediate certificates")
+		WithFix("check that [[client-cert]] names the one for this site, " +
+			"and that the file holds its intermediate certificates")
 }

@@ -54,7 +54,9 @@ func (l link) dialEitherSOCKS(ctx context.Context, addr string) (net.Conn, error
 }
 
 // socksHandshake connects to the proxy and runs one version's handshake.
-func (l link) socksHandshake(ctx context.Context, addr string, handshake func(context.Context, net.Conn, string, uint16) error) (net.Conn, error) {
+func (l link) socksHandshake(
+	ctx context.Context, addr string, handshake func(context.Context, net.Conn, string, uint16) error,
+) (net.Conn, error) {
 	host, portText, _ := net.SplitHostPort(addr)
 	port, _ := strconv.ParseUint(portText, 10, 16)
 	conn, err := l.dialProxy(ctx)
@@ -104,7 +106,8 @@ func (l link) socks4(ctx context.Context, conn net.Conn, host string, port uint1
 	case reply[1] == 0x5a:
 		return nil
 	case reply[1] == 0x5c || reply[1] == 0x5d:
-		return fail.New(fail.ProxyAuth, "%v did not accept this user for %s", l.hop, host).WithFix("ask the proxy's administrator")
+		return fail.New(fail.ProxyAuth, "%v did not accept this user for %s", l.hop, host).
+			WithFix("ask the proxy's administrator")
 	}
 	return fail.New(fail.ProxyRefused, "%v refused or could not reach %s:%d", l.hop, host, port).
 		WithFix("check the address; if the proxy speaks SOCKS5, name it so and it will resolve names itself")

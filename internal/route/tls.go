@@ -8,7 +8,6 @@ import (
 	"io"
 	"net"
 	"os"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -25,7 +24,8 @@ const helloPatience = 3 * time.Second
 func (l link) dialTLS(ctx context.Context, addr string) (*tls.Conn, error) {
 	host := hostOf(addr)
 	q := l.router.pool.quirksOf(l.hop, addr)
-	for shrunk, completed := false, false; ; {
+	var shrunk, completed bool // this call has made the hello small, or has completed the chain
+	for {
 		conn, err := l.dial(ctx, addr)
 		if err != nil {
 			return nil, err
@@ -58,8 +58,10 @@ func (l link) dialTLS(ctx context.Context, addr string) (*tls.Conn, error) {
 	}
 }
 
-// handshake also reports whether the site answered the hello at all.
-func (l link) handshake(ctx context.Context, conn net.Conn, host string, q quirks) (secure *tls.Conn, heard bool, err error) {
+// handshake starts TLS on conn with the quirks q. heard reports whether the site answered the hello at all.
+func (l link) handshake(
+	ctx context.Context, conn net.Conn, host string, q quirks,
+) (secure *tls.Conn, heard bool, err error) {
 	config := l.router.TLSConfig(host, "h2", "http/1.1")
 	if l.http1 {
 		config.NextProtos = []string{"http/1.1"}
@@ -133,7 +135,8 @@ func handshakeError(addr string, hop pac.Hop, err error) error {
 	}
 	if record, ok := errors.AsType[tls.RecordHeaderError](err); ok {
 		if bytes.HasPrefix(bytes.TrimSpace(record.RecordHeader[:]), []byte("<")) && hop.Kind != pac.Direct {
-			return fail.New(fail.TLS, "a web page came in place of TLS from %s via %v, as from a captive portal", addr, hop).WithFix(portalFix)
+			return fail.New(fail.TLS, "a web page came in place of TLS from %s via %v, as from a captive portal", addr, hop).
+				WithFix(portalFix)
 		}
 		return fail.New(fail.TLS, "%s via %v %w", addr, hop, protocolFault{errors.New("did not answer in TLS")}).
 			WithFix("check the port, or use http:// if the site has no TLS")
@@ -143,9 +146,10 @@ func handshakeError(addr string, hop pac.Hop, err error) error {
 	case timedOut(err):
 		return err
 	case lost, errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return fail.New(fail.Connect, "%w during the TLS handshake with %s via %v: %s", protocolFault{ErrBroken}, addr, hop, reason(err)).
+		return fail.New(fail.Connect, "%w during the TLS handshake with %s via %v: %s",
+			protocolFault{ErrBroken}, addr, hop, reason(err)).
 			WithFix("a firewall may be blocking this host name; route it through a proxy that can reach it")
-	case strings.Contains(err.Error(), "protocol version"):
+	case mentions(err, "protocol version"):
 		return fail.New(fail.TLS, "%s via %v has only a TLS version before 1.2, which browsers refuse too", addr, hop).
 			WithFix("ask the site's owner to turn on TLS 1.2 or later")
 	}

@@ -78,7 +78,8 @@ func (t *Trace) noteOrigin(origin string, e Event) {
 	}
 }
 
-// HopTo returns the hop that last served u's origin, if one has. asked is false if that origin was surely never asked for.
+// HopTo returns the hop that last served u's origin, if one has.
+// asked is false if that origin was surely never asked for.
 func (t *Trace) HopTo(u *url.URL) (hop string, asked bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -102,7 +103,8 @@ func (t *Trace) find(url string) int {
 func (t *Trace) Interrupted(e Event, host string, err error) *fail.Error {
 	e.Failure = Describe(err, host, e.Hop)
 	if e.Failure.Kind == fail.Connect && errors.Is(e.Failure, ErrBroken) {
-		e.Failure = fail.New(fail.Incomplete, "only a part of the page arrived: %w", e.Failure.WithFix("")).WithFix(e.Failure.Fix)
+		e.Failure = fail.New(fail.Incomplete, "only a part of the page arrived: %w", e.Failure.WithFix("")).
+			WithFix(e.Failure.Fix)
 	}
 	t.add(e)
 	return e.Failure

@@ -43,8 +43,8 @@ func readCache(ctx context.Context, name string, conf profile) (data []byte, err
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("there is no ticket cache at %s", name)
 	case err != nil:
-		return nil, fmt.Errorf("the ticket cache %s cannot be read (%w); for one that can, type `export KRB5CCNAME=FILE:$HOME/.krb5cc; kinit`, "+
-			"and start pacfetch with that variable", name, err)
+		return nil, fmt.Errorf("the ticket cache %s cannot be read (%w); for one that can, "+
+			"type `export KRB5CCNAME=FILE:$HOME/.krb5cc; kinit`, and start pacfetch with that variable", name, err)
 	}
 	return data, nil
 }
@@ -75,7 +75,8 @@ func readKCM(ctx context.Context, socket, name string) ([]byte, error) {
 	}
 	data := append([]byte(cacheHeader), principal...)
 	for id := range slices.Chunk(call(listTickets, name), idSize) {
-		if data = append(data, call(getTicket, name+string(id))...); len(data) > maxKerberosFile {
+		data = append(data, call(getTicket, name+string(id))...)
+		if len(data) > maxKerberosFile {
 			return nil, fmt.Errorf("it is larger than %d bytes", maxKerberosFile)
 		}
 	}

@@ -52,8 +52,8 @@ func loadCert(c config.ClientCert) (cert tls.Certificate, fix string, err error)
 		key = trust.TidyPEM(data)
 	}
 	if bytes.Contains(key, []byte("BEGIN ENCRYPTED")) || bytes.Contains(key, []byte("4,ENCRYPTED")) {
-		return cert, "put both in one file with `openssl pkcs12 -export -in CERT -inkey KEY -out me.p12`, and give that as cert, with password-env",
-			errors.New("its PEM key is encrypted")
+		return cert, "put both in one file with `openssl pkcs12 -export -in CERT -inkey KEY -out me.p12`, " +
+			"and give that as cert, with password-env", errors.New("its PEM key is encrypted")
 	}
 	cert, err = tls.X509KeyPair(chain, key)
 	return cert, formats, err
@@ -68,7 +68,8 @@ func decodePKCS12(data []byte, password string) (tls.Certificate, error) {
 	signer, _ := key.(crypto.Signer)
 	// The file may list its certificates in any order, and TLS wants the key's own first.
 	for _, c := range append([]*x509.Certificate{first}, rest...) {
-		if public, ok := c.PublicKey.(interface{ Equal(crypto.PublicKey) bool }); ok && signer != nil && public.Equal(signer.Public()) {
+		public, ok := c.PublicKey.(interface{ Equal(crypto.PublicKey) bool })
+		if ok && signer != nil && public.Equal(signer.Public()) {
 			cert.Leaf, cert.Certificate = c, slices.Insert(cert.Certificate, 0, c.Raw)
 		} else {
 			cert.Certificate = append(cert.Certificate, c.Raw)

@@ -15,8 +15,10 @@ import (
 // A gss is a GSS-API library (RFC 2744). Only macOS uses one, since loading it
 // would make the Linux binary dynamic. The gssapi tag runs this file's test on Linux, against MIT's.
 type gss struct {
-	importName    func(minor *uint32, text *gssBuffer, kind *gssOID, name *uintptr) uint32
-	initContext   func(minor *uint32, cred uintptr, context *uintptr, name uintptr, mech *gssOID, flags, seconds uintptr, bindings *gssBindings, in *gssBuffer, usedMech uintptr, out *gssBuffer, gotFlags, gotSeconds uintptr) uint32
+	importName  func(minor *uint32, text *gssBuffer, kind *gssOID, name *uintptr) uint32
+	initContext func(minor *uint32, cred uintptr, context *uintptr, name uintptr, mech *gssOID,
+		flags, seconds uintptr, bindings *gssBindings, in *gssBuffer,
+		usedMech uintptr, out *gssBuffer, gotFlags, gotSeconds uintptr) uint32
 	releaseName   func(minor *uint32, name *uintptr) uint32
 	releaseBuffer func(minor *uint32, buffer *gssBuffer) uint32
 	deleteContext func(minor *uint32, context *uintptr, out *gssBuffer) uint32

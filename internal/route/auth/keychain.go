@@ -81,7 +81,8 @@ func useKeychain(call func() error) error {
 		return nil
 	case errors.Is(err, keyring.ErrNotFound):
 		return ErrNoPassword
-	case noBus, errors.Is(err, keyring.ErrUnsupportedPlatform), strings.Contains(err.Error(), "not provided by any .service files"):
+	case noBus, errors.Is(err, keyring.ErrUnsupportedPlatform),
+		strings.Contains(err.Error(), "not provided by any .service files"):
 		return fmt.Errorf("%w: %v", ErrNoKeychain, err)
 	}
 	return fmt.Errorf("the keychain cannot be used, and may be locked: %w", err)

@@ -107,7 +107,8 @@ func (p profile) settings() *config.Config {
 	d := &c.LibDefaults
 	d.DefaultRealm = p.get("default_realm")
 	d.DNSLookupKDC = true // only for a realm whose KDC is not listed
-	d.DefaultTGSEnctypeIDs = append(d.DefaultTGSEnctypeIDs, etypeID.AES256_CTS_HMAC_SHA384_192, etypeID.AES128_CTS_HMAC_SHA256_128)
+	d.DefaultTGSEnctypeIDs = append(d.DefaultTGSEnctypeIDs,
+		etypeID.AES256_CTS_HMAC_SHA384_192, etypeID.AES128_CTS_HMAC_SHA256_128)
 	if n, err := strconv.Atoi(p.get("udp_preference_limit")); err == nil {
 		d.UDPPreferenceLimit = max(n, 1) // the library takes only 1 to mean TCP
 	}

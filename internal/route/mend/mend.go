@@ -184,7 +184,8 @@ func (c *Conn) readBlock() error {
 
 // readLine adds a line to c.line, and returns it without its end.
 func (c *Conn) readLine() ([]byte, error) {
-	for start := len(c.line); ; {
+	start := len(c.line)
+	for {
 		part, err := c.Raw.ReadSlice('\n')
 		c.line = append(c.line, part...)
 		c.budget -= len(part)

@@ -42,7 +42,8 @@ func (s *Source) keep(ctx context.Context) {
 			defer time.AfterFunc(staleWait, ready).Stop()
 		}
 	}
-	for retry := firstRetry; ; {
+	retry := firstRetry
+	for {
 		changed, ok := s.sleep(ctx, wait)
 		if !ok {
 			return
@@ -52,7 +53,8 @@ func (s *Source) keep(ctx context.Context) {
 			s.restart(ctx)
 		} else if wait > 0 {
 			// Another process may have refreshed it meanwhile.
-			if wait = s.adoptCache(ctx); wait > 0 {
+			wait = s.adoptCache(ctx)
+			if wait > 0 {
 				s.finishAttempt(ctx, nil)
 				ready()
 				continue

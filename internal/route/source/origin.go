@@ -114,7 +114,9 @@ func (o origin) get(ctx context.Context, client *http.Client, old document) (doc
 	doc, err := download(ctx, client, o.url, old)
 	if failed, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		chain := failed.UnverifiedCertificates
-		return document{}, fail.New(fail.PAC, "cannot download the PAC at %s: its certificate from %.200q is not trusted (%w)", o.name, chain[len(chain)-1].Issuer, failed.Err).
+		return document{}, fail.New(fail.PAC,
+			"cannot download the PAC at %s: its certificate from %.200q is not trusted (%w)",
+			o.name, chain[len(chain)-1].Issuer, failed.Err).
 			WithFix("if that is your network's own issuer, pass its root certificate with --ca-file")
 	}
 	if err != nil {

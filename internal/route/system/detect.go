@@ -34,7 +34,8 @@ func detect(ctx context.Context, methods []detector) []string {
 	for pending := len(methods); pending > 0; pending-- {
 		select {
 		case a := <-answers:
-			if found[a.rank] = a.address; a.address != "" {
+			found[a.rank] = a.address
+			if a.address != "" {
 				enough = time.After(lesserWait)
 			}
 		case <-enough:

@@ -26,7 +26,8 @@ func (g *gnomeReader) read(ctx context.Context, environ []string, config string)
 	databases, _ := filepath.Glob("/etc/dconf/db/*") // an administrator's defaults and locks
 	stamp, settled := stampFiles(append(databases, config+"/dconf/user", config+"/glib-2.0/settings/keyfile"))
 	getenv := func(name string) string { return child.Getenv(environ, name) }
-	if cmp.Or(stamp, getenv("XDG_CURRENT_DESKTOP"), getenv("DBUS_SESSION_BUS_ADDRESS"), getenv("GSETTINGS_BACKEND")) == "" {
+	session := cmp.Or(getenv("XDG_CURRENT_DESKTOP"), getenv("DBUS_SESSION_BUS_ADDRESS"), getenv("GSETTINGS_BACKEND"))
+	if stamp == "" && session == "" {
 		return Setting{}, nil
 	}
 	if !g.known || stamp != g.stamp {

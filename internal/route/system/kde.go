@@ -40,12 +40,14 @@ func readKDE(environ []string, config string) (Setting, error) {
 func addKDEValues(values map[string]string, locked map[string]bool, text string) (lockedAll bool) {
 	inGroup := false
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); strings.HasPrefix(line, "[") {
+		line = strings.TrimSpace(line)
+		if strings.HasPrefix(line, "[") {
 			inGroup = strings.HasPrefix(line, "[Proxy Settings]")
 			lockedAll = lockedAll || line == "[Proxy Settings][$i]"
 		} else if key, value, ok := strings.Cut(line, "="); ok && inGroup {
 			key, options, _ := strings.Cut(key, "[$")
-			if key = strings.TrimSpace(key); !locked[key] {
+			key = strings.TrimSpace(key)
+			if !locked[key] {
 				values[key], locked[key] = strings.TrimSpace(value), strings.Contains(options, "i")
 			}
 		}
@@ -88,7 +90,9 @@ func withSubdomains(list string) string {
 	var all []string
 	for _, entry := range entries(list) {
 		all = append(all, entry)
-		if _, err := netip.ParseAddr(entry); err != nil && !strings.ContainsAny(entry[:1], ".*<[") && !strings.Contains(entry, "/") {
+		_, err := netip.ParseAddr(entry)
+		isName := err != nil && !strings.ContainsAny(entry[:1], ".*<[") && !strings.Contains(entry, "/")
+		if isName {
 			all = append(all, "."+entry)
 		}
 	}

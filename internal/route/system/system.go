@@ -86,7 +86,8 @@ func output(ctx context.Context, environ []string, path string, args ...string) 
 func proxyURL(scheme, host, port string) string {
 	host = strings.TrimSpace(host)
 	if typed, rest, ok := strings.Cut(host, "://"); ok {
-		if host = rest; scheme == "socks5" && strings.EqualFold(typed, "socks4") {
+		host = rest
+		if scheme == "socks5" && strings.EqualFold(typed, "socks4") {
 			scheme = "socks4"
 		}
 	}
@@ -97,7 +98,8 @@ func proxyURL(scheme, host, port string) string {
 	if strings.Count(host, ":") > 1 && host[0] != '[' {
 		host = "[" + host + "]"
 	}
-	if hasPort := strings.LastIndexByte(host, ':') > strings.LastIndexByte(host, ']'); !hasPort && port != "" && port != "0" {
+	hasPort := strings.LastIndexByte(host, ':') > strings.LastIndexByte(host, ']')
+	if !hasPort && port != "" && port != "0" {
 		host += ":" + port
 	}
 	return scheme + "://" + host

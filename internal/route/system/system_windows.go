@@ -39,9 +39,10 @@ func (*Reader) read(context.Context) (Setting, error) {
 func readRegistry() (pac, server, bypass string) {
 	const settings = `Microsoft\Windows\CurrentVersion\Internet Settings`
 	root := registry.CURRENT_USER
-	if key, err := registry.OpenKey(registry.LOCAL_MACHINE, `Software\Policies\`+settings, registry.QUERY_VALUE); err == nil {
-		defer key.Close()
-		if perUser, _, err := key.GetIntegerValue("ProxySettingsPerUser"); err == nil && perUser == 0 {
+	policy, err := registry.OpenKey(registry.LOCAL_MACHINE, `Software\Policies\`+settings, registry.QUERY_VALUE)
+	if err == nil {
+		defer policy.Close()
+		if perUser, _, err := policy.GetIntegerValue("ProxySettingsPerUser"); err == nil && perUser == 0 {
 			root = registry.LOCAL_MACHINE
 		}
 	}

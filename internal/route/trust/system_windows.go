@@ -17,7 +17,8 @@ func systemRoots([]string) (bundle []byte) {
 	defer func() { _ = windows.CertCloseStore(store, 0) }()
 	var cert *windows.CertContext
 	for {
-		if cert, _ = windows.CertEnumCertificatesInStore(store, cert); cert == nil {
+		cert, _ = windows.CertEnumCertificatesInStore(store, cert)
+		if cert == nil {
 			return bundle
 		}
 		der := unsafe.Slice(cert.EncodedCert, cert.Length)
