@@ -3,7 +3,6 @@ package source
 import (
 	"bytes"
 	"context"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -19,7 +18,6 @@ const (
 	lastRetry  = 2 * time.Minute
 	// However small MaxAge is, a server is asked no more often than this.
 	minInterval = 250 * time.Millisecond
-	largeScript = 64 << 10
 )
 
 // keep loads the script and keeps it current until ctx ends. No other goroutine replaces it.
@@ -148,10 +146,6 @@ func (s *Source) install(ctx context.Context, doc document) error {
 		return fail.New(fail.PAC, "the PAC at %s does not load: %w", s.origin.name, err).WithFix(s.origin.loadFix())
 	}
 	s.swap(&loaded{script, doc})
-	if s.opts.Background && len(doc.body) > largeScript {
-		// An idle server would otherwise hold the loader's garbage for minutes.
-		s.wg.Go(debug.FreeOSMemory)
-	}
 	if old != nil {
 		s.opts.Log.Info("the PAC changed", "location", s.origin.name)
 		if s.opts.OnChange != nil {
