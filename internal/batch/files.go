@@ -10,7 +10,6 @@ import (
 	"unicode"
 
 	"pacfetch/internal/page"
-	"pacfetch/internal/textfile"
 )
 
 // partPath returns where path is written until it is whole. The name is fixed,
@@ -19,20 +18,10 @@ func partPath(path string) string {
 	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".part")
 }
 
+// createPart starts the file that textfile.Commit will move to path.
 func createPart(path string) (*os.File, error) {
 	os.Remove(partPath(path))
 	return os.OpenFile(partPath(path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-}
-
-// finishPart closes part and moves it to path, or removes it if writing it failed with err.
-func finishPart(part *os.File, path string, err error) error {
-	if err = cmp.Or(err, part.Close()); err == nil {
-		err = textfile.Rename(part.Name(), path)
-	}
-	if err != nil {
-		os.Remove(part.Name())
-	}
-	return err
 }
 
 func writeError(path string, err error) error {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/textfile"
 )
 
 // A JUnit is a report for CI dashboards, with a test case for each URL. It is
@@ -129,5 +130,5 @@ func (j *JUnit) Close(cause error) error {
 	if err == nil {
 		_, err = j.file.WriteAt([]byte(j.head()), 0)
 	}
-	return writeError(j.path, finishPart(j.file, j.path, err))
+	return writeError(j.path, textfile.Commit(j.file, j.path, err))
 }

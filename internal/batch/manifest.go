@@ -11,6 +11,7 @@ import (
 	"strconv"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/textfile"
 )
 
 const (
@@ -120,7 +121,7 @@ func compact(f *os.File) error {
 		}
 	})
 	// Windows does not replace a file that is open, here or in another shard. The manifest is as good untidied.
-	err = finishPart(part, f.Name(), cmp.Or(err, out.Flush(), part.Sync(), f.Close()))
+	err = textfile.Commit(part, f.Name(), cmp.Or(err, out.Flush(), part.Sync(), f.Close()))
 	if _, inUse := errors.AsType[*os.LinkError](err); inUse {
 		return nil
 	}

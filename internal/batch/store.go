@@ -18,6 +18,7 @@ import (
 	"pacfetch/internal/login"
 	"pacfetch/internal/memo"
 	"pacfetch/internal/page"
+	"pacfetch/internal/textfile"
 	"pacfetch/internal/verdict"
 	"pacfetch/internal/weburl"
 )
@@ -244,7 +245,7 @@ func (s *Store) writePage(path string, data []byte) error {
 	part, err := createPart(path + s.part)
 	if err == nil {
 		_, err = part.Write(data)
-		err = finishPart(part, path, err)
+		err = textfile.Commit(part, path, err)
 	}
 	return writeError(path, err)
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -79,13 +78,9 @@ func readCookiesFile(path string) ([]byte, error) {
 	if path != "-" {
 		return textfile.Read(path, maxCookiesFile)
 	}
-	data, err := io.ReadAll(io.LimitReader(os.Stdin, maxCookiesFile+1))
-	if len(data) > maxCookiesFile {
-		return nil, fmt.Errorf("they are larger than the limit of %d bytes", maxCookiesFile)
+	data, err := textfile.ReadAll(os.Stdin, "stdin", maxCookiesFile)
+	if err != nil {
+		return nil, err
 	}
-	text := textfile.Decode(data)
-	if err := textfile.Check(text); err != nil {
-		return nil, fmt.Errorf("stdin %w", err)
-	}
-	return text, err
+	return textfile.DecodeChecked(data, "stdin")
 }

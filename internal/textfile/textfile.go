@@ -4,6 +4,7 @@ package textfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -46,9 +47,14 @@ func Read(path string, limit int64) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	return DecodeChecked(data, path)
+}
+
+// DecodeChecked returns the decoded text of data, if it passes Check. The error calls the data name.
+func DecodeChecked(data []byte, name string) ([]byte, error) {
 	text := Decode(data)
 	if err := Check(text); err != nil {
-		return nil, fmt.Errorf("%s %w", path, err)
+		return nil, fmt.Errorf("%s %w", name, err)
 	}
 	return text, nil
 }
@@ -64,12 +70,17 @@ func ReadRaw(path string, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, limit+1))
+	return ReadAll(f, path, limit)
+}
+
+// ReadAll returns the bytes of r, or an error that calls it name if there are more than limit.
+func ReadAll(r io.Reader, name string, limit int64) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, limit+1))
 	if err != nil {
 		return nil, err
 	}
 	if int64(len(data)) > limit {
-		return nil, fmt.Errorf("%s is larger than the limit of %d bytes", path, limit)
+		return nil, fmt.Errorf("%s is larger than the limit of %d bytes", name, limit)
 	}
 	return data, nil
 }
@@ -82,17 +93,17 @@ func Write(path string, data []byte, perm fs.FileMode) error {
 		return err
 	}
 	_, err = f.Write(data)
-	err = errors.Join(err, f.Chmod(perm), f.Sync(), f.Close())
-	if err == nil {
-		err = Rename(f.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(f.Name())
-	}
-	return err
+	return Commit(f, path, errors.Join(err, f.Chmod(perm), f.Sync()))
 }
 
-// Rename is os.Rename that waits a little on Windows, where a file that is being read cannot be replaced.
-func Rename(from, to string) error {
-	return whenFree(5*time.Second, func() error { return os.Rename(from, to) })
+// Commit closes the temporary file f and renames it to path. If err, the result of writing f, is not nil,
+// or either step fails, it removes f and returns the first error. It does not wait for the disk.
+func Commit(f *os.File, path string, err error) error {
+	if err = cmp.Or(err, f.Close()); err == nil {
+		err = whenFree(5*time.Second, func() error { return os.Rename(f.Name(), path) })
+	}
+	if err != nil {
+		os.Remove(f.Name())
+	}
+	return err
 }

@@ -54,9 +54,9 @@ func (c Client) Install(path string, e Entry) (r Report, err error) {
 	if err != nil {
 		return r, fail.New(fail.Invalid, "cannot read %s: %w", path, err).WithFix("check the path and its permissions")
 	}
-	text := textfile.Decode(original)
-	if err := textfile.Check(text); err != nil {
-		return r, fail.New(fail.Invalid, "%s was left unchanged, because it %w", path, err)
+	text, err := textfile.DecodeChecked(original, "it")
+	if err != nil {
+		return r, fail.New(fail.Invalid, "%s was left unchanged, because %w", path, err)
 	}
 	edited, removed, err := c.edit(text, e)
 	if err != nil {
