@@ -80,8 +80,6 @@ func OpenStore(dir string, shape Shape, shard Shard) (*Store, error) {
 	return s, nil
 }
 
-var errLocked = errors.New("another process holds the lock")
-
 func (s *Store) open(own string) (err error) {
 	if err := os.MkdirAll(s.dir, 0o777); err != nil {
 		return err

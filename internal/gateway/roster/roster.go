@@ -3,11 +3,14 @@
 package roster
 
 import (
+	"cmp"
+	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -17,6 +20,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/gofrs/flock"
 	"golang.org/x/text/unicode/norm"
 
 	"pacfetch/internal/fail"
@@ -167,9 +171,11 @@ func update(dir string, change func(*Roster) error) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return folderError(err)
 	}
-	lock, err := lockFile(filepath.Join(dir, "tokens.lock"))
-	if err != nil {
-		return folderError(err)
+	ctx, cancel := context.WithTimeoutCause(context.Background(), 30*time.Second, errors.New("another command holds it"))
+	defer cancel()
+	lock := flock.New(filepath.Join(dir, "tokens.lock"))
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return folderError(fmt.Errorf("lock %v: %w", lock, cmp.Or(context.Cause(ctx), err)))
 	}
 	defer lock.Close()
 	r, err := Read(dir)
@@ -187,23 +193,6 @@ func update(dir string, change func(*Roster) error) error {
 		return folderError(err)
 	}
 	return nil
-}
-
-// lockFile waits for the lock on path, which closing the file releases.
-func lockFile(path string) (*os.File, error) {
-	f, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(5 * time.Millisecond) {
-		if err = tryLock(f); err == nil {
-			return f, nil
-		}
-		if time.Now().After(deadline) {
-			f.Close()
-			return nil, &fs.PathError{Op: "lock", Path: path, Err: err}
-		}
-	}
 }
 
 // hash needs no salt or stretching: a token is 260 random bits.
