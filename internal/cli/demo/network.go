@@ -3,19 +3,22 @@ package demo
 
 import (
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"sync"
 	"time"
-
-	"pacfetch/internal/toyproxy"
 )
+
+// timeout bounds each wait within the network.
+const timeout = 10 * time.Second
 
 // A network is a site, two proxies and a PAC. The site goes by several names,
 // and each name resolves only at the proxy that is meant to reach it.
 type network struct {
 	site, office, socks, dead string // addresses
-	stops                     []func()
+	closers                   []io.Closer
+	serving                   sync.WaitGroup
 }
 
 func startNetwork() (*network, error) {
@@ -28,34 +31,37 @@ func startNetwork() (*network, error) {
 			return nil, err
 		}
 		listeners[i] = ln
-		n.stops = append(n.stops, func() { ln.Close() })
+		n.closers = append(n.closers, ln)
 	}
 	site, office, socks := listeners[0], listeners[1], listeners[2]
 	n.site, n.office, n.socks = site.Addr().String(), office.Addr().String(), socks.Addr().String()
 
 	// The near end of a connection holds a port on which nothing can listen.
-	conn, err := net.DialTimeout("tcp", n.socks, 5*time.Second)
+	conn, err := net.DialTimeout("tcp", n.socks, timeout)
 	if err != nil {
 		n.close()
 		return nil, err
 	}
 	n.dead = conn.LocalAddr().String()
+	n.closers = append(n.closers, conn)
 
-	server := &http.Server{Handler: n.handler(), ReadHeaderTimeout: 10 * time.Second}
-	var serving sync.WaitGroup
-	serving.Go(func() { _ = server.Serve(site) }) // returns only once closed
-	n.stops = append(n.stops,
-		func() { conn.Close(); server.Close(); serving.Wait() },
-		toyproxy.Serve(office, toyproxy.Options{Hosts: []string{"wiki.test", "docs.test"}, Deny: []string{"games.test"}}).Close,
-		toyproxy.Serve(socks, toyproxy.Options{Protocol: toyproxy.SOCKS5, Hosts: []string{"news.test"}}).Close,
-	)
+	n.serveHTTP(site, n.handler())
+	n.serveHTTP(office, n.httpProxy())
+	n.serving.Go(func() { n.serveSOCKS5(socks) })
 	return n, nil
 }
 
+func (n *network) serveHTTP(ln net.Listener, handler http.Handler) {
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: timeout}
+	n.closers = append(n.closers, server)
+	n.serving.Go(func() { _ = server.Serve(ln) }) // returns only once closed
+}
+
 func (n *network) close() {
-	for _, stop := range n.stops {
-		stop()
+	for _, c := range n.closers {
+		c.Close()
 	}
+	n.serving.Wait()
 }
 
 // url returns the address of path on the site, under the name host.
