@@ -8,7 +8,7 @@ import (
 
 	"pacfetch/internal/child"
 	"pacfetch/internal/test/testnet"
-	"pacfetch/internal/toyproxy"
+	"pacfetch/internal/test/testnet/toyproxy"
 )
 
 // Every spelling here is of the loopback address, where the test's own site listens.

@@ -5,7 +5,7 @@ import (
 	"net"
 	"testing"
 
-	"pacfetch/internal/toyproxy"
+	"pacfetch/internal/test/testnet/toyproxy"
 )
 
 // ProxyOptions configure an in-process proxy. The zero value is an open proxy

@@ -1,4 +1,4 @@
-// Package toyproxy is a small HTTP and SOCKS proxy for the demo and the tests.
+// Package toyproxy is a small HTTP and SOCKS proxy for the tests.
 //
 // It stands for a proxy on a restricted network: it can reach .test names,
 // which nothing else resolves. It maps them all to the loopback address, never
@@ -60,7 +60,6 @@ type Proxy struct {
 
 	mu       sync.Mutex
 	requests []Request
-	open     int
 }
 
 var (
@@ -99,19 +98,6 @@ func (p *Proxy) Requests() []Request {
 	return slices.Clone(p.requests)
 }
 
-// Open returns the number of client connections that are open.
-func (p *Proxy) Open() int {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.open
-}
-
-func (p *Proxy) addOpen(n int) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.open += n
-}
-
 // A client is an accepted connection. Reads go through r.
 type client struct {
 	net.Conn
@@ -119,8 +105,6 @@ type client struct {
 }
 
 func (p *Proxy) serve(ctx context.Context, conn net.Conn) {
-	p.addOpen(1)
-	defer p.addOpen(-1)
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
 
