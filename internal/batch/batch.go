@@ -5,7 +5,6 @@ package batch
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"math/rand/v2"
 	"net/http"
@@ -85,7 +84,15 @@ func Run(ctx context.Context, list *List, opts Options) (*Summary, error) {
 	// A read from a terminal or pipe cannot be interrupted, so the reader is not waited for.
 	entries := make(chan Entry, 64)
 	go func() {
-		if err := feed(ctx, list, opts.Shard, entries); err != nil {
+		err := list.each(opts.Shard, func(e Entry) error {
+			select {
+			case entries <- e:
+				return nil
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		})
+		if err != nil {
 			cancel(err)
 			return
 		}
@@ -103,27 +110,7 @@ func Run(ctx context.Context, list *List, opts Options) (*Summary, error) {
 		})
 	}
 	err := s.run(ctx, entries)
-	return s.summary, cmp.Or(err, s.output.flush())
-}
-
-func feed(ctx context.Context, list *List, shard Shard, entries chan<- Entry) error {
-	for {
-		e, err := list.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		if !shard.Holds(e) {
-			continue
-		}
-		select {
-		case entries <- e:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
+	return s.summary, cmp.Or(err, s.flush())
 }
 
 // attempt tries j once and, if that settles it, saves and encodes the result.

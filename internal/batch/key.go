@@ -33,17 +33,21 @@ type Shape struct {
 // whatever is added to it counts only when it is set.
 func (s *Store) key(e Entry) uint64 {
 	asked := fmt.Appendf(nil, "%s\n%s\n%s\n%d", e.id, s.shape.Format, s.shape.Selector, s.shape.MaxLength)
-	add := func(isSet bool, name, value string) {
-		if isSet {
+	add := func(name, value string) {
+		if value != "" {
 			asked = fmt.Appendf(asked, "\n%s=%s", name, value)
 		}
 	}
-	add(s.shape.Charset != "", "charset", strings.ToLower(s.shape.Charset))
-	add(s.shape.Session != "", "session", s.shape.Session)
-	add(e.path != "", "path", e.path)
-	add(s.shape.NoLinks, "links", "false")
-	add(s.shape.UserAgent != "", "agent", s.shape.UserAgent)
-	add(s.shape.Settle > 0, "settle", s.shape.Settle.String())
+	add("charset", strings.ToLower(s.shape.Charset))
+	add("session", s.shape.Session)
+	add("path", e.path)
+	if s.shape.NoLinks {
+		add("links", "false")
+	}
+	add("agent", s.shape.UserAgent)
+	if s.shape.Settle > 0 {
+		add("settle", s.shape.Settle.String())
+	}
 
 	var secrets []string
 	for name, value := range s.shape.Headers {
@@ -51,7 +55,7 @@ func (s *Store) key(e Entry) uint64 {
 	}
 	slices.Sort(secrets)
 	if len(secrets) > 0 || e.login != "" {
-		add(true, "as", string(s.digest(fmt.Sprintf("%q %q", e.login, secrets))))
+		add("as", string(s.digest(fmt.Sprintf("%q %q", e.login, secrets))))
 	}
 	sum := sha256.Sum256(asked)
 	return binary.BigEndian.Uint64(sum[:])

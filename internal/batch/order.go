@@ -36,10 +36,6 @@ type span struct {
 	line, testCase uint32
 }
 
-func newOrder(emit func(record) error) *order {
-	return &order{emit: emit, held: make(map[int]record)}
-}
-
 // isFull reports that nothing but the next record should be produced for now.
 func (o *order) isFull() bool { return o.heldBytes > maxHeld }
 

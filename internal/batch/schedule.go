@@ -1,7 +1,9 @@
 package batch
 
 import (
+	"bufio"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 )
@@ -11,6 +13,9 @@ const (
 	lookahead = 4096
 	// maxPause is the longest Retry-After that is sat out. Behind a longer one, a host's URLs fail.
 	maxPause = 2 * time.Minute
+	// Results are written together, when they fill flushBytes or the oldest has waited for flushDelay.
+	flushBytes = 64 << 10
+	flushDelay = 10 * time.Millisecond
 )
 
 // A scheduler decides which job starts when. Jobs wait here and not in the
@@ -20,8 +25,10 @@ type scheduler struct {
 	jobs     chan *job
 	outcomes chan outcome
 	order    *order
-	output   *output
 	summary  *Summary
+
+	output   *bufio.Writer // holds only whole lines
+	flushDue *time.Timer
 
 	waiting []*job // by seq
 	hosts   map[string]*host
@@ -36,13 +43,21 @@ type host struct {
 }
 
 func newScheduler(opts Options) *scheduler {
-	output := newOutput(opts.Output, opts.JUnit)
-	return &scheduler{
-		opts: opts, jobs: make(chan *job, opts.Concurrency), outcomes: make(chan outcome, opts.Concurrency),
-		order: newOrder(output.add), output: output, summary: newSummary(opts.Strict), hosts: make(map[string]*host),
+	s := &scheduler{
+		opts:     opts,
+		jobs:     make(chan *job, opts.Concurrency),
+		outcomes: make(chan outcome, opts.Concurrency),
+		summary:  newSummary(opts.Strict),
+		output:   bufio.NewWriterSize(opts.Output, flushBytes),
+		flushDue: time.NewTimer(flushDelay),
+		hosts:    make(map[string]*host),
 	}
+	s.order = &order{emit: s.emit, held: make(map[int]record)}
+	return s
 }
 
+// run returns nil once entries is closed and each has been emitted. It takes a new entry only while
+// a worker is free and there is room to wait. The caller must flush afterwards.
 func (s *scheduler) run(ctx context.Context, entries <-chan Entry) error {
 	alarm := time.NewTimer(time.Hour)
 	defer alarm.Stop()
@@ -73,8 +88,8 @@ func (s *scheduler) run(ctx context.Context, entries <-chan Entry) error {
 			if err := s.finish(out); err != nil {
 				return err
 			}
-		case <-s.output.due.C:
-			if err := s.output.flush(); err != nil {
+		case <-s.flushDue.C:
+			if err := s.flush(); err != nil {
 				return err
 			}
 		case <-ticks:
@@ -156,9 +171,34 @@ func (s *scheduler) finish(out outcome) error {
 		s.waiting = slices.Insert(s.waiting, i, j)
 		return nil
 	}
-	if j.state.jobs--; j.state.jobs == 0 {
+	j.state.jobs--
+	if j.state.jobs == 0 {
 		delete(s.hosts, j.host)
 	}
 	s.summary.add(out.result)
 	return s.order.put(j.seq, out.record)
+}
+
+// emit adds r to the report and the output. No write to Options.Output ends within a line.
+func (s *scheduler) emit(r record) error {
+	if err := s.opts.JUnit.add(r.testCase); err != nil {
+		return err
+	}
+	if len(r.line) > s.output.Available() {
+		if err := s.flush(); err != nil {
+			return err
+		}
+	}
+	if s.output.Buffered() == 0 {
+		s.flushDue.Reset(flushDelay)
+	}
+	_, _ = s.output.Write(r.line) // the next flush reports it
+	return nil
+}
+
+func (s *scheduler) flush() error {
+	if err := s.output.Flush(); err != nil {
+		return fmt.Errorf("cannot write the results: %w", err)
+	}
+	return nil
 }

@@ -40,12 +40,27 @@ func (s Shard) Holds(e Entry) bool {
 
 // Count returns how many entries of the list in r belong to shard, as far as it can be read.
 func Count(r io.Reader, column string, shard Shard) (n int) {
-	list, err := NewList(r, column)
-	for err == nil {
-		var e Entry
-		if e, err = list.Next(); err == nil && shard.Holds(e) {
+	if list, err := NewList(r, column); err == nil {
+		_ = list.each(shard, func(Entry) error {
 			n++
-		}
+			return nil
+		})
 	}
 	return n
+}
+
+// each calls f with the remaining entries that belong to shard, until reading or f fails.
+func (l *List) each(shard Shard, f func(Entry) error) error {
+	for {
+		e, err := l.Next()
+		if err == io.EOF {
+			return nil
+		}
+		if err == nil && shard.Holds(e) {
+			err = f(e)
+		}
+		if err != nil {
+			return err
+		}
+	}
 }
