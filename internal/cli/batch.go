@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"runtime"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -78,7 +76,7 @@ func (a *app) batch(ctx context.Context, f batchFlags, path string) error {
 	}
 	defer in.Close()
 	bar := newProgressBar(in, f.column, opts.Shard)
-	list, err := readList(ctx, in, f.column)
+	list, err := interruptible(ctx, func() (*batch.List, error) { return batch.NewList(in, f.column) })
 	if err != nil {
 		return err
 	}
@@ -86,12 +84,12 @@ func (a *app) batch(ctx context.Context, f batchFlags, path string) error {
 		return err
 	}
 	if bar != nil {
-		opts.Progress, opts.Output = bar.update, bar.around(os.Stdout)
+		opts.Progress = bar.update
+		if isTerminal(os.Stdout) {
+			opts.Output = bar
+		}
 	}
 	surviveBrokenPipe()
-	// A batch keeps so little that the collector would run every hundred pages. This
-	// block, never touched, spaces that out by a fixed amount, where GOGC would multiply large pages.
-	defer runtime.KeepAlive(make([]byte, 8<<20))
 	summary, err := batch.Run(ctx, list, opts)
 	bar.clear()
 	if ctx.Err() != nil {
@@ -162,20 +160,21 @@ func (f *batchFlags) openList(path string) (in *os.File, err error) {
 	return in, nil
 }
 
-// readList is batch.NewList, which waits for input, made to heed Ctrl-C.
-func readList(ctx context.Context, in io.Reader, column string) (*batch.List, error) {
-	var list *batch.List
+// interruptible returns what read returns, or ctx's error if that ends first.
+// A read from a terminal or a pipe cannot be stopped, so it is then left running.
+func interruptible[T any](ctx context.Context, read func() (T, error)) (T, error) {
+	var value T
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		list, err = batch.NewList(in, column)
+		value, err = read()
 		done <- err
 	}()
 	select {
 	case err := <-done:
-		return list, err
+		return value, err
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return *new(T), ctx.Err()
 	}
 }
 

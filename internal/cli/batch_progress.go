@@ -50,14 +50,6 @@ func (b *progressBar) clear() {
 	}
 }
 
-// around returns a writer to stdout that does not run into the bar.
-func (b *progressBar) around(stdout *os.File) io.Writer {
-	if isTerminal(stdout) {
-		return b
-	}
-	return stdout
-}
-
 // Write prints p above the bar.
 func (b *progressBar) Write(p []byte) (int, error) {
 	b.clear()

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -122,20 +123,9 @@ func readPassword(ctx context.Context, prompt string) (string, error) {
 		defer func() { _ = term.Restore(fd, state) }() // after Ctrl-C, the echo would stay off
 		read = func() ([]byte, error) { return term.ReadPassword(fd) }
 	}
-	var line []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		line, err = read()
-		done <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return "", ctx.Err()
-	case err := <-done:
-		if err != nil {
-			return "", fail.New(fail.Invalid, "cannot read the password: %w", err)
-		}
+	line, err := interruptible(ctx, read)
+	if err != nil {
+		return "", cmp.Or(ctx.Err(), error(fail.New(fail.Invalid, "cannot read the password: %w", err)))
 	}
 	secret := strings.TrimRight(string(line), "\r\n")
 	switch {

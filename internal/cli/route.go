@@ -60,7 +60,7 @@ func (a *app) route(ctx context.Context, args []string, asJSON bool) error {
 		}
 		if !asJSON && line.Origin != "" && line.Origin != origin {
 			origin = line.Origin
-			fmt.Fprintln(os.Stderr, "pacfetch: routes come from", origin)
+			note("routes come from " + origin)
 		}
 		switch {
 		case ctx.Err() != nil:
