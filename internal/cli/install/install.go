@@ -3,16 +3,12 @@ package install
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-
-	"github.com/pelletier/go-toml/v2"
-	"github.com/tailscale/hujson"
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/textfile"
@@ -40,7 +36,8 @@ func (c Client) Snippet(e Entry) ([]byte, error) {
 	return text, err
 }
 
-func (c Client) edit(text []byte, e Entry) (edited []byte, removed []string, err error) {
+// edit returns text with e in it, and a Report that has only Removed and Env.
+func (c Client) edit(text []byte, e Entry) ([]byte, Report, error) {
 	if c.toml {
 		return c.editTOML(text, e)
 	}
@@ -58,12 +55,11 @@ func (c Client) Install(path string, e Entry) (r Report, err error) {
 	if err != nil {
 		return r, fail.New(fail.Invalid, "%s was left unchanged, because %w", path, err)
 	}
-	edited, removed, err := c.edit(text, e)
+	edited, r, err := c.edit(text, e)
 	if err != nil {
 		return r, fail.New(fail.Invalid, "%s was left unchanged, because %w", path, err).
 			WithFix(fmt.Sprintf("correct that, or add by hand what `pacfetch install %s --print` shows", c.Name))
 	}
-	r.Env = c.variables(edited)
 	if bytes.Equal(edited, text) {
 		return r, nil
 	}
@@ -75,22 +71,8 @@ func (c Client) Install(path string, e Entry) (r Report, err error) {
 		return r, fail.New(fail.Invalid, "cannot write %s: %w", path, err).
 			WithFix(fmt.Sprintf("fix that and try again, or add by hand what `pacfetch install %s --print` shows", c.Name))
 	}
-	r.Changed, r.Removed = true, removed
+	r.Changed = true
 	return r, nil
-}
-
-// variables returns those of the entry in a configuration that edit has returned.
-func (c Client) variables(text []byte) map[string]string {
-	var table map[string]any
-	if c.toml {
-		_ = toml.Unmarshal(text, &table)
-	} else if plain, err := hujson.Standardize(slices.Concat(text, []byte("\n"))); err == nil {
-		_ = json.Unmarshal(plain, &table)
-	}
-	for _, key := range []string{c.servers, entryName, "env"} {
-		table, _ = table[key].(map[string]any)
-	}
-	return texts(table)
 }
 
 // followLinks returns the file that path stands for, even if that is yet to be

@@ -12,7 +12,7 @@ import (
 )
 
 // editJSON returns text, which may have comments, with e in it.
-func (c Client) editJSON(text []byte, e Entry) (edited []byte, removed []string, err error) {
+func (c Client) editJSON(text []byte, e Entry) (edited []byte, r Report, err error) {
 	eol := lineEnd(text)
 	// A comment may end the file without a line end, and may be all that it holds.
 	padded := slices.Concat(text, []byte(eol))
@@ -23,25 +23,25 @@ func (c Client) editJSON(text []byte, e Entry) (edited []byte, removed []string,
 		}
 		var blankErr error
 		if root, blankErr = hujson.Parse(append(padded, "{}"+eol+eol...)); blankErr != nil {
-			return nil, nil, syntaxError(err)
+			return nil, r, syntaxError(err)
 		}
 	}
 	top, ok := root.Value.(*hujson.Object)
 	if !ok {
-		return nil, nil, errors.New("it is not a JSON object")
+		return nil, r, errors.New("it is not a JSON object")
 	}
 	servers, err := object{top, layout{eol: eol, step: indentOf(top, "  ")}}.child(c.servers)
 	if err != nil {
-		return nil, nil, err
+		return nil, r, err
 	}
 	entry, err := servers.child(entryName)
 	if err != nil {
-		return nil, nil, err
+		return nil, r, err
 	}
-	if removed, err = c.fillJSON(entry, e); err != nil {
-		return nil, nil, err
+	if r, err = c.fillJSON(entry, e); err != nil {
+		return nil, r, err
 	}
-	return bytes.TrimSuffix(root.Pack(), []byte(eol)), removed, nil
+	return bytes.TrimSuffix(root.Pack(), []byte(eol)), r, nil
 }
 
 // syntaxError keeps the position of a parser's error and not its words, which may quote a secret.
@@ -53,9 +53,9 @@ func syntaxError(err error) error {
 	return fmt.Errorf("it is not valid JSON at line %d, column %d", row, column)
 }
 
-func (c Client) fillJSON(entry object, e Entry) (removed []string, err error) {
+func (c Client) fillJSON(entry object, e Entry) (r Report, err error) {
 	if entry.find("url") >= 0 {
-		return nil, errRemote
+		return r, errRemote
 	}
 	if key := c.extra[0]; key != "" && entry.find(key) < 0 {
 		entry.set(key, hujson.Literal(quote(c.extra[1])))
@@ -64,7 +64,7 @@ func (c Client) fillJSON(entry object, e Entry) (removed []string, err error) {
 	entry.set("args", &hujson.Array{Elements: []hujson.Value{{Value: hujson.String("mcp")}}})
 	env, err := entry.child("env")
 	if err != nil {
-		return nil, err
+		return r, err
 	}
 	set, removed := e.changes(env.texts())
 	for _, name := range removed {
@@ -73,7 +73,7 @@ func (c Client) fillJSON(entry object, e Entry) (removed []string, err error) {
 	for _, name := range sortedNames(set) {
 		env.set(name, hujson.Literal(quote(set[name])))
 	}
-	return removed, nil
+	return Report{Removed: removed, Env: env.texts()}, nil
 }
 
 // A layout is how the lines at one depth of a file begin.
@@ -113,10 +113,14 @@ func (o object) find(name string) int {
 	return -1
 }
 
+// texts returns o's string values, and "" for the others.
 func (o object) texts() map[string]string {
 	values := make(map[string]string)
 	for _, m := range o.Members {
 		literal, _ := m.Value.Value.(hujson.Literal)
+		if literal.Kind() != '"' {
+			literal = nil
+		}
 		values[nameOf(m)] = literal.String()
 	}
 	return values

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -14,18 +13,18 @@ import (
 
 // editTOML returns text with e in it. It changes single lines, and then checks
 // that the whole means what it should.
-func (c Client) editTOML(text []byte, e Entry) (edited []byte, removed []string, err error) {
+func (c Client) editTOML(text []byte, e Entry) (edited []byte, r Report, err error) {
 	want := make(map[string]any)
 	if err := toml.Unmarshal(text, &want); err != nil {
 		if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 			row, column := bad.Position()
-			return nil, nil, fmt.Errorf("it is not valid TOML at line %d, column %d", row, column)
+			return nil, r, fmt.Errorf("it is not valid TOML at line %d, column %d", row, column)
 		}
-		return nil, nil, fmt.Errorf("it is not valid TOML: %w", err)
+		return nil, r, fmt.Errorf("it is not valid TOML: %w", err)
 	}
 	entry := subtable(subtable(want, c.servers), entryName)
 	if _, remote := entry["url"]; remote {
-		return nil, nil, errRemote
+		return nil, r, errRemote
 	}
 	d := document{text: text, eol: lineEnd(text)}
 	at := func(keys ...string) []string { return append([]string{c.servers, entryName}, keys...) }
@@ -40,17 +39,18 @@ func (c Client) editTOML(text []byte, e Entry) (edited []byte, removed []string,
 	}
 	entry["command"], entry["args"] = e.Command, []any{"mcp"}
 
-	old, _ := entry["env"].(map[string]any)
-	set, removed := e.changes(texts(old))
+	env, _ := entry["env"].(map[string]any)
+	set, removed := e.changes(texts(env))
 	if len(set)+len(removed) > 0 {
-		d.changeTable(at("env"), subtable(entry, "env"), set, removed)
+		env = subtable(entry, "env")
+		d.changeTable(at("env"), env, set, removed)
 	}
 
 	got := make(map[string]any)
 	if err := toml.Unmarshal(d.text, &got); err != nil || fmt.Sprint(got) != fmt.Sprint(want) {
-		return nil, nil, fmt.Errorf("its %s are not written as tables such as [%[1]s.%s]", c.servers, entryName)
+		return nil, r, fmt.Errorf("its %s are not written as tables such as [%[1]s.%s]", c.servers, entryName)
 	}
-	return d.text, removed, nil
+	return d.text, Report{Removed: removed, Env: texts(env)}, nil
 }
 
 func subtable(table map[string]any, key string) map[string]any {
@@ -156,7 +156,9 @@ func (d *document) changeTable(path []string, values map[string]any, set map[str
 	if len(values) == 0 {
 		d.addTable(path)
 	}
-	maps.DeleteFunc(values, func(name string, _ any) bool { return slices.Contains(remove, name) })
+	for _, name := range remove {
+		delete(values, name)
+	}
 	for name, value := range set {
 		values[name] = value
 	}
