@@ -43,7 +43,7 @@ func newBrowsers(opts Options) (_ *browsers, err error) {
 		return nil, fail.New(fail.Invalid, "cannot make a folder for browsers: %w", err).WithFix("check that the temporary folder can be written")
 	}
 	b.opts.Quota = browser.NewQuota(opts.MaxBrowsers)
-	if b.opts.FilesDir != "" { // it must be there to be hidden
+	if b.opts.FilesDir != "" { // the sandbox can hide only a folder that exists
 		if err := os.MkdirAll(b.opts.FilesDir, 0o700); err != nil {
 			b.close()
 			return nil, fail.New(fail.Invalid, "cannot make the files folder: %w", err).WithFix("give --files-dir a folder that this account owns")

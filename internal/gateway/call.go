@@ -40,20 +40,6 @@ func newLimiter(perSecond float64) *rate.Limiter {
 	return rate.NewLimiter(rate.Limit(perSecond), int(min(max(perSecond*burstSeconds, 1), 1e6)))
 }
 
-// slots count what is under way, and refuse rather than queue.
-type slots chan struct{}
-
-func (s slots) take() bool {
-	select {
-	case s <- struct{}{}:
-		return true
-	default:
-		return false
-	}
-}
-
-func (s slots) free() { <-s }
-
 // supervise ties each of u's calls to its request, and limits and logs it.
 func (g *Gateway) supervise(u *user) mcp.Middleware {
 	unread := semaphore.NewWeighted(maxUnreadBytes)
@@ -87,15 +73,17 @@ func (g *Gateway) supervise(u *user) mcp.Middleware {
 
 // run makes a call, if u's limits allow it.
 func (u *user) run(call func() (mcp.Result, error)) (mcp.Result, error) {
-	if !u.calls.take() {
-		return toolresult.Error(fail.New(limited, "you have %d calls running, which is this gateway's limit (--user-calls)", cap(u.calls)).
-			WithFix("wait for one to end")), nil
+	if !u.calls.TryAcquire(1) {
+		err := fail.New(limited, "you have %d calls running, which is this gateway's limit (--user-calls)", u.maxCalls)
+		return toolresult.Error(err.WithFix("wait for one to end")), nil
 	}
-	defer u.calls.free()
+	defer u.calls.Release(1)
 	if !u.rate.Allow() {
-		wait := time.Duration((1 - u.rate.Tokens()) / float64(u.rate.Limit()) * float64(time.Second))
-		return toolresult.Error(fail.New(limited, "you are over this gateway's limit of %g calls a second (--user-rate)", float64(u.rate.Limit())).
-			WithFix(fmt.Sprintf("try again in %v", max(wait, 0).Truncate(time.Second)+time.Second))), nil
+		perSecond := float64(u.rate.Limit())
+		wait := time.Duration((1 - u.rate.Tokens()) / perSecond * float64(time.Second))
+		wait = max(wait, 0).Truncate(time.Second) + time.Second
+		err := fail.New(limited, "you are over this gateway's limit of %g calls a second (--user-rate)", perSecond)
+		return toolresult.Error(err.WithFix("try again in " + wait.String())), nil
 	}
 	result, err := call()
 	if u.alive.Err() != nil {

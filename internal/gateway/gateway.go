@@ -156,20 +156,20 @@ func (g *Gateway) shutDown(server *http.Server) {
 
 // followRoster applies revocations and purges until ctx ends.
 func (g *Gateway) followRoster(ctx context.Context) {
-	ticker := time.NewTicker(rosterPoll)
-	defer ticker.Stop()
+	ticks := time.Tick(rosterPoll)
 	var applied *roster.View
 	for broken := false; ctx.Err() == nil; {
 		view, err := g.roster.Current()
 		if err != nil && !broken {
 			g.opts.Log.Error("every request is refused until the tokens can be read", "error", err)
 		}
-		if broken = err != nil; !broken && view != applied {
+		broken = err != nil
+		if !broken && view != applied {
 			applied = view
 			g.apply(view.Purged)
 		}
 		select {
-		case <-ticker.C:
+		case <-ticks:
 		case <-ctx.Done():
 		}
 	}

@@ -47,13 +47,14 @@ func (g *Gateway) serveMCP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer u.requests.Done()
-	if !u.open.take() {
+	if !u.open.TryAcquire(1) {
 		g.opts.Log.Warn("refused", "user", u.Name, "reason", "too many open requests")
 		w.Header().Set("Retry-After", "1")
-		http.Error(w, fmt.Sprintf("you have %d requests open, which is the limit; wait for one to end", cap(u.open)), http.StatusTooManyRequests)
+		why := fmt.Sprintf("you have %d requests open, which is the limit; wait for one to end", u.maxCalls+spareRequests)
+		http.Error(w, why, http.StatusTooManyRequests)
 		return
 	}
-	defer u.open.free()
+	defer u.open.Release(1)
 	session := r.Header.Get(sessionHeader)
 	if session != "" && session != u.sessionID(session) {
 		http.Error(w, "session not found", http.StatusNotFound)

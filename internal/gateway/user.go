@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
 	"pacfetch/engines"
@@ -32,8 +33,10 @@ type user struct {
 	account *oauth.Account
 	browser *browser.Manager
 
-	rate        *rate.Limiter
-	calls, open slots // tool calls, and HTTP requests of any kind
+	rate *rate.Limiter
+	// calls counts the running tool calls, up to maxCalls, and open the HTTP requests of any kind.
+	calls, open *semaphore.Weighted
+	maxCalls    int64
 
 	// alive ends, with the reason as its cause, when the user is retired.
 	alive    context.Context
@@ -47,9 +50,10 @@ type user struct {
 }
 
 func (g *Gateway) newUser(entry roster.User) (u *user, err error) {
+	maxCalls := int64(g.opts.UserCalls)
 	u = &user{
-		User: entry, rate: newLimiter(g.opts.UserRate),
-		calls: make(slots, g.opts.UserCalls), open: make(slots, g.opts.UserCalls+spareRequests),
+		User: entry, rate: newLimiter(g.opts.UserRate), maxCalls: maxCalls,
+		calls: semaphore.NewWeighted(maxCalls), open: semaphore.NewWeighted(maxCalls + spareRequests),
 		gone: make(chan struct{}), cancels: make(map[callID]context.CancelFunc),
 	}
 	if u.account, err = g.broker.Account(u.Name, g.vault.Shelf(u.ID, connectionsShelf), func() { u.forget() }); err != nil {

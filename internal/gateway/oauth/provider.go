@@ -147,17 +147,21 @@ func (p *provider) revoke(g grant) error {
 	if g.Refresh == "" {
 		form = url.Values{"token": {g.Access}, "token_type_hint": {"access_token"}}
 	}
-	header := http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}
-	if p.client.Endpoint.AuthStyle == oauth2.AuthStyleInHeader {
-		(&http.Request{Header: header}).SetBasicAuth(url.QueryEscape(p.ClientID), url.QueryEscape(p.ClientSecret))
-	} else if form.Set("client_id", p.ClientID); p.ClientSecret != "" {
-		form.Set("client_secret", p.ClientSecret)
+	loginInHeader := p.client.Endpoint.AuthStyle == oauth2.AuthStyleInHeader
+	if !loginInHeader {
+		form.Set("client_id", p.ClientID)
+		if p.ClientSecret != "" {
+			form.Set("client_secret", p.ClientSecret)
+		}
 	}
 	req, err := http.NewRequest(http.MethodPost, p.RevokeURL, strings.NewReader(form.Encode()))
 	if err != nil {
 		return err
 	}
-	req.Header = header
+	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	if loginInHeader {
+		req.SetBasicAuth(url.QueryEscape(p.ClientID), url.QueryEscape(p.ClientSecret))
+	}
 	resp, err := p.httpClient().Do(req)
 	if err != nil {
 		return p.explain(err)

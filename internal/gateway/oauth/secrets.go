@@ -64,10 +64,8 @@ func (s secrets) hide(data []byte) (_ []byte, found bool) {
 }
 
 func (s secrets) hideInText(text string) string {
-	for _, spelling := range s {
-		text = strings.ReplaceAll(text, spelling, placeholder)
-	}
-	return text
+	hidden, _ := s.hide([]byte(text))
+	return string(hidden)
 }
 
 // hideInError covers errors that quote a malformed response.

@@ -39,34 +39,39 @@ func Rotate(dir string, old, next Key) (source string, err error) {
 		return "", err
 	}
 	defer v.Close()
+	keyFile := old.source(dir)
 	if replacesFile { // the key is on disk before anything needs it
-		next.File = old.source(dir) + pendingSuffix
+		next.File = keyFile + pendingSuffix
 		if err := textfile.Write(next.File, []byte(newSecret()), 0o600); err != nil {
 			return "", fail.New(fail.Invalid, "cannot write the new key: %w", err).WithFix("make one elsewhere, and give it with --new-key-file")
 		}
 	}
 	aead, err := next.cipher(dir, true)
 	if err != nil {
-		return "", fail.New(fail.Invalid, "the new key cannot be used: %s", strings.Replace(fail.From(err, fail.Invalid).Cause, KeyVariable, NewKeyVariable, 1)).
-			WithFix(fail.From(err, fail.Invalid).Fix)
+		e := fail.From(err, fail.Invalid)
+		cause := strings.Replace(e.Cause, KeyVariable, NewKeyVariable, 1)
+		return "", fail.New(fail.Invalid, "the new key cannot be used: %s", cause).WithFix(e.Fix)
 	}
 	// A file that was changed in place would keep the old values in its free pages.
-	if err = v.copyTo(path+pendingSuffix, aead); err == nil && os.Rename(path+pendingSuffix, path) != nil {
-		err = errors.Join(v.Close(), os.Rename(path+pendingSuffix, path)) // Windows replaces no file that is open
+	pending := path + pendingSuffix
+	err = v.copyTo(pending, aead)
+	if err == nil && os.Rename(pending, path) != nil {
+		err = errors.Join(v.Close(), os.Rename(pending, path)) // Windows replaces no file that is open
 	}
 	if err != nil {
-		if _ = os.Remove(path + pendingSuffix); replacesFile {
-			_ = os.Remove(next.File)
+		os.Remove(pending)
+		if replacesFile {
+			os.Remove(next.File)
 		}
 		return "", fail.New(fail.Invalid, "cannot rotate the key, so the old one still holds: %w", err).WithFix("check the state folder's owner and free space")
 	}
 	if !replacesFile {
 		return cmp.Or(next.File, NewKeyVariable), nil
 	}
-	if err := os.Rename(next.File, old.source(dir)); err != nil {
-		return "", fail.New(fail.Invalid, "the state now needs the key in %s: %w", next.File, err).WithFix("move it to " + old.source(dir))
+	if err := os.Rename(next.File, keyFile); err != nil {
+		return "", fail.New(fail.Invalid, "the state now needs the key in %s: %w", next.File, err).WithFix("move it to " + keyFile)
 	}
-	return old.source(dir), nil
+	return keyFile, nil
 }
 
 // copyTo writes a new vault at path, with v's values sealed by aead.
@@ -82,36 +87,28 @@ func (v *Vault) copyTo(path string, aead cipher.AEAD) error {
 	if err := db.Update(next.create); err != nil {
 		return errors.Join(err, db.Close())
 	}
-	shelves, err := v.shelves()
-	for _, s := range shelves {
-		err = cmp.Or(err, s.copyTo(next.Shelf(s.user, s.kind)))
-	}
-	return errors.Join(err, db.Close())
-}
-
-func (v *Vault) shelves() (all []Shelf, err error) {
 	err = v.db.View(func(tx *bbolt.Tx) error {
 		users := tx.Bucket([]byte(usersBucket))
 		return users.ForEachBucket(func(user []byte) error {
 			return users.Bucket(user).ForEachBucket(func(kind []byte) error {
-				all = append(all, v.Shelf(string(user), string(kind)))
-				return nil
+				return v.Shelf(string(user), string(kind)).copyTo(tx, next)
 			})
 		})
 	})
-	return all, err
+	return errors.Join(err, db.Close())
 }
 
-func (s Shelf) copyTo(other Shelf) error {
-	names, err := s.Names()
-	for _, name := range names {
-		value, err := s.Get(name)
+// copyTo puts the values that s has in tx in the same place in other.
+func (s Shelf) copyTo(tx *bbolt.Tx, other *Vault) error {
+	return s.bucket(tx).ForEach(func(name, sealed []byte) error {
+		place := s.place(string(name))
+		value, err := s.vault.aead.Open(nil, nil, sealed, place)
 		if err == nil {
-			err = other.Put(name, value)
+			err = other.Shelf(s.user, s.kind).Put(string(name), value)
 		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", s.place(name), err)
+			return fmt.Errorf("%s: %w", place, err)
 		}
-	}
-	return err
+		return nil
+	})
 }

@@ -49,7 +49,8 @@ func Open(dir string, key Key) (v *Vault, err error) {
 		return nil, fail.New(fail.Invalid, "another pacfetch serve is using %s", dir).WithFix("stop it, or give this one its own --state-dir")
 	}
 	if err != nil {
-		return nil, openError(path, err)
+		return nil, fail.New(fail.Invalid, "cannot open %s: %w", path, err).
+			WithFix("check its owner, restore it from a backup, or move it away and have users connect again")
 	}
 	v = &Vault{db: db}
 	if err := db.Update(func(tx *bbolt.Tx) error { return v.prepare(tx, dir, key) }); err != nil {
@@ -90,11 +91,6 @@ func verify(path string) (err error) {
 	})
 }
 
-func openError(path string, err error) error {
-	return fail.New(fail.Invalid, "cannot open %s: %w", path, err).
-		WithFix("check its owner, restore it from a backup, or move it away and have users connect again")
-}
-
 // prepare checks the version and the key, or records them in a new database.
 func (v *Vault) prepare(tx *bbolt.Tx, dir string, key Key) (err error) {
 	meta := tx.Bucket([]byte(metaBucket))
@@ -107,17 +103,17 @@ func (v *Vault) prepare(tx *bbolt.Tx, dir string, key Key) (err error) {
 	if v.aead, err = key.cipher(dir, meta == nil); err != nil {
 		return err
 	}
-	if meta != nil {
-		if _, err := v.aead.Open(nil, nil, meta.Get([]byte("proof")), []byte(metaBucket)); err != nil {
-			fix := lostKeyFix
-			if _, err := os.Stat(key.source(dir) + pendingSuffix); err == nil {
-				fix = "a rotation was cut short, so move " + key.source(dir) + pendingSuffix + " to " + key.source(dir)
-			}
-			return fail.New(fail.Invalid, "the key from %s is not the one that %s was encrypted with", key.source(dir), v.db.Path()).WithFix(fix)
-		}
+	if meta == nil {
+		return v.create(tx)
+	}
+	if _, err := v.aead.Open(nil, nil, meta.Get([]byte("proof")), []byte(metaBucket)); err == nil {
 		return nil
 	}
-	return v.create(tx)
+	source, fix := key.source(dir), lostKeyFix
+	if _, err := os.Stat(source + pendingSuffix); err == nil {
+		fix = "a rotation was cut short, so move " + source + pendingSuffix + " to " + source
+	}
+	return fail.New(fail.Invalid, "the key from %s is not the one that %s was encrypted with", source, v.db.Path()).WithFix(fix)
 }
 
 func (v *Vault) create(tx *bbolt.Tx) error {
