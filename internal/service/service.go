@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -108,9 +109,7 @@ func (e *Endpoint) do(parent context.Context, method, path string, query url.Val
 
 func (e *Endpoint) request(ctx context.Context, method, path string, query url.Values, body []byte) (*http.Request, error) {
 	all := e.base.Query()
-	for name, values := range query {
-		all[name] = values
-	}
+	maps.Copy(all, query)
 	req, err := http.NewRequestWithContext(ctx, method, e.String()+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err

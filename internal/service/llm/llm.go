@@ -4,6 +4,7 @@
 package llm
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -192,7 +193,7 @@ func (c *Client) Describe(ctx context.Context, models []string) (Model, error) {
 	return c.api().describe(ctx, models)
 }
 
-func (s server) tooLong() error {
+func (s server) tooLong() *fail.Error {
 	return fail.New(fail.TooLarge, "%s: %w", s.cfg.Model, ErrTooLong).WithFix("raise --llm-context, or use a model with a longer context")
 }
 
@@ -255,9 +256,25 @@ type wireCall struct {
 	Extra json.RawMessage `json:"extra_content,omitempty"`
 }
 
-func newWireCall(c Call, arguments json.RawMessage) wireCall {
-	w := wireCall{ID: c.ID, Type: "function", Extra: json.RawMessage(c.extra)}
-	w.Function.Name, w.Function.Arguments = c.Name, arguments
+// A wireMessage has the fields of a Message that both protocols write.
+type wireMessage struct {
+	Role    string     `json:"role"`
+	Content string     `json:"content"`
+	Calls   []wireCall `json:"tool_calls,omitempty"`
+	CallID  string     `json:"tool_call_id,omitempty"`
+}
+
+// wire returns m for sending. With quoted, each call's arguments are a string that holds the object.
+func (m Message) wire(quoted bool) wireMessage {
+	w := wireMessage{Role: m.Role, Content: m.Content, CallID: m.Answers.ID}
+	for _, c := range m.Calls {
+		call := wireCall{ID: c.ID, Type: "function", Extra: json.RawMessage(c.extra)}
+		call.Function.Name, call.Function.Arguments = c.Name, c.object()
+		if quoted {
+			call.Function.Arguments, _ = json.Marshal(string(c.object())) // a string always encodes
+		}
+		w.Calls = append(w.Calls, call)
+	}
 	return w
 }
 
@@ -270,21 +287,21 @@ func (c Call) object() json.RawMessage {
 	return json.RawMessage(c.Arguments)
 }
 
-// readCalls takes arguments in either form. turn makes the ids that a server leaves out unique.
-func readCalls(wire []wireCall, turn int) []Call {
-	var calls []Call
-	for i, w := range wire {
-		c := Call{ID: w.ID, Name: w.Function.Name, extra: string(w.Extra)}
-		if json.Unmarshal(w.Function.Arguments, &c.Arguments) != nil {
-			c.Arguments = string(w.Function.Arguments)
+// read returns the model's turn in w, whose calls may have their arguments in
+// either form. A call with no id gets one, which the number of the turn makes unique.
+func (w wireMessage) read(turn int) Message {
+	m := Message{Content: w.Content}
+	for i, call := range w.Calls {
+		var arguments string
+		if json.Unmarshal(call.Function.Arguments, &arguments) != nil {
+			arguments = string(call.Function.Arguments)
 		}
-		if c.Arguments = strings.TrimSpace(c.Arguments); c.Arguments == "" {
-			c.Arguments = "{}"
-		}
-		if c.ID == "" {
-			c.ID = fmt.Sprintf("call_%d_%d", turn, i)
-		}
-		calls = append(calls, c)
+		m.Calls = append(m.Calls, Call{
+			ID:        cmp.Or(call.ID, fmt.Sprintf("call_%d_%d", turn, i)),
+			Name:      call.Function.Name,
+			Arguments: cmp.Or(strings.TrimSpace(arguments), "{}"),
+			extra:     string(call.Extra),
+		})
 	}
-	return calls
+	return m
 }

@@ -42,12 +42,9 @@ type ollamaRequest struct {
 }
 
 type ollamaMessage struct {
-	Role     string     `json:"role"`
-	Content  string     `json:"content"`
-	Thinking string     `json:"thinking,omitempty"`
-	Calls    []wireCall `json:"tool_calls,omitempty"`
-	ToolName string     `json:"tool_name,omitempty"`
-	CallID   string     `json:"tool_call_id,omitempty"`
+	wireMessage
+	Thinking string `json:"thinking,omitempty"`
+	ToolName string `json:"tool_name,omitempty"`
 }
 
 type ollamaReply struct {
@@ -65,11 +62,7 @@ func (o *ollama) chat(ctx context.Context, req Request) (Reply, error) {
 		wire.Think, wire.Options.Temperature = new(false), new(0.0)
 	}
 	for _, m := range req.Messages {
-		w := ollamaMessage{Role: m.Role, Content: m.Content, Thinking: m.Thinking, ToolName: m.Answers.Name, CallID: m.Answers.ID}
-		for _, c := range m.Calls {
-			w.Calls = append(w.Calls, newWireCall(c, c.object()))
-		}
-		wire.Messages = append(wire.Messages, w)
+		wire.Messages = append(wire.Messages, ollamaMessage{m.wire(false), m.Thinking, m.Answers.Name})
 	}
 	raw, err := service.Post(ctx, o.endpoint, "/api/chat", wire)
 	if err != nil {
@@ -84,10 +77,9 @@ func (o *ollama) chat(ctx context.Context, req Request) (Reply, error) {
 	case r.PromptTokens >= wire.Options.NumCtx: // a server too old to know Truncate
 		return Reply{}, o.tooLong()
 	}
-	return Reply{
-		Message:    Message{Content: r.Message.Content, Thinking: r.Message.Thinking, Calls: readCalls(r.Message.Calls, len(req.Messages))},
-		Unfinished: r.DoneReason == "length" || r.Done != nil && !*r.Done,
-	}, nil
+	m := r.Message.read(len(req.Messages))
+	m.Thinking = r.Message.Thinking
+	return Reply{Message: m, Unfinished: r.DoneReason == "length" || r.Done != nil && !*r.Done}, nil
 }
 
 // An ollamaModel is the reply of /api/show.
@@ -141,7 +133,8 @@ func (o *ollama) models(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	var list struct{ Models []struct{ Name string } }
-	if err = decode(o.server, raw, &list); err == nil && list.Models == nil {
+	err = decode(o.server, raw, &list)
+	if err == nil && list.Models == nil {
 		err = o.noSuchCall(raw)
 	}
 	var names []string

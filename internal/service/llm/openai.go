@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"pacfetch/internal/fail"
 	"pacfetch/internal/service"
 )
 
@@ -50,7 +49,8 @@ var refusals = []struct {
 		return had
 	}},
 	{"max_tokens", func(r *openAIRequest) (had bool) {
-		if had = r.MaxTokens > 0; had {
+		had = r.MaxTokens > 0
+		if had {
 			r.MaxTokens, r.MaxCompletionTokens = 0, r.MaxTokens
 		}
 		return had
@@ -77,10 +77,7 @@ type openAIFormat struct {
 }
 
 type openAIMessage struct {
-	Role    string     `json:"role"`
-	Content string     `json:"content"`
-	Calls   []wireCall `json:"tool_calls,omitempty"`
-	CallID  string     `json:"tool_call_id,omitempty"`
+	wireMessage
 	// Reasoning goes back only to a service that sent it. Some require that, even if it is empty.
 	Reasoning *string `json:"reasoning_content,omitempty"`
 }
@@ -104,29 +101,23 @@ func (o *openAI) chat(ctx context.Context, req Request) (Reply, error) {
 		wire.Format.JSONSchema.Name, wire.Format.JSONSchema.Schema = "answer", req.Schema
 	}
 	for _, m := range req.Messages {
-		w := openAIMessage{Role: m.Role, Content: m.Content, CallID: m.Answers.ID, Reasoning: m.reasoning}
-		for _, c := range m.Calls {
-			quoted, _ := json.Marshal(string(c.object())) // a string always encodes
-			w.Calls = append(w.Calls, newWireCall(c, quoted))
-		}
-		wire.Messages = append(wire.Messages, w)
+		wire.Messages = append(wire.Messages, openAIMessage{m.wire(true), m.reasoning})
 	}
 	r, err := o.complete(ctx, wire)
 	if err != nil {
 		return Reply{}, err
 	}
-	// Ollama counts nothing when it stops a model that repeats itself.
-	aborted := r.Fingerprint == ollamaFingerprint && r.Choices[0].FinishReason == ""
-	if r.Fingerprint == ollamaFingerprint && r.Usage.Prompt > 0 {
+	choice, isOllama := r.Choices[0], r.Fingerprint == ollamaFingerprint
+	// When Ollama stops a model that repeats itself, it gives no reason and counts no tokens.
+	aborted := isOllama && choice.FinishReason == ""
+	if isOllama && r.Usage.Prompt > 0 {
 		if err := o.checkWhole(ctx, wire, r.Usage.Prompt, r.Usage.Completion); err != nil {
 			return Reply{}, err
 		}
 	}
-	m := r.Choices[0].Message
-	return Reply{
-		Message:    Message{Content: m.Content, Calls: readCalls(m.Calls, len(req.Messages)), reasoning: m.Reasoning},
-		Unfinished: aborted || r.Choices[0].FinishReason == "length",
-	}, nil
+	m := choice.Message.read(len(req.Messages))
+	m.reasoning = choice.Message.Reasoning
+	return Reply{Message: m, Unfinished: aborted || choice.FinishReason == "length"}, nil
 }
 
 // complete sends wire, and sends it again without any field that the service refuses by name.
@@ -142,13 +133,15 @@ func (o *openAI) complete(ctx context.Context, wire openAIRequest) (r openAIRepl
 		if err != nil {
 			return r, err
 		}
-		switch err = decode(o.server, raw, &r); {
+		err = decode(o.server, raw, &r)
+		isRefusal := raw.Status == http.StatusBadRequest || raw.Status == http.StatusUnprocessableEntity
+		switch {
 		case err == nil && len(r.Choices) == 0:
 			return r, o.noSuchCall(raw)
 		case err == nil:
 			o.refused.Or(refused)
 			return r, nil
-		case raw.Status != http.StatusBadRequest && raw.Status != http.StatusUnprocessableEntity, errors.Is(err, ErrTooLong):
+		case !isRefusal, errors.Is(err, ErrTooLong):
 			return r, err
 		}
 		bit := removeRefused(&wire, raw.Body)
@@ -182,7 +175,7 @@ func (o *openAI) checkWhole(ctx context.Context, wire openAIRequest, promptToken
 	wire.Messages[first].Content += strings.Repeat(" a", replyTokens+4)
 	padded, err := o.complete(ctx, wire)
 	if err == nil && padded.Usage.Prompt <= promptTokens+replyTokens {
-		return fail.From(o.tooLong(), fail.TooLarge).WithFix("take /v1 off --llm-url, so that pacfetch can ask Ollama for a longer one")
+		return o.tooLong().WithFix("take /v1 off --llm-url, so that pacfetch can ask Ollama for a longer one")
 	}
 	return err
 }
