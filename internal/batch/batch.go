@@ -31,8 +31,8 @@ type Result struct {
 // warningKind stands where a failure's kind would, for a page that failed only by Options.Strict.
 const warningKind = "warning"
 
-// isDoubtful reports whether r is a success with a warning.
-func (r Result) isDoubtful() bool { return r.OK && len(r.Warnings) > 0 }
+// hasWarning reports whether r is a success with a warning.
+func (r Result) hasWarning() bool { return r.OK && len(r.Warnings) > 0 }
 
 // Options configure a run. The last three may be nil.
 type Options struct {
@@ -60,7 +60,7 @@ type Options struct {
 type job struct {
 	Entry
 	seq       int
-	state     *host
+	hostState *hostState
 	attempts  int
 	notBefore time.Time
 }
@@ -123,9 +123,11 @@ func (o *Options) attempt(ctx context.Context, j *job) outcome {
 		*r = saved
 	} else {
 		r.Result = o.Fetch(ctx, j.URL)
-		if j.attempts++; j.attempts > 1 {
+		j.attempts++
+		if j.attempts > 1 {
 			r.Attempts = j.attempts
 		}
+		// A fetch that the end of the run cut short is no result, and must not be recorded as a failure.
 		if !r.OK && (ctx.Err() != nil || j.attempts <= o.Retries && isTransient(r.Result)) {
 			return outcome{job: j, retry: true}
 		}

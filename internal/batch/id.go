@@ -41,7 +41,8 @@ func escapeStrayPercents(s string) string {
 	inQuery := false
 	for i := range len(s) {
 		out = append(out, s[i])
-		if inQuery = s[i] == '?' || inQuery && s[i] != '#'; s[i] == '%' && !inQuery {
+		inQuery = s[i] == '?' || inQuery && s[i] != '#'
+		if s[i] == '%' && !inQuery {
 			if _, err := url.PathUnescape(s[i:min(i+3, len(s))]); err != nil {
 				out = append(out, "25"...)
 			}

@@ -57,7 +57,8 @@ func CreateJUnit(path string) (*JUnit, error) {
 		j.file, err = createPart(path)
 	}
 	if err != nil {
-		return nil, fail.New(fail.Invalid, "cannot write %s: %w", path, err).WithFix("give --junit a file in a folder that you may write to")
+		return nil, fail.New(fail.Invalid, "cannot write %s: %w", path, err).
+			WithFix("give --junit a file in a folder that you may write to")
 	}
 	j.out = bufio.NewWriter(j.file)
 	_, err = j.out.WriteString(j.head())
@@ -66,9 +67,11 @@ func CreateJUnit(path string) (*JUnit, error) {
 
 // head has the same length whatever the counts, so that the final ones can be written over it.
 func (j *JUnit) head() string {
-	counts := fmt.Sprintf(`tests="%d" failures="%d" errors="%d" time="%.3f"`, j.tests, j.failures, j.errors, time.Since(j.start).Seconds())
+	counts := fmt.Sprintf(`tests="%d" failures="%d" errors="%d" time="%.3f"`,
+		j.tests, j.failures, j.errors, time.Since(j.start).Seconds())
 	warned := fmt.Sprintf(`<property name="warnings" value="%d"/>`, j.warned)
-	return fmt.Sprintf("%s<testsuites %-80s>\n<testsuite name=\"pacfetch batch\" timestamp=%q %-80[2]s>\n<properties>%-60[4]s</properties>\n",
+	return fmt.Sprintf("%s<testsuites %-80s>\n<testsuite name=\"pacfetch batch\" timestamp=%q %-80[2]s>\n"+
+		"<properties>%-60[4]s</properties>\n",
 		xml.Header, counts, j.start.UTC().Format("2006-01-02T15:04:05"), warned)
 }
 
@@ -85,7 +88,7 @@ func (j *JUnit) encode(e Entry, r Result, strict bool) []byte {
 	if !r.OK {
 		c.Failure = &problem{string(r.Error.Kind), r.Error.Message, place}
 	}
-	if r.isDoubtful() {
+	if r.hasWarning() {
 		c.Warnings = "warning: " + strings.Join(r.Warnings, "\nwarning: ")
 		if strict {
 			c.Failure = &problem{warningKind, strings.Join(r.Warnings, "; "), place}
@@ -122,7 +125,10 @@ func (j *JUnit) Close(cause error) error {
 	}
 	if cause != nil {
 		j.errors++
-		stopped := testCase{Class: "list", Name: "the batch ran to its end", Seconds: "0", Error: &problem{Type: "stopped", Message: cause.Error()}}
+		stopped := testCase{
+			Class: "list", Name: "the batch ran to its end", Seconds: "0",
+			Error: &problem{Type: "stopped", Message: cause.Error()},
+		}
 		_ = j.add(stopped.marshal()) // Flush reports it
 	}
 	_, _ = j.out.WriteString("</testsuite>\n</testsuites>\n")

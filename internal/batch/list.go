@@ -69,7 +69,8 @@ func NewList(r io.Reader, column string) (*List, error) {
 		if slices.ContainsFunc(above, func(l line) bool { return !utf8.ValidString(l.text) }) {
 			return nil, errGarbledHeader
 		}
-		return nil, fail.New(fail.Invalid, "the list has no column %.40q", column).WithFix("give --column a heading, or a number from 1")
+		return nil, fail.New(fail.Invalid, "the list has no column %.40q", column).
+			WithFix("give --column a heading, or a number from 1")
 	}
 	if !ok {
 		return l, nil
@@ -138,9 +139,8 @@ func (l *List) isTitle(above []line, i int) bool {
 }
 
 func isBinary(start string) bool {
-	return slices.ContainsFunc([]string{"PK\x03\x04", "\xd0\xcf\x11\xe0", "\x1f\x8b", "%PDF-", `{\rtf`}, func(magic string) bool {
-		return strings.HasPrefix(start, magic)
-	})
+	signatures := []string{"PK\x03\x04", "\xd0\xcf\x11\xe0", "\x1f\x8b", "%PDF-", `{\rtf`}
+	return slices.ContainsFunc(signatures, func(s string) bool { return strings.HasPrefix(start, s) })
 }
 
 func (l *List) readError() error {
@@ -184,13 +184,14 @@ func (l *List) find(first line) (string, error) {
 	return l.table.pick(cells)
 }
 
-// isRow reports whether text, which starts as a comment does, is a row of the table whose first cell starts so.
+// isRow reports whether text, which looks like a comment, is a row whose first cell begins with a comment's mark.
 func (l *List) isRow(text string) bool {
 	if l.table == nil || l.table.column == 0 {
 		return false
 	}
 	cells, _ := splitRow(text, l.table.separator)
-	return l.table.column < len(cells) && (isTag(cells[0]) || l.table.separator != ' ' && hasScheme(unquote(cells[l.table.column])))
+	return l.table.column < len(cells) &&
+		(isTag(cells[0]) || l.table.separator != ' ' && hasScheme(unquote(cells[l.table.column])))
 }
 
 // isTag reports whether text starts with a # that is part of a word, as in #general and #12.
@@ -210,7 +211,8 @@ func (l *List) row(text string) []string {
 		}
 		text += "\n" + next.text
 		var cells []string
-		if cells, quotes = splitRow(text, l.table.separator); quotes == wellQuoted {
+		cells, quotes = splitRow(text, l.table.separator)
+		if quotes == wellQuoted {
 			l.lines.drop(i + 1)
 			return cells
 		}
@@ -234,7 +236,8 @@ func findInLine(text string) (string, error) {
 		urls = []string{whole}
 	}
 	if len(urls) > 1 || hasScheme(urls[0]) && slices.ContainsFunc(strings.Fields(urls[0])[1:], hasScheme) {
-		return "", fail.New(fail.Invalid, "it has more than one URL").WithFix("give one a line, or choose a column with --column")
+		return "", fail.New(fail.Invalid, "it has more than one URL").
+			WithFix("give one a line, or choose a column with --column")
 	}
 	return urls[0], nil
 }
@@ -266,7 +269,8 @@ func newEntry(l line, text string, err error) Entry {
 	case !utf8.ValidString(text):
 		err = fail.New(fail.Invalid, "it is not in UTF-8").WithFix("save the list as UTF-8 (in Excel, CSV UTF-8)")
 	default:
-		if u, err = weburl.Parse(text); err != nil && strings.Contains(text, "@") {
+		u, err = weburl.Parse(text)
+		if err != nil && strings.Contains(text, "@") {
 			_, err = weburl.Parse(excerpt(text)) // the same complaint, without the login
 			err = cmp.Or(err, error(fail.New(fail.Invalid, "it is not a URL").WithFix("percent-encode the password in it")))
 		}
@@ -274,7 +278,8 @@ func newEntry(l line, text string, err error) Entry {
 	if err != nil {
 		e := fail.From(err, fail.Invalid)
 		text = excerpt(text)
-		return Entry{Line: l.number, URL: text, id: text, Err: fail.New(fail.Invalid, "line %d: %s", l.number, e.Cause).WithFix(e.Fix)}
+		err = fail.New(fail.Invalid, "line %d: %s", l.number, e.Cause).WithFix(e.Fix)
+		return Entry{Line: l.number, URL: text, id: text, Err: err}
 	}
 	id, path := identify(text, u)
 	return Entry{Line: l.number, URL: text, host: u.Host, id: id, path: path, login: u.User.String()}

@@ -44,17 +44,17 @@ type item struct {
 	Error       *fail.Failure `json:"error,omitempty"`
 }
 
-// A listing is what is needed of a manifest's line to find it again.
-type listing struct {
+// A manifestLine is what is needed of a manifest's line to find it again.
+type manifestLine struct {
 	key    uint64
 	ok     bool
 	offset int64
 	text   []byte // valid until the next line is read
 }
 
-// scanManifest calls visit for each whole line of f. It passes over those that a
+// scanManifest calls found for each whole line of f. It passes over those that a
 // crash has torn, and returns how many there were.
-func scanManifest(f *os.File, visit func(listing)) (torn int, err error) {
+func scanManifest(f *os.File, found func(manifestLine)) (torn int, err error) {
 	in := bufio.NewReaderSize(io.NewSectionReader(f, 0, 1<<62), maxItemBytes)
 	for offset := int64(0); ; {
 		text, err := in.ReadSlice('\n')
@@ -64,8 +64,11 @@ func scanManifest(f *os.File, visit func(listing)) (torn int, err error) {
 		if len(text) == 0 {
 			return torn, nil
 		}
-		if start := bytes.Trim(text, "\x00\r\n\ufeff"); offset == 0 && !bytes.HasPrefix([]byte(itemStart), start[:min(len(start), len(itemStart))]) {
-			return torn, fail.New(fail.Invalid, "%s is not a manifest of pacfetch's", f.Name()).WithFix("move it away, or choose another folder")
+		// Even a first line that a crash has cut short begins as itemStart does.
+		start := bytes.Trim(text, "\x00\r\n\ufeff")
+		if offset == 0 && !bytes.HasPrefix([]byte(itemStart), start[:min(len(start), len(itemStart))]) {
+			return torn, fail.New(fail.Invalid, "%s is not a manifest of pacfetch's", f.Name()).
+				WithFix("move it away, or choose another folder")
 		}
 		var head struct {
 			Version int
@@ -74,11 +77,12 @@ func scanManifest(f *os.File, visit func(listing)) (torn int, err error) {
 		}
 		bad := json.Unmarshal(text, &head)
 		if head.Version > manifestVersion {
-			return torn, fail.New(fail.Invalid, "%s is in format version %d, and this pacfetch reads version %d", f.Name(), head.Version, manifestVersion).
+			return torn, fail.New(fail.Invalid, "%s is in format version %d, and this pacfetch reads version %d",
+				f.Name(), head.Version, manifestVersion).
 				WithFix("upgrade pacfetch, or choose another folder")
 		}
 		if key, err := strconv.ParseUint(head.Key, 16, 64); bad == nil && err == nil {
-			visit(listing{key, head.OK, offset, text})
+			found(manifestLine{key, head.OK, offset, text})
 		} else {
 			torn++
 		}
@@ -103,7 +107,7 @@ func endLine(f *os.File) error {
 func compact(f *os.File) error {
 	defer f.Close()
 	latest, lines := make(map[uint64]int64), 0
-	torn, err := scanManifest(f, func(l listing) {
+	torn, err := scanManifest(f, func(l manifestLine) {
 		latest[l.key] = l.offset
 		lines++
 	})
@@ -115,12 +119,13 @@ func compact(f *os.File) error {
 		return err
 	}
 	out := bufio.NewWriter(part)
-	_, err = scanManifest(f, func(l listing) {
+	_, err = scanManifest(f, func(l manifestLine) {
 		if latest[l.key] == l.offset {
 			_, _ = out.Write(l.text) // Flush reports it
 		}
 	})
-	// Windows does not replace a file that is open, here or in another shard. The manifest is as good untidied.
+	// Windows does not replace a file that is open, here or in another shard.
+	// That is no error, since a manifest that was not compacted is still valid.
 	err = textfile.Commit(part, f.Name(), cmp.Or(err, out.Flush(), part.Sync(), f.Close()))
 	if _, inUse := errors.AsType[*os.LinkError](err); inUse {
 		return nil

@@ -39,6 +39,7 @@ type span struct {
 // isFull reports that nothing but the next record should be produced for now.
 func (o *order) isFull() bool { return o.heldBytes > maxHeld }
 
+// put emits r if it is the next record, and then those that were waiting for it. Otherwise it keeps r.
 func (o *order) put(seq int, r record) error {
 	if seq != o.next {
 		if o.heldBytes+r.size() <= maxHeld || !o.spill(seq, r) {
@@ -96,7 +97,8 @@ func (o *order) spill(seq int, r record) bool {
 	if err == nil {
 		_, err = o.file.WriteAt(append(r.line, r.testCase...), o.fileBytes)
 	}
-	if o.noFile = err != nil; o.noFile {
+	if err != nil {
+		o.noFile = true
 		return false
 	}
 	for len(o.spans) <= seq-o.next {

@@ -31,12 +31,13 @@ type scheduler struct {
 	flushDue *time.Timer
 
 	waiting []*job // by seq
-	hosts   map[string]*host
+	hosts   map[string]*hostState
 	running int
 	taken   int
 }
 
-type host struct {
+// A hostState is kept for a host while it has jobs.
+type hostState struct {
 	jobs      int // waiting or running
 	running   int
 	notBefore time.Time
@@ -50,7 +51,7 @@ func newScheduler(opts Options) *scheduler {
 		summary:  newSummary(opts.Strict),
 		output:   bufio.NewWriterSize(opts.Output, flushBytes),
 		flushDue: time.NewTimer(flushDelay),
-		hosts:    make(map[string]*host),
+		hosts:    make(map[string]*hostState),
 	}
 	s.order = &order{emit: s.emit, held: make(map[int]record)}
 	return s
@@ -104,22 +105,22 @@ func (s *scheduler) run(ctx context.Context, entries <-chan Entry) error {
 func (s *scheduler) add(e Entry) {
 	h := s.hosts[e.host]
 	if h == nil {
-		h = new(host)
+		h = new(hostState)
 		s.hosts[e.host] = h
-		s.heedPause(e.host, h)
+		s.applyPause(e.host, h)
 	}
 	h.jobs++
-	s.waiting = append(s.waiting, &job{Entry: e, seq: s.taken, state: h})
+	s.waiting = append(s.waiting, &job{Entry: e, seq: s.taken, hostState: h})
 	s.taken++
 }
 
-// startDue starts the earliest jobs that may start, and returns how long until
-// time alone frees another, or 0.
+// startDue starts the earliest jobs that may start. It returns how long until the
+// first backoff or pause of the others ends, or 0 if none is waiting for that.
 func (s *scheduler) startDue() (wait time.Duration) {
 	now := time.Now()
 	for i := 0; i < len(s.waiting) && s.running < s.opts.Concurrency; i++ {
 		j := s.waiting[i]
-		if j.state.running >= s.opts.PerHost {
+		if j.hostState.running >= s.opts.PerHost {
 			if len(s.hosts) == 1 {
 				break
 			}
@@ -128,7 +129,7 @@ func (s *scheduler) startDue() (wait time.Duration) {
 		if s.order.isFull() && j.seq != s.order.next {
 			break
 		}
-		if left := max(j.notBefore.Sub(now), j.state.notBefore.Sub(now)); left > 0 {
+		if left := max(j.notBefore.Sub(now), j.hostState.notBefore.Sub(now)); left > 0 {
 			if wait == 0 || left < wait {
 				wait = left
 			}
@@ -144,35 +145,37 @@ func (s *scheduler) startDue() (wait time.Duration) {
 func (s *scheduler) start(j *job, now time.Time) {
 	// A page that an earlier run saved is unlikely to cost the host a request.
 	if gap, _ := s.opts.Pace(j.host); gap > 0 && j.Err == nil && !s.opts.Store.lists(j.Entry) {
-		j.state.notBefore = now.Add(gap)
+		j.hostState.notBefore = now.Add(gap)
 	}
 	s.running++
-	j.state.running++
+	j.hostState.running++
 	s.jobs <- j
 }
 
-func (s *scheduler) heedPause(name string, h *host) {
+// applyPause holds back the jobs of a host that has sent a Retry-After of at most maxPause.
+func (s *scheduler) applyPause(name string, h *hostState) {
 	if _, paused := s.opts.Pace(name); paused.After(h.notBefore) && time.Until(paused) <= maxPause {
 		h.notBefore = paused
 	}
 }
 
+// finish puts a job back among the waiting if it is to be retried, and else passes on its result.
 func (s *scheduler) finish(out outcome) error {
 	j := out.job
 	s.running--
-	j.state.running--
+	j.hostState.running--
 	if out.err != nil {
 		return out.err
 	}
-	s.heedPause(j.host, j.state)
+	s.applyPause(j.host, j.hostState)
 	if out.retry {
 		j.notBefore = time.Now().Add(s.opts.backoff(j.attempts))
 		i, _ := slices.BinarySearchFunc(s.waiting, j.seq, func(w *job, seq int) int { return w.seq - seq })
 		s.waiting = slices.Insert(s.waiting, i, j)
 		return nil
 	}
-	j.state.jobs--
-	if j.state.jobs == 0 {
+	j.hostState.jobs--
+	if j.hostState.jobs == 0 {
 		delete(s.hosts, j.host)
 	}
 	s.summary.add(out.result)

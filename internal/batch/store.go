@@ -43,6 +43,7 @@ type Store struct {
 	mu sync.Mutex // held from writing a page until its line is written
 }
 
+// A place is where a line is, in which of a Store's manifests.
 type place struct {
 	offset   int64
 	size     int32
@@ -75,7 +76,8 @@ func OpenStore(dir string, shape Shape, shard Shard) (*Store, error) {
 		if fail.Is(err, fail.Invalid) {
 			return nil, err
 		}
-		return nil, fail.New(fail.Invalid, "cannot use %s for the pages: %w", dir, err).WithFix("give --out a folder that you may write to and that has room")
+		return nil, fail.New(fail.Invalid, "cannot use %s for the pages: %w", dir, err).
+			WithFix("give --out a folder that you may write to and that has room")
 	}
 	return s, nil
 }
@@ -84,7 +86,7 @@ func (s *Store) open(own string) (err error) {
 	if err := os.MkdirAll(s.dir, 0o777); err != nil {
 		return err
 	}
-	// The manifest cannot be its own lock, since tidying replaces it.
+	// The manifest cannot be its own lock, since compact replaces it.
 	if s.unlock, err = lock(filepath.Join(s.dir, "."+own+".lock")); err != nil {
 		return err
 	}
@@ -136,7 +138,7 @@ func (s *Store) load(name string, flag int) error {
 	}
 	index := int32(len(s.manifests))
 	s.manifests = append(s.manifests, f)
-	_, err = scanManifest(f, func(l listing) {
+	_, err = scanManifest(f, func(l manifestLine) {
 		// This shard's own line is the latest, if it has one.
 		if before, listed := s.saved[l.key]; l.ok && (!listed || index == 0 || before.manifest != 0) {
 			s.saved[l.key] = place{l.offset, int32(len(l.text)), index}
@@ -145,7 +147,7 @@ func (s *Store) load(name string, flag int) error {
 	return err
 }
 
-// Close tidies the manifest.
+// Close compacts the manifest and releases the lock.
 func (s *Store) Close() error {
 	if s == nil {
 		return nil
@@ -171,7 +173,8 @@ func (s *Store) find(e Entry) (Result, bool) {
 	at := s.saved[s.key(e)]
 	text := make([]byte, at.size)
 	var it item
-	if _, err := s.manifests[at.manifest].ReadAt(text, at.offset); err != nil || json.Unmarshal(text, &it) != nil || !s.isIntact(it) {
+	_, err := s.manifests[at.manifest].ReadAt(text, at.offset)
+	if err != nil || json.Unmarshal(text, &it) != nil || !s.isIntact(it) {
 		return Result{}, false
 	}
 	return Result{File: it.File, Skipped: true, Result: verdict.Result{
@@ -204,8 +207,9 @@ func (s *Store) save(e Entry, r *Result) error {
 		return nil
 	}
 	it := item{
-		Version: manifestVersion, Key: fmt.Sprintf("%016x", s.key(e)), URL: r.URL, Session: s.shape.Session, OK: r.OK, Status: r.Status,
-		FinalURL: r.FinalURL, ContentType: r.ContentType, Title: r.Title, Engine: r.Engine, Route: r.Route,
+		Version: manifestVersion, Key: fmt.Sprintf("%016x", s.key(e)), URL: r.URL,
+		Session: s.shape.Session, OK: r.OK, Status: r.Status, FinalURL: r.FinalURL, ContentType: r.ContentType,
+		Title: r.Title, Engine: r.Engine, Route: r.Route,
 		Notes: r.Notes, Warnings: r.Warnings, FetchedAt: time.Now().UTC().Format(time.RFC3339), Error: r.Error,
 	}
 	var data []byte

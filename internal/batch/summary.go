@@ -29,8 +29,9 @@ func newSummary(strict bool) *Summary {
 
 func (s *Summary) add(r Result) {
 	s.Done++
-	if r.isDoubtful() {
-		if s.Warned++; s.strict {
+	if r.hasWarning() {
+		s.Warned++
+		if s.strict {
 			s.Failed++
 			s.kinds[warningKind]++
 		}
@@ -62,7 +63,8 @@ func (s *Summary) String() string {
 	if s.Done == 1 {
 		noun = "URL"
 	}
-	fmt.Fprintf(&b, "%d %s in %.1fs: %d ok, %d failed", s.Done, noun, time.Since(s.start).Seconds(), s.Done-s.Failed, s.Failed)
+	fmt.Fprintf(&b, "%d %s in %.1fs: %d ok, %d failed",
+		s.Done, noun, time.Since(s.start).Seconds(), s.Done-s.Failed, s.Failed)
 	if s.Warned > 0 {
 		fmt.Fprintf(&b, ", %d with warnings", s.Warned)
 	}
@@ -90,7 +92,8 @@ func (s *Summary) Bar(total, width int) string {
 	if total > 0 && s.Done <= total {
 		const cells = 24
 		filled := cells * s.Done / total
-		text = fmt.Sprintf("[%s%s] %d/%d, %d failed", strings.Repeat("#", filled), strings.Repeat("-", cells-filled), s.Done, total, s.Failed)
+		bar := strings.Repeat("#", filled) + strings.Repeat("-", cells-filled)
+		text = fmt.Sprintf("[%s] %d/%d, %d failed", bar, s.Done, total, s.Failed)
 		if fetched := s.Done - s.Skipped; fetched > 0 {
 			text += fmt.Sprintf(", %v left", (elapsed / time.Duration(fetched) * time.Duration(total-s.Done)).Round(time.Second))
 		}

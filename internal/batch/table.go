@@ -14,7 +14,8 @@ import (
 // separators are those of CSV and its kin, the likeliest first.
 const separators = "\t,;|，；"
 
-var errGarbledHeader = fail.New(fail.Invalid, "the list's headings are not in UTF-8, so its URL column cannot be told by name").
+var errGarbledHeader = fail.New(fail.Invalid,
+	"the list's headings are not in UTF-8, so its URL column cannot be told by name").
 	WithFix("save the list as UTF-8 (in Excel, CSV UTF-8), or give --column a number")
 
 // A table says where the rows of a CSV or TSV file keep their URL.
@@ -108,7 +109,9 @@ func headingName(heading string) string {
 	if strings.ContainsAny(heading, "./") && !strings.Contains(heading, " ") {
 		return heading // an address, such as url.example
 	}
-	words := strings.FieldsFunc(strings.ToLower(heading), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	words := strings.FieldsFunc(strings.ToLower(heading), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	})
 	return strings.Join(words, " ")
 }
 
@@ -117,7 +120,7 @@ type candidate struct {
 	table
 	index int // of the line
 	rank  int
-	rival int // another column that is as likely, or 0
+	tie   int // another column that is as likely, or 0
 	// garbled means that a column which may hold the URLs was passed over under a heading that is not UTF-8.
 	garbled bool
 }
@@ -129,7 +132,9 @@ func findHeader(above []line, first, wanted string) (best candidate, found bool)
 		for _, separator := range separators + " " {
 			c, ok := readHeader(l.text, first, separator, wanted)
 			c.index = i
-			if ok && (!found || cmp.Or(c.rank-best.rank, min(len(c.header), 2)-min(len(best.header), 2), i-best.index) > 0) {
+			// The surer heading wins, then a row of several cells over a single one, then the lower line.
+			isBetter := cmp.Or(c.rank-best.rank, min(len(c.header), 2)-min(len(best.header), 2), i-best.index) > 0
+			if ok && (!found || isBetter) {
 				best, found = c, true
 			}
 		}
@@ -137,6 +142,8 @@ func findHeader(above []line, first, wanted string) (best candidate, found bool)
 	return best, found
 }
 
+// readHeader splits text at separator and chooses the URL column: the one headed wanted, if that
+// is not empty. It reports whether text can be the header of a table whose first row is first.
 func readHeader(text, first string, separator rune, wanted string) (c candidate, ok bool) {
 	c.separator = separator
 	c.header, _ = splitRow(text, separator)
@@ -150,9 +157,9 @@ func readHeader(text, first string, separator rune, wanted string) (c candidate,
 			continue
 		}
 		if rank > best {
-			best, c.rank, c.column, c.rival = rank, rank, i, 0
+			best, c.rank, c.column, c.tie = rank, rank, i, 0
 		} else if rank == best {
-			c.rival = i
+			c.tie = i
 		}
 	}
 	for i, heading := range c.header {
@@ -175,10 +182,11 @@ func (c candidate) ambiguity() error {
 	if c.garbled {
 		return errGarbledHeader
 	}
-	if c.rival == 0 {
+	if c.tie == 0 {
 		return nil
 	}
-	return fail.New(fail.Invalid, "columns %d (%.40q) and %d (%.40q) both hold URLs", c.column+1, c.header[c.column], c.rival+1, c.header[c.rival]).
+	return fail.New(fail.Invalid, "columns %d (%.40q) and %d (%.40q) both hold URLs",
+		c.column+1, c.header[c.column], c.tie+1, c.header[c.tie]).
 		WithFix("choose one with --column, by name or number")
 }
 
