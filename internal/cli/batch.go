@@ -40,14 +40,16 @@ func (a *app) batchCommand() *cobra.Command {
 		Short: "Fetch a list of URLs, and print a JSON result for each",
 		Long: "Fetch the URLs in FILE, and print a line of JSON for each, in the list's order.\n" +
 			"FILE has a URL on each line, or is CSV or TSV with a URL column; - is stdin. The exit code is 1 if any URL failed.",
-		Example: "  pacfetch batch urls.txt > results.jsonl\n  pacfetch batch links.csv --out pages --junit report.xml --shard 2/8",
-		Args:    oneArg("file of URLs"),
-		RunE:    func(cmd *cobra.Command, args []string) error { return a.batch(cmd.Context(), f, args[0]) },
+		Example: "  pacfetch batch urls.txt > results.jsonl\n" +
+			"  pacfetch batch links.csv --out pages --junit report.xml --shard 2/8",
+		Args: oneArg("file of URLs"),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.batch(cmd.Context(), f, args[0]) },
 	}
 	flags := cmd.Flags()
 	flags.SetNormalizeFunc(toolNames)
 	f.define(flags)
-	flags.StringVar(&f.req.Format, "format", "", "markdown (the default), text, html, raw, json, links, outline or snapshot")
+	flags.StringVar(&f.req.Format, "format", "",
+		"markdown (the default), text, html, raw, json, links, outline or snapshot")
 	flags.StringVar(&f.req.Selector, "selector", "", "CSS selector of the part of each page to keep")
 	flags.IntVar(&f.req.MaxLength, "max-length", 0, "most bytes of each page to keep (default all)")
 	flags.IntVar(&f.concurrency, "concurrency", 8, "most fetches at once; see also --per-host")
@@ -108,9 +110,11 @@ func (a *app) batch(ctx context.Context, f batchFlags, path string) error {
 func (f *batchFlags) options(fetcher *fetch.Fetcher) (opts batch.Options, err error) {
 	switch {
 	case f.concurrency < 1 || f.concurrency > maxConcurrency:
-		return opts, fail.New(fail.Invalid, "--concurrency %d is out of range", f.concurrency).WithFix(fmt.Sprint("give 1 to ", maxConcurrency))
+		return opts, fail.New(fail.Invalid, "--concurrency %d is out of range", f.concurrency).
+			WithFix(fmt.Sprint("give 1 to ", maxConcurrency))
 	case f.retries < 0 || f.retries > maxRetries:
-		return opts, fail.New(fail.Invalid, "--retries %d is out of range", f.retries).WithFix(fmt.Sprint("give 0 to ", maxRetries))
+		return opts, fail.New(fail.Invalid, "--retries %d is out of range", f.retries).
+			WithFix(fmt.Sprint("give 0 to ", maxRetries))
 	}
 	shard, err := batch.ParseShard(f.shard)
 	if err != nil {
@@ -155,7 +159,8 @@ func (f *batchFlags) openList(path string) (in *os.File, err error) {
 	stdout, _ := os.Stdout.Stat()
 	if os.SameFile(list, report) || os.SameFile(list, stdout) && list.Mode().IsRegular() {
 		in.Close()
-		return nil, fail.New(fail.Invalid, "the results would be written to the list itself").WithFix("send them to another file")
+		return nil, fail.New(fail.Invalid, "the results would be written to the list itself").
+			WithFix("send them to another file")
 	}
 	return in, nil
 }

@@ -30,7 +30,8 @@ func (a *app) installCommand() *cobra.Command {
 		Long: "Add pacfetch, with the settings now in force, to the configuration of an MCP client:\n" +
 			strings.Join(install.Names(), ", ") + ". The file is backed up first. No password is written.\n" +
 			"The entry is then started as the client would start it, to show its health, and the PDF reader is compiled.",
-		Example:   "  pacfetch install claude-code --pac http://wpad.corp.example/proxy.pac\n  pacfetch install codex --print",
+		Example: "  pacfetch install claude-code --pac http://wpad.corp.example/proxy.pac\n" +
+			"  pacfetch install codex --print",
 		Args:      oneArg("client (" + strings.Join(install.Names(), ", ") + ")"),
 		ValidArgs: install.Names(),
 		RunE:      func(cmd *cobra.Command, args []string) error { return a.install(cmd.Context(), f, args[0]) },
@@ -62,7 +63,7 @@ func (a *app) install(ctx context.Context, f installFlags, name string) error {
 	path, err := config.ExpandHome(f.file)
 	if path == "" {
 		home, _ := os.UserHomeDir()
-		path, err = client.File(install.Place{GOOS: runtime.GOOS, Home: home, Getenv: os.Getenv}, f.project)
+		path, err = client.File(install.Machine{GOOS: runtime.GOOS, Home: home, Getenv: os.Getenv}, f.project)
 	}
 	if err != nil {
 		return err
@@ -75,7 +76,7 @@ func (a *app) install(ctx context.Context, f installFlags, name string) error {
 	if f.noCheck {
 		return nil
 	}
-	env, leftOut := entry.Triable(done.Env, f.project || f.file != "" || client.InProject())
+	env, leftOut := entry.TrialEnv(done.Env, f.project || f.file != "" || client.InProject())
 	tryEntry(ctx, entry.Command, env, leftOut)
 	preparePDF(ctx, cmp.Or(env[config.EnvName("cache-dir")], a.settings.CacheDir))
 	return ctx.Err()
@@ -95,11 +96,13 @@ func printInstalled(client install.Client, path string, done install.Report) {
 	}
 }
 
-// tryEntry prints how the entry fares. Nothing fails the install, which may be made away from the network that it is for.
+// tryEntry starts the entry and prints its health. A failure does not fail the
+// install, which may be made away from the network that it is for.
 func tryEntry(ctx context.Context, command string, env map[string]string, leftOut []string) {
 	fmt.Println("\nStarting the entry as a client would, without this shell's variables...")
 	if len(leftOut) > 0 {
-		fmt.Printf("Not tried, because install did not write them: the entry's %s.\n", text.Brief(strings.Join(leftOut, ", "), 300))
+		fmt.Printf("Not tried, because install did not write them: the entry's %s.\n",
+			text.Brief(strings.Join(leftOut, ", "), 300))
 	}
 	trial, err := install.Try(ctx, command, env, os.Environ())
 	switch {
@@ -111,8 +114,8 @@ func tryEntry(ctx context.Context, command string, env map[string]string, leftOu
 	case trial.Healthy:
 		fmt.Printf("%sThe server starts, with %d tools.\n", trial.Health, trial.Tools)
 	default:
-		fmt.Printf("%sThe server starts, with %d tools, but is not healthy. If you are offline, run this command again when you are back.\n",
-			trial.Health, trial.Tools)
+		fmt.Printf("%sThe server starts, with %d tools, but is not healthy. "+
+			"If you are offline, run this command again when you are back.\n", trial.Health, trial.Tools)
 	}
 }
 

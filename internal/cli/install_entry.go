@@ -29,13 +29,17 @@ func (a *app) clientEntry() (e install.Entry, err error) {
 		return e, err
 	}
 	e.Env, e.Defaults = make(map[string]string), enginePath()
-	e.Stale = []string{"PACFETCH_PAC", "PACFETCH_PAC_FALLBACK", "PACFETCH_PROXY", "PACFETCH_NO_PROXY", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"}
+	e.Stale = []string{
+		"PACFETCH_PAC", "PACFETCH_PAC_FALLBACK", "PACFETCH_PROXY", "PACFETCH_NO_PROXY",
+		"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY",
+	}
 	if err := a.copySettings(e.Env); err != nil {
 		return e, err
 	}
 	copySystemVariables(e.Env)
-	if a.copyProxyVariables(e.Env) || a.hasLooseLogin() {
-		note("a password was left out of the entry; keep it with `pacfetch password set`, or under [[proxy-auth]] in " + a.settings.File)
+	if a.copyProxyVariables(e.Env) || a.hasLoginOutsideFile() {
+		note("a password was left out of the entry; keep it with `pacfetch password set`, " +
+			"or under [[proxy-auth]] in " + a.settings.File)
 	}
 	return e, nil
 }
@@ -45,11 +49,12 @@ func (a *app) clientEntry() (e install.Entry, err error) {
 func (a *app) copySettings(env map[string]string) (err error) {
 	for _, setting := range a.settings.Entries() {
 		value := setting.Value
+		fromFlagOrVariable := setting.Source != config.FromDefault && setting.Source != a.settings.File
 		if setting.Name == "config" {
 			if _, err := os.Stat(value); err != nil {
 				continue
 			}
-		} else if setting.Name == "proxy-auth" || value == "" || setting.Source == config.FromDefault || setting.Source == a.settings.File {
+		} else if setting.Name == "proxy-auth" || value == "" || !fromFlagOrVariable {
 			continue
 		}
 		if value, err = absolute(setting.Name, value); err != nil {
@@ -62,8 +67,9 @@ func (a *app) copySettings(env map[string]string) (err error) {
 
 // absolute returns a setting's value in a form that holds in any folder.
 func absolute(name, value string) (_ string, err error) {
+	isURL := strings.Contains(value, "://") || strings.HasPrefix(value, "file:")
 	switch {
-	case name == "pac" && (value == "system" || value == "wpad" || strings.Contains(value, "://") || strings.HasPrefix(value, "file:")):
+	case name == "pac" && (value == "system" || value == "wpad" || isURL):
 		return value, nil
 	case name == "pac":
 		_, err = os.Stat(value)
@@ -78,9 +84,12 @@ func absolute(name, value string) (_ string, err error) {
 	return filepath.Abs(value)
 }
 
-// copySystemVariables copies the variables that say where the roots, the Kerberos ticket and pacfetch's own folders are.
+// copySystemVariables copies the variables that say where the roots, the Kerberos
+// ticket and pacfetch's own folders are.
 func copySystemVariables(env map[string]string) {
-	for _, name := range []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "KRB5_CONFIG", "KRB5CCNAME"} {
+	for _, name := range []string{
+		"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "KRB5_CONFIG", "KRB5CCNAME",
+	} {
 		value := os.Getenv(name)
 		if value == "" {
 			continue
@@ -120,8 +129,8 @@ func (a *app) copyProxyVariables(env map[string]string) (hasLogin bool) {
 	return hasLogin
 }
 
-// hasLooseLogin reports whether a flag or a variable of pacfetch's holds a login.
-func (a *app) hasLooseLogin() bool {
+// hasLoginOutsideFile reports whether a flag or a variable of pacfetch's holds a login.
+func (a *app) hasLoginOutsideFile() bool {
 	s := a.settings
 	values := s.EngineSettings()
 	maps.DeleteFunc(values, func(name, _ string) bool { return !strings.HasSuffix(name, "-url") })
@@ -142,7 +151,8 @@ func ownPath() (string, error) {
 		return "", err
 	}
 	if strings.HasPrefix(filepath.Base(filepath.Dir(filepath.Dir(filepath.Dir(path)))), "go-build") {
-		return "", fail.New(fail.Invalid, "this pacfetch is a temporary build of `go run`").WithFix("run `go install .` and use that one")
+		return "", fail.New(fail.Invalid, "this pacfetch is a temporary build of `go run`").
+			WithFix("run `go install .` and use that one")
 	}
 	if typed, err := exec.LookPath(os.Args[0]); err == nil {
 		link, _ := os.Stat(typed)

@@ -19,11 +19,13 @@ func (a *app) loginCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "login URL",
 		Short: "Sign in to a site in a visible browser, and save the login",
-		Long: "Open URL in a visible Chrome or Edge, through the usual routing. Sign in, then close the window or press Enter.\n" +
+		Long: "Open URL in a visible Chrome or Edge, through the usual routing. " +
+			"Sign in, then close the window or press Enter.\n" +
 			"Fetches and browser tools that name the session then use the login, also in a server that is running.",
-		Example: "  pacfetch login https://wiki.corp.example/ --session work\n  pacfetch fetch https://wiki.corp.example/plans --session work",
-		Args:    oneArg("URL"),
-		RunE:    func(cmd *cobra.Command, args []string) error { return a.login(cmd.Context(), session, args[0]) },
+		Example: "  pacfetch login https://wiki.corp.example/ --session work\n" +
+			"  pacfetch fetch https://wiki.corp.example/plans --session work",
+		Args: oneArg("URL"),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.login(cmd.Context(), session, args[0]) },
 	}
 	cmd.Flags().StringVar(&session, "session", login.DefaultSession, "the `name` to save the login under")
 	return cmd
@@ -53,7 +55,8 @@ func (a *app) login(ctx context.Context, session, url string) error {
 	if got.Error != nil && got.Error.Kind == fail.Login {
 		note("warning: without a browser, the page still asks for a sign-in; if you had not finished, run this again")
 	}
-	_, err = fmt.Printf("saved session %s (cookies: %d, sites with storage: %d); use it with --session %[1]s\n", done.Session, done.Cookies, done.Origins)
+	_, err = fmt.Printf("saved session %s (cookies: %d, sites with storage: %d); use it with --session %[1]s\n",
+		done.Session, done.Cookies, done.Origins)
 	return err
 }
 

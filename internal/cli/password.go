@@ -58,7 +58,8 @@ func (a *app) setPassword(ctx context.Context, host, user string) error {
 	if err != nil {
 		return err
 	}
-	if user = strings.TrimSpace(user); user == "" || strings.ContainsFunc(user, func(r rune) bool { return r == ':' || unicode.IsControl(r) }) {
+	user = strings.TrimSpace(user)
+	if user == "" || strings.ContainsFunc(user, func(r rune) bool { return r == ':' || unicode.IsControl(r) }) {
 		return fail.New(fail.Invalid, "--user is empty, or has a colon or a control character").
 			WithFix("give the name alone; the password is read from the terminal or stdin")
 	}
@@ -132,7 +133,8 @@ func readPassword(ctx context.Context, prompt string) (string, error) {
 	case secret == "":
 		return "", fail.New(fail.Invalid, "the password is empty").WithFix("type it at the prompt, or send it to stdin")
 	case len(secret) > maxPasswordBytes, strings.ContainsAny(secret, "\r\n\x00"):
-		return "", fail.New(fail.Invalid, "the password is not one line of at most %d bytes", maxPasswordBytes).WithFix("send the password alone")
+		return "", fail.New(fail.Invalid, "the password is not one line of at most %d bytes", maxPasswordBytes).
+			WithFix("send the password alone")
 	case !utf8.ValidString(secret), strings.ContainsRune(secret, utf8.RuneError):
 		return "", fail.New(fail.Invalid, "the password is not in UTF-8").WithFix("type it at the prompt")
 	}

@@ -34,7 +34,7 @@ func (a *app) proxyCommand() *cobra.Command {
 }
 
 func (a *app) proxy(ctx context.Context, listen string) error {
-	opts, err := standingRelay(listen, os.Getenv(listenAuthVariable))
+	opts, err := listenOptions(listen, os.Getenv(listenAuthVariable))
 	if err != nil {
 		return err
 	}
@@ -49,8 +49,8 @@ func (a *app) proxy(ctx context.Context, listen string) error {
 	return nil
 }
 
-// standingRelay returns the options for --listen, which with no login must be on loopback.
-func standingRelay(listen, login string) (relay.Options, error) {
+// listenOptions returns the options for --listen, which with no login must be on loopback.
+func listenOptions(listen, login string) (relay.Options, error) {
 	opts := relay.Options{Open: login == ""}
 	if user, password, ok := strings.Cut(login, ":"); ok && password != "" {
 		opts.User = url.UserPassword(user, password)

@@ -131,7 +131,8 @@ func eachLine(ctx context.Context, in io.Reader, f func(string) error) error {
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return fail.New(fail.Invalid, "a line of the input is longer than %d bytes", maxURLLine).WithFix("give one URL a line")
+		return fail.New(fail.Invalid, "a line of the input is longer than %d bytes", maxURLLine).
+			WithFix("give one URL a line")
 	}
 	return lines.Err()
 }

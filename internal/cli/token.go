@@ -68,7 +68,8 @@ func addToken(dir string, args []string) error {
 		return err
 	}
 	if known {
-		note("this name had a token before, and keeps its connections and saved logins; for another person, revoke it with --purge and add it again")
+		note("this name had a token before, and keeps its connections and saved logins; " +
+			"for another person, revoke it with --purge and add it again")
 	}
 	_, err = fmt.Println(token)
 	return err

@@ -24,7 +24,8 @@ func NewReader(r io.Reader) io.Reader {
 }
 
 // ErrNotText completes a sentence that begins with a file's name.
-var ErrNotText = errors.New("has NUL bytes, so it is UTF-16 without a byte order mark, or is not text; save it as UTF-8")
+var ErrNotText = errors.New(
+	"has NUL bytes, so it is UTF-16 without a byte order mark, or is not text; save it as UTF-8")
 
 // Check returns ErrNotText if decoded text has a NUL, other than as padding at its end.
 func Check(text []byte) error {

@@ -16,14 +16,14 @@ import (
 	"pacfetch/internal/verdict"
 )
 
-// A scene is one fetch of the demo.
-type scene struct {
+// An example is one fetch of the demo.
+type example struct {
 	caption, url string
 	refused      bool // the fetch is meant to fail
 }
 
-func (n *network) scenes() []scene {
-	return []scene{
+func (n *network) examples() []example {
+	return []example{
 		{caption: "A host that only the HTTP proxy can reach", url: n.url("wiki.test", "/")},
 		{caption: "Failover: the first proxy is dead", url: n.url("docs.test", "/")},
 		{caption: "A redirect gets its own route", url: n.url("127.0.0.1", "/moved")},
@@ -55,9 +55,10 @@ func Run(ctx context.Context, w io.Writer) error {
 		Engines: []engines.Engine{engines.HTTP()}, Timeout: 30 * time.Second, MaxBytes: 1 << 20, PerHost: 1,
 	})
 
-	fmt.Fprintf(w, "A site, an HTTP proxy and a SOCKS5 proxy are running on loopback.\nTheir PAC is at %s:\n\n%s", pacURL, indent(n.pac()))
+	fmt.Fprintf(w, "A site, an HTTP proxy and a SOCKS5 proxy are running on loopback.\nTheir PAC is at %s:\n\n%s",
+		pacURL, indent(n.pac()))
 	var page string
-	for i, s := range n.scenes() {
+	for i, s := range n.examples() {
 		result := fetcher.Fetch(ctx, fetch.Request{URL: s.url, Typed: true})
 		fmt.Fprintf(w, "\n%d. %s\n", i+1, s.caption)
 		if err := showTrace(w, result); err != nil {
@@ -72,7 +73,8 @@ func Run(ctx context.Context, w io.Writer) error {
 			return result.Error.Err()
 		}
 	}
-	_, err = fmt.Fprintf(w, "\nThe page, as an agent gets it:\n\n%s\nOn your own network: pacfetch health --pac PAC_URL https://example.com\n", indent(page))
+	_, err = fmt.Fprintf(w, "\nThe page, as an agent gets it:\n\n%s\n"+
+		"On your own network: pacfetch health --pac PAC_URL https://example.com\n", indent(page))
 	return err
 }
 

@@ -169,7 +169,7 @@ func TestDesktopFolder(t *testing.T) {
 	home := t.TempDir()
 	want := func(goos, folder string) {
 		t.Helper()
-		if got := desktopFolder(Place{goos, home, func(string) string { return "" }}); got != filepath.Join(home, folder) {
+		if got := desktopFolder(Machine{goos, home, func(string) string { return "" }}); got != filepath.Join(home, folder) {
 			t.Errorf("on %s got %s, want ~/%s", goos, got, folder)
 		}
 	}

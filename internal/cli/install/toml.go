@@ -80,9 +80,13 @@ type statement struct {
 func (d *document) statements() (list []statement) {
 	var p unstable.Parser
 	var table []string
-	for p.Reset(d.text); p.NextExpression(); {
+	p.Reset(d.text)
+	for p.NextExpression() {
 		node := p.Expression()
-		s := statement{header: node.Kind != unstable.KeyValue, start: int(node.Raw.Offset), end: int(node.Raw.Offset + node.Raw.Length)}
+		s := statement{
+			header: node.Kind != unstable.KeyValue,
+			start:  int(node.Raw.Offset), end: int(node.Raw.Offset + node.Raw.Length),
+		}
 		if !s.header {
 			s.path = slices.Clone(table)
 		}

@@ -33,16 +33,17 @@ type Trial struct {
 	Healthy bool
 }
 
-// Triable returns the variables to try an entry with, given those that its
+// TrialEnv returns the variables to try an entry with, given those that its
 // file now has, and the names of those that it leaves out. It leaves out what
 // only the client can fill in. If the file is shared, as a project's is, it also
 // leaves out all that e did not put there, since a variable can name a program to run.
-func (e Entry) Triable(written map[string]string, shared bool) (env map[string]string, leftOut []string) {
+func (e Entry) TrialEnv(written map[string]string, shared bool) (env map[string]string, leftOut []string) {
 	env = make(map[string]string)
 	for _, name := range sortedNames(written) {
 		value := written[name]
 		ours := value != "" && (value == e.Env[name] || value == e.Defaults[name])
-		if ours || !shared && !strings.Contains(value, "${") && !strings.HasPrefix(value, "!") {
+		clientFillsIn := strings.Contains(value, "${") || strings.HasPrefix(value, "!")
+		if ours || !shared && !clientFillsIn {
 			env[name] = value
 			continue
 		}
@@ -59,7 +60,7 @@ func (e Entry) Triable(written map[string]string, shared bool) (env map[string]s
 func Try(ctx context.Context, command string, env map[string]string, environ []string) (Trial, error) {
 	ctx, cancel := context.WithTimeout(ctx, trialTime)
 	defer cancel()
-	variables := stripped(environ)
+	variables := clientEnviron(environ)
 	for name, value := range env {
 		variables = append(variables, name+"="+value)
 	}
@@ -82,11 +83,13 @@ func Try(ctx context.Context, command string, env map[string]string, environ []s
 	late := ctx.Err() != nil
 	requests.Close()
 	defer time.AfterFunc(exitTime, cancel).Stop()
-	switch crashed := wait() != nil; {
+	crashed := wait() != nil
+	switch {
 	case err != nil && late:
 		return trial, fmt.Errorf("it did not answer within %v", trialTime)
 	case err != nil && crashed:
-		return trial, errors.New("it stopped with " + child.Output{Stderr: stderr.String(), Code: cmd.ProcessState.ExitCode()}.Complaint())
+		out := child.Output{Stderr: stderr.String(), Code: cmd.ProcessState.ExitCode()}
+		return trial, errors.New("it stopped with " + out.Complaint())
 	}
 	return trial, err
 }
@@ -119,12 +122,13 @@ func callHealth(ctx context.Context, transport mcp.Transport) (t Trial, err erro
 	return t, nil
 }
 
-// stripped returns what the MCP SDKs pass on of environ, with the PATH that a program gets from the desktop.
-func stripped(environ []string) []string {
+// clientEnviron returns what the MCP SDKs pass on of environ, with the PATH that a program gets from the desktop.
+func clientEnviron(environ []string) []string {
 	kept, names := []string{"PATH=/usr/bin:/bin:/usr/sbin:/sbin"}, []string{"HOME", "LOGNAME", "USER"}
 	if runtime.GOOS == "windows" {
 		kept, names = nil, []string{
-			"APPDATA", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATH", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "USERNAME", "USERPROFILE",
+			"APPDATA", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATH",
+			"SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "USERNAME", "USERPROFILE",
 		}
 	}
 	for _, name := range names {
