@@ -40,13 +40,15 @@ type browsers struct {
 func newBrowsers(opts Options) (_ *browsers, err error) {
 	b := &browsers{opts: opts.Browser}
 	if b.opts.RunDir, err = makeRunDir(opts.StateDir); err != nil {
-		return nil, fail.New(fail.Invalid, "cannot make a folder for browsers: %w", err).WithFix("check that the temporary folder can be written")
+		return nil, fail.New(fail.Invalid, "cannot make a folder for browsers: %w", err).
+			WithFix("check that the temporary folder can be written")
 	}
 	b.opts.Quota = browser.NewQuota(opts.MaxBrowsers)
 	if b.opts.FilesDir != "" { // the sandbox can hide only a folder that exists
 		if err := os.MkdirAll(b.opts.FilesDir, 0o700); err != nil {
 			b.close()
-			return nil, fail.New(fail.Invalid, "cannot make the files folder: %w", err).WithFix("give --files-dir a folder that this account owns")
+			return nil, fail.New(fail.Invalid, "cannot make the files folder: %w", err).
+				WithFix("give --files-dir a folder that this account owns")
 		}
 	}
 	err = errors.New("--sandbox is off")
@@ -55,19 +57,22 @@ func newBrowsers(opts Options) (_ *browsers, err error) {
 		b.sandbox, err = newSandbox(slices.Concat(hidden, opts.Secrets), opts.Programs)
 	}
 	const apart = "each user's browsers have their own processes and folders"
-	check := health.Passed("isolation", apart+", and run inside bubblewrap, which hides the state folder and other users' files")
+	check := health.Passed("isolation",
+		apart+", and run inside bubblewrap, which hides the state folder and other users' files")
 	switch {
 	case err == nil:
 		b.opts.Sandbox = b.sandbox.wrap
 	case opts.Sandbox == "require":
 		b.close()
-		return nil, fail.New(fail.Invalid, "--sandbox is require, but %w", err).WithFix("install bubblewrap on Linux, and allow it user namespaces")
+		return nil, fail.New(fail.Invalid, "--sandbox is require, but %w", err).
+			WithFix("install bubblewrap on Linux, and allow it user namespaces")
 	default:
 		b.sandbox = nil
-		check = caution(fmt.Sprintf("%s, but no sandbox, as %v: a browser that a page takes over can read the state folder and other users' files", apart, err),
+		check = isolationNote(fmt.Sprintf("%s, but no sandbox, as %v: "+
+			"a browser that a page takes over can read the state folder and other users' files", apart, err),
 			"run the gateway on Linux with bubblewrap")
 	}
-	b.report = append([]health.Check{check}, b.gaps()...)
+	b.report = append([]health.Check{check}, b.isolationGaps()...)
 	for _, check := range b.report {
 		if check.Note {
 			opts.Log.Warn(check.Detail, "fix", check.Fix)
@@ -76,22 +81,27 @@ func newBrowsers(opts Options) (_ *browsers, err error) {
 	return b, nil
 }
 
-func caution(detail, fix string) health.Check {
+func isolationNote(detail, fix string) health.Check {
 	return health.Check{Name: "isolation", OK: true, Note: true, Detail: detail, Fix: fix}
 }
 
-// gaps returns the settings that undo a part of the isolation.
-func (b *browsers) gaps() (found []health.Check) {
+// isolationGaps returns the settings that undo a part of the isolation.
+func (b *browsers) isolationGaps() (found []health.Check) {
 	if slices.ContainsFunc(b.opts.Drivers, func(d driver.Driver) bool { return d.Quirks().Attached }) {
-		found = append(found, caution("all users share the camofox at --camofox-url, unsandboxed, with only their cookies apart", "use --camofox-cmd"))
+		found = append(found, isolationNote(
+			"all users share the camofox at --camofox-url, unsandboxed, with only their cookies apart",
+			"use --camofox-cmd"))
 	}
 	if runtime.GOOS == "windows" {
-		found = append(found, caution("on Windows agent-browser takes commands on a loopback port with no password, so any program on this machine can drive a user's browser",
+		found = append(found, isolationNote(
+			"on Windows agent-browser takes commands on a loopback port with no password, "+
+				"so any program on this machine can drive a user's browser",
 			"run the gateway on Linux"))
 	}
 	anyPort := &url.URL{Scheme: "http", Host: "127.0.0.1:1"}
 	if b.opts.Router.Client(route.Access{}).Check(anyPort) == nil {
-		found = append(found, caution("--allow-private opens every port on loopback, so users can reach whatever else listens on this machine",
+		found = append(found, isolationNote(
+			"--allow-private opens every port on loopback, so users can reach whatever else listens on this machine",
 			"list loopback only with a port, as in 127.0.0.1:3000"))
 	}
 	return found
@@ -116,13 +126,18 @@ func makeRunDir(stateDir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return dir, errors.Join(os.WriteFile(filepath.Join(dir, "owner"), []byte(resolve(stateDir)), 0o600), textfile.Write(note, []byte(dir), 0o600))
+	return dir, errors.Join(
+		os.WriteFile(filepath.Join(dir, "owner"), []byte(resolve(stateDir)), 0o600),
+		textfile.Write(note, []byte(dir), 0o600))
 }
 
 func (b *browsers) close() { _ = os.RemoveAll(b.opts.RunDir) }
 
-// equip returns a user's own Manager, and the shared engines with theirs in place of the shared browsers.
-func (b *browsers) equip(u roster.User, logins vault.Shelf, shared []engines.Engine) (*browser.Manager, []engines.Engine) {
+// forUser returns a user's own Manager and list of engines. In the list, that Manager's
+// browsers replace the shared ones, and the other engines run in the sandbox if there is one.
+func (b *browsers) forUser(
+	u roster.User, logins vault.Store, shared []engines.Engine,
+) (*browser.Manager, []engines.Engine) {
 	opts := b.opts
 	opts.Store = loginStore{logins}
 	if opts.FilesDir != "" { // by the ID too, since a name can pass to another person
@@ -141,7 +156,7 @@ func (b *browsers) equip(u roster.User, logins vault.Shelf, shared []engines.Eng
 }
 
 // A loginStore is a login.Store in the vault.
-type loginStore struct{ vault.Shelf }
+type loginStore struct{ vault.Store }
 
 // Lock has nothing to do, since one process at a time has the vault.
 func (loginStore) Lock(context.Context) (unlock func(), err error) { return func() {}, nil }
@@ -160,7 +175,8 @@ func (s loginStore) Save(name string, data []byte) error {
 		return err
 	}
 	if len(names) >= maxLogins && !slices.Contains(names, name) {
-		return fmt.Errorf("you have %d saved logins, which is the limit, so forget one of %s", maxLogins, strings.Join(names, ", "))
+		return fmt.Errorf("you have %d saved logins, which is the limit, so forget one of %s",
+			maxLogins, strings.Join(names, ", "))
 	}
 	return s.Put(name, data)
 }

@@ -60,7 +60,7 @@ func (g *Gateway) supervise(u *user) mcp.Middleware {
 			result, err := u.run(func() (mcp.Result, error) {
 				result, err := next(ctx, method, req)
 				if r, ok := result.(*mcp.CallToolResult); ok && r != nil {
-					result = hold(ctx, unread, r)
+					result = reserve(ctx, unread, r)
 				}
 				return result, err
 			})

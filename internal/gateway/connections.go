@@ -29,11 +29,12 @@ func addConnectionsTool(server *mcp.Server, account *oauth.Account) {
 		AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}},
 	}
 	tool := &mcp.Tool{
-		Name:        "connections",
-		Description: "List or remove the user's OAuth logins, which fetch uses for the hosts listed, or get a link for the user to connect one.",
+		Name: "connections",
+		Description: "List or remove the user's OAuth logins, which fetch uses for the hosts listed, " +
+			"or get a link for the user to connect one.",
 		InputSchema: schema,
 	}
-	server.AddTool(tool, toolargs.Handler(schema, func(_ context.Context, _ *mcp.CallToolRequest, args connectionsArgs) *mcp.CallToolResult {
+	handle := func(_ context.Context, _ *mcp.CallToolRequest, args connectionsArgs) *mcp.CallToolResult {
 		var text string
 		var err error
 		switch id := strings.TrimSpace(args.ID); args.Action {
@@ -48,7 +49,8 @@ func addConnectionsTool(server *mcp.Server, account *oauth.Account) {
 			return toolresult.Error(err)
 		}
 		return toolresult.Text(text)
-	}))
+	}
+	server.AddTool(tool, toolargs.Handler(schema, handle))
 }
 
 func listConnections(list []oauth.Status) string {

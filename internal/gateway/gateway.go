@@ -122,7 +122,8 @@ func (g *Gateway) Serve(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	background.Go(func() {
 		defer stop()
-		if err = server.Serve(g.listener); errors.Is(err, http.ErrServerClosed) {
+		err = server.Serve(g.listener)
+		if errors.Is(err, http.ErrServerClosed) {
 			err = nil
 		}
 	})
@@ -166,7 +167,7 @@ func (g *Gateway) followRoster(ctx context.Context) {
 		broken = err != nil
 		if !broken && view != applied {
 			applied = view
-			g.apply(view.Purged)
+			g.applyRoster(view.Purged)
 		}
 		select {
 		case <-ticks:
@@ -175,8 +176,8 @@ func (g *Gateway) followRoster(ctx context.Context) {
 	}
 }
 
-// apply retires the users whose tokens are gone, and then deletes the state of the purged.
-func (g *Gateway) apply(purged []string) {
+// applyRoster retires the users whose tokens are gone, and then deletes the state of the purged.
+func (g *Gateway) applyRoster(purged []string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	// Read under the lock, the roster is at least as new as any that admitted a user.
@@ -217,7 +218,9 @@ func (g *Gateway) retireLocked(u *user, why error) {
 	})
 }
 
-var errUnknownToken = errors.New("the bearer token is wrong or was revoked; the gateway's operator makes one with `pacfetch token add NAME`")
+const howToGetToken = "the gateway's operator makes one with `pacfetch token add NAME`"
+
+var errUnknownToken = errors.New("the bearer token is wrong or was revoked; " + howToGetToken)
 
 // admit returns the user whose token this is. Call their requests.Done when the request has ended.
 func (g *Gateway) admit(ctx context.Context, token string) (*user, error) {
@@ -235,6 +238,8 @@ func (g *Gateway) admit(ctx context.Context, token string) (*user, error) {
 	}
 }
 
+// lookUp returns the user of a token, setting them up at their first request. If current is false,
+// u is that person under an earlier token: wait for u.gone, and look again.
 func (g *Gateway) lookUp(token string) (u *user, current bool, err error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -243,7 +248,8 @@ func (g *Gateway) lookUp(token string) (u *user, current bool, err error) {
 		return nil, false, errNoRoster
 	}
 	entry, ok := view.Lookup(token)
-	switch u = g.users[entry.ID]; {
+	u = g.users[entry.ID]
+	switch {
 	case !ok:
 		return nil, false, errUnknownToken
 	case g.closed:

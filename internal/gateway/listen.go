@@ -31,7 +31,8 @@ func (g *Gateway) listen() (err error) {
 	}
 	ip, _ := netip.ParseAddr(host)
 	if g.public == nil && len(g.opts.Providers) > 0 && (host == "" || ip.IsUnspecified()) {
-		return fail.New(fail.Invalid, "--listen %s does not say where people's browsers find the gateway, which OAuth needs", addr).
+		return fail.New(fail.Invalid,
+			"--listen %s does not say where people's browsers find the gateway, which OAuth needs", addr).
 			WithFix("add --public-url https://HOST")
 	}
 	secure, err := g.tlsConfig()
@@ -53,7 +54,8 @@ func (g *Gateway) listen() (err error) {
 		g.public = g.local
 	}
 	if g.public.Scheme != "https" && secure == nil && !isLoopback(bound) {
-		g.opts.Log.Warn("tokens and pages cross the network unencrypted; set --tls-cert and --tls-key, or put a TLS proxy in front")
+		g.opts.Log.Warn("tokens and pages cross the network unencrypted; " +
+			"set --tls-cert and --tls-key, or put a TLS proxy in front")
 	}
 	return nil
 }
@@ -69,7 +71,8 @@ func parsePublicURL(s string) (*url.URL, error) {
 		return nil, fail.New(fail.Invalid, "--public-url %.80q is not a plain http or https URL", weburl.Redact(s)).
 			WithFix("write it as https://gateway.example.com")
 	}
-	return &url.URL{Scheme: u.Scheme, Host: u.Host, Path: strings.TrimSuffix(strings.TrimSuffix(path.Clean(u.Path), "/mcp"), "/")}, nil
+	prefix := strings.TrimSuffix(strings.TrimSuffix(path.Clean(u.Path), "/mcp"), "/")
+	return &url.URL{Scheme: u.Scheme, Host: u.Host, Path: prefix}, nil
 }
 
 // tlsConfig returns nil if TLS is not asked for.
@@ -82,7 +85,8 @@ func (g *Gateway) tlsConfig() (*tls.Config, error) {
 	}
 	cert, err := loadCertificate(g.opts.TLSCert, g.opts.TLSKey)
 	if err != nil {
-		return nil, fail.New(fail.Invalid, "cannot load --tls-cert and --tls-key: %w", err).WithFix("give a PEM certificate chain and its unencrypted key")
+		return nil, fail.New(fail.Invalid, "cannot load --tls-cert and --tls-key: %w", err).
+			WithFix("give a PEM certificate chain and its unencrypted key")
 	}
 	var mu sync.Mutex
 	loaded := time.Now()
@@ -119,11 +123,14 @@ func loadCertificate(certFile, keyFile string) (*tls.Certificate, error) {
 func (g *Gateway) sameOrigin(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if origin := r.Header.Get("Origin"); origin != "" && !g.isOwnOrigin(origin) {
-			http.Error(w, "requests from another site's pages are refused; if this is the gateway's own address, set --public-url", http.StatusForbidden)
+			http.Error(w, "requests from another site's pages are refused; "+
+				"if this is the gateway's own address, set --public-url", http.StatusForbidden)
 			return
 		}
 		// A page can point its own name at loopback. A load balancer's probe may give any name.
-		if host := (&url.URL{Host: r.Host}).Hostname(); g.opts.PublicURL == "" && isLoopback(g.local.Hostname()) && !isLoopback(host) && r.URL.Path != "/healthz" {
+		loopbackOnly := g.opts.PublicURL == "" && isLoopback(g.local.Hostname())
+		host := (&url.URL{Host: r.Host}).Hostname()
+		if loopbackOnly && !isLoopback(host) && r.URL.Path != "/healthz" {
 			http.Error(w, "the Host header is not a loopback name; behind a proxy, set --public-url", http.StatusForbidden)
 			return
 		}

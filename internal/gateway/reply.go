@@ -20,7 +20,7 @@ const (
 
 	// maxUnreadBytes bounds one user's replies that are on their way. A larger one goes alone.
 	maxUnreadBytes = 32 << 20
-	// smallReplyBytes is the size up to which the limit on open requests is bound enough.
+	// Replies of up to smallReplyBytes are not counted, as the limit on open requests bounds their sum.
 	smallReplyBytes = 64 << 10
 	// roomTimeout is how long a reply waits for the user's earlier ones to be read.
 	roomTimeout = 3 * time.Second
@@ -46,7 +46,9 @@ func (w replyWriter) Write(p []byte) (n int, err error) {
 	return n, err
 }
 
-func (w replyWriter) Flush() { _ = w.timed(http.NewResponseController(w.ResponseWriter).Flush) } // the next write fails too
+func (w replyWriter) Flush() {
+	_ = w.timed(http.NewResponseController(w.ResponseWriter).Flush) // the next write fails too
+}
 
 func (w replyWriter) timed(write func() error) error {
 	w.setDeadline(time.Now().Add(w.timeout))
@@ -61,9 +63,9 @@ func (w replyWriter) setDeadline(t time.Time) {
 // finish sets the deadline for what the server writes after the handler has returned.
 func (w replyWriter) finish() { w.setDeadline(time.Now().Add(w.timeout)) }
 
-// hold counts result against a user's unread replies until its request has been
+// reserve counts result against a user's unread replies until its request has been
 // answered. If there is no room for it, it returns an error result in its place.
-func hold(ctx context.Context, unread *semaphore.Weighted, result *mcp.CallToolResult) *mcp.CallToolResult {
+func reserve(ctx context.Context, unread *semaphore.Weighted, result *mcp.CallToolResult) *mcp.CallToolResult {
 	var size int64
 	for _, content := range result.Content {
 		switch content := content.(type) {
@@ -80,7 +82,8 @@ func hold(ctx context.Context, unread *semaphore.Weighted, result *mcp.CallToolR
 	wait, cancel := context.WithTimeout(ctx, roomTimeout)
 	defer cancel()
 	if unread.Acquire(wait, size) != nil {
-		return toolresult.Error(fail.New(limited, "the reply was dropped, as your unread ones would pass this gateway's limit of %d MB", maxUnreadBytes>>20).
+		return toolresult.Error(fail.New(limited,
+			"the reply was dropped, as your unread ones would pass this gateway's limit of %d MB", maxUnreadBytes>>20).
 			WithFix("read them and call again, or ask for less with maxLength"))
 	}
 	context.AfterFunc(requestOf(ctx).answered, func() { unread.Release(size) })

@@ -86,7 +86,7 @@ func (g *Gateway) authenticate(w http.ResponseWriter, r *http.Request) *user {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		w.Header().Set("WWW-Authenticate", `Bearer realm="pacfetch"`)
-		http.Error(w, "send the header `Authorization: Bearer TOKEN`; the gateway's operator makes one with `pacfetch token add NAME`", http.StatusUnauthorized)
+		http.Error(w, "send the header `Authorization: Bearer TOKEN`; "+howToGetToken, http.StatusUnauthorized)
 		return nil
 	}
 	u, err := g.admit(r.Context(), strings.TrimSpace(token))
@@ -113,7 +113,8 @@ type message struct {
 func peek(w http.ResponseWriter, r *http.Request) (messages []message, ok bool) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		http.Error(w, fmt.Sprintf("the request is larger than the limit of %d bytes", maxRequestBytes), http.StatusRequestEntityTooLarge)
+		http.Error(w, fmt.Sprintf("the request is larger than the limit of %d bytes", maxRequestBytes),
+			http.StatusRequestEntityTooLarge)
 		return nil, false
 	}
 	if err != nil {
@@ -126,7 +127,8 @@ func peek(w http.ResponseWriter, r *http.Request) (messages []message, ok bool) 
 	}
 	_ = json.Unmarshal(body, &messages) // the SDK judges them
 	if len(messages) > maxBatch {
-		http.Error(w, fmt.Sprintf("the batch has more than the limit of %d messages", maxBatch), http.StatusRequestEntityTooLarge)
+		http.Error(w, fmt.Sprintf("the batch has more than the limit of %d messages", maxBatch),
+			http.StatusRequestEntityTooLarge)
 		return nil, false
 	}
 	return messages, true

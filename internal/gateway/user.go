@@ -18,10 +18,10 @@ import (
 	"pacfetch/mcpserver"
 )
 
-// The shelves of a user's part of the vault.
+// The kinds of value that the vault keeps for a user.
 const (
-	connectionsShelf = "connections"
-	loginsShelf      = "logins"
+	connectionsKind = "connections"
+	loginsKind      = "logins"
 )
 
 // A user is all that the gateway holds for one token. Users are kept apart by
@@ -56,14 +56,16 @@ func (g *Gateway) newUser(entry roster.User) (u *user, err error) {
 		calls: semaphore.NewWeighted(maxCalls), open: semaphore.NewWeighted(maxCalls + spareRequests),
 		gone: make(chan struct{}), cancels: make(map[callID]context.CancelFunc),
 	}
-	if u.account, err = g.broker.Account(u.Name, g.vault.Shelf(u.ID, connectionsShelf), func() { u.forget() }); err != nil {
+	u.account, err = g.broker.Account(u.Name, g.vault.Store(u.ID, connectionsKind), func() { u.forget() })
+	if err != nil {
 		return nil, err
 	}
 	tools := g.opts.Tools
 	tools.Log = g.opts.Log.With("user", u.Name)
 	var own []engines.Engine
-	u.browser, own = g.browsers.equip(entry, g.vault.Shelf(u.ID, loginsShelf), tools.Fetcher.Options().Engines)
-	tools.Browser, tools.Fetcher = u.browser, tools.Fetcher.ForUser(int(g.opts.UserCache), u.account.Engines(own)).WithLogins(u.browser)
+	u.browser, own = g.browsers.forUser(entry, g.vault.Store(u.ID, loginsKind), tools.Fetcher.Options().Engines)
+	tools.Browser = u.browser
+	tools.Fetcher = tools.Fetcher.ForUser(int(g.opts.UserCache), u.account.Engines(own)).WithLogins(u.browser)
 	tools.Probes = append(slices.Clip(tools.Probes), g.probe(u))
 	u.forget = tools.Fetcher.Forget
 	if u.server, err = mcpserver.New(tools); err != nil {

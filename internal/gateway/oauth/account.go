@@ -17,7 +17,7 @@ import (
 	"pacfetch/internal/gateway/vault"
 )
 
-// A connection is a user's standing with one provider, as it is stored.
+// A connection is a user's login with one provider, as it is stored.
 type connection struct {
 	ID string `json:"id"`
 	// Issuer is empty until the user has first connected.
@@ -31,7 +31,7 @@ type connection struct {
 type Account struct {
 	broker *Broker
 	user   string
-	shelf  vault.Shelf
+	store  vault.Store
 	// changed is called when pages fetched so far may no longer be what the user would get.
 	changed   func()
 	refreshes singleflight.Group
@@ -42,17 +42,17 @@ type Account struct {
 	pending     sync.WaitGroup // refreshes under way
 }
 
-// Account loads the named user's connections from shelf. changed is called
+// Account loads the named user's connections from store. changed is called
 // whenever one is made or lost. A user must have one open Account at most.
-func (b *Broker) Account(user string, shelf vault.Shelf, changed func()) (*Account, error) {
-	a := &Account{broker: b, user: user, shelf: shelf, changed: changed, connections: make(map[string]connection)}
-	names, err := shelf.Names()
+func (b *Broker) Account(user string, store vault.Store, changed func()) (*Account, error) {
+	a := &Account{broker: b, user: user, store: store, changed: changed, connections: make(map[string]connection)}
+	names, err := store.Names()
 	if err != nil {
 		return nil, err
 	}
 	for _, name := range names {
 		var c connection
-		data, err := shelf.Get(name)
+		data, err := store.Get(name)
 		if err == nil {
 			err = json.Unmarshal(data, &c)
 		}
@@ -109,7 +109,7 @@ func (a *Account) storeLocked(p *provider, c connection) error {
 	a.connections[p.Name] = c
 	data, err := json.Marshal(c)
 	if err == nil {
-		err = a.shelf.Put(p.Name, data)
+		err = a.store.Put(p.Name, data)
 	}
 	if err != nil {
 		a.broker.log.Error("cannot store a connection", "user", a.user, "provider", p.Name, "error", err)
@@ -162,6 +162,8 @@ func (a *Account) replace(ctx context.Context, p *provider, stale string) (strin
 	}
 }
 
+// refresh asks p for a new grant and stores it, unless stale has been replaced already.
+// A grant that p has ended is stored as ended, which is no error.
 func (a *Account) refresh(p *provider, stale string) error {
 	a.mu.Lock()
 	old := a.connectionLocked(p)
@@ -178,7 +180,8 @@ func (a *Account) refresh(p *provider, stale string) error {
 
 	next := old
 	var err error
-	if next.grant, err = p.refresh(old.Refresh); errors.Is(err, errGrantEnded) {
+	next.grant, err = p.refresh(old.Refresh)
+	if errors.Is(err, errGrantEnded) {
 		next.Ended = "it was revoked or has expired (" + err.Error() + ")"
 		defer a.changed()
 	} else if err != nil {
@@ -198,15 +201,18 @@ func (a *Account) unconnected(p *provider, c connection) error {
 	if c.Issuer != "" {
 		return a.reconnect(p, c, c.Ended)
 	}
-	return fail.New(NeedsConnection, "this site needs a login with %s (connection id %s)", p.Name, c.ID).WithFix(a.advice(p))
+	return fail.New(NeedsConnection, "this site needs a login with %s (connection id %s)", p.Name, c.ID).
+		WithFix(a.advice(p))
 }
 
 func (a *Account) reconnect(p *provider, c connection, why string) error {
-	return fail.New(NeedsReconnect, "the login with %s (connection id %s) does not work: %s", p.Name, c.ID, why).WithFix(a.advice(p))
+	return fail.New(NeedsReconnect, "the login with %s (connection id %s) does not work: %s", p.Name, c.ID, why).
+		WithFix(a.advice(p))
 }
 
 func (a *Account) advice(p *provider) string {
-	return fmt.Sprintf("ask the user to open %s in their own browser within %.0f minutes, then try again", a.broker.link(a, p), linkLife.Minutes())
+	return fmt.Sprintf("ask the user to open %s in their own browser within %.0f minutes, then try again",
+		a.broker.link(a, p), linkLife.Minutes())
 }
 
 // A Status describes a provider and the user's connection to it.
@@ -236,7 +242,9 @@ func (a *Account) List() []Status {
 		list = append(list, s)
 	}
 	for _, name := range slices.Sorted(maps.Keys(connections)) {
-		list = append(list, Status{Provider: name, ID: connections[name].ID, State: "unused, as the gateway no longer has this provider"})
+		list = append(list, Status{
+			Provider: name, ID: connections[name].ID, State: "unused, as the gateway no longer has this provider",
+		})
 	}
 	return list
 }
@@ -248,7 +256,8 @@ func (a *Account) find(id string) (string, error) {
 			return s.Provider, nil
 		}
 	}
-	return "", fail.New(fail.Invalid, "you have no connection %.40q", id).WithFix("give an id or a provider from the list of connections")
+	return "", fail.New(fail.Invalid, "you have no connection %.40q", id).
+		WithFix("give an id or a provider from the list of connections")
 }
 
 // Invite returns the words that ask the user to make a connection, or make it
@@ -274,12 +283,13 @@ func (a *Account) Remove(id string) (string, error) {
 	}
 	a.mu.Lock()
 	c := a.connections[name]
-	if err = a.shelf.Delete(name); err == nil {
+	if err = a.store.Delete(name); err == nil {
 		delete(a.connections, name)
 	}
 	a.mu.Unlock()
 	if err != nil {
-		return "", fail.New(fail.Engine, "cannot delete the connection: %w", err).WithFix("ask the gateway's operator to check its state folder")
+		return "", fail.New(fail.Engine, "cannot delete the connection: %w", err).
+			WithFix("ask the gateway's operator to check its state folder")
 	}
 	a.changed()
 	p := a.broker.named(name)
@@ -294,7 +304,8 @@ func (a *Account) Remove(id string) (string, error) {
 		return done + "; the user can also withdraw the gateway's access at the provider", nil
 	}
 	if err := p.revoke(c.grant); err != nil {
-		return fmt.Sprintf("%s, but its token was not revoked (%v); the user can withdraw the gateway's access at the provider", done, err), nil
+		return fmt.Sprintf("%s, but its token was not revoked (%v); "+
+			"the user can withdraw the gateway's access at the provider", done, err), nil
 	}
 	return done + ", and revoked its token", nil
 }

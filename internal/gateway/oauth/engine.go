@@ -20,8 +20,10 @@ func (a *Account) Engines(list []engines.Engine) []engines.Engine {
 	}
 	wrapped := make([]engines.Engine, len(list))
 	for i, e := range list {
-		if wrapped[i] = (connectedEngine{e, a}); e.Traits().Browser {
+		if e.Traits().Browser {
 			wrapped[i] = tokenlessEngine{e, a.broker}
+		} else {
+			wrapped[i] = connectedEngine{e, a}
 		}
 	}
 	return wrapped
@@ -35,7 +37,9 @@ type tokenlessEngine struct {
 	broker *Broker
 }
 
-func (e tokenlessEngine) Fetch(ctx context.Context, client *route.Client, req engines.Request) (*engines.Response, error) {
+func (e tokenlessEngine) Fetch(
+	ctx context.Context, client *route.Client, req engines.Request,
+) (*engines.Response, error) {
 	if err := e.check(req.URL); err != nil {
 		return nil, err
 	}
@@ -57,16 +61,20 @@ func (e tokenlessEngine) check(u *url.URL) error {
 		WithFix("use engine http without js, settle or screenshot, or log in to the site with browser_navigate")
 }
 
+// A connectedEngine is a plain engine that sends its user's tokens.
 type connectedEngine struct {
 	engines.Engine
 	account *Account
 }
 
-func (e connectedEngine) Fetch(ctx context.Context, client *route.Client, req engines.Request) (*engines.Response, error) {
+func (e connectedEngine) Fetch(
+	ctx context.Context, client *route.Client, req engines.Request,
+) (*engines.Response, error) {
 	t := &transport{account: e.account}
 	outer := req.Wrap
 	req.Wrap = func(next http.RoundTripper) http.RoundTripper {
-		if t.next = next; outer == nil {
+		t.next = next
+		if outer == nil {
 			return t
 		}
 		return outer(t)
@@ -75,18 +83,19 @@ func (e connectedEngine) Fetch(ctx context.Context, client *route.Client, req en
 	if resp != nil {
 		// Here the body is decompressed, and not yet cached, converted or cut into parts.
 		var found bool
-		if resp.Body, found = t.sent.hide(resp.Body); found {
+		resp.Body, found = t.sent.hide(resp.Body)
+		if found {
 			resp.Notes = append(resp.Notes, "the page repeats the access token, which is shown as "+placeholder)
 		}
 		if resp.Status == http.StatusUnauthorized {
-			resp.Notes = append(resp.Notes, e.account.broker.nearMiss(resp.URL)...)
+			resp.Notes = append(resp.Notes, e.account.broker.originNote(resp.URL)...)
 		}
 	}
 	return resp, t.sent.hideInError(err)
 }
 
-// nearMiss returns a note if only u's scheme or port kept a token from it.
-func (b *Broker) nearMiss(u *url.URL) []string {
+// originNote returns a note if only u's scheme or port kept a token from it.
+func (b *Broker) originNote(u *url.URL) []string {
 	for _, p := range b.providers {
 		for _, o := range p.Origins {
 			if o.Names(u) && b.covering(u) == nil {
@@ -114,7 +123,8 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	token, refreshed, err := a.token(ctx, p)
 	for err == nil {
 		var resp *http.Response
-		if resp, err = t.send(req, token); err != nil || resp.StatusCode != http.StatusUnauthorized {
+		resp, err = t.send(req, token)
+		if err != nil || resp.StatusCode != http.StatusUnauthorized {
 			return resp, err
 		}
 		if resp.ContentLength >= 0 && resp.ContentLength <= 4<<10 {
@@ -123,7 +133,8 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		resp.Body.Close()
 		if refreshed {
 			// The grant is kept: it may be good for the site's other pages.
-			return nil, a.reconnect(p, a.connection(p), req.URL.Host+" answered 401 even to a new token, so this page may need another account or scope")
+			return nil, a.reconnect(p, a.connection(p),
+				req.URL.Host+" answered 401 even to a new token, so this page may need another account or scope")
 		}
 		token, err = a.replace(ctx, p, token)
 		refreshed = true

@@ -47,7 +47,7 @@ type flow struct {
 
 	// These are set once the person has seen whom they are connecting.
 	state, verifier string
-	cookie          string // shows that the browser that returns is the one that saw it
+	cookie          string // proves that the browser at the callback is the one that confirmed
 	stateExpiry     time.Time
 }
 
@@ -65,7 +65,7 @@ func NewBroker(providers []config.Provider, router *route.Router, public *url.UR
 // Handle adds the Broker's pages to mux. The caller must refuse requests from other origins.
 func (b *Broker) Handle(mux *http.ServeMux) {
 	mux.HandleFunc("GET "+b.public.Path+connectPath+"{ticket}", b.confirm)
-	mux.HandleFunc("POST "+b.public.Path+connectPath+"{ticket}", b.depart)
+	mux.HandleFunc("POST "+b.public.Path+connectPath+"{ticket}", b.authorize)
 	mux.HandleFunc("GET "+b.public.Path+callbackPath+"{provider}", b.callback)
 }
 
@@ -110,8 +110,8 @@ func (b *Broker) drop(a *Account, p *provider) {
 	maps.DeleteFunc(b.flows, func(key flowKey, _ flow) bool { return key.account == a && (p == nil || key.provider == p) })
 }
 
-// advance finds a flow that matches, applies change to it, and returns it as it was.
-func (b *Broker) advance(matches func(flow) bool, change func(*flow)) (flow, bool) {
+// updateFlow finds a flow that matches, applies change to it, and returns it as it was.
+func (b *Broker) updateFlow(matches func(flow) bool, change func(*flow)) (flow, bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for key, f := range b.flows {
@@ -127,13 +127,13 @@ func (b *Broker) advance(matches func(flow) bool, change func(*flow)) (flow, boo
 
 func equal(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
 
-func linkedBy(r *http.Request) func(flow) bool {
+func hasTicket(r *http.Request) func(flow) bool {
 	return func(f flow) bool { return equal(f.ticket, r.PathValue("ticket")) && time.Now().Before(f.linkExpiry) }
 }
 
 // confirm shows whom the link connects. It changes nothing, as chat programs open links to preview them.
 func (b *Broker) confirm(w http.ResponseWriter, r *http.Request) {
-	f, ok := b.advance(linkedBy(r), func(*flow) {})
+	f, ok := b.updateFlow(hasTicket(r), func(*flow) {})
 	if !ok {
 		showDeadLink(w)
 		return
@@ -141,10 +141,10 @@ func (b *Broker) confirm(w http.ResponseWriter, r *http.Request) {
 	showConfirmation(w, f.account.user, f.provider)
 }
 
-// depart sends the person to the provider.
-func (b *Broker) depart(w http.ResponseWriter, r *http.Request) {
+// authorize sends the person to the provider.
+func (b *Broker) authorize(w http.ResponseWriter, r *http.Request) {
 	state, verifier, cookie := rand.Text(), oauth2.GenerateVerifier(), rand.Text()
-	f, ok := b.advance(linkedBy(r), func(f *flow) {
+	f, ok := b.updateFlow(hasTicket(r), func(f *flow) {
 		f.state, f.verifier, f.cookie, f.stateExpiry = state, verifier, cookie, time.Now().Add(linkLife)
 	})
 	if !ok {
@@ -168,7 +168,7 @@ func (b *Broker) cookie(p *provider, value string, maxAge int) *http.Cookie {
 // callback receives the person back from the provider.
 func (b *Broker) callback(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
-	f, ok := b.advance(
+	f, ok := b.updateFlow(
 		func(f flow) bool { return equal(f.state, query.Get("state")) && time.Now().Before(f.stateExpiry) },
 		func(f *flow) { f.stateExpiry = time.Time{} })
 	if !ok || f.provider.Name != r.PathValue("provider") {
@@ -176,14 +176,15 @@ func (b *Broker) callback(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	p, user := f.provider, f.account.user
-	// Else a user could pass the provider's address to someone who never saw whom it connects.
+	// Without this check a user could send the provider's consent URL to someone else, and so get their account.
 	if cookie, err := r.Cookie(cookieName); err != nil || !equal(cookie.Value, f.cookie) {
 		showFailure(w, http.StatusForbidden, "This login was started in another browser, or cookies are blocked.")
 		return
 	}
 	http.SetCookie(w, b.cookie(p, "", -1))
 	if query.Get("code") == "" {
-		showFailure(w, http.StatusForbidden, p.Name+" did not grant access: "+cmp.Or(errorCode(query.Get("error")), "it sent no code")+".")
+		why := cmp.Or(errorCode(query.Get("error")), "it sent no code")
+		showFailure(w, http.StatusForbidden, p.Name+" did not grant access: "+why+".")
 		return
 	}
 	g, err := p.exchange(query.Get("code"), f.verifier)
@@ -197,5 +198,8 @@ func (b *Broker) callback(w http.ResponseWriter, r *http.Request) {
 	}
 	b.drop(f.account, p)
 	b.log.Info("connected", "user", user, "provider", p.Name, "refreshable", g.Refresh != "")
-	show(w, http.StatusOK, view{Title: "Connected", Text: "The gateway user " + user + " is now connected to " + p.Name + ". You can close this page."})
+	show(w, http.StatusOK, view{
+		Title: "Connected",
+		Text:  "The gateway user " + user + " is now connected to " + p.Name + ". You can close this page.",
+	})
 }

@@ -30,15 +30,15 @@ func newAccount(t *testing.T, record []byte) (*Account, *provider) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { v.Close() })
-	shelf := v.Shelf("id", "connections")
+	store := v.Store("id", "connections")
 	if record != nil {
-		if err := shelf.Put("corp", record); err != nil {
+		if err := store.Put("corp", record); err != nil {
 			t.Fatal(err)
 		}
 	}
 	corp := config.Provider{Name: "corp", ClientID: "pacfetch", AuthURL: "https://login.test/auth", TokenURL: "https://login.test/token"}
 	b := NewBroker([]config.Provider{corp}, nil, &url.URL{Scheme: "https", Host: "gateway.test", Path: "/a"}, slog.New(slog.DiscardHandler))
-	a, err := b.Account("<alice>", shelf, func() {})
+	a, err := b.Account("<alice>", store, func() {})
 	if err != nil {
 		t.Fatal(err)
 	}

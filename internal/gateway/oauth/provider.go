@@ -128,9 +128,11 @@ func (p *provider) explain(err error) error {
 	case e.ErrorCode == "invalid_grant", e.ErrorCode == "bad_refresh_token": // the latter is GitHub's word
 		return fmt.Errorf("%s answered %w", p.Name, errGrantEnded)
 	case e.ErrorCode == "invalid_client":
-		return fmt.Errorf("%s answered invalid_client, so the gateway's client-id, client-secret or client-auth is wrong", p.Name)
+		return fmt.Errorf("%s answered invalid_client, "+
+			"so the gateway's client-id, client-secret or client-auth is wrong", p.Name)
 	}
-	return fmt.Errorf("%s answered %s", p.Name, strings.TrimSpace(fmt.Sprint(e.Response.StatusCode, " ", errorCode(e.ErrorCode))))
+	answer := fmt.Sprint(e.Response.StatusCode, " ", errorCode(e.ErrorCode))
+	return fmt.Errorf("%s answered %s", p.Name, strings.TrimSpace(answer))
 }
 
 // errorCode returns s if it looks like one of OAuth's error codes, and else "".

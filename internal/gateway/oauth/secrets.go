@@ -27,7 +27,7 @@ func (s *secrets) add(token string) {
 	}
 	*s = append(*s, token)
 	more := []string{
-		url.QueryEscape(token), url.PathEscape(token), widen(token),
+		url.QueryEscape(token), url.PathEscape(token), asUTF16(token),
 		strings.ReplaceAll(token, "/", `\/`), strings.ReplaceAll(token, "+", "&#43;"),
 	}
 	// In base64 the spelling depends on where in a group of three the token starts.
@@ -46,8 +46,8 @@ func (s *secrets) add(token string) {
 	}
 }
 
-// widen returns the part of ASCII text's UTF-16 that both byte orders share.
-func widen(s string) string { return strings.Join(strings.Split(s, ""), "\x00") }
+// asUTF16 returns the part of ASCII text's UTF-16 that both byte orders share.
+func asUTF16(s string) string { return strings.Join(strings.Split(s, ""), "\x00") }
 
 func (s secrets) hide(data []byte) (_ []byte, found bool) {
 	for _, spelling := range s {
@@ -56,7 +56,7 @@ func (s secrets) hide(data []byte) (_ []byte, found bool) {
 		}
 		with := placeholder
 		if strings.Contains(spelling, "\x00") {
-			with = widen(with)
+			with = asUTF16(with)
 		}
 		data, found = bytes.ReplaceAll(data, []byte(spelling), []byte(with)), true
 	}

@@ -67,7 +67,8 @@ func Read(dir string) (Roster, error) {
 	var r Roster
 	err = json.Unmarshal(data, &r)
 	if r.Version > fileVersion {
-		return r, fail.New(fail.Invalid, "%s is in format version %d, and this pacfetch reads version %d", path, r.Version, fileVersion).
+		return r, fail.New(fail.Invalid, "%s is in format version %d, and this pacfetch reads version %d",
+			path, r.Version, fileVersion).
 			WithFix("upgrade pacfetch")
 	}
 	if err == nil {
@@ -95,7 +96,8 @@ func (r Roster) check() error {
 }
 
 func folderError(err error) error {
-	return fail.New(fail.Invalid, "cannot use the state folder: %w", err).WithFix("give --state-dir a folder that this account owns")
+	return fail.New(fail.Invalid, "cannot use the state folder: %w", err).
+		WithFix("give --state-dir a folder that this account owns")
 }
 
 // Add gives the named user a token and returns it. known reports that the
@@ -107,7 +109,8 @@ func Add(dir, name string) (token string, known bool, err error) {
 	token = "pft_" + strings.ToLower(rand.Text()+rand.Text())
 	err = update(dir, func(r *Roster) error {
 		i := r.index(name)
-		if known = i >= 0; !known {
+		known = i >= 0
+		if !known {
 			i, r.Users = len(r.Users), append(r.Users, User{Name: name, ID: rand.Text()})
 		}
 		u := &r.Users[i]
@@ -137,7 +140,8 @@ func Revoke(dir, name string, purge bool) error {
 	return update(dir, func(r *Roster) error {
 		switch i := r.index(name); {
 		case i < 0:
-			return fail.New(fail.Invalid, "there is no user %s in %s", name, dir).WithFix("`pacfetch token list` shows the names")
+			return fail.New(fail.Invalid, "there is no user %s in %s", name, dir).
+				WithFix("`pacfetch token list` shows the names")
 		case purge:
 			r.Purged = append(r.Purged, r.Users[i].ID)
 			r.Users = slices.Delete(r.Users, i, i+1)
@@ -157,9 +161,9 @@ func (r Roster) index(name string) int {
 func parseName(name string) (string, error) {
 	name = norm.NFC.String(strings.TrimSpace(name))
 	isWord := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+	isBanned := func(r rune) bool { return !isWord(r) && !unicode.IsMark(r) && !strings.ContainsRune("._-@+", r) }
 	first, _ := utf8.DecodeRuneInString(name)
-	if !isWord(first) || utf8.RuneCountInString(name) > maxNameRunes ||
-		strings.ContainsFunc(name, func(r rune) bool { return !isWord(r) && !unicode.IsMark(r) && !strings.ContainsRune("._-@+", r) }) {
+	if !isWord(first) || utf8.RuneCountInString(name) > maxNameRunes || strings.ContainsFunc(name, isBanned) {
 		return "", fail.New(fail.Invalid, "%.80q is not a user name", name).
 			WithFix("use up to 64 letters, digits and . _ - @ +, starting with a letter or digit")
 	}

@@ -24,7 +24,8 @@ const KeyVariable = "PACFETCH_STATE_KEY"
 const (
 	minKeyLength = 32
 	maxKeyBytes  = 4 << 10
-	lostKeyFix   = "give the original key in " + KeyVariable + " or --state-key-file; if it is lost, move " + fileName + " away and have users connect again"
+	lostKeyFix   = "give the original key in " + KeyVariable + " or --state-key-file; " +
+		"if it is lost, move " + fileName + " away and have users connect again"
 )
 
 // A Key says where the secret that encrypts a vault is. With neither field
@@ -72,7 +73,8 @@ func (k Key) secret(dir string, newVault bool) (string, error) {
 		secret := newSecret()
 		return secret, textfile.Write(path, []byte(secret), 0o600)
 	case err != nil && newVault:
-		return "", fail.New(fail.Invalid, "cannot read the key: %w", err).WithFix("write one there with `openssl rand -base64 32`, and chmod 600 it")
+		return "", fail.New(fail.Invalid, "cannot read the key: %w", err).
+			WithFix("write one there with `openssl rand -base64 32`, and chmod 600 it")
 	case err != nil:
 		return "", fail.New(fail.Invalid, "cannot read the key: %w", err).WithFix(lostKeyFix)
 	case runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0:

@@ -27,7 +27,8 @@ const pendingSuffix = ".new"
 func Rotate(dir string, old, next Key) (source string, err error) {
 	path := filepath.Join(dir, fileName)
 	if _, err := os.Stat(path); err != nil {
-		return "", fail.New(fail.Invalid, "there is no gateway state to rotate: %w", err).WithFix("give the gateway's --state-dir")
+		return "", fail.New(fail.Invalid, "there is no gateway state to rotate: %w", err).
+			WithFix("give the gateway's --state-dir")
 	}
 	replacesFile := next == Key{}
 	if replacesFile && old.Text != "" {
@@ -43,7 +44,8 @@ func Rotate(dir string, old, next Key) (source string, err error) {
 	if replacesFile { // the key is on disk before anything needs it
 		next.File = keyFile + pendingSuffix
 		if err := textfile.Write(next.File, []byte(newSecret()), 0o600); err != nil {
-			return "", fail.New(fail.Invalid, "cannot write the new key: %w", err).WithFix("make one elsewhere, and give it with --new-key-file")
+			return "", fail.New(fail.Invalid, "cannot write the new key: %w", err).
+				WithFix("make one elsewhere, and give it with --new-key-file")
 		}
 	}
 	aead, err := next.cipher(dir, true)
@@ -63,13 +65,15 @@ func Rotate(dir string, old, next Key) (source string, err error) {
 		if replacesFile {
 			os.Remove(next.File)
 		}
-		return "", fail.New(fail.Invalid, "cannot rotate the key, so the old one still holds: %w", err).WithFix("check the state folder's owner and free space")
+		return "", fail.New(fail.Invalid, "cannot rotate the key, so the old one still holds: %w", err).
+			WithFix("check the state folder's owner and free space")
 	}
 	if !replacesFile {
 		return cmp.Or(next.File, NewKeyVariable), nil
 	}
 	if err := os.Rename(next.File, keyFile); err != nil {
-		return "", fail.New(fail.Invalid, "the state now needs the key in %s: %w", next.File, err).WithFix("move it to " + keyFile)
+		return "", fail.New(fail.Invalid, "the state now needs the key in %s: %w", next.File, err).
+			WithFix("move it to " + keyFile)
 	}
 	return keyFile, nil
 }
@@ -91,7 +95,7 @@ func (v *Vault) copyTo(path string, aead cipher.AEAD) error {
 		users := tx.Bucket([]byte(usersBucket))
 		return users.ForEachBucket(func(user []byte) error {
 			return users.Bucket(user).ForEachBucket(func(kind []byte) error {
-				return v.Shelf(string(user), string(kind)).copyTo(tx, next)
+				return v.Store(string(user), string(kind)).copyTo(tx, next)
 			})
 		})
 	})
@@ -99,12 +103,12 @@ func (v *Vault) copyTo(path string, aead cipher.AEAD) error {
 }
 
 // copyTo puts the values that s has in tx in the same place in other.
-func (s Shelf) copyTo(tx *bbolt.Tx, other *Vault) error {
+func (s Store) copyTo(tx *bbolt.Tx, other *Vault) error {
 	return s.bucket(tx).ForEach(func(name, sealed []byte) error {
 		place := s.place(string(name))
 		value, err := s.vault.aead.Open(nil, nil, sealed, place)
 		if err == nil {
-			err = other.Shelf(s.user, s.kind).Put(string(name), value)
+			err = other.Store(s.user, s.kind).Put(string(name), value)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", place, err)

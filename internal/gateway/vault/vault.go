@@ -1,8 +1,8 @@
 // Package vault stores each gateway user's secrets in bbolt, encrypted.
 //
 // The bucket "meta" holds the format's version and a value that proves the key.
-// The bucket "users" holds a bucket for each user, and that a bucket for each
-// shelf. Values are sealed with AES-256-GCM and bound to their place, so one
+// The bucket "users" holds a bucket for each user, and that a bucket for each kind
+// of value. Values are sealed with AES-256-GCM and bound to their place, so one
 // that is moved to another user does not open.
 package vault
 
@@ -39,14 +39,16 @@ type Vault struct {
 func Open(dir string, key Key) (v *Vault, err error) {
 	path := filepath.Join(dir, fileName)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, fail.New(fail.Invalid, "cannot make the state folder: %w", err).WithFix("give --state-dir a folder that this account owns")
+		return nil, fail.New(fail.Invalid, "cannot make the state folder: %w", err).
+			WithFix("give --state-dir a folder that this account owns")
 	}
 	var db *bbolt.DB
 	if err = verify(path); err == nil {
 		db, err = bbolt.Open(path, 0o600, &bbolt.Options{Timeout: time.Second})
 	}
 	if errors.Is(err, bolterrors.ErrTimeout) {
-		return nil, fail.New(fail.Invalid, "another pacfetch serve is using %s", dir).WithFix("stop it, or give this one its own --state-dir")
+		return nil, fail.New(fail.Invalid, "another pacfetch serve is using %s", dir).
+			WithFix("stop it, or give this one its own --state-dir")
 	}
 	if err != nil {
 		return nil, fail.New(fail.Invalid, "cannot open %s: %w", path, err).
@@ -96,7 +98,8 @@ func (v *Vault) prepare(tx *bbolt.Tx, dir string, key Key) (err error) {
 	meta := tx.Bucket([]byte(metaBucket))
 	if meta != nil {
 		if version := string(meta.Get([]byte("version"))); version != fileVersion {
-			return fail.New(fail.Invalid, "%s is in format version %.10q, and this pacfetch reads version %s", v.db.Path(), version, fileVersion).
+			return fail.New(fail.Invalid, "%s is in format version %.10q, and this pacfetch reads version %s",
+				v.db.Path(), version, fileVersion).
 				WithFix("upgrade pacfetch")
 		}
 	}
@@ -113,7 +116,8 @@ func (v *Vault) prepare(tx *bbolt.Tx, dir string, key Key) (err error) {
 	if _, err := os.Stat(source + pendingSuffix); err == nil {
 		fix = "a rotation was cut short, so move " + source + pendingSuffix + " to " + source
 	}
-	return fail.New(fail.Invalid, "the key from %s is not the one that %s was encrypted with", source, v.db.Path()).WithFix(fix)
+	return fail.New(fail.Invalid, "the key from %s is not the one that %s was encrypted with", source, v.db.Path()).
+		WithFix(fix)
 }
 
 func (v *Vault) create(tx *bbolt.Tx) error {
@@ -137,7 +141,8 @@ func (v *Vault) Purge(users []string) error {
 	}
 	return v.db.Update(func(tx *bbolt.Tx) error {
 		for _, id := range users {
-			if err := tx.Bucket([]byte(usersBucket)).DeleteBucket([]byte(id)); err != nil && !errors.Is(err, bolterrors.ErrBucketNotFound) {
+			err := tx.Bucket([]byte(usersBucket)).DeleteBucket([]byte(id))
+			if err != nil && !errors.Is(err, bolterrors.ErrBucketNotFound) {
 				return err
 			}
 		}
@@ -145,20 +150,21 @@ func (v *Vault) Purge(users []string) error {
 	})
 }
 
-// A Shelf holds one user's values of one kind, by name. A change is on disk,
+// A Store holds one user's values of one kind, by name. A change is on disk,
 // whole, when its method returns.
-type Shelf struct {
+type Store struct {
 	vault      *Vault
 	user, kind string
 }
 
-// Shelf returns a user's shelf.
-func (v *Vault) Shelf(user, kind string) Shelf { return Shelf{v, user, kind} }
+// Store returns a user's values of one kind.
+func (v *Vault) Store(user, kind string) Store { return Store{v, user, kind} }
 
-func (s Shelf) place(name string) []byte { return fmt.Appendf(nil, "%q %q %q", s.user, s.kind, name) }
+// place is the data that a value's seal covers besides the value.
+func (s Store) place(name string) []byte { return fmt.Appendf(nil, "%q %q %q", s.user, s.kind, name) }
 
-// bucket returns nil for a shelf that was never used.
-func (s Shelf) bucket(tx *bbolt.Tx) *bbolt.Bucket {
+// bucket returns nil for a store that was never used.
+func (s Store) bucket(tx *bbolt.Tx) *bbolt.Bucket {
 	if user := tx.Bucket([]byte(usersBucket)).Bucket([]byte(s.user)); user != nil {
 		return user.Bucket([]byte(s.kind))
 	}
@@ -166,7 +172,7 @@ func (s Shelf) bucket(tx *bbolt.Tx) *bbolt.Bucket {
 }
 
 // Get returns the value of the given name. If there is none, the error is os.ErrNotExist.
-func (s Shelf) Get(name string) (value []byte, err error) {
+func (s Store) Get(name string) (value []byte, err error) {
 	err = s.vault.db.View(func(tx *bbolt.Tx) error {
 		b := s.bucket(tx)
 		if b == nil || b.Get([]byte(name)) == nil {
@@ -179,7 +185,7 @@ func (s Shelf) Get(name string) (value []byte, err error) {
 }
 
 // Put stores a value.
-func (s Shelf) Put(name string, value []byte) error {
+func (s Store) Put(name string, value []byte) error {
 	sealed := s.vault.aead.Seal(nil, nil, value, s.place(name))
 	return s.vault.db.Update(func(tx *bbolt.Tx) error {
 		user, err := tx.Bucket([]byte(usersBucket)).CreateBucketIfNotExists([]byte(s.user))
@@ -195,7 +201,7 @@ func (s Shelf) Put(name string, value []byte) error {
 }
 
 // Delete removes a value, if there is one.
-func (s Shelf) Delete(name string) error {
+func (s Store) Delete(name string) error {
 	return s.vault.db.Update(func(tx *bbolt.Tx) error {
 		if b := s.bucket(tx); b != nil {
 			return b.Delete([]byte(name))
@@ -205,7 +211,7 @@ func (s Shelf) Delete(name string) error {
 }
 
 // Names returns the names of the values, in order.
-func (s Shelf) Names() (names []string, err error) {
+func (s Store) Names() (names []string, err error) {
 	err = s.vault.db.View(func(tx *bbolt.Tx) error {
 		b := s.bucket(tx)
 		if b == nil {

@@ -62,7 +62,7 @@ func TestVersion1Opens(t *testing.T) {
 	check(t, os.WriteFile(keyFile, []byte("\ufeff"+fixtureKey+" \r\n"), 0o600))
 	for _, key := range []Key{{Text: fixtureKey}, {File: keyFile}} {
 		v := open(t, dir, key)
-		if got, err := v.Shelf("alice", "connections").Get("corp"); string(got) != "a stored secret" {
+		if got, err := v.Store("alice", "connections").Get("corp"); string(got) != "a stored secret" {
 			t.Errorf("with %+v, Get = %q, %v", key, got, err)
 		}
 		v.Close()
@@ -71,7 +71,7 @@ func TestVersion1Opens(t *testing.T) {
 
 func TestValuesOpenOnlyInTheirPlace(t *testing.T) {
 	v := open(t, t.TempDir(), Key{})
-	alice, bob := v.Shelf("alice", "logins"), v.Shelf("bob", "logins")
+	alice, bob := v.Store("alice", "logins"), v.Store("bob", "logins")
 	check(t, errors.Join(alice.Put("wiki", []byte("alice's cookie")), bob.Put("mail", []byte("bob's cookie"))))
 	if _, err := bob.Get("wiki"); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("another user's name gave %v", err)
@@ -97,7 +97,7 @@ func TestKeyMistakesLoseNothing(t *testing.T) {
 	refused(t, dir, Key{Text: "short"}, "shorter than 32")
 	refused(t, dir, Key{File: filepath.Join(dir, "none")}, "cannot read the key")
 	v := open(t, dir, Key{})
-	check(t, errors.Join(v.Shelf("u", "k").Put("n", []byte("kept")), v.Close()))
+	check(t, errors.Join(v.Store("u", "k").Put("n", []byte("kept")), v.Close()))
 
 	keyFile := filepath.Join(dir, "gateway.key")
 	refused(t, dir, Key{Text: fixtureKey}, "is not the one")
@@ -109,7 +109,7 @@ func TestKeyMistakesLoseNothing(t *testing.T) {
 		refused(t, dir, Key{}, "chmod 600")
 		check(t, os.Chmod(keyFile, 0o600))
 	}
-	if got, err := open(t, dir, Key{}).Shelf("u", "k").Get("n"); string(got) != "kept" {
+	if got, err := open(t, dir, Key{}).Store("u", "k").Get("n"); string(got) != "kept" {
 		t.Errorf("Get = %q, %v", got, err)
 	}
 }
