@@ -2,6 +2,7 @@
 package health
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -47,11 +48,7 @@ func Passed(name, detail string) Check { return Check{Name: name, OK: true, Deta
 // Failed returns the check that err failed.
 func Failed(name string, err error) Check {
 	e := fail.From(err, fail.Engine)
-	check := Check{Name: name, Detail: e.Cause, Fix: e.Fix}
-	if check.Fix == "" {
-		check.Fix = "run again with --log-level debug for more"
-	}
-	return check
+	return Check{Name: name, Detail: e.Cause, Fix: cmp.Or(e.Fix, "run again with --log-level debug for more")}
 }
 
 func (c Check) asNote() Check {
@@ -79,9 +76,13 @@ func (c Checker) Run(ctx context.Context, urls []string, typed bool) Report {
 			return p(ctx)
 		}
 	}
-	probes := []Probe{bounded(func(ctx context.Context) []Check { return checkRouting(ctx, c.Fetcher.Router(), len(urls) == 0) })}
+	probes := []Probe{bounded(func(ctx context.Context) []Check {
+		return checkRouting(ctx, c.Fetcher.Router(), len(urls) == 0)
+	})}
 	for _, e := range opts.Engines {
-		probes = append(probes, bounded(func(ctx context.Context) []Check { return []Check{checkEngine(ctx, e, opts.Engine)} }))
+		probes = append(probes, bounded(func(ctx context.Context) []Check {
+			return []Check{checkEngine(ctx, e, opts.Engine)}
+		}))
 	}
 	for _, p := range c.Probes {
 		probes = append(probes, bounded(p))
@@ -89,7 +90,7 @@ func (c Checker) Run(ctx context.Context, urls []string, typed bool) Report {
 	for _, u := range urls {
 		probes = append(probes, func(ctx context.Context) []Check { return c.url(ctx, fetch.Request{URL: u, Typed: typed}) })
 	}
-	report := Report{Checks: together(ctx, probes)}
+	report := Report{Checks: runAll(ctx, probes)}
 	for i := range report.Checks {
 		check := &report.Checks[i]
 		check.Name, check.Detail, check.Fix = text.OneLine(check.Name), text.OneLine(check.Detail), text.OneLine(check.Fix)
@@ -98,8 +99,8 @@ func (c Checker) Run(ctx context.Context, urls []string, typed bool) Report {
 	return report
 }
 
-// together runs probes concurrently and returns their checks in order.
-func together(ctx context.Context, probes []Probe) []Check {
+// runAll runs probes concurrently and returns their checks in order.
+func runAll(ctx context.Context, probes []Probe) []Check {
 	found := make([][]Check, len(probes))
 	var wg sync.WaitGroup
 	for i, p := range probes {
@@ -160,7 +161,8 @@ func checkResult(name string, result verdict.Result) Check {
 	if result.Status != 0 {
 		status = fmt.Sprintf("status %d", result.Status)
 	}
-	check := Passed(name, fmt.Sprintf("%s via %s, %d bytes in %d ms", status, result.Route, len(result.Body), result.ElapsedMs))
+	check := Passed(name, fmt.Sprintf("%s via %s, %d bytes in %d ms",
+		status, result.Route, len(result.Body), result.ElapsedMs))
 	for _, step := range result.Trace {
 		if step.Error != nil && step.Error.Kind == fail.ProxyUnreachable {
 			check.Note, check.Fix = true, step.Error.Err().Fix

@@ -24,11 +24,11 @@ const sampleHost = "www.example.com"
 func checkRouting(ctx context.Context, router *route.Router, sample bool) []Check {
 	setup := router.Setup(ctx)
 	probes := []Probe{func(ctx context.Context) []Check { return checkProxies(ctx, router, setup) }}
-	routed := setup.Source != route.FromDefault && (setup.Source != route.FromPAC || setup.PAC.Loaded || setup.Fallback != nil || setup.Proxies != nil)
-	if sample && routed {
+	noRoutes := setup.Source == route.FromPAC && !setup.PAC.Loaded && setup.Fallback == nil && setup.Proxies == nil
+	if sample && setup.Source != route.FromDefault && !noRoutes {
 		probes = append(probes, func(ctx context.Context) []Check { return checkInternet(ctx, router, setup) })
 	}
-	return slices.Concat([]Check{checkSource(setup)}, checkRoots(router), together(ctx, probes))
+	return slices.Concat([]Check{checkSource(setup)}, checkRoots(router), runAll(ctx, probes))
 }
 
 // checkInternet checks the route for https, and the one for http where it differs.
@@ -69,18 +69,19 @@ func checkRoute(ctx context.Context, router *route.Router, name string, d route.
 			found = append(found, "DIRECT can be tested only with a URL")
 			continue
 		}
-		doubt, err := router.TryProxy(ctx, hop, d.Detected)
+		refusal, err := router.TryProxy(ctx, hop, d.Detected)
 		if err != nil {
 			check = Failed(name, err)
-			if found = append(found, check.Detail); fail.Is(err, fail.ProxyUnreachable) {
+			found = append(found, check.Detail)
+			if fail.Is(err, fail.ProxyUnreachable) {
 				continue
 			}
 			break
 		}
 		check.OK, check.Note = true, len(found) > 0
-		if doubt != nil {
+		if refusal != nil {
 			check.Note, check.Fix = true, "it may allow only some sites; give health a URL to test one"
-			found = append(found, "asked for a name that does not exist, "+fail.From(doubt, fail.Connect).Cause)
+			found = append(found, "asked for a name that does not exist, "+fail.From(refusal, fail.Connect).Cause)
 		} else {
 			found = append(found, hop.String()+" accepts requests")
 		}
@@ -93,7 +94,8 @@ func checkRoute(ctx context.Context, router *route.Router, name string, d route.
 func checkProxies(ctx context.Context, router *route.Router, setup route.Setup) []Check {
 	hops := setup.Proxies[:min(len(setup.Proxies), maxProxies)]
 	if !setup.PAC.Loaded {
-		hops = slices.Concat(hops, slices.DeleteFunc(slices.Clone(setup.Fallback), func(h pac.Hop) bool { return h.Kind == pac.Direct }))
+		fallback := slices.DeleteFunc(slices.Clone(setup.Fallback), func(h pac.Hop) bool { return h.Kind == pac.Direct })
+		hops = slices.Concat(hops, fallback)
 	}
 	var probes []Probe
 	for _, hop := range hops {
@@ -105,7 +107,7 @@ func checkProxies(ctx context.Context, router *route.Router, setup route.Setup) 
 			return []Check{Passed("proxy "+hop.Addr, fmt.Sprintf("%v answers in %s", hop, milliseconds(ms(time.Since(start)))))}
 		})
 	}
-	proxies := together(ctx, probes)
+	proxies := runAll(ctx, probes)
 	// A PAC names spares, and proxies for other offices. One that is needed shows in the check of a route.
 	if setup.Source == route.FromPAC && slices.ContainsFunc(proxies, func(c Check) bool { return c.OK }) {
 		for i, check := range proxies {

@@ -19,7 +19,8 @@ func Search(c *search.Client) Probe {
 		if err != nil {
 			return []Check{Failed(name, err)}
 		}
-		check := Passed(name, fmt.Sprintf("%v answers in JSON; results of a trial search: %d", c, len(found.Hits)+found.Omitted))
+		check := Passed(name, fmt.Sprintf("%v answers in JSON; results of a trial search: %d",
+			c, len(found.Hits)+found.Omitted))
 		if len(found.Unresponsive) > 0 {
 			check.Detail += "; no answer from " + strings.Join(found.Unresponsive, ", ")
 		}
@@ -37,7 +38,8 @@ func Model(c *llm.Client) Probe {
 		if err != nil {
 			return []Check{Failed("llm", err)}
 		}
-		return []Check{Passed("llm", fmt.Sprintf("%v answers; its models: %s", c, someOf(models))), checkModel(c.Describe(ctx, models))}
+		server := Passed("llm", fmt.Sprintf("%v answers; its models: %s", c, someOf(models)))
+		return []Check{server, checkModel(c.Describe(ctx, models))}
 	}
 }
 

@@ -52,7 +52,8 @@ func checkScript(setup route.Setup) Check {
 		}
 		return check
 	}
-	detail := fmt.Sprintf("%s%s, %d bytes, age %v", status.Location, namedBy(setup), status.Size, time.Since(status.Fetched).Round(time.Second))
+	detail := fmt.Sprintf("%s%s, %d bytes, age %v",
+		status.Location, namedBy(setup), status.Size, time.Since(status.Fetched).Round(time.Second))
 	if !status.Stale {
 		return Passed(sourceCheck, detail)
 	}
@@ -64,7 +65,7 @@ func checkScript(setup route.Setup) Check {
 	return check.asNote()
 }
 
-// namedBy follows the address of a PAC that the system gave.
+// namedBy returns the words to put after a PAC's address to say that the system gave it, or "".
 func namedBy(setup route.Setup) string {
 	switch {
 	case setup.Detected:
