@@ -53,7 +53,8 @@ func New(router *route.Router, cfg Config, calls ...string) (*Endpoint, error) {
 	base, err := weburl.Parse(address)
 	if err != nil {
 		// The address is not repeated, as it may hold a secret.
-		return nil, fail.New(fail.Invalid, "%s is not an http or https URL", cfg.URLFlag).WithFix("write it as http://host:port")
+		return nil, fail.New(fail.Invalid, "%s is not an http or https URL", cfg.URLFlag).
+			WithFix("write it as http://host:port")
 	}
 	base.Path, base.RawPath, base.Fragment = strings.TrimRight(base.Path, "/"), "", ""
 	for _, call := range calls {
@@ -100,14 +101,17 @@ func (e *Endpoint) do(parent context.Context, method, path string, query url.Val
 	case err == nil || parent.Err() != nil:
 		return reply, err
 	case ctx.Err() != nil:
-		return reply, fail.New(fail.Timeout, "%v did not answer within %v", e, e.cfg.Timeout).WithFix("raise " + e.cfg.TimeoutFlag)
+		return reply, fail.New(fail.Timeout, "%v did not answer within %v", e, e.cfg.Timeout).
+			WithFix("raise " + e.cfg.TimeoutFlag)
 	case fail.Is(err, fail.Connect):
 		return reply, fail.From(err, fail.Connect).WithFix("start the service, or correct " + e.cfg.URLFlag)
 	}
 	return reply, err
 }
 
-func (e *Endpoint) request(ctx context.Context, method, path string, query url.Values, body []byte) (*http.Request, error) {
+func (e *Endpoint) request(
+	ctx context.Context, method, path string, query url.Values, body []byte,
+) (*http.Request, error) {
 	all := e.base.Query()
 	maps.Copy(all, query)
 	req, err := http.NewRequestWithContext(ctx, method, e.String()+path, bytes.NewReader(body))
@@ -147,7 +151,8 @@ func (e *Endpoint) send(req *http.Request) (Reply, error) {
 	case err != nil:
 		return Reply{}, route.Describe(err, e.base.Host, event.Hop)
 	case len(body) > maxReplyBytes:
-		return Reply{}, fail.New(fail.TooLarge, "%v sent more than %d bytes", e, maxReplyBytes).WithFix("check " + e.cfg.URLFlag)
+		return Reply{}, fail.New(fail.TooLarge, "%v sent more than %d bytes", e, maxReplyBytes).
+			WithFix("check " + e.cfg.URLFlag)
 	}
 	return Reply{Status: resp.StatusCode, Header: resp.Header, Body: body}, nil
 }

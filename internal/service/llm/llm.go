@@ -113,8 +113,8 @@ type Client struct {
 	cfg Config
 	// apis are the protocols that the server may speak, the likelier first.
 	apis []api
-	// spoken is the one of them that has worked, or nil.
-	spoken atomic.Pointer[api]
+	// working is the one of them that has worked, or nil.
+	working atomic.Pointer[api]
 }
 
 // A server is what the protocols share.
@@ -127,7 +127,8 @@ func (s server) String() string { return s.endpoint.String() }
 
 // New returns a Client. It contacts nothing.
 func New(router *route.Router, cfg Config) (*Client, error) {
-	if cfg.Key = strings.TrimSpace(cfg.Key); !httpguts.ValidHeaderFieldValue(cfg.Key) {
+	cfg.Key = strings.TrimSpace(cfg.Key)
+	if !httpguts.ValidHeaderFieldValue(cfg.Key) {
 		return nil, fail.New(fail.Invalid, "%s holds a line break or control character", KeyVariable).WithFix("remove it")
 	}
 	apis, err := protocols(router, cfg)
@@ -139,7 +140,7 @@ func New(router *route.Router, cfg Config) (*Client, error) {
 
 // Chat returns the model's next turn.
 func (c *Client) Chat(ctx context.Context, req Request) (Reply, error) {
-	reply, err := speak(c, func(a api) (Reply, error) { return a.chat(ctx, req) })
+	reply, err := negotiate(c, func(a api) (Reply, error) { return a.chat(ctx, req) })
 	reply.Role = Assistant
 	// Some servers leave a model's reasoning in its answer.
 	if rest, ok := strings.CutPrefix(strings.TrimSpace(reply.Content), "<think>"); ok {
@@ -151,7 +152,7 @@ func (c *Client) Chat(ctx context.Context, req Request) (Reply, error) {
 
 // Window returns how many tokens to plan for, prompt and reply together.
 func (c *Client) Window(ctx context.Context) int {
-	if len(c.apis) > 1 && c.spoken.Load() == nil {
+	if len(c.apis) > 1 && c.working.Load() == nil {
 		_, _ = c.list(ctx) // to learn the protocol; if this fails, the chat will say why
 	}
 	return c.api().window(ctx)
@@ -174,7 +175,7 @@ func (c *Client) Models(ctx context.Context) ([]string, error) {
 }
 
 func (c *Client) list(ctx context.Context) ([]string, error) {
-	return speak(c, func(a api) ([]string, error) { return a.models(ctx) })
+	return negotiate(c, func(a api) ([]string, error) { return a.models(ctx) })
 }
 
 // A Model is what a server tells of a model. What it does not tell is left zero.
@@ -194,7 +195,8 @@ func (c *Client) Describe(ctx context.Context, models []string) (Model, error) {
 }
 
 func (s server) tooLong() *fail.Error {
-	return fail.New(fail.TooLarge, "%s: %w", s.cfg.Model, ErrTooLong).WithFix("raise --llm-context, or use a model with a longer context")
+	return fail.New(fail.TooLarge, "%s: %w", s.cfg.Model, ErrTooLong).
+		WithFix("raise --llm-context, or use a model with a longer context")
 }
 
 // decode fills v from a successful reply, and explains any other.
@@ -211,13 +213,16 @@ func decode[T any](s server, reply service.Reply, v *T) error {
 	case reply.Status == http.StatusUnauthorized, reply.Status == http.StatusForbidden && s.cfg.Key != "":
 		return err.WithFix("put a valid key in " + KeyVariable)
 	case reply.Status == http.StatusForbidden:
-		return err.WithFix("set " + KeyVariable + " if it needs a key; an Ollama on loopback must be named localhost or 127.0.0.1")
+		return err.WithFix("set " + KeyVariable + " if it needs a key; " +
+			"an Ollama on loopback must be named localhost or 127.0.0.1")
 	case reply.Status == http.StatusTooManyRequests:
 		return err.WithFix("wait and try again")
-	case reply.Status == http.StatusRequestEntityTooLarge, says("context length", "context size", "context window", "prompt is too long"):
+	case reply.Status == http.StatusRequestEntityTooLarge,
+		says("context length", "context size", "context window", "prompt is too long"):
 		return s.tooLong()
 	case says("does not support tools"):
-		return fail.New(fail.Unsupported, "the model %s cannot call tools", s.cfg.Model).WithFix("choose one that can with --llm-model")
+		return fail.New(fail.Unsupported, "the model %s cannot call tools", s.cfg.Model).
+			WithFix("choose one that can with --llm-model")
 	case reply.Status == http.StatusNotFound && says("model") && !says("/models"):
 		return s.noSuchModel()
 	case reply.Status == http.StatusNotFound, reply.Status == http.StatusMethodNotAllowed, reply.Status == http.StatusOK:

@@ -60,7 +60,7 @@ func TestRealOllama(t *testing.T) {
 	// If this fails, Ollama has changed, and testContext may prove nothing.
 	t.Run("left alone it truncates", func(t *testing.T) {
 		c := newClient(t, Config{URL: url + "/v1"})
-		long := openAIRequest{Model: llmtest.Model, MaxTokens: 1, Messages: []openAIMessage{{Role: User, Content: strings.Repeat("x", 3000)}}}
+		long := openAIRequest{Model: llmtest.Model, MaxTokens: 1, Messages: []openAIMessage{{wireMessage: wireMessage{Role: User, Content: strings.Repeat("x", 3000)}}}}
 		r, err := c.api().(*openAI).complete(t.Context(), long)
 		if err != nil || r.Usage.Prompt > llmtest.ServerContext {
 			t.Errorf("3000 tokens were counted as %d, with error %v; want a silent cut", r.Usage.Prompt, err)

@@ -151,5 +151,7 @@ func (o *ollama) describe(ctx context.Context, _ []string) (Model, error) {
 	}
 	// An old server lists no capabilities.
 	lacks := func(name string) bool { return len(m.Capabilities) > 0 && !slices.Contains(m.Capabilities, name) }
-	return Model{Name: o.cfg.Model, Window: m.window(o.cfg.Context), NoChat: lacks("completion"), NoTools: lacks("tools")}, nil
+	return Model{
+		Name: o.cfg.Model, Window: m.window(o.cfg.Context), NoChat: lacks("completion"), NoTools: lacks("tools"),
+	}, nil
 }

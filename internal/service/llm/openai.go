@@ -111,7 +111,7 @@ func (o *openAI) chat(ctx context.Context, req Request) (Reply, error) {
 	// When Ollama stops a model that repeats itself, it gives no reason and counts no tokens.
 	aborted := isOllama && choice.FinishReason == ""
 	if isOllama && r.Usage.Prompt > 0 {
-		if err := o.checkWhole(ctx, wire, r.Usage.Prompt, r.Usage.Completion); err != nil {
+		if err := o.checkNotTruncated(ctx, wire, r.Usage.Prompt, r.Usage.Completion); err != nil {
 			return Reply{}, err
 		}
 	}
@@ -162,11 +162,11 @@ func removeRefused(wire *openAIRequest, complaint []byte) uint32 {
 	return 0
 }
 
-// checkWhole finds out whether Ollama, which through this API cannot be told
+// checkNotTruncated finds out whether Ollama, which through this API cannot be told
 // not to, dropped any of a conversation to make it fit. What it drops first is
 // the first user message. So that is padded with more tokens than the reply had:
 // unless the server's count rises by as many, prompt and reply did not both fit.
-func (o *openAI) checkWhole(ctx context.Context, wire openAIRequest, promptTokens, replyTokens int) error {
+func (o *openAI) checkNotTruncated(ctx context.Context, wire openAIRequest, promptTokens, replyTokens int) error {
 	first := slices.IndexFunc(wire.Messages, func(m openAIMessage) bool { return m.Role == User })
 	if first < 0 {
 		return nil

@@ -22,7 +22,9 @@ var openAIPath = regexp.MustCompile(`://.*/(v\d[^/]*|openai)(/|$)`)
 
 // protocols returns those that the server at cfg.URL may speak, the likelier first.
 func protocols(router *route.Router, cfg Config) ([]api, error) {
-	at := service.Config{URL: cfg.URL, URLFlag: "--llm-url", Key: cfg.Key, Timeout: cfg.Timeout, TimeoutFlag: "--llm-timeout"}
+	at := service.Config{
+		URL: cfg.URL, URLFlag: "--llm-url", Key: cfg.Key, Timeout: cfg.Timeout, TimeoutFlag: "--llm-timeout",
+	}
 	ownEnd, ownErr := service.New(router, at, "/chat/completions", "/api/chat", "/api")
 	compatibleEnd, err := service.New(router, at, "/chat/completions")
 	if err != nil || ownErr != nil {
@@ -40,21 +42,21 @@ func protocols(router *route.Router, cfg Config) ([]api, error) {
 
 // api returns the protocol that has worked, or else the likelier.
 func (c *Client) api() api {
-	if a := c.spoken.Load(); a != nil {
+	if a := c.working.Load(); a != nil {
 		return *a
 	}
 	return c.apis[0]
 }
 
-// speak makes a call in the server's protocol, trying each until one has worked.
-func speak[T any](c *Client, call func(api) (T, error)) (result T, first error) {
-	if a := c.spoken.Load(); a != nil {
+// negotiate makes a call in the server's protocol, trying each until one has worked.
+func negotiate[T any](c *Client, call func(api) (T, error)) (result T, first error) {
+	if a := c.working.Load(); a != nil {
 		return call(*a)
 	}
 	for _, a := range c.apis {
 		result, err := call(a)
 		if err == nil {
-			c.spoken.Store(&a)
+			c.working.Store(&a)
 		}
 		if !errors.Is(err, errNoSuchCall) {
 			return result, err

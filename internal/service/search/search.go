@@ -26,7 +26,8 @@ type Client struct{ endpoint *service.Endpoint }
 
 // New returns a Client of the SearXNG at address, which waits for timeout at most.
 func New(router *route.Router, address string, timeout time.Duration) (*Client, error) {
-	endpoint, err := service.New(router, service.Config{URL: address, URLFlag: "--searxng-url", Timeout: timeout, TimeoutFlag: "--timeout"}, "/search")
+	cfg := service.Config{URL: address, URLFlag: "--searxng-url", Timeout: timeout, TimeoutFlag: "--timeout"}
+	endpoint, err := service.New(router, cfg, "/search")
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +54,8 @@ func (q Query) tidy() (Query, error) {
 	q.Text = strings.Join(strings.Fields(q.Text), " ")
 	q.TimeRange = strings.ToLower(strings.TrimSpace(q.TimeRange))
 	language, region, hasRegion := strings.Cut(strings.ReplaceAll(strings.TrimSpace(q.Language), "_", "-"), "-")
-	if q.Language = strings.ToLower(language); hasRegion {
+	q.Language = strings.ToLower(language)
+	if hasRegion {
 		q.Language += "-" + strings.ToUpper(region)
 	}
 	q.Page, q.MaxResults = cmp.Or(q.Page, 1), cmp.Or(q.MaxResults, defaultResults)
@@ -65,7 +67,8 @@ func (q Query) tidy() (Query, error) {
 	case len(language) > 3 && q.Language != "auto" || len(region) > 2:
 		return q, fail.New(fail.Invalid, "%.40q is not a language code", q.Language).WithFix("write it as en or zh-CN")
 	case q.TimeRange != "" && !slices.Contains(TimeRanges(), q.TimeRange):
-		return q, fail.New(fail.Invalid, "%.40q is not a time range", q.TimeRange).WithFix("use one of " + strings.Join(TimeRanges(), ", "))
+		return q, fail.New(fail.Invalid, "%.40q is not a time range", q.TimeRange).
+			WithFix("use one of " + strings.Join(TimeRanges(), ", "))
 	case q.Page < 0 || q.MaxResults < 0:
 		return q, fail.New(fail.Invalid, "page or maxResults is negative").WithFix("give a number from 1")
 	}
@@ -102,14 +105,16 @@ func (c *Client) Search(ctx context.Context, q Query) (Results, error) {
 	}
 	// The reply does not say which engines did answer, so this cannot be told from a total outage.
 	if len(found.Hits) == 0 && len(found.Answers) == 0 && len(found.Unresponsive) > 0 {
-		return Results{}, fail.New(fail.Engine, "the search engines behind %v are down: %s", c.endpoint, strings.Join(found.Unresponsive, ", ")).
+		return Results{}, fail.New(fail.Engine, "the search engines behind %v are down: %s",
+			c.endpoint, strings.Join(found.Unresponsive, ", ")).
 			WithFix("try later, or check the engines and outgoing.proxies in its settings.yml")
 	}
 	return found, nil
 }
 
 func (c *Client) refusal(q Query, reply service.Reply) error {
-	const limiterFix = "wait, or turn server.limiter off in its settings.yml, or list this machine under pass_ip in limiter.toml"
+	const limiterFix = "wait, or turn server.limiter off in its settings.yml, " +
+		"or list this machine under pass_ip in limiter.toml"
 	redirect := reply.Status/100 == 3
 	switch {
 	case reply.Status == http.StatusForbidden:
@@ -122,10 +127,12 @@ func (c *Client) refusal(q Query, reply service.Reply) error {
 	case reply.Status == http.StatusBadRequest:
 		return fail.New(fail.Invalid, "%v refused the query: %s", c.endpoint, c.endpoint.Message(reply)).WithFix("correct it")
 	case redirect && strings.Contains(" "+q.Text, " !!"):
-		return fail.New(fail.Invalid, "SearXNG takes a word that begins with !! as an order to redirect, which is not followed").
+		return fail.New(fail.Invalid,
+			"SearXNG takes a word that begins with !! as an order to redirect, which is not followed").
 			WithFix("remove it, or put it in quotes")
 	case redirect && c.isIndex(reply.Header.Get("Location")):
-		return fail.New(fail.HTTP, "the rate limiter of %v redirected the search to its front page", c.endpoint).WithFix(limiterFix)
+		return fail.New(fail.HTTP, "the rate limiter of %v redirected the search to its front page", c.endpoint).
+			WithFix(limiterFix)
 	}
 	return c.endpoint.Unexpected(reply)
 }
