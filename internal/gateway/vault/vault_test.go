@@ -131,15 +131,28 @@ func TestDamagedAndNewerFiles(t *testing.T) {
 	refused(t, dir, key, "upgrade pacfetch")
 }
 
+func allStores(v *Vault) (all []Store, err error) {
+	err = v.db.View(func(tx *bbolt.Tx) error {
+		users := tx.Bucket([]byte(usersBucket))
+		return users.ForEachBucket(func(user []byte) error {
+			return users.Bucket(user).ForEachBucket(func(kind []byte) error {
+				all = append(all, v.Store(string(user), string(kind)))
+				return nil
+			})
+		})
+	})
+	return all, err
+}
+
 func TestRotate(t *testing.T) {
 	dir := dirWith(t, fixture(t))
 	contents := func(key Key) map[string]string {
 		v := open(t, dir, key)
 		defer v.Close()
-		shelves, err := v.shelves()
+		stores, err := allStores(v)
 		check(t, err)
 		all := make(map[string]string)
-		for _, s := range shelves {
+		for _, s := range stores {
 			names, err := s.Names()
 			check(t, err)
 			for _, name := range names {
