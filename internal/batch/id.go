@@ -14,7 +14,8 @@ import (
 // That spelling gives a few URLs the path of another page, as when it turns %2F
 // into a slash. For those, path is the true one.
 func identify(text string, u *url.URL) (id, path string) {
-	if text = strings.TrimSpace(text); !hasScheme(text) {
+	text = strings.TrimSpace(text)
+	if !hasScheme(text) {
 		text = "https://" + text
 	}
 	spelled, err := new(url.URL).Parse(escapeStrayPercents(text))

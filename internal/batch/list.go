@@ -250,7 +250,8 @@ func urlCells(text string) (urls []string) {
 		}
 		cells, _ := splitRow(text, separator)
 		for _, cell := range cells {
-			if cell = unquote(cell); len(cells) > 1 && hasScheme(cell) {
+			cell = unquote(cell)
+			if len(cells) > 1 && hasScheme(cell) {
 				urls = append(urls, cell)
 			}
 		}

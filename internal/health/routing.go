@@ -69,7 +69,7 @@ func checkRoute(ctx context.Context, router *route.Router, name string, d route.
 			found = append(found, "DIRECT can be tested only with a URL")
 			continue
 		}
-		refusal, err := router.TryProxy(ctx, hop, d.Detected)
+		inconclusive, err := router.TryProxy(ctx, hop, d.Detected)
 		if err != nil {
 			check = Failed(name, err)
 			found = append(found, check.Detail)
@@ -79,9 +79,9 @@ func checkRoute(ctx context.Context, router *route.Router, name string, d route.
 			break
 		}
 		check.OK, check.Note = true, len(found) > 0
-		if refusal != nil {
+		if inconclusive != nil {
 			check.Note, check.Fix = true, "it may allow only some sites; give health a URL to test one"
-			found = append(found, "asked for a name that does not exist, "+fail.From(refusal, fail.Connect).Cause)
+			found = append(found, "asked for a name that does not exist, "+fail.From(inconclusive, fail.Connect).Cause)
 		} else {
 			found = append(found, hop.String()+" accepts requests")
 		}

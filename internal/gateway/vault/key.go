@@ -47,7 +47,8 @@ func (k Key) cipher(dir string, newVault bool) (cipher.AEAD, error) {
 	if err != nil {
 		return nil, err
 	}
-	if secret = strings.TrimSpace(secret); len(secret) < minKeyLength {
+	secret = strings.TrimSpace(secret)
+	if len(secret) < minKeyLength {
 		return nil, fail.New(fail.Invalid, "the key in %s is shorter than %d characters", k.source(dir), minKeyLength).
 			WithFix("make one with `openssl rand -base64 32`")
 	}
