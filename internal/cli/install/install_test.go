@@ -2,6 +2,7 @@ package install
 
 import (
 	"flag"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -179,4 +180,18 @@ func TestDesktopFolder(t *testing.T) {
 	const store = "AppData/Local/Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming"
 	must(t, os.MkdirAll(filepath.Join(home, store, "Claude"), 0o755))
 	want("windows", store)
+}
+
+func TestReportHasTheVariablesAfterTheEdit(t *testing.T) {
+	e := Entry{Command: "pacfetch", Env: map[string]string{"NEW": "b"}, Stale: []string{"STALE"}}
+	want := map[string]string{"KEPT": "a", "NEW": "b", "NUMBER": ""}
+	for name, text := range map[string]string{
+		"cursor": `{"mcpServers":{"pacfetch":{"env":{"KEPT":"a","STALE":"x","NUMBER":1}}}}`,
+		"codex":  "[mcp_servers.pacfetch]\n[mcp_servers.pacfetch.env]\nKEPT = 'a'\nSTALE = 'x'\nNUMBER = 1\n",
+	} {
+		c, _ := Find(name)
+		if _, r, err := c.edit([]byte(text), e); err != nil || !maps.Equal(r.Env, want) {
+			t.Errorf("%s: the variables are %v, with error %v; want %v", name, r.Env, err, want)
+		}
+	}
 }
