@@ -51,7 +51,8 @@ func (req Request) readBody(ctx context.Context, raw *http.Response, resp *Respo
 		case fail.Is(err, fail.Timeout):
 			return err
 		case errors.Is(err, io.ErrUnexpectedEOF) && len(body) > 0: // browsers show this much
-			resp.Warnings = append(resp.Warnings, fmt.Sprintf("the page's %s stream has no end, so its last part may be missing", encoding))
+			resp.Warnings = append(resp.Warnings,
+				fmt.Sprintf("the page's %s stream has no end, so its last part may be missing", encoding))
 		default:
 			return fail.New(fail.HTTP, "%s sent a damaged %.20s body: %w", host, encoding, err).
 				WithFix("try again, or with the header Accept-Encoding: identity")
@@ -73,7 +74,8 @@ func (req Request) collect(ctx context.Context, r io.Reader, size int64) ([]byte
 	}
 	var buf bytes.Buffer
 	for _, step := range steps {
-		if step = min(step, req.MaxBytes); req.Reserve != nil {
+		step = min(step, req.MaxBytes)
+		if req.Reserve != nil {
 			if err := req.Reserve(ctx, step); err != nil {
 				return nil, err
 			}
@@ -96,7 +98,8 @@ func (req Request) decompress(ctx context.Context, data []byte, encoding string)
 		r = &gzipStreams{source: source}
 	case encoding == "deflate": // servers send it both with and without zlib's wrapper
 		z, err := zlib.NewReader(source)
-		if r = z; err != nil {
+		r = z
+		if err != nil {
 			r = flate.NewReader(bytes.NewReader(data))
 		}
 	case encoding == "br":
@@ -137,7 +140,8 @@ func (g *gzipStreams) Read(p []byte) (n int, err error) {
 		g.z.Multistream(false)
 	}
 	n, err = g.z.Read(p)
-	if g.open = !errors.Is(err, io.EOF); !g.open {
+	g.open = !errors.Is(err, io.EOF)
+	if !g.open {
 		err = nil
 	}
 	return n, err

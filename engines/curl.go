@@ -16,6 +16,7 @@ import (
 	"pacfetch/internal/child"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
+	"pacfetch/internal/text"
 	"pacfetch/internal/weburl"
 )
 
@@ -86,7 +87,8 @@ func (t curlTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	case out.Code != 0:
 		return nil, t.explain(req, event.Hop, out)
 	case err != nil:
-		return nil, fail.New(fail.Engine, "cannot read curl's output for %s: %w", req.URL.Host, err).WithFix("try the http engine")
+		return nil, fail.New(fail.Engine, "cannot read curl's output for %s: %w", req.URL.Host, err).
+			WithFix("try the http engine")
 	}
 	resp.Request = req
 	return resp, nil
@@ -143,7 +145,8 @@ func parseCurlOutput(output []byte) (*http.Response, error) {
 			return nil, err
 		}
 		if status >= http.StatusOK {
-			return &http.Response{StatusCode: status, Header: http.Header(header), Body: io.NopCloser(r.R), ContentLength: -1}, nil
+			body := io.NopCloser(r.R)
+			return &http.Response{StatusCode: status, Header: http.Header(header), Body: body, ContentLength: -1}, nil
 		}
 	}
 }
@@ -177,7 +180,6 @@ func (t curlTransport) explain(req *http.Request, hop string, out child.Output) 
 // handshakeWasCut reports whether curl's complaint about a TLS handshake is
 // that the connection ended, in the words of OpenSSL, GnuTLS or Schannel.
 func handshakeWasCut(complaint string) bool {
-	return slices.ContainsFunc(
-		[]string{"SSL_ERROR_SYSCALL", "unexpected eof", "reset by peer", "non-properly terminated", "failed to receive handshake"},
-		func(words string) bool { return strings.Contains(complaint, words) })
+	return text.ContainsAny(complaint,
+		"SSL_ERROR_SYSCALL", "unexpected eof", "reset by peer", "non-properly terminated", "failed to receive handshake")
 }

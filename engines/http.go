@@ -46,7 +46,8 @@ type exchange struct {
 // isRedirect reports whether a response is one to follow. A proxy's redirect to its notice is not.
 func isRedirect(status int, header http.Header) bool {
 	switch status {
-	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
+	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect,
+		http.StatusPermanentRedirect:
 		_, code := route.ProxyError(header)
 		return header.Get("Location") != "" && code == ""
 	}

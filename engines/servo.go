@@ -41,7 +41,8 @@ func (servo) Traits() Traits { return Traits{Name: "servo", Browser: true, Singl
 func (s servo) Version(ctx context.Context) (string, error) {
 	number, path, err := s.version(ctx)
 	if err == nil && slices.Compare(versionParts(number), versionParts(oldestServo)) < 0 {
-		err = fail.New(fail.Engine, "%s is version %.20s, and pacfetch needs %s or newer", path, number, oldestServo).WithFix(s.install)
+		err = fail.New(fail.Engine, "%s is version %.20s, and pacfetch needs %s or newer", path, number, oldestServo).
+			WithFix(s.install)
 	}
 	return number + ", " + path, err
 }
@@ -73,14 +74,17 @@ func (s servo) Fetch(ctx context.Context, client *route.Client, req Request) (*R
 	resp.Screenshot = png
 	resp.Notes = append(resp.Notes, "servo loaded the page twice: first for the picture, and then for its text and any js")
 	if pictured.Status != 0 && pictured.Status != resp.Status {
-		resp.Warnings = append(resp.Warnings, fmt.Sprintf("the picture is of another answer, which had the status %d", pictured.Status))
+		resp.Warnings = append(resp.Warnings,
+			fmt.Sprintf("the picture is of another answer, which had the status %d", pictured.Status))
 	}
 	return resp, err
 }
 
 // load has servo-fetch load req's page, and returns the value of script there
 // or, if that is empty, a picture.
-func (s servo) load(ctx context.Context, client *route.Client, req Request, maxOutput int64, script string) ([]byte, error) {
+func (s servo) load(
+	ctx context.Context, client *route.Client, req Request, maxOutput int64, script string,
+) ([]byte, error) {
 	headers, err := servoHeaders(req)
 	if err != nil {
 		return nil, err
@@ -107,10 +111,12 @@ func (s servo) load(ctx context.Context, client *route.Client, req Request, maxO
 	if req.Login != nil {
 		dir, args, giveBack, err := lendCookies(req.Login.Jar, req.URL)
 		if err != nil {
-			return nil, fail.New(fail.Engine, "cannot pass the session's cookies to servo-fetch: %w", err).WithFix("check that the temporary folder can be written")
+			return nil, fail.New(fail.Engine, "cannot pass the session's cookies to servo-fetch: %w", err).
+				WithFix("check that the temporary folder can be written")
 		}
 		defer giveBack()
-		if in.args = args; req.sandbox != nil {
+		in.args = args
+		if req.sandbox != nil {
 			in.sandbox = func(argv, writable []string) []string { return req.sandbox(argv, append(writable, dir)) }
 		}
 	}
@@ -122,7 +128,9 @@ func (s servo) load(ctx context.Context, client *route.Client, req Request, maxO
 	return nil, s.failure(client, req, out.Code == servoExitTimeout, out.Complaint())
 }
 
-func (s servo) loadInSpare(ctx context.Context, client *route.Client, req Request, in invocation, e evaluation) (output []byte, used bool, err error) {
+func (s servo) loadInSpare(
+	ctx context.Context, client *route.Client, req Request, in invocation, e evaluation,
+) (output []byte, used bool, err error) {
 	free, err := s.Slots.Take(ctx)
 	if err != nil {
 		return nil, false, nil // the usual run explains it

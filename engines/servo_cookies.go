@@ -15,7 +15,8 @@ const maxCookieFile = 4 << 20
 
 // lendCookies writes to a private folder the cookies of u's host, which are all that
 // servo-fetch takes, and returns the arguments that name it. Call giveBack after the run. It
-// keeps their new values, and removes the folder. A new cookie is not kept: it may be a guest's, and its SameSite is not told.
+// keeps their new values, and removes the folder.
+// A new cookie is not kept: it may be a guest's, and its SameSite is not told.
 func lendCookies(jar *cookie.Jar, u *url.URL) (dir string, args []string, giveBack func(), err error) {
 	lent := slices.DeleteFunc(jar.All(), func(c cookie.Cookie) bool { return !c.Covers(u.Hostname()) })
 	in, remove, err := child.SecretFile(login.FormatCookies(lent))

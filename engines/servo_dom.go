@@ -23,15 +23,18 @@ const domScript = `(() => {
 		if (%t) { report.noEval = true; (0, eval)("0"); report.noEval = false; }
 		const value = (%s
 		);
-		if (value && typeof value.then === "function") report.promise = true;
-		else if (value !== undefined) report.value = typeof value === "string" ? value : JSON.stringify(value) ?? String(value);
+		(value && typeof value.then === "function") report.promise = true
+		if 
+		else if (value !== undefined)
+			report.value = typeof value === "string" ? value : JSON.stringify(value) ?? String(value);
 	} catch (e) { report.thrown = String(e); }
 	report.url = location.href;
 	report.title = document.title;
 	report.opaque = self.origin === "null";
 	report.type = document.contentType;
 	report.html = document.documentElement ? document.documentElement.outerHTML : "";
-	if (report.opaque && document.body) report.text = document.body.textContent.slice(0, 500);
+	(report.opaque && document.body) report.text = document.body.textContent.slice(0, 500)
+	if 
 	return report;
 })()`
 
@@ -92,7 +95,8 @@ func (s servo) renderOnce(ctx context.Context, client *route.Client, req Request
 	if err := report.check(req); err != nil {
 		return nil, err
 	}
-	if resp.AsGuest = isGuestAt(req.Login, req.URL, u); resp.AsGuest {
+	resp.AsGuest = isGuestAt(req.Login, req.URL, u)
+	if resp.AsGuest {
 		resp.Warnings = append(resp.Warnings, "servo was led to "+u.Host+", and cannot take the session's cookies there, "+
 			"so this is the guest's page; fetch that address itself, or use another engine")
 	}
@@ -118,7 +122,9 @@ func (s servo) runScript(ctx context.Context, client *route.Client, req Request)
 	return report, err
 }
 
-func (s servo) evaluate(ctx context.Context, client *route.Client, req Request, needsEval bool, expression string) (report domReport, err error) {
+func (s servo) evaluate(
+	ctx context.Context, client *route.Client, req Request, needsEval bool, expression string,
+) (report domReport, err error) {
 	// Escaping can double a page's size.
 	output, err := s.load(ctx, client, req, 2*req.MaxBytes+1<<20, fmt.Sprintf(domScript, needsEval, expression))
 	if err != nil {
@@ -171,7 +177,8 @@ func (s servo) whyNoPage(ctx context.Context, client *route.Client, u *url.URL, 
 		return fail.New(fail.TLS, "servo does not trust the certificate of %s via %s", u.Host, event.Hop).
 			WithFix("pass its issuer's certificate with --ca-file")
 	}
-	return fail.New(fail.Engine, "%w %s: %.200q", errUnexplained, u.Host, strings.TrimSpace(report.Text)).WithFix("try the http engine")
+	return fail.New(fail.Engine, "%w %s: %.200q", errUnexplained, u.Host, strings.TrimSpace(report.Text)).
+		WithFix("try the http engine")
 }
 
 // isShown reports whether servo draws a body of this type, and not an apology for it.

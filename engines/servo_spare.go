@@ -101,7 +101,8 @@ func (s *Spare) Close() {
 		return
 	}
 	s.mu.Lock()
-	if s.closed = true; s.waiting != nil {
+	s.closed = true
+	if s.waiting != nil {
 		s.waiting.kill()
 	}
 	s.mu.Unlock()
@@ -146,7 +147,8 @@ func (b *standby) live(ctx context.Context, p program, roots []byte, in invocati
 			_, err = b.call(evaluation{URL: warmUpURL, Expression: "0"}, 64<<10)
 		}
 	}
-	if b.failed = err != nil; b.failed {
+	b.failed = err != nil
+	if b.failed {
 		b.kill()
 	}
 	announce()
@@ -165,7 +167,8 @@ type evaluation struct {
 
 func (b *standby) call(e evaluation, limit int64) (string, error) {
 	params, _ := json.Marshal(e) // it holds strings and numbers
-	if _, err := io.WriteString(b.stdin, `{"jsonrpc":"2.0","id":1,"method":"evaluate","params":`+string(params)+"}\n"); err != nil {
+	if _, err := io.WriteString(b.stdin,
+		`{"jsonrpc":"2.0","id":1,"method":"evaluate","params":`+string(params)+"}\n"); err != nil {
 		return "", err
 	}
 	line, err := bufio.NewReader(io.LimitReader(b.stdout, limit)).ReadBytes('\n')
@@ -189,7 +192,9 @@ func (b *standby) call(e evaluation, limit int64) (string, error) {
 }
 
 // load has b make its one load through client, and kills it. used is false if it could not begin.
-func (b *standby) load(ctx context.Context, client *route.Client, in invocation, e evaluation) (output []byte, used bool, err error) {
+func (b *standby) load(
+	ctx context.Context, client *route.Client, in invocation, e evaluation,
+) (output []byte, used bool, err error) {
 	defer b.kill()
 	defer context.AfterFunc(ctx, b.kill)()
 	in.relay.Listen, in.relay.User = b.port.Addr().String(), b.user

@@ -27,31 +27,46 @@ func addBrowserTools(server *mcp.Server, opts Options) {
 	b, engines := browserTools{opts}, opts.Browser.Names()
 	addTool(server, tool{
 		name: "browser_navigate", effect: browses,
-		description: "Open a URL in a real browser that keeps its page and cookies between calls. For logins and clicking; to read a page, prefer fetch.",
-		enums:       map[string][]string{"action": {string(browser.Back), string(browser.Reload)}, "engine": engines},
+		description: "Open a URL in a real browser that keeps its page and cookies between calls. " +
+			"For logins and clicking; to read a page, prefer fetch.",
+		enums: map[string][]string{"action": {string(browser.Back), string(browser.Reload)}, "engine": engines},
 	}, b.navigate)
 	addTool(server, tool{
 		name:        "browser_snapshot",
 		description: "Read the browser's page: by default its accessibility tree, with refs to use as targets.",
 		enums:       map[string][]string{"format": {"snapshot", "markdown", "text", "html", "links"}},
 	}, b.snapshot)
-	addTool(server, tool{name: "browser_click", effect: actsOnWeb, description: "Click an element, and wait for the page or tab that follows."}, b.click)
+	addTool(server, tool{
+		name: "browser_click", effect: actsOnWeb,
+		description: "Click an element, and wait for the page or tab that follows.",
+	}, b.click)
 	addTool(server, tool{
 		name: "browser_fill", effect: actsOnWeb,
-		description: "Replace a field's or editor's text, choose an option by label, set a checkbox to true or false, or upload a file by name.",
+		description: "Replace a field's or editor's text, choose an option by label, set a checkbox to true or false, " +
+			"or upload a file by name.",
 	}, b.fill)
-	addTool(server, tool{name: "browser_press", effect: actsOnWeb, description: "Press a key or chord, such as Escape or Control+a."}, b.press)
-	addTool(server, tool{name: "browser_wait", description: "Wait until the page shows a text or an element; with neither, until it has loaded."}, b.wait)
-	addTool(server, tool{name: "browser_evaluate", effect: actsOnWeb, description: "Run JavaScript in the page and return its value. A promise is awaited."}, b.evaluate)
+	addTool(server, tool{
+		name: "browser_press", effect: actsOnWeb,
+		description: "Press a key or chord, such as Escape or Control+a.",
+	}, b.press)
+	addTool(server, tool{
+		name:        "browser_wait",
+		description: "Wait until the page shows a text or an element; with neither, until it has loaded.",
+	}, b.wait)
+	addTool(server, tool{
+		name: "browser_evaluate", effect: actsOnWeb,
+		description: "Run JavaScript in the page and return its value. A promise is awaited.",
+	}, b.evaluate)
 	addTool(server, tool{name: "browser_screenshot", description: "Take a picture of the browser's page."}, b.screenshot)
 	addTool(server, tool{
 		name: "browser_tabs", effect: actsOnWeb, description: "List the browser's tabs, or open, select or close one.",
-		enums: map[string][]string{"action": {string(browser.ListTabs), string(browser.NewTab), string(browser.SelectTab), string(browser.CloseTab)}},
+		enums: map[string][]string{"action": {string(browser.ListTabs), string(browser.NewTab), string(browser.SelectTab),
+			string(browser.CloseTab)}},
 	}, b.tabs)
 	addTool(server, tool{
 		name: "browser_session", effect: managesSession,
-		description: "Manage browser sessions. status lists them, prepare starts one early, save keeps its login across restarts, " +
-			"close ends it, forget also deletes its saved login.",
+		description: "Manage browser sessions. status lists them, prepare starts one early, " +
+			"save keeps its login across restarts, close ends it, forget also deletes its saved login.",
 		enums: map[string][]string{"action": {"status", "prepare", "save", "close", "forget"}, "engine": engines},
 	}, b.session)
 }
@@ -79,7 +94,8 @@ type snapshotArgs struct {
 
 func (b browserTools) snapshot(ctx context.Context, req *mcp.CallToolRequest, args snapshotArgs) *mcp.CallToolResult {
 	return b.result(b.Browser.Read(ctx, args.Session, browser.Part{
-		Format: args.Format, Find: args.Find, StartIndex: args.StartIndex, MaxLength: cmp.Or(args.MaxLength, defaultLength(req)),
+		Format: args.Format, Find: args.Find, StartIndex: args.StartIndex,
+		MaxLength: cmp.Or(args.MaxLength, defaultLength(req)),
 	}))
 }
 
@@ -196,7 +212,8 @@ func (b browserTools) result(p browser.Page, err error) *mcp.CallToolResult {
 
 func asFetched(p browser.Page, err error) verdict.Result {
 	r := verdict.Result{
-		OK: err == nil, Status: p.Status, URL: fmt.Sprintf("%.2000s", p.URL), Title: text.OneLine(p.Title), Engine: p.Engine, Route: p.Route,
+		OK: err == nil, Status: p.Status, URL: fmt.Sprintf("%.2000s",
+			p.URL), Title: text.OneLine(p.Title), Engine: p.Engine, Route: p.Route,
 		Content: text.Clean(p.Content), Screenshot: p.Screenshot,
 	}
 	if err != nil {

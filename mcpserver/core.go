@@ -23,13 +23,15 @@ func addCoreTools(server *mcp.Server, opts Options) {
 	addTool(server, tool{
 		name: "fetch",
 		description: "Read a web page, PDF, Office file, feed, JSON or image through this network's proxies, as Markdown. " +
-			"To spend few tokens use find, section, or format outline first. If the header has a startIndex, call again with it for more.",
+			"To spend few tokens use find, section, or format outline first. If the header has a startIndex, " +
+			"call again with it for more.",
 		enums: map[string][]string{"format": formats, "engine": opts.Fetcher.EngineNames()},
 	}, c.fetch)
 	addTool(server, tool{
-		name:        "fetch_many",
-		description: "Read up to 20 URLs at once, within one size limit. To read more of one, call fetch with its startIndex.",
-		enums:       map[string][]string{"format": formats[:len(formats)-1]},
+		name: "fetch_many",
+		description: "Read up to 20 URLs at once, within one size limit. To read more of one, " +
+			"call fetch with its startIndex.",
+		enums: map[string][]string{"format": formats[:len(formats)-1]},
 	}, c.fetchMany)
 	addExtractTool(server, opts)
 	addTool(server, tool{
@@ -37,8 +39,9 @@ func addCoreTools(server *mcp.Server, opts Options) {
 		description: "Say whether a site's robots.txt allows a URL, and what crawl delay it asks for.",
 	}, c.checkRobots)
 	addTool(server, tool{
-		name:        "health",
-		description: "Find out why fetching fails. Checks the PAC file, proxies and engines, and explains and tests each URL's route.",
+		name: "health",
+		description: "Find out why fetching fails. Checks the PAC file, proxies and engines, " +
+			"and explains and tests each URL's route.",
 	}, c.health)
 }
 

@@ -31,7 +31,10 @@ type extractArgs struct {
 type anyObject map[string]any
 
 func addExtractTool(server *mcp.Server, opts Options) {
-	t := tool{name: "extract", description: "Get named values from a page as JSON. One match gives text, several a list, none null."}
+	t := tool{
+		name:        "extract",
+		description: "Get named values from a page as JSON. One match gives text, several a list, none null.",
+	}
 	if opts.Model == nil {
 		t.omit = []string{"schema"}
 	}
@@ -71,7 +74,8 @@ func extractResult(r verdict.Result) *mcp.CallToolResult {
 		return pageResult(r)
 	}
 	if len(r.Content) > maxExtractBytes {
-		return toolresult.Error(fail.New(fail.TooLarge, "the matches come to %d bytes, over the limit of %d", len(r.Content), maxExtractBytes).
+		return toolresult.Error(fail.New(fail.TooLarge, "the matches come to %d bytes, over the limit of %d",
+			len(r.Content), maxExtractBytes).
 			WithFix("use narrower selectors, or page through them with fetch and selector"))
 	}
 	result := toolresult.Text(r.Content)

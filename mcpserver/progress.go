@@ -23,7 +23,8 @@ func reportProgress(ctx context.Context, req *mcp.CallToolRequest) (report func(
 		message, open := <-steps
 		for n := 1.0; open; n++ {
 			// A client that has gone will miss the result too.
-			_ = req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: n, Message: message})
+			_ = req.Session.NotifyProgress(ctx,
+				&mcp.ProgressNotificationParams{ProgressToken: token, Progress: n, Message: message})
 			select {
 			case message, open = <-steps:
 			case <-time.After(heartbeat):

@@ -78,7 +78,8 @@ func pageText(r verdict.Result) string {
 		line("note", note)
 	}
 	if r.NextIndex > 0 {
-		line("more", fmt.Sprintf("%d of %d bytes remain; call fetch again with startIndex=%d", r.TotalLength-r.NextIndex, r.TotalLength, r.NextIndex))
+		line("more", fmt.Sprintf("%d of %d bytes remain; call fetch again with startIndex=%d",
+			r.TotalLength-r.NextIndex, r.TotalLength, r.NextIndex))
 	}
 	b.WriteString("\n")
 	b.WriteString(r.Content)

@@ -35,7 +35,8 @@ const (
 )
 
 // instructions are all that some clients show a model before it looks for a tool.
-const instructions = "Read web pages, PDFs and Office files through this network's proxies, where other tools cannot connect.\n" +
+const instructions = "Read web pages, PDFs and Office files through this network's proxies, " +
+	"where other tools cannot connect.\n" +
 	"Start with fetch, and spend few tokens with its find or section. " +
 	"Heed a result's warning lines, and call health if fetching fails."
 
@@ -74,7 +75,8 @@ func New(opts Options) (*mcp.Server, error) {
 	known := []string{groupCore, groupSearch, groupBrowser}
 	for _, group := range opts.Groups {
 		if !slices.Contains(known, group) {
-			return nil, fail.New(fail.Invalid, "--tools: there is no group %q", group).WithFix("choose from " + strings.Join(known, ", "))
+			return nil, fail.New(fail.Invalid, "--tools: there is no group %q", group).
+				WithFix("choose from " + strings.Join(known, ", "))
 		}
 	}
 	server := mcp.NewServer(&mcp.Implementation{Name: "pacfetch", Version: version.String()}, &mcp.ServerOptions{
@@ -102,7 +104,8 @@ func recoverPanics(log *slog.Logger) mcp.Middleware {
 			defer func() {
 				if p := recover(); p != nil {
 					log.ErrorContext(ctx, "panic in a handler", "method", method, "panic", p, "stack", string(debug.Stack()))
-					result, err = nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "pacfetch hit a bug; its log has the details"}
+					result, err = nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError,
+						Message: "pacfetch hit a bug; its log has the details"}
 				}
 			}()
 			return next(ctx, method, req)
@@ -140,7 +143,9 @@ type tool struct {
 
 // addTool lists a tool whose arguments are Args's fields, in any form that toolargs
 // reads. Its results have no structuredContent, which in several clients displaces the text and images.
-func addTool[Args any](server *mcp.Server, t tool, handle func(context.Context, *mcp.CallToolRequest, Args) *mcp.CallToolResult) {
+func addTool[Args any](
+	server *mcp.Server, t tool, handle func(context.Context, *mcp.CallToolRequest, Args) *mcp.CallToolResult,
+) {
 	schema, err := jsonschema.For[Args](nil)
 	if err != nil {
 		panic(err) // Args is fixed at compile time

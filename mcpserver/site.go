@@ -35,8 +35,9 @@ func addSiteTool(server *mcp.Server, opts Options) {
 		report, stop := reportProgress(ctx, req)
 		defer stop()
 		found := site.Job{
-			Start: fetch.Request{URL: args.URL, Session: args.Session, Timeout: duration(args.Timeout, time.Second), Fresh: args.Fresh},
-			Find:  args.Find, MaxPages: args.MaxPages, MaxLength: args.MaxLength, Progress: report,
+			Start: fetch.Request{URL: args.URL, Session: args.Session, Timeout: duration(args.Timeout, time.Second),
+				Fresh: args.Fresh},
+			Find: args.Find, MaxPages: args.MaxPages, MaxLength: args.MaxLength, Progress: report,
 		}.Run(ctx, opts.Fetcher)
 		for _, p := range found.Passages {
 			opts.saw(verdict.Result{OK: true, URL: p.URL})

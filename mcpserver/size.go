@@ -20,7 +20,8 @@ func defaultLength(req *mcp.CallToolRequest) int {
 	} else if req.Extra != nil {
 		name = req.Extra.Header.Get("User-Agent") // over HTTP there is no session to remember it
 	}
-	switch name = strings.ToLower(name); {
+	name = strings.ToLower(name)
+	switch {
 	case strings.Contains(name, "codex"): // it cuts at about 12 KB for a model that it does not know
 		return 9000
 	case strings.Contains(name, "visual studio code"): // it moves what is over 8 KB to a file

@@ -190,7 +190,8 @@ func (c *lineConn) deliver(line []byte) bool {
 	case !json.Valid(line):
 		c.reject(jsonrpc.CodeParseError, "the line is not JSON; send one JSON-RPC message a line")
 	case isBatch && !c.batches:
-		c.reject(jsonrpc.CodeInvalidRequest, "batches need a session of protocol version 2025-03-26 or older; send one JSON-RPC message a line")
+		c.reject(jsonrpc.CodeInvalidRequest,
+			"batches need a session of protocol version 2025-03-26 or older; send one JSON-RPC message a line")
 	case len(parts) == 0 || len(parts) > maxBatch:
 		c.reject(jsonrpc.CodeInvalidRequest, fmt.Sprintf("a batch holds 1 to %d messages", maxBatch))
 	default:
@@ -217,7 +218,8 @@ func (c *lineConn) accept(parts []json.RawMessage, e *exchange) (messages []json
 		}
 		if call, ok := msg.(*jsonrpc.Request); ok && call.IsCall() {
 			if c.pending[call.ID] != nil {
-				e.replies = append(e.replies, errorReply(nil, jsonrpc.CodeInvalidRequest, "a call with the same id is still running"))
+				e.replies = append(e.replies,
+					errorReply(nil, jsonrpc.CodeInvalidRequest, "a call with the same id is still running"))
 				continue
 			}
 			c.pending[call.ID] = e

@@ -57,7 +57,8 @@ type conversation struct {
 
 // Ask returns the model's answer. If a limit stops it, the error says which.
 func (a Agent) Ask(ctx context.Context, question string) (string, error) {
-	late := fail.New(fail.Timeout, "stopped at the time limit of %v, with no answer", a.Limits.Time).WithFix("raise --max-time")
+	late := fail.New(fail.Timeout, "stopped at the time limit of %v, with no answer", a.Limits.Time).
+		WithFix("raise --max-time")
 	ctx, cancel := context.WithTimeoutCause(ctx, a.Limits.Time, late)
 	defer cancel()
 	c := &conversation{Agent: a, messages: []llm.Message{
@@ -111,7 +112,8 @@ func (c *conversation) run(ctx context.Context) (string, error) {
 				return "", err
 			}
 		case reply.Unfinished:
-			return answer, fail.New(fail.Engine, "the model did not finish its answer").WithFix("raise --llm-context, or try another model")
+			return answer, fail.New(fail.Engine, "the model did not finish its answer").
+				WithFix("raise --llm-context, or try another model")
 		case answer != "":
 			return answer, nil
 		case nudged:
@@ -122,7 +124,8 @@ func (c *conversation) run(ctx context.Context) (string, error) {
 			c.messages = append(c.messages, llm.Message{Role: llm.User, Content: nudge})
 		}
 	}
-	return "", fail.New(fail.Engine, "stopped at the limit of %d steps, with no answer", c.Limits.Steps).WithFix("raise --max-steps")
+	return "", fail.New(fail.Engine, "stopped at the limit of %d steps, with no answer", c.Limits.Steps).
+		WithFix("raise --max-steps")
 }
 
 // nextTurn asks the model, making room in its context for as long as that is needed and possible.
@@ -148,7 +151,8 @@ func (c *conversation) callAll(ctx context.Context, step int, calls []llm.Call) 
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if c.answer(call, words); ok {
+		c.answer(call, words)
+		if ok {
 			c.failures = 0
 			c.Show(fmt.Sprintf("    ok, %d bytes", len(words)))
 			continue
@@ -181,7 +185,8 @@ func (c *conversation) call(ctx context.Context, call llm.Call) (text string, ok
 	if !strings.HasPrefix(call.Arguments, "{") || !json.Valid([]byte(call.Arguments)) {
 		return "error: the arguments are not a JSON object", false
 	}
-	result, err := c.session.CallTool(ctx, &mcp.CallToolParams{Name: call.Name, Arguments: json.RawMessage(call.Arguments)})
+	result, err := c.session.CallTool(ctx,
+		&mcp.CallToolParams{Name: call.Name, Arguments: json.RawMessage(call.Arguments)})
 	if err != nil {
 		return "error: " + err.Error(), false
 	}

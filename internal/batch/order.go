@@ -69,7 +69,8 @@ func (o *order) advance() (r record, ok bool, err error) {
 	if len(o.spans) == 0 {
 		o.fileBytes = 0
 	}
-	if r, ok = o.held[o.next]; ok {
+	r, ok = o.held[o.next]
+	if ok {
 		delete(o.held, o.next)
 		o.heldBytes -= r.size()
 		return r, true, nil

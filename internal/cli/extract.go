@@ -3,7 +3,6 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
@@ -26,19 +25,22 @@ type extractFlags struct {
 func (a *app) extractCommand() *cobra.Command {
 	var f extractFlags
 	cmd := &cobra.Command{
-		Use:     "extract URL",
-		Short:   "Get named values from a page as JSON",
-		Example: "  pacfetch extract https://example.com -s title=h1 -s links=a@href\n  pacfetch extract https://example.com --schema product.json",
-		Args:    oneArg("URL"),
-		RunE:    func(cmd *cobra.Command, args []string) error { return a.extract(cmd, f, args[0]) },
+		Use:   "extract URL",
+		Short: "Get named values from a page as JSON",
+		Example: "  pacfetch extract https://example.com -s title=h1 -s links=a@href\n" +
+			"  pacfetch extract https://example.com --schema product.json",
+		Args: oneArg("URL"),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.extract(cmd, f, args[0]) },
 	}
 	flags := cmd.Flags()
 	flags.SetNormalizeFunc(toolNames)
 	f.define(flags)
-	flags.StringArrayVarP(&f.selectors, "selectors", "s", nil, "NAME=CSS, which may be repeated, or a JSON object of them; end one with @attr for an attribute")
+	flags.StringArrayVarP(&f.selectors, "selectors", "s", nil,
+		"NAME=CSS, which may be repeated, or a JSON object of them; end one with @attr for an attribute")
 	flags.Var(flags.Lookup("selectors").Value, "selector", "")
 	flags.Lookup("selector").Hidden = true
-	flags.StringVar(&f.schema, "schema", "", "a JSON Schema for the model of --llm-model to fill in: its text, a file, or - for stdin")
+	flags.StringVar(&f.schema, "schema", "",
+		"a JSON Schema for the model of --llm-model to fill in: its text, a file, or - for stdin")
 	flags.BoolVar(&f.json, "json", false, "print a whole fetch result, with the values as its content")
 	return cmd
 }
@@ -98,18 +100,20 @@ func loadSchema(source string) (*extract.Schema, error) {
 	const limit = 4 * extract.MaxSchemaBytes // before decoding; ParseSchema applies its own
 	var data []byte
 	var err error
-	switch source = strings.TrimSpace(source); {
+	source = strings.TrimSpace(source)
+	switch {
 	case source == "" || source[0] == '{':
 		data = []byte(source)
 	case source == "-":
-		data, err = io.ReadAll(io.LimitReader(os.Stdin, limit))
+		data, err = textfile.ReadAll(os.Stdin, "stdin", limit)
 	default:
 		if source, err = config.ExpandHome(strings.TrimPrefix(source, "@")); err == nil {
 			data, err = textfile.ReadRaw(source, limit)
 		}
 	}
 	if err != nil {
-		return nil, fail.New(fail.Invalid, "cannot read the schema: %w", err).WithFix("give --schema a file's path, or JSON that begins with {")
+		return nil, fail.New(fail.Invalid, "cannot read the schema: %w", err).
+			WithFix("give --schema a file's path, or JSON that begins with {")
 	}
 	return extract.ParseSchema(data)
 }
@@ -120,11 +124,14 @@ func parseSelectors(values []string) (map[string]string, error) {
 		name, css, ok := strings.Cut(value, "=")
 		if strings.HasPrefix(strings.TrimSpace(value), "{") {
 			ok = json.Unmarshal([]byte(value), &selectors) == nil
-		} else if ok = ok && !strings.Contains(name, "["); ok {
+		} else if strings.Contains(name, "[") { // the = is an attribute selector's
+			ok = false
+		} else if ok {
 			selectors[strings.TrimSpace(name)] = css
 		}
 		if !ok {
-			return nil, fail.New(fail.Invalid, "--selectors %.100q has no name", value).WithFix(`write title=h1, or {"title":"h1"}`)
+			return nil, fail.New(fail.Invalid, "--selectors %.100q has no name", value).
+				WithFix(`write title=h1, or {"title":"h1"}`)
 		}
 	}
 	return selectors, nil

@@ -33,7 +33,8 @@ func (r *requestFlags) define(flags *pflag.FlagSet) {
 	flags.StringVar(&r.req.UserAgent, "user-agent", "", "the User-Agent to send")
 	flags.StringVar(&r.req.Charset, "charset", "", "the page's encoding, such as gbk, if it declares none or a wrong one")
 	flags.StringVar(&r.req.Session, "session", "", "use the login of the browser session of this `name`")
-	flags.BoolVar(&r.links, "links", true, "keep the addresses of links and images in Markdown; --links=false leaves them out")
+	flags.BoolVar(&r.links, "links", true,
+		"keep the addresses of links and images in Markdown; --links=false leaves them out")
 	flags.StringVar(&r.settle, "settle", "", "`milliseconds` for a browser to wait after the page has loaded")
 }
 
@@ -47,7 +48,8 @@ func (r *requestFlags) request(url string) (fetch.Request, error) {
 	}
 	var err error
 	if req.Settle, err = time.ParseDuration(settle); err != nil {
-		return req, fail.New(fail.Invalid, "--settle %.40q is not a time", r.settle).WithFix("give milliseconds, or a duration such as 2s")
+		return req, fail.New(fail.Invalid, "--settle %.40q is not a time", r.settle).
+			WithFix("give milliseconds, or a duration such as 2s")
 	}
 	req.Headers = make(map[string]string)
 	for _, header := range r.headers {
@@ -94,9 +96,11 @@ func (a *app) fetchCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.SetNormalizeFunc(toolNames)
 	f.define(flags)
-	flags.StringVar(&f.req.Format, "format", "", "markdown (the default), text, html, raw, json, links, outline or snapshot")
+	flags.StringVar(&f.req.Format, "format", "",
+		"markdown (the default), text, html, raw, json, links, outline or snapshot")
 	flags.StringVar(&f.req.Selector, "selector", "", "CSS selector of the part to print, or a JSONPath that starts with $")
-	flags.StringVar(&f.req.Section, "section", "", "print one part: #id, a heading's words, or pages or slides such as 12-14")
+	flags.StringVar(&f.req.Section, "section", "",
+		"print one part: #id, a heading's words, or pages or slides such as 12-14")
 	flags.StringVar(&f.req.Find, "find", "", "print only the passages with these words")
 	flags.IntVar(&f.req.StartIndex, "start-index", 0, "the byte of the content to start at")
 	flags.IntVar(&f.req.MaxLength, "max-length", 0, "most bytes to print (default all)")

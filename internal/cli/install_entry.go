@@ -175,7 +175,8 @@ func enginePath() map[string]string {
 	dirs = slices.Concat(dirs, programFolders("node", "chromium", "google-chrome", "curl"), system)
 	var kept []string // in the order of the user's PATH
 	for _, dir := range append(filepath.SplitList(os.Getenv("PATH")), system...) {
-		if dir = filepath.Clean(dir); slices.Contains(dirs, dir) && !slices.Contains(kept, dir) {
+		dir = filepath.Clean(dir)
+		if slices.Contains(dirs, dir) && !slices.Contains(kept, dir) {
 			kept = append(kept, dir)
 		}
 	}

@@ -37,7 +37,8 @@ func save(path string, data []byte) (err error) {
 		err = os.WriteFile(path, data, 0o600)
 	}
 	if err != nil {
-		return fail.New(fail.Invalid, "cannot write %s: %w", path, err).WithFix("name a file in a folder that exists and has room")
+		return fail.New(fail.Invalid, "cannot write %s: %w", path, err).
+			WithFix("name a file in a folder that exists and has room")
 	}
 	return nil
 }

@@ -82,7 +82,8 @@ func (a *app) rootCommand() *cobra.Command {
 		Short: "The web for AI agents, from behind a proxy or PAC file",
 		Long: "pacfetch fetches web pages by the route that the network's PAC file or proxy settings give,\n" +
 			"and returns them as Markdown. With no command and no terminal it serves MCP over stdio.",
-		Example:           "  pacfetch fetch https://example.com --pac http://wpad.corp.example/proxy.pac\n  pacfetch health https://example.com",
+		Example: "  pacfetch fetch https://example.com --pac http://wpad.corp.example/proxy.pac\n" +
+			"  pacfetch health https://example.com",
 		Version:           version.String(),
 		SilenceUsage:      true,
 		SilenceErrors:     true,
@@ -128,7 +129,9 @@ func (a *app) loadSettings(cmd *cobra.Command, _ []string) error {
 	}
 	a.started = true
 	// Help and completion must work while the settings are broken.
-	if name := cmd.Name(); name == "help" || name == cobra.ShellCompRequestCmd || cmd.HasParent() && cmd.Parent().Name() == "completion" {
+	name := cmd.Name()
+	if name == "help" || name == cobra.ShellCompRequestCmd ||
+		cmd.HasParent() && cmd.Parent().Name() == "completion" {
 		return nil
 	}
 	if err := a.settings.Load(os.Getenv); err != nil {

@@ -122,7 +122,8 @@ func eachLine(ctx context.Context, in io.Reader, f func(string) error) error {
 	lines.Buffer(nil, maxURLLine)
 	for lines.Scan() {
 		for line := range strings.SplitSeq(lines.Text(), "\r") {
-			if line = strings.Trim(line, " \t\u00a0\u3000\ufeff\"'"); line == "" || strings.HasPrefix(line, "#") {
+			line = strings.Trim(line, " \t\u00a0\u3000\ufeff\"'")
+			if line == "" || strings.HasPrefix(line, "#") {
 				continue
 			}
 			if err := f(line); err != nil {

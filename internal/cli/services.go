@@ -22,7 +22,8 @@ func (a *app) addServices(k *toolkit) (err error) {
 	if s.LLMURL == "" {
 		return nil
 	}
-	cfg := llm.Config{URL: s.LLMURL, Model: s.LLMModel, Key: os.Getenv(llm.KeyVariable), Context: s.LLMContext, Timeout: s.LLMTimeout}
+	cfg := llm.Config{URL: s.LLMURL, Model: s.LLMModel, Key: os.Getenv(llm.KeyVariable), Context: s.LLMContext,
+		Timeout: s.LLMTimeout}
 	// A --timeout in the config file is meant for pages, but one typed for this command is meant for all of it.
 	if s.Source("timeout") == config.FromFlag && s.Source("llm-timeout") == config.FromDefault {
 		cfg.Timeout = s.Timeout
@@ -32,7 +33,8 @@ func (a *app) addServices(k *toolkit) (err error) {
 		return err
 	}
 	// With no model chosen, health still lists those to choose from.
-	if k.probes = append(k.probes, health.Model(model)); s.LLMModel != "" {
+	k.probes = append(k.probes, health.Model(model))
+	if s.LLMModel != "" {
 		k.model = model
 	}
 	return nil

@@ -31,7 +31,8 @@ func (a *app) siteCommand() *cobra.Command {
 	f.define(flags)
 	flags.StringVar(&f.job.Find, "find", "", "print the passages that best match these `words`")
 	flags.IntVar(&f.job.MaxPages, "max-pages", site.DefaultPages, "most pages to list or read")
-	flags.IntVar(&f.job.MaxLength, "max-length", 0, "most bytes to print (default all of a list, and under 2 KB of passages)")
+	flags.IntVar(&f.job.MaxLength, "max-length", 0,
+		"most bytes to print (default all of a list, and under 2 KB of passages)")
 	flags.BoolVar(&f.req.Fresh, "fresh", false, "skip the cache, as this command always does")
 	flags.BoolVar(&f.json, "json", false, "print the whole result as JSON")
 	return cmd

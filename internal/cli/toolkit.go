@@ -87,5 +87,6 @@ func (k *toolkit) close() {
 
 // serverOptions returns the options of an MCP server over k.
 func (a *app) serverOptions(k *toolkit) mcpserver.Options {
-	return mcpserver.Options{Fetcher: k.fetcher, Searcher: k.searcher, Model: k.model, Browser: k.browser, Probes: k.probes, Groups: a.settings.Tools, Log: a.log}
+	return mcpserver.Options{Fetcher: k.fetcher, Searcher: k.searcher, Model: k.model, Browser: k.browser,
+		Probes: k.probes, Groups: a.settings.Tools, Log: a.log}
 }

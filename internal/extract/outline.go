@@ -13,7 +13,8 @@ func outline(schema value) value {
 		switch m.name {
 		case "properties":
 			m.value = m.clone()
-			m.members = slices.DeleteFunc(m.members, func(p member) bool { return p.kind == boolean && p.scalar == "false" }) // forbidden
+			// A property whose schema is false is forbidden.
+			m.members = slices.DeleteFunc(m.members, func(p member) bool { return p.kind == boolean && p.scalar == "false" })
 			out.set(m.name, m.each(outline))
 		case "prefixItems", "anyOf":
 			out.set(m.name, m.each(outline))
@@ -114,7 +115,8 @@ func (f form) of(outline value) value {
 		for _, p := range properties {
 			names.items = append(names.items, newText(p.name))
 		}
-		if out.set("required", names); f == toEnforce && !out.has("additionalProperties") {
+		out.set("required", names)
+		if f == toEnforce && !out.has("additionalProperties") {
 			out.set("additionalProperties", value{kind: boolean, scalar: "false"})
 		}
 	}
@@ -162,7 +164,9 @@ func typeList(names []string) value {
 // That is how an optional object or list is commonly written.
 func narrow(outline, v value) value {
 	name := map[kind]string{array: "array", object: "object"}[v.kind]
-	fitting := slices.DeleteFunc(slices.Clone(outline.get("anyOf").items), func(a value) bool { return !slices.Contains(typesOf(a), name) })
+	fitting := slices.DeleteFunc(slices.Clone(outline.get("anyOf").items), func(a value) bool {
+		return !slices.Contains(typesOf(a), name)
+	})
 	if len(fitting) == 1 {
 		return fitting[0]
 	}

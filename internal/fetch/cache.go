@@ -23,7 +23,8 @@ func (c *call) cacheKey(markdown bool) string {
 	}
 	// Raw pages are neither refreshed nor escalated, and fmt prints maps in order.
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %q %q %v %t %t %t %t",
-		weburl.String(c.url), c.Request.Engine, c.header, c.UserAgent, c.JS, c.Charset, c.Session, c.Settle, markdown, c.Typed, c.format == page.Raw, c.format == page.Snapshot))
+		weburl.String(c.url), c.Request.Engine, c.header, c.UserAgent, c.JS, c.Charset, c.Session, c.Settle,
+		markdown, c.Typed, c.format == page.Raw, c.format == page.Snapshot))
 	return string(sum[:])
 }
 

@@ -173,12 +173,13 @@ func (c *call) present(a answer, result *verdict.Result) {
 
 	// A page that is not the one asked for is shown whatever the selectors, whose values would mislead.
 	isUnread := a.reading.err != nil && a.Value == nil && c.format != page.Snapshot && judged.Failure == nil
+	wantsFile := c.savesBytes && doc.Binary && c.Section+c.Selector+c.Find == ""
 	var err error
 	switch {
 	case c.pictureOnly() && a.Value == nil:
 	case c.selectors != nil && judged.Failure == nil:
 		result.Content, err = a.values.object, a.values.err
-	case isUnread && c.savesBytes && doc.Binary && c.Section+c.Selector+c.Find == "" && !fail.Is(a.reading.err, fail.Timeout):
+	case isUnread && wantsFile && !fail.Is(a.reading.err, fail.Timeout):
 		result.Notes = append(result.Notes, fail.From(a.reading.err, fail.Unsupported).Cause)
 	case isUnread:
 		err = a.reading.err

@@ -37,7 +37,8 @@ func (c *call) checkEngine() error {
 	}
 	e := c.Fetcher.Engine(name)
 	if e == nil {
-		return fail.New(fail.Invalid, "there is no engine %.40q", name).WithFix("use one of " + strings.Join(c.EngineNames(), ", "))
+		return fail.New(fail.Invalid, "there is no engine %.40q", name).
+			WithFix("use one of " + strings.Join(c.EngineNames(), ", "))
 	}
 	if !c.suits(e) && (c.Section == "" || !c.picturesPDF()) {
 		return fail.New(fail.Unsupported, "the %s engine cannot do %s", name, c.browserFeature()).
@@ -63,7 +64,8 @@ func (c *call) browsers(preferred func(engines.Traits) bool) (found []engines.En
 			err = missing
 		}
 	}
-	if found = append(found, others...); len(found) > 0 {
+	found = append(found, others...)
+	if len(found) > 0 {
 		return found, nil
 	}
 	if err == nil {

@@ -68,7 +68,8 @@ func New(router *route.Router, opts Options) *Fetcher {
 func (f *Fetcher) ForUser(cacheBytes int, list []engines.Engine) *Fetcher {
 	user := *f
 	user.logins, user.remote = nil, true
-	if user.cache = newCache(cacheBytes); list != nil {
+	user.cache = newCache(cacheBytes)
+	if list != nil {
 		user.opts.Engines = list
 	}
 	return &user

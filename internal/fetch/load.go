@@ -140,7 +140,8 @@ func follow(req engines.Request, send func(engines.Request) (*engines.Response, 
 		}
 	}
 	return nil, fail.New(fail.HTTP, "%s redirects more than %d times, lately to %s",
-		req.URL.Host, route.MaxRedirects, hop.URL.Host).WithFix("the site may need a login or a browser; try a browser engine")
+		req.URL.Host, route.MaxRedirects, hop.URL.Host).
+		WithFix("the site may need a login or a browser; try a browser engine")
 }
 
 // send admits req, and only then hands it to e. A browser's whole page counts as one request.
@@ -176,6 +177,7 @@ func (c *call) lacksIdentity(e engines.Engine, u *url.URL, resp *engines.Respons
 		return nil
 	}
 	return fail.New(fail.Unsupported,
-		"%s is listed for a [[site-auth]] login or a [[client-cert]], which the %s engine cannot use over https", u.Host, name).
+		"%s is listed for a [[site-auth]] login or a [[client-cert]], which the %s engine cannot use over https", u.Host,
+		name).
 		WithFix("use the http engine")
 }

@@ -112,7 +112,8 @@ func (c *call) parseHeaders() error {
 		if err := checkHeader(name, value); err != nil {
 			return err
 		}
-		if size += len(name) + len(value); name == "User-Agent" {
+		size += len(name) + len(value)
+		if name == "User-Agent" {
 			c.UserAgent = cmp.Or(c.UserAgent, value)
 		} else {
 			c.header.Set(name, value)

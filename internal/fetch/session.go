@@ -43,7 +43,8 @@ func (c *call) signIn(ctx context.Context) error {
 		return fail.From(err, fail.Invalid)
 	}
 	if held == nil {
-		return fail.New(fail.Login, "the session %.60q has no login", c.Session).WithFix(verdict.LoginFix(c.url, c.Session, c.remote))
+		return fail.New(fail.Login, "the session %.60q has no login", c.Session).
+			WithFix(verdict.LoginFix(c.url, c.Session, c.remote))
 	}
 	c.loan = login.Lend(held)
 	return nil
@@ -51,7 +52,8 @@ func (c *call) signIn(ctx context.Context) error {
 
 // hadLogin reports whether the session held a cookie for the page, expired or not.
 func (c *call) hadLogin() bool {
-	return c.loan != nil && slices.ContainsFunc(c.loan.Lent.Cookies, func(held cookie.Cookie) bool { return held.GoesTo(c.url) })
+	return c.loan != nil && slices.ContainsFunc(c.loan.Lent.Cookies,
+		func(held cookie.Cookie) bool { return held.GoesTo(c.url) })
 }
 
 // hasCredential reports whether the site may know who the caller is.
@@ -59,7 +61,8 @@ func (c *call) hasCredential() bool {
 	return c.Session != "" || len(engines.Portable(c.header)) < len(c.header) || c.client.Identifies(c.url)
 }
 
-// HasCredential reports whether req would show its site who the caller is, by a session, a header or the user's settings.
+// HasCredential reports whether req would show its site who the caller
+// is, by a session, a header or the user's settings.
 func (f *Fetcher) HasCredential(req Request) bool {
 	c, err := f.newCall(req)
 	return err == nil && c.hasCredential()
@@ -111,6 +114,7 @@ func (c *call) keepRenewed(ctx context.Context, result *verdict.Result) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
 	if err := c.logins.Renew(ctx, c.Session, changes); err != nil {
-		result.Notes = append(result.Notes, "the site renewed the session's login, and that could not be kept: "+fail.Describe(err).Message)
+		result.Notes = append(result.Notes,
+			"the site renewed the session's login, and that could not be kept: "+fail.Describe(err).Message)
 	}
 }

@@ -23,7 +23,8 @@ const maxLabelOffset = 16 << 10
 // CheckCharset returns an error unless label is empty or names an encoding.
 func CheckCharset(label string) error {
 	if enc, _ := charset.Lookup(label); enc == nil && label != "" {
-		return fail.New(fail.Invalid, "%.40q is not a charset", label).WithFix("use one such as utf-8, gbk, big5, shift_jis or windows-1252")
+		return fail.New(fail.Invalid, "%.40q is not a charset", label).
+			WithFix("use one such as utf-8, gbk, big5, shift_jis or windows-1252")
 	}
 	return nil
 }
@@ -123,9 +124,11 @@ func decode(in Input, k kind) decoding {
 	case name == "":
 		d.doubt, d.replaced = "the text is garbled, as the page declares no charset and is not UTF-8"+fix, true
 	case isUTF8 && in.Charset == "" && utf8.RuneCount(in.Body) < len(in.Body):
-		d.doubt = fmt.Sprintf("the page is labelled %s, but its bytes are also valid UTF-8; if the text is garbled, fetch it again with charset utf-8", name)
+		d.doubt = fmt.Sprintf("the page is labelled %s, but its bytes are also valid UTF-8; if the text is garbled, "+
+			"fetch it again with charset utf-8", name)
 	case own != "" && own != name && own != "utf-8" && in.Charset == "" && !isUTF8:
-		d.doubt = fmt.Sprintf("the page is labelled %s, but calls itself %s; if the text is garbled, fetch it again with charset %[2]s", name, own)
+		d.doubt = fmt.Sprintf("the page is labelled %s, but calls itself %s; if the text is garbled, "+
+			"fetch it again with charset %[2]s", name, own)
 	default:
 		d.doubt, d.replaced = fmt.Sprintf("some of the text is garbled, as it is not valid %s", name)+fix, true
 	}

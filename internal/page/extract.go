@@ -71,7 +71,8 @@ func Extract(ctx context.Context, in Input, selectors map[string]string) (object
 				size += len(v)
 			}
 			if size > maxExtract {
-				return "", 0, fail.New(fail.TooLarge, "the selector for %q yields over %d MB", f.name, maxExtract>>20).WithFix("narrow it")
+				return "", 0, fail.New(fail.TooLarge, "the selector for %q yields over %d MB", f.name, maxExtract>>20).
+					WithFix("narrow it")
 			}
 		}
 		result[f.name], matched = found, matched+min(len(found), 1)

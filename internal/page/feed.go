@@ -33,7 +33,8 @@ func isFeed(source string) bool {
 func summarizeFeed(ctx context.Context, doc *Document, in Input, src string, opts Options) error {
 	if opts.Format != Outline {
 		if len(src) > longPage && opts.Format != Links {
-			doc.Notes = append(doc.Notes, fmt.Sprintf("this is a feed of %d bytes; the outline format lists just its titles, links and dates", len(src)))
+			doc.Notes = append(doc.Notes,
+				fmt.Sprintf("this is a feed of %d bytes; the outline format lists just its titles, links and dates", len(src)))
 		}
 		return nil
 	}
@@ -82,14 +83,16 @@ func entryLine(entry *html.Node, base *url.URL, noLinks bool) string {
 			fields[name] = value
 		}
 	}
-	line := cmp.Or(text.Brief(fields["title"], maxTitle), text.Brief(cmp.Or(fields["description"], fields["summary"]), 100), "(untitled)")
+	line := cmp.Or(text.Brief(fields["title"], maxTitle),
+		text.Brief(cmp.Or(fields["description"], fields["summary"]), 100), "(untitled)")
 	for _, n := range [...]*html.Node{entry.Parent, entry} {
 		base = meta.Rebase(base, dom.Attr(n, "base")) // xml:base
 	}
 	if link := dom.Resolve(base, cmp.Or(fields["link"], fields["guid"], fields["enclosure"])); link != "" && !noLinks {
 		line = "[" + escapeLabel(line) + "](" + text.OneLine(link) + ")"
 	}
-	return strings.TrimSpace("- " + line + " " + day(cmp.Or(fields["pubdate"], fields["published"], fields["date"], fields["updated"])))
+	return strings.TrimSpace("- " + line + " " +
+		day(cmp.Or(fields["pubdate"], fields["published"], fields["date"], fields["updated"])))
 }
 
 // day returns a date of RFC 822 or 3339 as 2006-01-02, and any other as it is.

@@ -16,7 +16,8 @@ func isJSONPath(selector string) bool { return strings.HasPrefix(strings.TrimSpa
 func summarizeJSON(ctx context.Context, doc *Document, source string, format Format) error {
 	if format != Outline {
 		if len(source) > longPage && format != Links {
-			doc.Notes = append(doc.Notes, fmt.Sprintf("this is JSON of %d bytes; the outline format shows its shape, and a JSONPath selector such as $.name returns a part", len(source)))
+			doc.Notes = append(doc.Notes, fmt.Sprintf("this is JSON of %d bytes; the outline format shows its shape, "+
+				"and a JSONPath selector such as $.name returns a part", len(source)))
 		}
 		return nil
 	}
@@ -35,7 +36,8 @@ func summarizeJSON(ctx context.Context, doc *Document, source string, format For
 // readJSON returns the values of a body to which JSONPath is to be applied.
 func readJSON(in Input, mediaType string, k kind) (*jsonpath.Data, decoding, error) {
 	if k != kindJSON && k != kindText {
-		return nil, decoding{}, fail.New(fail.Unsupported, "a selector that starts with $ is JSONPath, and this is %s", mediaType).
+		return nil, decoding{}, fail.New(fail.Unsupported, "a selector that starts with $ is JSONPath, and this is %s",
+			mediaType).
 			WithFix("use a CSS selector on HTML and XML, and none on other types")
 	}
 	d := decode(in, k)

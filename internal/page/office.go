@@ -20,7 +20,8 @@ func readOffice(ctx context.Context, in Input, mediaType string, opts Options) (
 		doc := binary(mediaType, kindOffice, in.Body)
 		switch e := fail.From(err, fail.Unsupported); {
 		case e.Kind == fail.Timeout:
-		case !strings.Contains(mediaType, "openxml") && opts.Section+opts.Selector == "": // an old or encrypted one is just a file
+		// An old or encrypted one is just a file.
+		case !strings.Contains(mediaType, "openxml") && opts.Section+opts.Selector == "":
 			doc.Notes, err = []string{e.Cause}, nil
 		default:
 			err = e.WithFix("save it with `pacfetch fetch URL --format raw -o FILE`")

@@ -32,7 +32,8 @@ const (
 
 // FormatNames lists the formats, ending with Snapshot, which only a browser gives.
 func FormatNames() []string {
-	return []string{string(Markdown), string(Text), string(HTML), string(Raw), string(JSON), string(Links), string(Outline), string(Snapshot)}
+	return []string{string(Markdown), string(Text), string(HTML), string(Raw), string(JSON), string(Links),
+		string(Outline), string(Snapshot)}
 }
 
 // ParseFormat returns the Format called name. The empty name means Markdown.

@@ -21,7 +21,8 @@ import (
 // first. Of a range of pages or a bookmark's section, it is the first page.
 func Picture(ctx context.Context, in Input, opts Options) (png []byte, err error) {
 	if mediaType, kind := sniff(in); kind != kindPDF {
-		return nil, fail.New(fail.Unsupported, "only a PDF has pages to picture, and this is %s", mediaType).WithFix("leave out the section")
+		return nil, fail.New(fail.Unsupported, "only a PDF has pages to picture, and this is %s", mediaType).
+			WithFix("leave out the section")
 	}
 	if opts.Section, err = section.Tidy(opts.Section); err != nil {
 		return nil, err

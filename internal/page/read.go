@@ -120,7 +120,8 @@ const longPage = 4000
 
 // fragment returns the fragment of the page's address, unless the caller has already chosen a part or a summary.
 func fragment(in Input, opts Options) string {
-	if in.URL == nil || len(in.URL.Fragment) > passage.MaxID || opts.Section+opts.Selector != "" || opts.Format == Outline || opts.Format == Links {
+	if in.URL == nil || len(in.URL.Fragment) > passage.MaxID || opts.Section+opts.Selector != "" ||
+		opts.Format == Outline || opts.Format == Links {
 		return ""
 	}
 	id, _, _ := strings.Cut(in.URL.Fragment, ":~:") // a text directive follows
@@ -132,5 +133,6 @@ func fragmentNote(name, content string) []string {
 	if len(content) <= longPage {
 		return nil
 	}
-	return []string{fmt.Sprintf("the address points to one part of this document; to get just that, set section to %q", name)}
+	return []string{fmt.Sprintf("the address points to one part of this document; to get just that, set section to %q",
+		name)}
 }

@@ -30,7 +30,9 @@ func sniff(in Input) (mediaType string, k kind) {
 	if in.Rendered {
 		return "text/html", kindHTML
 	}
-	if i := bytes.Index(head, []byte("%PDF-")); i >= 0 && (label == "application/pdf" || len(bytes.TrimSpace(head[:i])) == 0) {
+	i := bytes.Index(head, []byte("%PDF-"))
+	if i >= 0 &&
+		(label == "application/pdf" || len(bytes.TrimSpace(head[:i])) == 0) {
 		return "application/pdf", kindPDF
 	}
 	if mediaType := office.Kind(in.Body); mediaType != "" {
@@ -69,7 +71,8 @@ func guess(start string, body []byte) (mediaType string, k kind) {
 		return "application/json", kindJSON
 	case looksFeed(start), strings.HasPrefix(start, "<?xml") && !strings.Contains(start, "<html"):
 		return "application/xml", kindXML
-	case strings.HasPrefix(start, "<") && (strings.Contains(start, "<html") || labelOf(http.DetectContentType([]byte(start))) == "text/html"):
+	case strings.HasPrefix(start, "<") &&
+		(strings.Contains(start, "<html") || labelOf(http.DetectContentType([]byte(start))) == "text/html"):
 		return "text/html", kindHTML
 	}
 	return "text/plain", kindText

@@ -71,7 +71,8 @@ func (r *Relay) tunnel(conn net.Conn, reader *bufio.Reader, target *url.URL) (pl
 	if !dialFirst {
 		upstream, err = r.client.Dial(r.ctx, target)
 	}
-	if r.failed(err); err == nil {
+	r.failed(err)
+	if err == nil {
 		r.splice(route.Rejoin(conn, reader), upstream)
 	}
 	return false

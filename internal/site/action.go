@@ -18,9 +18,10 @@ var (
 	// stems also count at the start of a word, as in /deleteaccount.
 	stems = strings.Fields("delete destroy remove revoke deactivate deluser")
 	// verbs count in a name or a label of a few words. In a longer one they are a title's.
-	verbs = strings.Fields("delete del destroy remove erase purge wipe trash drop clear reset revoke disable enable deactivate " +
-		"cancel close reopen approve reject accept decline revert rollback restore subscribe follow unfollow watch unwatch " +
-		"vote upvote downvote star unstar toggle mark ban unban lock unlock leave disconnect terminate invalidate exit quit kill stop restart")
+	verbs = strings.Fields("delete del destroy remove erase purge wipe trash drop clear reset revoke disable " +
+		"enable deactivate cancel close reopen approve reject accept decline revert rollback restore subscribe follow unfollow watch unwatch " +
+		"vote upvote downvote star unstar toggle mark ban unban lock unlock leave disconnect terminate invalidate " +
+		"exit quit kill stop restart")
 	chineseVerbs = strings.Fields("退出 登出 注销 註銷 删除 刪除 移除 清空 清除 取消 退订 退訂 撤销 撤回 重置 禁用 停用 启用 批准 拒绝 关闭 解绑")
 	// commandKeys are the query's keys that say what to do, and readings their values that only read.
 	commandKeys = strings.Fields("action act do op cmd command task method")
@@ -55,7 +56,9 @@ func looksLikeAction(u *url.URL) bool {
 func signsOut(words []string) bool {
 	for i, word := range words {
 		pair := strings.Join(words[i:min(i+2, len(words))], "") // as in sign_out
-		if slices.ContainsFunc(signOuts, func(s string) bool { return strings.HasPrefix(pair, s) || strings.HasSuffix(word, s) }) {
+		if slices.ContainsFunc(signOuts, func(s string) bool {
+			return strings.HasPrefix(pair, s) || strings.HasSuffix(word, s)
+		}) {
 			return true
 		}
 	}
@@ -67,13 +70,16 @@ func readsAsCommand(name string) bool {
 	words := slices.DeleteFunc(wordsOf(name), isIn([]string{"me"})) // as in "log me out"
 	characters := utf8.RuneCountInString(name)
 	isVerb := func(word string) bool {
-		return slices.Contains(verbs, word) || slices.ContainsFunc(stems, func(stem string) bool { return strings.HasPrefix(word, stem) })
+		return slices.Contains(verbs, word) || slices.ContainsFunc(stems, func(stem string) bool {
+			return strings.HasPrefix(word, stem)
+		})
 	}
 	verbAt := slices.IndexFunc(words, isVerb)
 	return signsOut(words) ||
 		verbAt >= 0 && len(words) <= shortCommand || verbAt == 0 && len(words) <= longCommand ||
 		slices.ContainsFunc(chineseVerbs, func(verb string) bool { // a Chinese word is about two characters
-			return strings.Contains(name, verb) && characters <= 2*shortCommand || strings.HasPrefix(name, verb) && characters <= 2*longCommand
+			return strings.Contains(name, verb) && characters <= 2*shortCommand ||
+				strings.HasPrefix(name, verb) && characters <= 2*longCommand
 		})
 }
 

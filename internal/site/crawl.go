@@ -89,7 +89,8 @@ func (w *walk) workers() int {
 }
 
 func (w *walk) keep(v fetched, address string) {
-	if w.report.Read++; v.result.Cached {
+	w.report.Read++
+	if v.result.Cached {
 		w.report.Cached++
 	}
 	if w.report.Read%progressPages == 0 {

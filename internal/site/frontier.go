@@ -36,7 +36,9 @@ func (f *frontier) add(c candidate) {
 		return
 	}
 	f.known[id] = true
-	f.waiting = slices.Insert(f.waiting, sort.Search(len(f.waiting), func(i int) bool { return f.waiting[i].promise < c.promise }), c)
+	f.waiting = slices.Insert(f.waiting, sort.Search(len(f.waiting), func(i int) bool {
+		return f.waiting[i].promise < c.promise
+	}), c)
 }
 
 // passOverTwins is for when the candidates are those of llms.txt, which names a page by its Markdown twin.

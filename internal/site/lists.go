@@ -69,7 +69,9 @@ func (w *walk) readLLMs(ctx context.Context) bool {
 
 func (w *walk) readSitemaps(ctx context.Context) bool {
 	var named []*url.URL
-	if start := w.scope.start; strings.Contains(path.Base(start.Path), "sitemap") && hasEnding(start, []string{".xml", ".gz", ".txt"}) {
+	start := w.scope.start
+	if strings.Contains(path.Base(start.Path), "sitemap") &&
+		hasEnding(start, []string{".xml", ".gz", ".txt"}) {
 		named = append(named, start)
 	} else if r := w.get(ctx, w.scope.at("/robots.txt"), page.Raw, w.scope.onSite); r.OK {
 		for line := range strings.Lines(r.Content) {
@@ -94,7 +96,8 @@ func (w *walk) followSitemaps(ctx context.Context, queue []*url.URL, seen map[st
 	for ; len(queue) > 0; guess = false {
 		i := max(slices.IndexFunc(queue, func(u *url.URL) bool { return u != nil && w.scope.holds(u) }), 0)
 		u := queue[i]
-		if queue = slices.Delete(queue, i, i+1); u == nil || seen[u.String()] {
+		queue = slices.Delete(queue, i, i+1)
+		if u == nil || seen[u.String()] {
 			continue
 		}
 		if len(seen) >= maxSitemaps || ctx.Err() != nil || w.frontier.overflow {
@@ -136,16 +139,19 @@ type sitemap struct{ pages, sitemaps []passage.Link }
 // parseSitemap reads XML or one URL a line, gzipped or not. With an error it returns what came before that.
 func parseSitemap(body []byte) (m sitemap, err error) {
 	if unzipped, notZipped := gzip.NewReader(bytes.NewReader(body)); notZipped == nil {
-		if body, err = io.ReadAll(io.LimitReader(unzipped, maxSitemapBytes+1)); len(body) > maxSitemapBytes {
+		body, err = io.ReadAll(io.LimitReader(unzipped, maxSitemapBytes+1))
+		if len(body) > maxSitemapBytes {
 			err = fmt.Errorf("it unpacks to more than %d MB", maxSitemapBytes>>20)
 		}
 	}
-	if body = bytes.TrimSpace(textfile.Decode(body)); !bytes.HasPrefix(body, []byte("http")) {
+	body = bytes.TrimSpace(textfile.Decode(body))
+	if !bytes.HasPrefix(body, []byte("http")) {
 		m, bad := parseSitemapXML(body)
 		return m, cmp.Or(err, bad)
 	}
 	for line := range bytes.Lines(body) {
-		if line = bytes.TrimSpace(line); bytes.HasPrefix(line, []byte("http")) {
+		line = bytes.TrimSpace(line)
+		if bytes.HasPrefix(line, []byte("http")) {
 			m.pages = append(m.pages, passage.Link{URL: string(line)})
 		}
 	}

@@ -80,8 +80,10 @@ func (r Report) Summary() string {
 // fit cuts the list of pages to maxLength bytes, unless that is 0.
 func (r *Report) fit(maxLength int) {
 	for i, size := 0, 0; maxLength > 0 && i < len(r.Pages); i++ {
-		if size += len(r.Pages[i]) + 1; size > maxLength && i > 0 {
-			r.Notes = append(r.Notes, fmt.Sprintf("%s did not fit; raise maxLength, or give a longer path", count(len(r.Pages)-i, "more page")))
+		size += len(r.Pages[i]) + 1
+		if size > maxLength && i > 0 {
+			r.Notes = append(r.Notes, fmt.Sprintf("%s did not fit; raise maxLength, or give a longer path",
+				count(len(r.Pages)-i, "more page")))
 			r.Pages, r.Unread = r.Pages[:i], r.Unread+len(r.Pages)-i
 		}
 	}
@@ -115,7 +117,8 @@ func (w *walk) timeLimit() string {
 
 // leave records that n known pages were not got to, and why.
 func (w *walk) leave(n int, why string) {
-	if w.report.Unread = n; n == 0 {
+	w.report.Unread = n
+	if n == 0 {
 		return
 	}
 	some := count(n, "page")
@@ -131,7 +134,8 @@ func (w *walk) account() error {
 	if len(w.doubts) > 0 {
 		w.warn("%s had a warning, such as %s", count(len(w.doubts), "page"), text.Brief(slices.Min(w.doubts), 200))
 	}
-	if r.PassedOver = len(w.passed); r.PassedOver > 0 {
+	r.PassedOver = len(w.passed)
+	if r.PassedOver > 0 {
 		w.warn("passed over %s that may act in the user's name, such as %.200s; if one is only a page, read it with fetch",
 			count(r.PassedOver, "link"), slices.Min(w.passed))
 	}
@@ -141,7 +145,8 @@ func (w *walk) account() error {
 	case r.PassedOver > 0:
 		return nil
 	case nothing:
-		return fail.New(fail.Timeout, "no page under %s was read within %v", w.scope, w.Start.Timeout).WithFix("raise the timeout")
+		return fail.New(fail.Timeout, "no page under %s was read within %v", w.scope, w.Start.Timeout).
+			WithFix("raise the timeout")
 	case r.Read == 1 && len(r.Pages) <= 1 && r.Unread == 0 && r.Source == "links":
 		w.note("the page links to no other under %s; a shorter path takes in more", w.scope)
 		fallthrough
@@ -163,10 +168,13 @@ func (w *walk) account() error {
 		}
 		return r.Failed[l.failure.Kind]
 	}
-	example := slices.MinFunc(w.losses, func(a, b loss) int { return cmp.Or(weight(b)-weight(a), strings.Compare(a.url, b.url)) })
+	example := slices.MinFunc(w.losses, func(a, b loss) int {
+		return cmp.Or(weight(b)-weight(a), strings.Compare(a.url, b.url))
+	})
 	what := fmt.Sprintf("%.200s", example.url)
 	if !nothing || len(w.losses) > 1 {
-		what = fmt.Sprintf("%s could not be read (%s), such as %s", count(len(w.losses), "page"), strings.Join(tally, ", "), what)
+		what = fmt.Sprintf("%s could not be read (%s), such as %s",
+			count(len(w.losses), "page"), strings.Join(tally, ", "), what)
 	}
 	if nothing {
 		return fail.New(example.failure.Kind, "%s: %s", what, example.failure.Message)

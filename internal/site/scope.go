@@ -14,8 +14,9 @@ var (
 	// A start with one of leafEndings stands for its folder.
 	leafEndings = strings.Fields(".html .htm .xhtml .shtml .php .asp .aspx .jsp .md .txt .xml .gz")
 	// assetEndings name files with no text to read.
-	assetEndings = strings.Fields(".png .jpg .jpeg .gif .webp .avif .svg .ico .bmp .css .woff .woff2 .ttf .mp3 .mp4 .webm .mov " +
-		".zip .gz .tgz .bz2 .xz .zst .7z .rar .tar .jar .whl .deb .rpm .exe .msi .dmg .pkg .apk .iso .epub")
+	assetEndings = strings.Fields(
+		".png .jpg .jpeg .gif .webp .avif .svg .ico .bmp .css .woff .woff2 .ttf .mp3 .mp4 .webm .mov " +
+			".zip .gz .tgz .bz2 .xz .zst .7z .rar .tar .jar .whl .deb .rpm .exe .msi .dmg .pkg .apk .iso .epub")
 	// documentEndings name files that are costly to read, and lead nowhere.
 	documentEndings = strings.Fields(".pdf .docx .xlsx .pptx")
 )
@@ -58,7 +59,8 @@ func (s scope) onSite(u *url.URL) bool {
 
 // holds goes by the decoded path, since some servers take %2F for a slash.
 func (s scope) holds(u *url.URL) bool {
-	return s.onSite(u) && strings.HasPrefix(strings.TrimSuffix(path.Clean(u.Path), "/")+"/", strings.TrimSuffix(path.Clean(s.folder), "/")+"/")
+	return s.onSite(u) && strings.HasPrefix(strings.TrimSuffix(path.Clean(u.Path), "/")+"/",
+		strings.TrimSuffix(path.Clean(s.folder), "/")+"/")
 }
 
 // resolve returns the address that ref stands for at base, or nil. A site that

@@ -27,7 +27,8 @@ import (
 const (
 	// DefaultPages is how many pages a Job takes unless it says.
 	DefaultPages = 200
-	// DefaultAnswerBytes is for the passages, warnings and notes together. It keeps an answer, with its header, under 2 KB.
+	// DefaultAnswerBytes is for the passages, warnings and notes together.
+	// It keeps an answer, with its header, under 2 KB.
 	DefaultAnswerBytes = 1700
 	// maxPages also bounds the addresses that are kept in mind. It is the most that one sitemap may hold.
 	maxPages = 50000
@@ -192,9 +193,11 @@ func (w *walk) strayed(u, target *url.URL) error {
 		return failure
 	}
 	if w.scope.onSite(target) && w.mayAct(target) {
-		return fail.New(fail.Policy, "it redirects to %.200s, which %w", weburl.Path(target), errAction).WithFix("if it is none, read it with fetch")
+		return fail.New(fail.Policy, "it redirects to %.200s, which %w", weburl.Path(target), errAction).
+			WithFix("if it is none, read it with fetch")
 	}
-	return fail.New(fail.Policy, "it redirects to %s%.200s, which is not under %s", weburl.Origin(target), weburl.Path(target), w.scope).
+	return fail.New(fail.Policy, "it redirects to %s%.200s, which is not under %s",
+		weburl.Origin(target), weburl.Path(target), w.scope).
 		WithFix("give that address instead, or read it with fetch")
 }
 
@@ -219,7 +222,8 @@ func (w *walk) allows(ctx context.Context, c candidate) bool {
 		return true
 	}
 	if !c.optional {
-		w.lose(c.url, fail.Describe(fail.New(fail.Robots, "robots.txt disallows it (%s)", v.Reason).WithFix("site always obeys it")))
+		w.lose(c.url, fail.Describe(fail.New(fail.Robots, "robots.txt disallows it (%s)", v.Reason).
+			WithFix("site always obeys it")))
 	}
 	return false
 }

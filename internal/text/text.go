@@ -61,8 +61,19 @@ func OneLine(s string) string { return strings.Join(strings.Fields(Clean(s)), " 
 
 // Brief is OneLine, cut to about limit bytes.
 func Brief(s string, limit int) string {
-	if s = OneLine(s); len(s) > limit {
+	s = OneLine(s)
+	if len(s) > limit {
 		return strings.ToValidUTF8(s[:limit], "") + "…"
 	}
 	return s
+}
+
+// ContainsAny reports whether s contains one of subs.
+func ContainsAny(s string, subs ...string) bool {
+	for _, sub := range subs {
+		if strings.Contains(s, sub) {
+			return true
+		}
+	}
+	return false
 }

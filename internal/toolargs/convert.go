@@ -78,7 +78,8 @@ func toString(name string, schema *jsonschema.Schema, sent json.RawMessage) (jso
 func toList(name string, schema *jsonschema.Schema, sent json.RawMessage) (json.RawMessage, error) {
 	items := []json.RawMessage{sent}
 	inner := unwrap(sent)
-	if inner[0] == '[' && json.Unmarshal([]byte(inner), &items) != nil || inner[0] != '[' && (sent[0] != '"' || holdsSeveralURLs(inner)) {
+	if inner[0] == '[' && json.Unmarshal([]byte(inner), &items) != nil ||
+		inner[0] != '[' && (sent[0] != '"' || holdsSeveralURLs(inner)) {
 		return nil, mismatch(name, schema)
 	}
 	for i, item := range items {

@@ -20,7 +20,9 @@ import (
 
 // Handler returns a handler that calls handle with arguments that fit schema.
 // The request that handle gets holds them too, with each object's members in the order they were sent.
-func Handler[Args any](schema *jsonschema.Schema, handle func(context.Context, *mcp.CallToolRequest, Args) *mcp.CallToolResult) mcp.ToolHandler {
+func Handler[Args any](
+	schema *jsonschema.Schema, handle func(context.Context, *mcp.CallToolRequest, Args) *mcp.CallToolResult,
+) mcp.ToolHandler {
 	return func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		mended, err := mend(schema, req.Params.Arguments)
 		if err != nil {
@@ -28,7 +30,8 @@ func Handler[Args any](schema *jsonschema.Schema, handle func(context.Context, *
 		}
 		var args Args
 		if err := json.Unmarshal(mended, &args); err != nil {
-			return toolresult.Error(fail.New(fail.Invalid, "an argument holds a number that is out of range").WithFix("give a smaller one")), nil
+			return toolresult.Error(fail.New(fail.Invalid, "an argument holds a number that is out of range").
+				WithFix("give a smaller one")), nil
 		}
 		req.Params.Arguments = mended
 		return handle(ctx, req, args), nil
@@ -81,7 +84,8 @@ func mend(schema *jsonschema.Schema, arguments json.RawMessage) (json.RawMessage
 	}
 	for _, name := range schema.Required {
 		if mended[name] == nil {
-			return nil, fail.New(fail.Invalid, "the argument %s is missing", name).WithFix("give it as " + expected(schema.Properties[name]))
+			return nil, fail.New(fail.Invalid, "the argument %s is missing", name).
+				WithFix("give it as " + expected(schema.Properties[name]))
 		}
 	}
 	return json.Marshal(mended)
@@ -105,7 +109,9 @@ func unknown(key string, names []string) error {
 		return err.WithFix("this tool takes none")
 	}
 	folded := fold(key[:min(len(key), 40)])
-	nearest := slices.MaxFunc(names, func(a, b string) int { return likeness(folded, fold(a)) - likeness(folded, fold(b)) })
+	nearest := slices.MaxFunc(names, func(a, b string) int {
+		return likeness(folded, fold(a)) - likeness(folded, fold(b))
+	})
 	return err.WithFix("the nearest is " + nearest + ", of " + strings.Join(names, ", "))
 }
 
@@ -116,7 +122,8 @@ func likeness(a, b string) int {
 		diagonal := 0
 		for j := range len(b) {
 			above := shared[j+1]
-			if shared[j+1] = max(above, shared[j]); a[i] == b[j] {
+			shared[j+1] = max(above, shared[j])
+			if a[i] == b[j] {
 				shared[j+1] = diagonal + 1
 			}
 			diagonal = above

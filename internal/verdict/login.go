@@ -10,6 +10,7 @@ import (
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/page/signs"
+	"pacfetch/internal/text"
 	"pacfetch/internal/weburl"
 )
 
@@ -29,7 +30,8 @@ func (a Answer) describeWall() *fail.Error {
 		why = fmt.Sprintf(": the login of session %q has expired, or is not for this site", a.Session)
 	}
 	return fail.New(fail.Login, "a sign-in page at %s%.200s answered in place of %s%.200s%s",
-		a.URL.Host, weburl.Path(a.URL), a.Asked.Host, weburl.Path(a.Asked), why).WithFix(LoginFix(a.Asked, a.Session, a.Remote))
+		a.URL.Host, weburl.Path(a.URL), a.Asked.Host, weburl.Path(a.Asked), why).
+		WithFix(LoginFix(a.Asked, a.Session, a.Remote))
 }
 
 // LoginFix says how to sign in to u. session may be empty, and remote is as in Answer.
@@ -47,7 +49,8 @@ func LoginFix(u *url.URL, session string, remote bool) string {
 	if strings.ContainsAny(address, "?&#;()*[]|^'{}") {
 		address = `"` + address + `"`
 	}
-	return fmt.Sprintf("have the user run `pacfetch login %s --session %s`, or sign in with browser_navigate, and then fetch with session %[2]s",
+	return fmt.Sprintf("have the user run `pacfetch login %s --session %s`, or sign in with browser_navigate, "+
+		"and then fetch with session %[2]s",
 		address, session)
 }
 
@@ -64,7 +67,8 @@ func (a Answer) isLoginWall() bool {
 	}
 	// The flow that an authorisation request starts has pages of any name.
 	midFlow := a.URL.Host != a.Asked.Host && slices.ContainsFunc(a.Via, isAuthRequest)
-	return a.Thin && (a.Form != signs.NoForm || midFlow) || a.Form == signs.PasswordForm && (midFlow || leadsBack(a.URL, a.Asked))
+	isOnlyAForm := a.Thin && (a.Form != signs.NoForm || midFlow)
+	return isOnlyAForm || a.Form == signs.PasswordForm && (midFlow || leadsBack(a.URL, a.Asked))
 }
 
 // samePage reports whether two addresses differ only as a site's canonical one does from what people type.
@@ -102,9 +106,8 @@ func Redirect(a Answer) *fail.Error {
 
 // mentionsSignIn reports whether whoever asked for u could expect a sign-in form there.
 func mentionsSignIn(u *url.URL) bool {
-	address := withoutSeparators(u.Hostname() + u.RequestURI())
-	return slices.ContainsFunc([]string{"login", "logon", "signin", "signup", "register", "auth", "sso", "account", "session", "passport", "password"},
-		func(word string) bool { return strings.Contains(address, word) })
+	return text.ContainsAny(withoutSeparators(u.Hostname()+u.RequestURI()),
+		"login", "logon", "signin", "signup", "register", "auth", "sso", "account", "session", "passport", "password")
 }
 
 // lastName returns the last part of u's path, without its extension or parameters.
@@ -120,7 +123,9 @@ func withoutSeparators(s string) string {
 // leadsBack reports whether u's query names asked as the page to return to.
 func leadsBack(u, asked *url.URL) bool {
 	for _, values := range u.Query() {
-		if back, err := asked.Parse(values[0]); err == nil && strings.Contains(values[0], "/") && back.Host == asked.Host && back.Path == asked.Path {
+		back, err := asked.Parse(values[0])
+		if err == nil && strings.Contains(values[0], "/") && back.Host == asked.Host &&
+			back.Path == asked.Path {
 			return true
 		}
 	}

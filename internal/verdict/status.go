@@ -33,7 +33,8 @@ func (a Answer) statusFailure() *fail.Error {
 	kind, fix := fail.HTTP, "check the URL"
 	switch wait := RetryAfter(a.Status, a.Header); {
 	case a.Status == http.StatusPartialContent && a.Sent.Get("Range") == "" && !isWhole(a.Header.Get("Content-Range")):
-		kind, fix = fail.Incomplete, "no range was asked for, so a cache on the way may hold a broken copy; try again with the header Cache-Control: no-cache"
+		kind, fix = fail.Incomplete, "no range was asked for, so a cache on the way may hold a broken copy; "+
+			"try again with the header Cache-Control: no-cache"
 	case a.Status < http.StatusMultipleChoices:
 		return nil
 	case a.Status == http.StatusNotModified:
@@ -47,7 +48,8 @@ func (a Answer) statusFailure() *fail.Error {
 	case wait > 0:
 		fix = "it asks for a wait of " + wait.Round(time.Second).String() + " (Retry-After)"
 	case a.Status == http.StatusUnauthorized && a.wantsWindowsLogin():
-		fix = "it wants a Windows or Kerberos login (Negotiate or NTLM), which the user can give by listing this host under [[site-auth]] in the config file"
+		fix = "it wants a Windows or Kerberos login (Negotiate or NTLM), " +
+			"which the user can give by listing this host under [[site-auth]] in the config file"
 	case a.Status == http.StatusUnauthorized:
 		fix = "it needs a login; pass one in headers or with session, or have the user list this host under [[site-auth]]"
 	case a.Status == http.StatusForbidden:
@@ -57,7 +59,8 @@ func (a Answer) statusFailure() *fail.Error {
 	case a.Status == http.StatusTooManyRequests, a.Status >= http.StatusInternalServerError:
 		fix = "try again later"
 	}
-	return fail.New(kind, "%s answered %d %s via %s", a.URL.Host, a.Status, http.StatusText(a.Status), a.Route).WithFix(fix)
+	return fail.New(kind, "%s answered %d %s via %s", a.URL.Host, a.Status, http.StatusText(a.Status), a.Route).
+		WithFix(fix)
 }
 
 func isWhole(contentRange string) bool {
@@ -67,7 +70,8 @@ func isWhole(contentRange string) bool {
 }
 
 func (a Answer) wantsWindowsLogin() bool {
-	return slices.ContainsFunc(strings.Split(strings.ToLower(strings.Join(a.Header.Values("Www-Authenticate"), ",")), ","), func(challenge string) bool {
+	offered := strings.ToLower(strings.Join(a.Header.Values("Www-Authenticate"), ","))
+	return slices.ContainsFunc(strings.Split(offered, ","), func(challenge string) bool {
 		scheme, _, _ := strings.Cut(strings.TrimSpace(challenge), " ")
 		return scheme == "negotiate" || scheme == "ntlm"
 	})

@@ -45,7 +45,8 @@ func Wire(u *url.URL, toProxy bool) *url.URL {
 		return u
 	}
 	c := *u
-	if c.Opaque = path; toProxy || strings.HasPrefix(path, "//") {
+	c.Opaque = path
+	if toProxy || strings.HasPrefix(path, "//") {
 		c.Opaque = "//" + u.Host + path
 	}
 	return &c

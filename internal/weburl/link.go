@@ -50,7 +50,9 @@ func plainLink(base *url.URL, ref string) (link string, ok bool) {
 	if scheme, after, _ := strings.Cut(ref, "://"); scheme == "http" || scheme == "https" {
 		authority, _, found := strings.Cut(after, "/")
 		host, port, hasPort := strings.Cut(authority, ":")
-		if n, _ := strconv.ParseUint(port, 10, 16); hasPort && (strconv.FormatUint(n, 10) != port || port == DefaultPort(scheme)) {
+		n, _ := strconv.ParseUint(port, 10, 16)
+		if hasPort &&
+			(strconv.FormatUint(n, 10) != port || port == DefaultPort(scheme)) {
 			return "", false
 		}
 		top := host[strings.LastIndexByte(host, '.')+1:]
@@ -58,13 +60,16 @@ func plainLink(base *url.URL, ref string) (link string, ok bool) {
 			return "", false
 		}
 		rest = after[len(authority):]
-	} else if base != nil && base.Host != "" && base.User == nil && strings.HasPrefix(ref, "/") && !strings.HasPrefix(ref, "//") {
+	} else if base != nil && base.Host != "" && base.User == nil && strings.HasPrefix(ref, "/") &&
+		!strings.HasPrefix(ref, "//") {
 		origin, rest = Origin(base), ref
 	} else {
 		return "", false
 	}
 	for i := range len(rest) {
-		if c := rest[i]; c <= '"' || c >= '{' && c != '~' || c == '\'' || c == '<' || c == '>' || c == '\\' || c == '^' || c == '`' {
+		c := rest[i]
+		if c <= '"' || c >= '{' && c != '~' || c == '\'' || c == '<' || c == '>' || c == '\\' || c == '^' ||
+			c == '`' {
 			return "", false
 		}
 	}

@@ -52,7 +52,8 @@ func Resolve(base *url.URL, ref string) (*url.URL, error) {
 	u.Path, u.Fragment = unescape(u.RawPath), unescape(u.RawFragment)
 	if login, host, ok := strings.Cut(u.Host, "@"); ok {
 		name, password, hasPassword := strings.Cut(login, ":")
-		if u.Host, u.User = host, url.User(unescape(name)); hasPassword {
+		u.Host, u.User = host, url.User(unescape(name))
+		if hasPassword {
 			u.User = url.UserPassword(unescape(name), unescape(password))
 		}
 	}

@@ -38,7 +38,8 @@ var table = []row{{
 		{Flag: "chromium-bin", Kind: "path", Help: "where Chrome or Chromium is"},
 	},
 	driver: func(s Setup) driver.Driver {
-		return agent.New(agent.Config{Bin: s.Settings["agent-browser-bin"], ChromiumBin: s.Settings["chromium-bin"], Environ: s.Environ})
+		return agent.New(agent.Config{Bin: s.Settings["agent-browser-bin"], ChromiumBin: s.Settings["chromium-bin"],
+			Environ: s.Environ})
 	},
 }, {
 	program: "camofox-browser",
@@ -47,7 +48,8 @@ var table = []row{{
 		{Flag: "camofox-url", Kind: "url", Help: "a running camofox to attach to"},
 	},
 	driver: func(s Setup) driver.Driver {
-		return camofox.New(camofox.Config{Command: s.Settings["camofox-cmd"], URL: s.Settings["camofox-url"], Environ: s.Environ})
+		return camofox.New(camofox.Config{Command: s.Settings["camofox-cmd"], URL: s.Settings["camofox-url"],
+			Environ: s.Environ})
 	},
 }}
 

@@ -93,7 +93,8 @@ func (p *Pacer) awaitStart(ctx context.Context, name string, h *host, gap time.D
 		}
 		if deadline, ok := ctx.Deadline(); ok && start.After(deadline) {
 			if paused {
-				return fail.New(fail.HTTP, "%s has asked for no requests for another %v (Retry-After)", name, time.Until(start).Round(time.Second)).
+				return fail.New(fail.HTTP, "%s has asked for no requests for another %v (Retry-After)",
+					name, time.Until(start).Round(time.Second)).
 					WithFix("try again after that")
 			}
 			return tooSlow()
@@ -114,7 +115,8 @@ func (p *Pacer) claim(h *host, gap time.Duration) (start time.Time, paused bool)
 	if h.paused.After(now) {
 		return h.paused, true
 	}
-	if start = h.started.Add(gap); start.After(now) {
+	start = h.started.Add(gap)
+	if start.After(now) {
 		return start, false
 	}
 	h.started, h.gap = now, gap

@@ -98,7 +98,8 @@ func (r Rules) Allows(target string) (allowed bool, line string) {
 	target = normalise(strings.NewReplacer("*", "%2A", "$", "%24").Replace(target))
 	best := rule{allow: true}
 	for _, c := range r.rules {
-		if (len(c.pattern) > len(best.pattern) || len(c.pattern) == len(best.pattern) && c.allow) && matches(c.pattern, target) {
+		if (len(c.pattern) > len(best.pattern) || len(c.pattern) == len(best.pattern) && c.allow) &&
+			matches(c.pattern, target) {
 			best = c
 		}
 	}
@@ -116,7 +117,8 @@ func (r Rules) Allows(target string) (allowed bool, line string) {
 func normalise(s string) string {
 	var b strings.Builder
 	for i := 0; i < len(s); i++ {
-		c, escape := s[i], s[i] <= ' ' || s[i] > '~' || strings.IndexByte("\"<>\\^`{|}", s[i]) >= 0 || s[i] == '$' && i < len(s)-1
+		c, escape := s[i], s[i] <= ' ' || s[i] > '~' || strings.IndexByte("\"<>\\^`{|}", s[i]) >= 0 ||
+			s[i] == '$' && i < len(s)-1
 		if c == '%' && i+2 < len(s) {
 			if n, err := strconv.ParseUint(s[i+1:i+3], 16, 8); err == nil {
 				c, escape = byte(n), !unreserved(byte(n))
@@ -143,7 +145,8 @@ func matches(pattern, target string) bool {
 	part, pattern, wild := strings.Cut(pattern, "*")
 	target, ok := strings.CutPrefix(target, part)
 	for ok && wild {
-		if part, pattern, wild = strings.Cut(pattern, "*"); !wild && anchored {
+		part, pattern, wild = strings.Cut(pattern, "*")
+		if !wild && anchored {
 			return strings.HasSuffix(target, part)
 		}
 		_, target, ok = strings.Cut(target, part)

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"pacfetch/internal/page/dom"
+	"pacfetch/internal/text"
 )
 
 // trimPosts reduces what surrounds each message to who wrote it, when, and how
@@ -78,7 +79,8 @@ func (t *tree) namesAuthor(i int) bool {
 // markAccepted says in words which answer was accepted. Sites show it by an icon.
 func (t *tree) markAccepted(root int) {
 	for i := range t.within(root) {
-		if b := &t.boxes[i]; b.role&roleAnswer != 0 && b.size > 0 &&
+		b := &t.boxes[i]
+		if b.role&roleAnswer != 0 && b.size > 0 &&
 			strings.Contains(dom.Attr(b.node, "itemprop"), "acceptedAnswer") && t.thread {
 			b.node.InsertBefore(dom.NewElement(atom.P, "Accepted answer:"), b.node.FirstChild)
 		}
@@ -164,7 +166,7 @@ func (t *tree) lines(post, message int) []int {
 // isName reports whether i is marked as a member's name.
 func (t *tree) isName(i int) bool {
 	n := t.boxes[i].node
-	return i > 0 && dom.ContainsAny(strings.ToLower(
+	return i > 0 && text.ContainsAny(strings.ToLower(
 		dom.Attr(n, "class")+dom.Attr(n.Parent, "class")+dom.Attr(n, "itemprop")+dom.Attr(n.Parent, "itemprop"),
 	), "name", "author")
 }
@@ -197,7 +199,7 @@ func (t *tree) isLine(i int) bool {
 func (t *tree) isVerdict(i int) bool {
 	n := t.boxes[i].node
 	return t.boxes[i].size < 30 && !strings.Contains(dom.Attr(n, "class"), "reputation") &&
-		dom.ContainsAny(strings.ToLower(dom.Attr(n, "class")+dom.Attr(n, "itemprop")),
+		text.ContainsAny(strings.ToLower(dom.Attr(n, "class")+dom.Attr(n, "itemprop")),
 			"vote-count", "votecount", "score", "accepted", "solution", "votes")
 }
 
@@ -214,10 +216,10 @@ func (t *tree) isDated(i int) bool {
 }
 
 // isDate reports whether text, a short line, tells a time.
-func isDate(text string) bool {
-	if !strings.ContainsAny(text, "0123456789") || dom.ContainsAny(text, "Joined", "注册") {
+func isDate(words string) bool {
+	if !strings.ContainsAny(words, "0123456789") || text.ContainsAny(words, "Joined", "注册") {
 		return false
 	}
-	return dom.ContainsAny(text, " ago", "前", ", 20", " 201", " 202", "/20") ||
-		strings.Contains(text, "20") && (strings.Count(text, "-") == 2 || strings.Contains(text, "年"))
+	return text.ContainsAny(words, " ago", "前", ", 20", " 201", " 202", "/20") ||
+		strings.Contains(words, "20") && (strings.Count(words, "-") == 2 || strings.Contains(words, "年"))
 }

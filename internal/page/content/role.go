@@ -7,6 +7,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"pacfetch/internal/page/dom"
+	"pacfetch/internal/text"
 )
 
 // A role is a set of things that an element's markup says about it.
@@ -93,7 +94,7 @@ func tagRole(n *html.Node) role {
 			return roleLandmark
 		}
 	case atom.Aside:
-		if !dom.ContainsAny(dom.Attr(n, "class"),
+		if !text.ContainsAny(dom.Attr(n, "class"),
 			"note", "tip", "warning", "caution", "admonition", "callout", "quote", "onebox") {
 			return roleLandmark
 		}

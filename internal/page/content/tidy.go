@@ -5,6 +5,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"pacfetch/internal/page/dom"
+	"pacfetch/internal/text"
 )
 
 // tidy drops the noise inside root that no markup announced.
@@ -49,7 +50,7 @@ func (t *tree) isLinkFarm(i int) bool {
 	b := &t.boxes[i]
 	class := dom.Attr(b.node, "class")
 	if b.node.DataAtom != atom.Div && b.node.DataAtom != atom.Section || b.prose > 0 || b.links*10 <= b.size*7 ||
-		class == "" || dom.ContainsAny(class, "toctree", "ref", "list", "section") || t.followsHeading(i) {
+		class == "" || text.ContainsAny(class, "toctree", "ref", "list", "section") || t.followsHeading(i) {
 		return false
 	}
 	links := 0

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"pacfetch/internal/page/dom"
+	"pacfetch/internal/text"
 )
 
 // A tree is a document's elements in pre-order, with their measures. Elements
@@ -140,8 +141,8 @@ func isLongTable(n *html.Node) bool {
 	return rows == many
 }
 
-func isPunctuated(text string) bool {
-	return dom.ContainsAny(text, ".", ",", "?", "!", "。", "，", "？", "！", "、")
+func isPunctuated(words string) bool {
+	return text.ContainsAny(words, ".", ",", "?", "!", "。", "，", "？", "！", "、")
 }
 
 // weight returns the chance that r, the text of block, is content.

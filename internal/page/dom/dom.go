@@ -227,16 +227,6 @@ func SizeUpTo(root *html.Node, limit int) int {
 	return size
 }
 
-// ContainsAny reports whether s contains one of subs.
-func ContainsAny(s string, subs ...string) bool {
-	for _, sub := range subs {
-		if strings.Contains(s, sub) {
-			return true
-		}
-	}
-	return false
-}
-
 // Clone returns a copy of n and its descendants. The copy knows n's parent, whose
 // attributes may describe it, but is not among that parent's children.
 func Clone(n *html.Node) *html.Node {

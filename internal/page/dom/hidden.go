@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 
+	"pacfetch/internal/text"
+
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
@@ -203,7 +205,7 @@ func (s *Stripper) Hides(n *html.Node) bool {
 func isOnlyFolded(n *html.Node) bool {
 	role := Attr(n, "role")
 	return role == "tabpanel" || role == "region" && Attr(n, "aria-labelledby") != "" ||
-		ContainsAny(strings.ToLower(Attr(n, "class")),
+		text.ContainsAny(strings.ToLower(Attr(n, "class")),
 			"accordion", "faq", "tab-pane", "tab-content", "toggle-content", "spoiler", "rich_media_content") ||
 		n.FirstChild != nil && n.FirstChild.DataAtom == atom.Math
 }
@@ -264,7 +266,7 @@ func (s *Stripper) hidesClass(classes string) bool {
 		default:
 			// Utility classes show at some widths what they hide at others.
 			if strings.HasPrefix(c, "d-") ||
-				strings.Contains(c, ":") && ContainsAny(c, ":block", ":flex", ":grid", ":inline", ":table") {
+				strings.Contains(c, ":") && text.ContainsAny(c, ":block", ":flex", ":grid", ":inline", ":table") {
 				return false
 			}
 			hidden = hidden || len(s.hiddenBy) > 0 && s.hiddenBy["."+c]
@@ -284,9 +286,9 @@ func hides(declarations string) bool {
 		case "visibility":
 			hidden = strings.EqualFold(value, "hidden") || strings.EqualFold(value, "collapse")
 		case "opacity":
-			hidden = isZero(value) && !ContainsAny(declarations, "transform", "transition", "animation")
+			hidden = isZero(value) && !text.ContainsAny(declarations, "transform", "transition", "animation")
 		case "font-size":
-			hidden = isZero(value) && !ContainsAny(declarations, "padding", "text-align") // else it closes gaps between columns
+			hidden = isZero(value) && !text.ContainsAny(declarations, "padding", "text-align") // else it closes gaps between columns
 		case "height", "max-height", "width":
 			hidden = isZero(value) && strings.Contains(declarations, "hidden") && !strings.Contains(declarations, "padding")
 		case "left", "top", "text-indent", "margin-left":
@@ -340,7 +342,7 @@ func (s *Stripper) readRule(selectors, block string, always bool) {
 		s.decoration.unread = append(s.decoration.unread, rule{selectors, block})
 		s.strikes = s.strikes || strings.Contains(block, "line-through")
 	}
-	if !ContainsAny(block, "display", "visibility", "-999") {
+	if !text.ContainsAny(block, "display", "visibility", "-999") {
 		return
 	}
 	if always {

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"pacfetch/internal/page/dom"
+	"pacfetch/internal/text"
 )
 
 const (
@@ -17,25 +18,28 @@ const (
 // isGutter reports whether n holds a listing's line numbers.
 func isGutter(n *html.Node) bool {
 	return dom.HasClass(n, "gutter", "lineno", "linenos", "linenodiv", "ln", "lnt", "line-number", "linenumber",
-		"line-numbers-rows", "hljs-ln-numbers", "pre-numbering", "rouge-gutter", "blob-num", "crayon-nums", "code-snippet__line-index")
+		"line-numbers-rows", "hljs-ln-numbers", "pre-numbering", "rouge-gutter", "blob-num", "crayon-nums",
+		"code-snippet__line-index")
 }
 
 // isControl reports whether n, in a listing, is something to operate, or a line's number that cannot be selected.
 func isControl(n *html.Node) bool {
-	if n.DataAtom == atom.Button || dom.Attr(n, "role") == "button" || n.DataAtom == atom.Em && dom.Attr(n, "onclick") != "" {
+	if n.DataAtom == atom.Button || dom.Attr(n, "role") == "button" ||
+		n.DataAtom == atom.Em && dom.Attr(n, "onclick") != "" {
 		return true
 	}
 	class := strings.ToLower(dom.Attr(n, "class"))
 	if strings.Contains(class, "select-none") || strings.Contains(dom.Attr(n, "style"), "user-select") {
 		number := strings.TrimSpace(ownText(n))
-		return number != "" && strings.Trim(number, "0123456789") == "" && dom.PrevElement(n) == nil && n.Parent.DataAtom != atom.Pre
+		return number != "" && strings.Trim(number, "0123456789") == "" && dom.PrevElement(n) == nil &&
+			n.Parent.DataAtom != atom.Pre
 	}
-	if !dom.ContainsAny(class, "copy", "clipboard", "btn", "button", "toolbar") || n.DataAtom == atom.Code || !isShort(n) {
+	if !text.ContainsAny(class, "copy", "clipboard", "btn", "button", "toolbar") || n.DataAtom == atom.Code || !isShort(n) {
 		return false
 	}
 	// The code itself may be marked as what is to be copied.
 	words := strings.ToLower(dom.Text(n))
-	return dom.ContainsAny(class, "btn", "button", "toolbar") && dom.First(n, atom.Code) == nil ||
+	return text.ContainsAny(class, "btn", "button", "toolbar") && dom.First(n, atom.Code) == nil ||
 		words == "copy" || words == "copied!" || words == "copy code" || strings.HasPrefix(words, "copy to clipboard") ||
 		strings.HasPrefix(words, "复制") || strings.HasPrefix(words, "複製")
 }
@@ -52,7 +56,8 @@ func ownText(n *html.Node) string {
 func isShort(root *html.Node) bool {
 	size := 0
 	for n := root; n != nil && size <= maxLabel; n = dom.Next(n, root) {
-		if size++; n.Type == html.TextNode {
+		size++
+		if n.Type == html.TextNode {
 			size += dom.Size(n.Data[:min(len(n.Data), 10*maxLabel)]) - 1
 		}
 	}
@@ -74,10 +79,11 @@ func toolbars(pre *html.Node) (bars []*html.Node) {
 			case n.Type == html.TextNode && strings.TrimSpace(n.Data) != "":
 				return nil
 			case n.Type != html.ElementNode, n.DataAtom == atom.Code, !isShort(n), dom.First(n, atom.Code) != nil, isGutter(n):
-			case n.DataAtom == holder.DataAtom && class == dom.Attr(holder, "class") && (class != "" || holder.FirstChild != holder.LastChild):
+			case n.DataAtom == holder.DataAtom && class == dom.Attr(holder, "class") &&
+				(class != "" || holder.FirstChild != holder.LastChild):
 				return nil // they are lines
 			case above && dom.IsBlock(n), n.DataAtom == atom.A && class != "", isBarOfControls(n),
-				dom.ContainsAny(strings.ToLower(class), "lang", "title", "header", "filename", "label"):
+				text.ContainsAny(strings.ToLower(class), "lang", "title", "header", "filename", "label"):
 				bars = append(bars, n)
 			}
 			if len(bars) > maxToolbars {

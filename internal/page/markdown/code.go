@@ -27,7 +27,8 @@ func (c *converter) codeSpan(n *html.Node) {
 
 // isMultiline reports whether a <code> is shown as a block.
 func isMultiline(n *html.Node) bool {
-	return n.Parent != nil && n.Parent.DataAtom == atom.Pre || dom.First(n, atom.Br) != nil || dom.First(n, atom.Div) != nil || ownLanguage(n) != ""
+	return n.Parent != nil && n.Parent.DataAtom == atom.Pre || dom.First(n, atom.Br) != nil ||
+		dom.First(n, atom.Div) != nil || ownLanguage(n) != ""
 }
 
 func (c *converter) code(source string) {
@@ -74,7 +75,8 @@ func (c *converter) fileName(listing *html.Node) {
 func longestRun(s string) int {
 	longest, run := 0, 0
 	for i := range len(s) {
-		if run++; s[i] != '`' {
+		run++
+		if s[i] != '`' {
 			run = 0
 		}
 		longest = max(longest, run)
@@ -114,7 +116,8 @@ func appendSource(buf []byte, parent *html.Node, bars []*html.Node) []byte {
 			buf = append(buf, '\n')
 		case isControl(n), isGutter(n), slices.Contains(bars, n):
 		case n.DataAtom == atom.Code && n.PrevSibling != nil && n.PrevSibling.DataAtom == atom.Code && isSeries:
-			if endLine(); n.FirstChild == nil {
+			endLine()
+			if n.FirstChild == nil {
 				buf = append(buf, '\n')
 			}
 			buf = appendSource(buf, n, bars)

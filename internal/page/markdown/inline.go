@@ -14,6 +14,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"pacfetch/internal/page/dom"
+	"pacfetch/internal/text"
 )
 
 func (c *converter) inline(n *html.Node) {
@@ -108,8 +109,12 @@ func (c *converter) emphasis(n *html.Node, mark string) {
 
 // superscript marks an exponent, so that 10 to the 6th does not read as 106.
 func (c *converter) superscript(n *html.Node) {
-	if t := n.FirstChild; t != nil && t == n.LastChild && t.Type == html.TextNode && !c.space && c.breaks == 0 && len(c.buf) > 0 {
-		if r, _ := utf8.DecodeRuneInString(t.Data); unicode.IsDigit(r) || r == '-' || r == '−' || len(t.Data) == 1 && unicode.IsLetter(r) {
+	t := n.FirstChild
+	if t != nil && t == n.LastChild && t.Type == html.TextNode && !c.space && c.breaks == 0 &&
+		len(c.buf) > 0 {
+		r, _ := utf8.DecodeRuneInString(t.Data)
+		if unicode.IsDigit(r) || r == '-' || r == '−' ||
+			len(t.Data) == 1 && unicode.IsLetter(r) {
 			c.markup("^")
 		}
 	}
@@ -287,7 +292,7 @@ func (c *converter) image(n *html.Node) {
 		c.text(alt) // an emoji, or a tick in a table
 		return
 	}
-	if c.plain || c.oneLine > 0 || isSmall(n) || dom.ContainsAny(class, "avatar", "icon", "emoji", "smilie", "logo") {
+	if c.plain || c.oneLine > 0 || isSmall(n) || text.ContainsAny(class, "avatar", "icon", "emoji", "smilie", "logo") {
 		return
 	}
 	inProse := n.Parent != nil && (n.Parent.DataAtom == atom.P || n.Parent.DataAtom == atom.Figure)
@@ -315,7 +320,8 @@ func (c *converter) image(n *html.Node) {
 
 // imageSource prefers the attributes of lazy loaders, whose src is a stand-in.
 func (c *converter) imageSource(n *html.Node) string {
-	for _, key := range [...]string{"data-src", "data-original", "data-lazy-src", "data-actualsrc", "zoomfile", "data-srcset", "data-lazy-srcset", "src", "srcset"} {
+	for _, key := range [...]string{"data-src", "data-original", "data-lazy-src", "data-actualsrc", "zoomfile",
+		"data-srcset", "data-lazy-srcset", "src", "srcset"} {
 		if src := c.address(firstSource(n, key)); src != "" {
 			return src
 		}

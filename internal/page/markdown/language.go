@@ -8,6 +8,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"pacfetch/internal/page/dom"
+	"pacfetch/internal/text"
 )
 
 // language returns the language that the page gives a listing: on the listing itself,
@@ -22,7 +23,8 @@ func language(listing *html.Node) string {
 	for n, alone := listing, true; n != nil && len(near) <= maxWrappers; n = n.Parent {
 		near = append(near, n)
 		bar := dom.PrevElement(n)
-		if alone && bar != nil && bar.DataAtom != atom.P && dom.Rank(bar) == 0 && dom.Attr(bar, "class") != "" && isShort(bar) {
+		if alone && bar != nil && bar.DataAtom != atom.P && dom.Rank(bar) == 0 && dom.Attr(bar, "class") != "" &&
+			isShort(bar) {
 			bars = append(bars, bar)
 		}
 		// A parent that has much else in it speaks for the listing only if it is a close and plain one.
@@ -40,14 +42,17 @@ func language(listing *html.Node) string {
 		for class := range strings.FieldsSeq(dom.Attr(n, "class")) {
 			// A wrapper called "markdown" or "js" says nothing of the code in it.
 			name := class[strings.LastIndexByte(class, '-')+1:]
-			if isOwn := n == listing || n == near[0]; len(name) > 1 && isLanguage(name) && (isOwn || dom.ContainsAny(class, "code", "syntax", "source", "script")) {
+			isOwn := n == listing || n == near[0]
+			if len(name) > 1 && isLanguage(name) &&
+				(isOwn || text.ContainsAny(class, "code", "syntax", "source", "script")) {
 				return languageName(name)
 			}
 		}
 	}
 	for _, bar := range bars {
 		// Several labels are tabs, and which of them is open is not to be seen here.
-		if named := slices.DeleteFunc(labels(nil, bar), func(label string) bool { return !isLanguage(label) }); len(named) == 1 {
+		if named := slices.DeleteFunc(labels(nil, bar),
+			func(label string) bool { return !isLanguage(label) }); len(named) == 1 {
 			return languageName(named[0])
 		}
 	}
@@ -62,7 +67,9 @@ func isWrapper(n *html.Node) bool {
 func wrapsOnly(parent, child *html.Node) bool {
 	others := 0
 	for n := parent.FirstChild; n != nil; n = n.NextSibling {
-		if others++; others > 12 || n != child && (!isShort(n) || n.DataAtom == atom.P || n.DataAtom == atom.Pre || dom.Rank(n) > 0) {
+		others++
+		if others > 12 || n != child &&
+			(!isShort(n) || n.DataAtom == atom.P || n.DataAtom == atom.Pre || dom.Rank(n) > 0) {
 			return false
 		}
 	}
@@ -70,7 +77,8 @@ func wrapsOnly(parent, child *html.Node) bool {
 }
 
 func ownLanguage(n *html.Node) string {
-	for _, key := range [...]string{"data-language", "data-lang", "data-code-language", "data-code-lang", "data-highlight-language", "data-enlighter-language", "data-syntax", "language", "syntax"} {
+	for _, key := range [...]string{"data-language", "data-lang", "data-code-language", "data-code-lang",
+		"data-highlight-language", "data-enlighter-language", "data-syntax", "language", "syntax"} {
 		if lang := dom.Attr(n, key); lang != "" {
 			return languageName(lang)
 		}
@@ -80,7 +88,8 @@ func ownLanguage(n *html.Node) string {
 	}
 	classes := strings.Fields(dom.Attr(n, "class"))
 	for _, class := range classes {
-		for _, prefix := range [...]string{"language-", "lang-", "highlight-source-", "highlight-", "mw-highlight-lang-", "brush:", "src-", "lang:"} {
+		for _, prefix := range [...]string{"language-", "lang-", "highlight-source-", "highlight-", "mw-highlight-lang-",
+			"brush:", "src-", "lang:"} {
 			if lang, ok := strings.CutPrefix(class, prefix); ok && lang != "" {
 				return languageName(lang)
 			}
@@ -114,11 +123,12 @@ func languageName(s string) string {
 // isLanguage reports whether a bare word, which might mean anything, is the name of a common language.
 func isLanguage(word string) bool {
 	switch strings.ToLower(word) {
-	case "bash", "sh", "shell", "zsh", "powershell", "bat", "c", "cpp", "c++", "csharp", "c#", "objectivec", "go", "golang", "rust", "zig",
-		"java", "kotlin", "scala", "groovy", "swift", "dart", "python", "py", "ruby", "perl", "php", "lua", "r", "julia", "matlab",
-		"javascript", "js", "jsx", "typescript", "ts", "tsx", "vue", "svelte", "html", "xml", "css", "scss", "less",
-		"json", "jsonc", "yaml", "yml", "toml", "ini", "sql", "graphql", "haskell", "ocaml", "elixir", "erlang", "clojure", "lisp",
-		"dockerfile", "makefile", "cmake", "nginx", "hcl", "terraform", "protobuf", "markdown", "latex", "diff", "http", "solidity":
+	case "bash", "sh", "shell", "zsh", "powershell", "bat", "c", "cpp", "c++", "csharp", "c#", "objectivec", "go",
+		"golang", "rust", "zig", "java", "kotlin", "scala", "groovy", "swift", "dart", "python", "py", "ruby",
+		"perl", "php", "lua", "r", "julia", "matlab", "javascript", "js", "jsx", "typescript", "ts", "tsx", "vue",
+		"svelte", "html", "xml", "css", "scss", "less", "json", "jsonc", "yaml", "yml", "toml", "ini", "sql",
+		"graphql", "haskell", "ocaml", "elixir", "erlang", "clojure", "lisp", "dockerfile", "makefile", "cmake",
+		"nginx", "hcl", "terraform", "protobuf", "markdown", "latex", "diff", "http", "solidity":
 		return true
 	}
 	return false

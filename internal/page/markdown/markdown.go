@@ -220,7 +220,8 @@ func isScaffold(list *html.Node) bool {
 		first = nextElement(first)
 	}
 	return first != nil && dom.Attr(item, "class") != "" &&
-		(dom.HeadingLevel(first) > 0 || first.DataAtom == atom.Pre || first.DataAtom == atom.Ul || first.DataAtom == atom.Section)
+		(dom.HeadingLevel(first) > 0 || first.DataAtom == atom.Pre || first.DataAtom == atom.Ul ||
+			first.DataAtom == atom.Section)
 }
 
 // isLast reports whether only white space follows n.

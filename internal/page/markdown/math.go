@@ -8,6 +8,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"pacfetch/internal/page/dom"
+	"pacfetch/internal/text"
 )
 
 func (c *converter) formula(n *html.Node) {
@@ -38,13 +39,15 @@ func texOf(n *html.Node) string {
 		case "data-tex", "data-latex":
 			return a.Val
 		case "data-formula":
-			if n.DataAtom != atom.Td && !strings.HasPrefix(a.Val, "=") && isShort(n) && dom.TreeSize(n) == 0 { // not a spreadsheet's
+			// A cell's formula, or one that starts with =, is a spreadsheet's.
+			if n.DataAtom != atom.Td && !strings.HasPrefix(a.Val, "=") && isShort(n) && dom.TreeSize(n) == 0 {
 				return a.Val
 			}
 		case "eeimg":
 			isMath = true
 		case "class":
-			isMath = isMath || dom.ContainsAny(a.Val, "math", "tex", "equation") && dom.HasClass(n, "math", "arithmatex", "math-inline", "math-display", "math-block", "latex", "tex", "equation")
+			isMath = isMath || text.ContainsAny(a.Val, "math", "tex", "equation") &&
+				dom.HasClass(n, "math", "arithmatex", "math-inline", "math-display", "math-block", "latex", "tex", "equation")
 		}
 	}
 	switch source := strings.TrimSpace(ownText(n)); {
@@ -61,7 +64,9 @@ func texOf(n *html.Node) string {
 // undelimited returns TeX without the marks that set it off from prose.
 func undelimited(s string) string {
 	for _, marks := range [...][2]string{{`\(`, `\)`}, {`\[`, `\]`}, {"$$", "$$"}, {"$", "$"}} {
-		if inner, ok := strings.CutPrefix(s, marks[0]); ok && inner != "" && strings.Index(inner, marks[1]) == len(inner)-len(marks[1]) {
+		inner, ok := strings.CutPrefix(s, marks[0])
+		if ok && inner != "" &&
+			strings.Index(inner, marks[1]) == len(inner)-len(marks[1]) {
 			return strings.TrimSuffix(inner, marks[1])
 		}
 	}
@@ -73,7 +78,8 @@ func (c *converter) tex(s string) {
 	if inner, ok := strings.CutPrefix(s, `{\displaystyle `); ok {
 		s = strings.TrimSuffix(inner, "}")
 	}
-	if s = strings.Join(strings.Fields(s), " "); s != "" {
+	s = strings.Join(strings.Fields(s), " ")
+	if s != "" {
 		c.markup("$" + c.cellSafe(s) + "$")
 	}
 }
@@ -122,9 +128,10 @@ func appendTeX(buf []byte, n *html.Node) []byte {
 		if i > 0 {
 			buf = append(buf, between...)
 		}
-		if i >= len(marks) {
-			buf = appendTeX(buf, child)
-		} else if buf = append(buf, marks[i]...); n.Data != "mfrac" && isSymbol(child) {
+		if i < len(marks) {
+			buf = append(buf, marks[i]...)
+		}
+		if i >= len(marks) || n.Data != "mfrac" && isSymbol(child) {
 			buf = appendTeX(buf, child)
 		} else {
 			buf = append(appendTeX(append(buf, '{'), child), '}')

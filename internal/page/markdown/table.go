@@ -100,7 +100,8 @@ func isLayout(table *html.Node, rows []row) bool {
 		return true
 	}
 	// DocBook sets a note beside its icon.
-	if len(rows) == 2 && len(rows[1]) == 1 && table.Parent != nil && dom.HasClass(table.Parent, "note", "tip", "warning", "caution", "important") {
+	if len(rows) == 2 && len(rows[1]) == 1 && table.Parent != nil &&
+		dom.HasClass(table.Parent, "note", "tip", "warning", "caution", "important") {
 		return true
 	}
 	if !slices.ContainsFunc(rows, func(r row) bool { return len(r) > 1 }) {
@@ -167,14 +168,17 @@ func (c *converter) infoboxRow(n *html.Node) (key, value *html.Node) {
 	if !c.inInfobox || c.inCell {
 		return nil, nil
 	}
-	if key = n.FirstChild; key != nil && key.Type == html.TextNode && strings.TrimSpace(key.Data) == "" {
+	key = n.FirstChild
+	if key != nil && key.Type == html.TextNode && strings.TrimSpace(key.Data) == "" {
 		key = key.NextSibling
 	}
 	if key == nil || key.Type != html.ElementNode || !fitsLine(key) {
 		return nil, nil
 	}
 	value = nextElement(key)
-	if size := dom.TreeSize(key); value == nil || size == 0 || size > 40 || dom.TreeSize(n) != size+dom.TreeSize(value) || isRow(key) {
+	size := dom.TreeSize(key)
+	if value == nil || size == 0 || size > 40 ||
+		dom.TreeSize(n) != size+dom.TreeSize(value) || isRow(key) {
 		return nil, nil
 	}
 	return key, value
@@ -205,7 +209,8 @@ func (c *converter) line(n *html.Node, isValue bool) string {
 		c.sub = new(converter)
 	}
 	sub := c.sub
-	*sub = converter{writer: writer{buf: sub.buf[:0], plain: c.plain, inCell: true, inGrid: c.inGrid}, isValue: isValue, Style: c.Style, addressBudget: c.addressBudget}
+	*sub = converter{writer: writer{buf: sub.buf[:0], plain: c.plain, inCell: true, inGrid: c.inGrid}, isValue: isValue,
+		Style: c.Style, addressBudget: c.addressBudget}
 	if n.DataAtom == atom.Th || n.DataAtom == atom.Dt {
 		sub.oneLine = 1 // a heading needs no emphasis
 	}
@@ -217,7 +222,8 @@ func (c *converter) grid(rows []row) {
 	c.inGrid = true
 	cells := c.layOut(rows)
 	c.inGrid = false
-	if len(rows) > 2 && len(rows[0]) > 1 && len(rows[0]) < len(cells[1]) && rows[0].isHeader() && rows[1].isHeader() && !rows[2].isHeader() {
+	if len(rows) > 2 && len(rows[0]) > 1 && len(rows[0]) < len(cells[1]) && rows[0].isHeader() && rows[1].isHeader() &&
+		!rows[2].isHeader() {
 		cells = joinHeaders(rows[0], cells)
 	}
 	c.rows(cells)
@@ -305,7 +311,8 @@ func (c *converter) layOut(rows []row) [][]string {
 			across := min(spanOf(n, "colspan"), spare+1)
 			spare -= across - 1
 			for range across {
-				if line = append(line, text); len(carries) < len(line) {
+				line = append(line, text)
+				if len(carries) < len(line) {
 					carries = append(carries, carry{})
 				}
 				if len(text) > 80 {

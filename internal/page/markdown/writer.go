@@ -205,8 +205,10 @@ func (w *writer) text(s string) {
 
 // plainBytes has a 1 for each byte that is never markup and never starts white space, and a 2 for the space.
 const plainBytes = "" +
-	"00000000000000000000000000000000" + "21111111110111111111111111110111" + "11111111111111111111111111100010" + "01111111111111111111111111110111" +
-	"11111111111111111111111111111111" + "11111111111111111111111111111111" + "11011111111111111111111111111111" + "11001111111111111111111111111111"
+	"00000000000000000000000000000000" + "21111111110111111111111111110111" + "11111111111111111111111111100010" +
+	"01111111111111111111111111110111" +
+	"11111111111111111111111111111111" + "11111111111111111111111111111111" + "11011111111111111111111111111111" +
+	"11001111111111111111111111111111"
 
 // plainWidth returns the length of the whole words that start s, if each follows one space and needs no escape.
 func plainWidth(s string) int {
@@ -274,7 +276,8 @@ func (w *writer) escape(word string, lineStart bool) {
 		case '*':
 			escape = escape || len(word) > 1 || w.opened > 0 && bytes.HasSuffix(w.buf, []byte("*"))
 		case '_':
-			escape = escape || !isWordByte(before) && before != '_' && after != 0 && strings.Contains(word[i+1:min(i+64, len(word))], "_")
+			escape = escape || !isWordByte(before) && before != '_' && after != 0 &&
+				strings.Contains(word[i+1:min(i+64, len(word))], "_")
 		case '[':
 			escape = inLink
 		case ']':

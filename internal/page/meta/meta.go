@@ -71,7 +71,8 @@ func Read(root *html.Node, address *url.URL, header http.Header) Meta {
 			m.Noscripts = append(m.Noscripts, dom.Text(n))
 		case atom.Meta:
 			value := dom.Attr(n, "content")
-			switch name := strings.ToLower(cmp.Or(dom.Attr(n, "name"), dom.Attr(n, "property"), dom.Attr(n, "http-equiv"))); name {
+			switch name := strings.ToLower(cmp.Or(dom.Attr(n, "name"), dom.Attr(n, "property"),
+				dom.Attr(n, "http-equiv"))); name {
 			case "refresh":
 				refresh = cmp.Or(refresh, value)
 			case "og:title":
@@ -91,7 +92,7 @@ func Read(root *html.Node, address *url.URL, header http.Header) Meta {
 func IsConcealed(n *html.Node) bool {
 	_, hidden := dom.Lookup(n, "hidden")
 	return hidden || len(dom.Attr(n, "width")) == 1 || len(dom.Attr(n, "height")) == 1 ||
-		dom.ContainsAny(strings.ReplaceAll(dom.Attr(n, "style"), " ", ""), "display:none", "visibility:hidden")
+		text.ContainsAny(strings.ReplaceAll(dom.Attr(n, "style"), " ", ""), "display:none", "visibility:hidden")
 }
 
 func (m *Meta) addScript(n *html.Node) {
@@ -100,7 +101,7 @@ func (m *Meta) addScript(n *html.Node) {
 		m.Scripts = append(m.Scripts, n)
 	case kind == "application/ld+json" && n.FirstChild != nil:
 		m.Data = append(m.Data, n.FirstChild.Data)
-		m.Thread = m.Thread || dom.ContainsAny(n.FirstChild.Data, `"DiscussionForumPosting"`, `"QAPage"`)
+		m.Thread = m.Thread || text.ContainsAny(n.FirstChild.Data, `"DiscussionForumPosting"`, `"QAPage"`)
 	}
 }
 
@@ -116,7 +117,8 @@ func (m *Meta) addProperty(name, value string) {
 	case "article:published_time":
 		m.Published = text.Brief(value, passage.MaxTitle)
 	case "generator":
-		m.Thread = m.Thread || dom.ContainsAny(strings.ToLower(value), "discourse", "discuz", "vbulletin", "phpbb", "phpwind", "mybb", "flarum")
+		m.Thread = m.Thread || text.ContainsAny(strings.ToLower(value), "discourse", "discuz", "vbulletin", "phpbb",
+			"phpwind", "mybb", "flarum")
 	}
 }
 
@@ -137,7 +139,8 @@ func (m *Meta) setRefresh(value string, self *url.URL) {
 		target, _, _ = strings.Cut(target[1:], target[:1])
 	}
 	u, _ := weburl.Resolve(m.Base, target)
-	if strings.TrimSpace(target) == "" || u == nil || self != nil && u.Scheme == self.Scheme && u.Host == self.Host && u.RequestURI() == self.RequestURI() {
+	if strings.TrimSpace(target) == "" || u == nil ||
+		self != nil && u.Scheme == self.Scheme && u.Host == self.Host && u.RequestURI() == self.RequestURI() {
 		return
 	}
 	m.Refresh, m.RefreshDelay = u, delay

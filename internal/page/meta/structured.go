@@ -77,7 +77,8 @@ func (m *Meta) Supplement(content ...*html.Node) *html.Node {
 	}
 	budget := maxStructured
 	for _, source := range m.Data {
-		if budget -= len(source); budget >= 0 && nesting(source) <= 12 {
+		budget -= len(source)
+		if budget >= 0 && nesting(source) <= 12 {
 			var ts things
 			_ = json.Unmarshal([]byte(source), &ts)
 			s.add(ts)
@@ -113,7 +114,7 @@ type section struct {
 
 func (s *section) add(ts things) {
 	for _, t := range ts {
-		if dom.ContainsAny(string(t.Type), "BreadcrumbList", "SiteNavigationElement") {
+		if text.ContainsAny(string(t.Type), "BreadcrumbList", "SiteNavigationElement") {
 			continue
 		}
 		if len(t.Answers)+len(t.Others) > 0 {
@@ -122,7 +123,9 @@ func (s *section) add(ts things) {
 		s.addText(cmp.Or(t.Body, t.Text))
 		if len(t.Offers) > 0 {
 			offer := t.Offers[0]
-			if price := strings.Trim(string(offer.Price), `"`); strings.Trim(price, "0.") != "" && price != "null" && !strings.Contains(s.shown, price) {
+			price := strings.Trim(string(offer.Price), `"`)
+			if strings.Trim(price, "0.") != "" && price != "null" &&
+				!strings.Contains(s.shown, price) {
 				s.addText("Price: " + price + " " + offer.Currency)
 			}
 		}
@@ -136,7 +139,8 @@ func (s *section) add(ts things) {
 // addText adds text, which may be HTML, except for the paragraphs whose ends are shown.
 func (s *section) addText(text string) {
 	for line := range strings.Lines(WithoutTags(text)) {
-		if line = strings.Join(strings.Fields(line), " "); !strings.Contains(s.shown, line[max(len(line)-60, 0):]) {
+		line = strings.Join(strings.Fields(line), " ")
+		if !strings.Contains(s.shown, line[max(len(line)-60, 0):]) {
 			s.root.AppendChild(dom.NewElement(atom.P, line))
 		}
 	}

@@ -112,13 +112,13 @@ func (a *archive) mainPart() (name, mediaType string) {
 		}
 	}
 	switch label := strings.ToLower(cmp.Or(override, byExtension)); {
-	case dom.ContainsAny(label, ".wordprocessingml.", "vnd.ms-word."):
+	case text.ContainsAny(label, ".wordprocessingml.", "vnd.ms-word."):
 		return name, wordType
 	case strings.Contains(label, "vnd.ms-excel.sheet.binary."):
 		return name, binarySheetsType
-	case dom.ContainsAny(label, ".spreadsheetml.", "vnd.ms-excel."):
+	case text.ContainsAny(label, ".spreadsheetml.", "vnd.ms-excel."):
 		return name, sheetsType
-	case dom.ContainsAny(label, ".presentationml.", "vnd.ms-powerpoint."):
+	case text.ContainsAny(label, ".presentationml.", "vnd.ms-powerpoint."):
 		return name, slidesType
 	}
 	return "", ""

@@ -53,7 +53,8 @@ func ParseQuery(question string) Query {
 	for _, word := range chineseQuestionWords {
 		asked = strings.ReplaceAll(asked, word, " ")
 	}
-	if q.terms = termsOf(asked, questionWords); q.terms == nil {
+	q.terms = termsOf(asked, questionWords)
+	if q.terms == nil {
 		q.terms = termsOf(q.phrase, nil)
 	}
 	if question != "" && (q.terms == nil || strings.Contains(question, "://")) {

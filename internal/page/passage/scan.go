@@ -85,7 +85,8 @@ func (s *scanner) read(line string) {
 		}
 		s.lines++
 		s.anchor = loneAnchor(trimmed)
-		if s.lines == 2 && strings.Contains(line, "|") && strings.Contains(line, "-") && strings.Trim(trimmed, "|-: >") == "" {
+		if s.lines == 2 && strings.Contains(line, "|") && strings.Contains(line, "-") &&
+			strings.Trim(trimmed, "|-: >") == "" {
 			s.last().Kind, s.last().Header = Table, len(s.above)+len(line)
 		}
 		if isRule(trimmed) { // it may be the line above a heading
@@ -190,7 +191,8 @@ func frontMatter(content string) string {
 func Title(markdown string) string {
 	for line := range strings.Lines(frontMatter(markdown)) {
 		if title, ok := strings.CutPrefix(line, "title:"); ok {
-			if title = strings.Trim(title, " \"'\n"); strings.Trim(title, "|>-") != "" {
+			title = strings.Trim(title, " \"'\n")
+			if strings.Trim(title, "|>-") != "" {
 				return text.Brief(title, MaxTitle)
 			}
 		}

@@ -59,7 +59,8 @@ func (s *Search) Add(source, title string, t Text) {
 		words := t.Content[p.start:p.end]
 		h := Hit{Source: source, Start: p.start, content: t.Content, title: inTitle}
 		var hasPhrase bool
-		switch h.own, hasPhrase = s.match(words); {
+		h.own, hasPhrase = s.match(words)
+		switch {
 		case hasPhrase && h.own == s.all():
 			h.score = 1.4
 		case hasPhrase: // inside a longer word

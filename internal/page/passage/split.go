@@ -28,7 +28,8 @@ func (t Text) passages(phrase string) (all []passage) {
 		}
 		p := passage{start: t.Blocks[first].Start, block: i, titled: t.Blocks[first].Kind == Heading}
 		for end := t.end(i); p.start < end; p = (passage{start: p.end, block: i}) {
-			if p.end = end; end-p.start > maxPassage+len(phrase) {
+			p.end = end
+			if end-p.start > maxPassage+len(phrase) {
 				p.end = p.start + pause(t.Content[p.start:runeStart(t.Content, p.start+maxPassage)])
 				from := max(p.end-len(phrase), p.start)
 				if at := strings.Index(t.Content[from:p.end+len(phrase)], phrase); at >= 0 {
@@ -62,7 +63,8 @@ func (t Text) roleOf(p passage) role {
 	line := strings.TrimSpace(t.source(p.block))
 	isLine := !strings.Contains(line, "\n") && !strings.HasPrefix(line, "- ") && !strings.HasPrefix(line, "![")
 	if isLine && !endsSentence(line) {
-		switch line = Fold(line); {
+		line = Fold(line)
+		switch {
 		case strings.HasSuffix(line, ":"):
 			return introduces
 		case len(line) <= maxTerm && !endsSentence(line):

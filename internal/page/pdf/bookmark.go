@@ -25,7 +25,8 @@ func (d document) bookmarks() []Bookmark {
 	var all []Bookmark
 	var walk func(parent *references.FPDF_BOOKMARK, level int)
 	walk = func(parent *references.FPDF_BOOKMARK, level int) {
-		first, err := d.reader.FPDFBookmark_GetFirstChild(&requests.FPDFBookmark_GetFirstChild{Document: d.ref, Bookmark: parent})
+		first, err := d.reader.FPDFBookmark_GetFirstChild(&requests.FPDFBookmark_GetFirstChild{Document: d.ref,
+			Bookmark: parent})
 		if err != nil || level > maxBookmarkLevel {
 			return
 		}
@@ -36,7 +37,8 @@ func (d document) bookmarks() []Bookmark {
 			}
 			all = append(all, Bookmark{text.Brief(title.Title, 300), level, d.target(*mark)})
 			walk(mark, level+1)
-			next, err := d.reader.FPDFBookmark_GetNextSibling(&requests.FPDFBookmark_GetNextSibling{Document: d.ref, Bookmark: *mark})
+			next, err := d.reader.FPDFBookmark_GetNextSibling(&requests.FPDFBookmark_GetNextSibling{Document: d.ref,
+				Bookmark: *mark})
 			if err != nil {
 				return
 			}

@@ -97,7 +97,8 @@ func (d document) read(first, last int) (File, error) {
 	for number := first; number <= last; number++ {
 		text, err := d.text(number)
 		if err != nil {
-			if failures++; failures == min(last-first+1, 100) {
+			failures++
+			if failures == min(last-first+1, 100) {
 				return File{}, damaged(err)
 			}
 			text.Content = "(This page is damaged.)"
@@ -105,7 +106,8 @@ func (d document) read(first, last int) (File, error) {
 		if text.Content == "" && !d.isBlank(number) {
 			text.Content = fmt.Sprintf("(No text: this page is a picture. `screenshot` with `section` %d shows it.)", number)
 		}
-		if size += len(text.Content); size > maxText {
+		size += len(text.Content)
+		if size > maxText {
 			return File{}, fail.New(fail.TooLarge, "the PDF holds over %d MB of text", maxText>>20).WithFix(advice)
 		}
 		file.Pages = append(file.Pages, text)

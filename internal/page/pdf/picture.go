@@ -30,7 +30,8 @@ func Picture(ctx context.Context, data []byte, cacheDir string, page int) ([]byt
 
 func (d document) picture(number int) ([]byte, error) {
 	if number < 1 || number > d.pages {
-		return nil, fail.New(fail.Invalid, "the PDF has no page %d", number).WithFix(fmt.Sprintf("choose a page from 1 to %d", d.pages))
+		return nil, fail.New(fail.Invalid, "the PDF has no page %d", number).
+			WithFix(fmt.Sprintf("choose a page from 1 to %d", d.pages))
 	}
 	picture, err := d.reader.RenderPageInPixels(&requests.RenderPageInPixels{
 		Page: d.page(number), Width: pictureSide, Height: pictureSide, RenderFlags: enums.FPDF_RENDER_FLAG_ANNOT,

@@ -59,7 +59,8 @@ func (t *tracer) object(o references.FPDF_PAGEOBJECT, outer []structs.FPDF_FS_MA
 	}
 	count, err := t.reader.FPDFFormObj_CountObjects(&requests.FPDFFormObj_CountObjects{PageObject: o})
 	for i := 0; err == nil && i < count.Count && t.step(); i++ {
-		if inner, err := t.reader.FPDFFormObj_GetObject(&requests.FPDFFormObj_GetObject{PageObject: o, Index: uint64(i)}); err == nil {
+		if inner, err := t.reader.FPDFFormObj_GetObject(&requests.FPDFFormObj_GetObject{PageObject: o,
+			Index: uint64(i)}); err == nil {
 			t.object(inner.PageObject, matrices)
 		}
 	}
@@ -97,7 +98,9 @@ func (t *tracer) path(o references.FPDF_PAGEOBJECT, matrices []structs.FPDF_FS_M
 	t.add(shape)
 }
 
-func (t *tracer) segment(o references.FPDF_PAGEOBJECT, i int, matrices []structs.FPDF_FS_MATRIX) (point, enums.FPDF_SEGMENT) {
+func (t *tracer) segment(
+	o references.FPDF_PAGEOBJECT, i int, matrices []structs.FPDF_FS_MATRIX,
+) (point, enums.FPDF_SEGMENT) {
 	s, err := t.reader.FPDFPath_GetPathSegment(&requests.FPDFPath_GetPathSegment{PageObject: o, Index: i})
 	if err != nil {
 		return point{}, enums.FPDF_SEGMENT_UNKNOWN

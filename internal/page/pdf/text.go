@@ -28,8 +28,10 @@ func (d document) text(number int) (passage.Text, error) {
 		return passage.Text{}, err
 	}
 	p := &textPage{document: d, ref: loaded.TextPage}
-	defer func() { _, _ = d.reader.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: p.ref}) }() // only frees memory
-	if p.readChars(); len(p.chars) == 0 {
+	// Closing only frees memory.
+	defer func() { _, _ = d.reader.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: p.ref}) }()
+	p.readChars()
+	if len(p.chars) == 0 {
 		return passage.Text{}, p.err
 	}
 	page := layout.Page{Words: p.words()}

@@ -37,14 +37,16 @@ type Picture struct {
 	Note string
 }
 
-// Fit returns an image as it is if it fits. Any other is scaled down whole, and a very tall one is first cut into columns.
+// Fit returns an image as it is if it fits.
+// Any other is scaled down whole, and a very tall one is first cut into columns.
 func Fit(ctx context.Context, data []byte) (*Picture, error) {
 	cfg, format, err := image.DecodeConfig(bytes.NewReader(data))
 	if err != nil {
 		return nil, badImage(err)
 	}
 	if int64(cfg.Width)*int64(cfg.Height) > maxImagePixels {
-		return nil, fail.New(fail.TooLarge, "the image has %d by %d pixels, over the limit of %d million", cfg.Width, cfg.Height, maxImagePixels/1_000_000).
+		return nil, fail.New(fail.TooLarge, "the image has %d by %d pixels, over the limit of %d million",
+			cfg.Width, cfg.Height, maxImagePixels/1_000_000).
 			WithFix(SaveAdvice)
 	}
 	free, err := memory.Work(ctx, cost(cfg, format))
@@ -55,14 +57,17 @@ func Fit(ctx context.Context, data []byte) (*Picture, error) {
 	fitted, mediaType, err := fit(ctx, data, cfg, format)
 	switch {
 	case ctx.Err() != nil:
-		return nil, fail.New(fail.Timeout, "stopped while scaling the image: %w", ctx.Err()).WithFix("allow more time, or " + SaveAdvice)
+		return nil, fail.New(fail.Timeout, "stopped while scaling the image: %w", ctx.Err()).
+			WithFix("allow more time, or " + SaveAdvice)
 	case err != nil:
 		return nil, badImage(err)
 	}
 	return &Picture{fitted, mediaType, foldNote(cfg)}, nil
 }
 
-func fit(ctx context.Context, data []byte, cfg image.Config, format string) (fitted []byte, mediaType string, err error) {
+func fit(
+	ctx context.Context, data []byte, cfg image.Config, format string,
+) (fitted []byte, mediaType string, err error) {
 	// Even an image that fits is decoded: a damaged one would fail a model's whole turn.
 	img, _, err := image.Decode(dom.NewReader(ctx, data))
 	if err != nil {
@@ -107,7 +112,8 @@ func foldNote(cfg image.Config) string {
 	if n == 1 {
 		return ""
 	}
-	note := fmt.Sprintf("the picture is %d by %d pixels, so it is shown in %d columns; read each downwards, from left to right", cfg.Width, cfg.Height, n)
+	note := fmt.Sprintf("the picture is %d by %d pixels, so it is shown in %d columns; read each downwards, "+
+		"from left to right", cfg.Width, cfg.Height, n)
 	if foldedSide(cfg, n) > 5*maxImageSide/2 {
 		note += "; small print may be illegible, so fetch the page as text for that"
 	}

@@ -28,7 +28,8 @@ func shrink(ctx context.Context, src image.Image, side int) *image.RGBA {
 		for i, v := range across {
 			sums[i] += v * uint64(weight)
 		}
-		if room -= weight; room > 0 {
+		room -= weight
+		if room > 0 {
 			continue
 		}
 		for i, v := range across {
@@ -49,7 +50,8 @@ func sumRow(sums []uint64, pixels []uint8) {
 		pr, pg, pb := uint64(pixels[0])+white, uint64(pixels[1])+white, uint64(pixels[2])+white
 		weight := min(to, room)
 		r, g, b = r+pr*weight, g+pg*weight, b+pb*weight
-		if room -= weight; room == 0 {
+		room -= weight
+		if room == 0 {
 			sums[0], sums[1], sums[2] = r, g, b
 			rest := to - weight
 			sums, room, r, g, b = sums[3:], from-rest, pr*rest, pg*rest, pb*rest

@@ -46,7 +46,9 @@ func (all anchors) find(id string) *html.Node { return cmp.Or(all[id], all[unesc
 func (all anchors) nameOf(n *html.Node) string {
 	for _, id := range [...]string{dom.Attr(n, "id"), anchorName(n)} {
 		// A copy shares its attributes.
-		if first := all[id]; first != nil && &first.Attr[0] == &n.Attr[0] && len(id) <= passage.MaxID && id == text.OneLine(id) {
+		first := all[id]
+		if first != nil && &first.Attr[0] == &n.Attr[0] && len(id) <= passage.MaxID &&
+			id == text.OneLine(id) {
 			return id
 		}
 	}
@@ -152,7 +154,8 @@ func isMarker(n *html.Node) bool {
 	case atom.A:
 		return dom.Attr(n, "href") == "" || firstText(n, n) == nil
 	case atom.Span, atom.Div, atom.P:
-		return n.FirstChild == nil || n.FirstChild == n.LastChild && n.FirstChild.Type == html.TextNode && strings.TrimSpace(n.FirstChild.Data) == ""
+		return n.FirstChild == nil ||
+			n.FirstChild == n.LastChild && n.FirstChild.Type == html.TextNode && strings.TrimSpace(n.FirstChild.Data) == ""
 	}
 	return false
 }
@@ -170,7 +173,8 @@ func titleAround(n *html.Node) *html.Node {
 // firstText returns the first node with words at or shortly after n, within root if that is not nil.
 func firstText(n, root *html.Node) *html.Node {
 	for steps := 0; n != nil && steps < nearby; n, steps = dom.Next(n, root), steps+1 {
-		if n.Type == html.TextNode && dom.Size(n.Data) > 0 && n.Parent.DataAtom != atom.Script && n.Parent.DataAtom != atom.Style {
+		if n.Type == html.TextNode && dom.Size(n.Data) > 0 && n.Parent.DataAtom != atom.Script &&
+			n.Parent.DataAtom != atom.Style {
 			return n
 		}
 	}

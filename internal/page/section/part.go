@@ -163,7 +163,9 @@ func definitionAt(term *html.Node) *html.Node {
 func rowAt(row *html.Node) *html.Node {
 	table := dom.NewElement(atom.Table, "")
 	if group := row.Parent; group.Parent != nil && group.Parent.DataAtom == atom.Table {
-		if first := dom.First(group.Parent, atom.Tr); first != row && (first.Parent.DataAtom == atom.Thead || dom.First(first, atom.Td) == nil) {
+		first := dom.First(group.Parent, atom.Tr)
+		if first != row &&
+			(first.Parent.DataAtom == atom.Thead || dom.First(first, atom.Td) == nil) {
 			table.AppendChild(copyBefore(first, nil))
 		}
 	}

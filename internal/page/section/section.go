@@ -79,7 +79,8 @@ func Range(section string) (first, last int, ok bool) {
 		section = strings.TrimPrefix(section, unit)
 	}
 	from, to, isRange := strings.Cut(strings.ReplaceAll(section, "–", "-"), "-")
-	if to = strings.TrimSpace(to); !isRange {
+	to = strings.TrimSpace(to)
+	if !isRange {
 		to = from
 	} else if to == "" {
 		to = "999999999"
@@ -100,7 +101,9 @@ func OutOfRange(section, unit string, count int) error {
 
 // wordsOf returns the letters and digits of s in lower case, with a space between words.
 func wordsOf(s string) string {
-	return strings.Join(strings.FieldsFunc(passage.Fold(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) }), " ")
+	return strings.Join(strings.FieldsFunc(passage.Fold(s), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsNumber(r)
+	}), " ")
 }
 
 // Letters returns what a heading has in common with the id that any generator makes of it.
@@ -137,7 +140,8 @@ func Pick(headings []Heading, section string) (i int, notes []string, err error)
 	var best []int
 	if id, ok := sectionID(section); !ok {
 		name := section[passage.HeadingLevel(section):]
-		if best = bestFits(headings, strings.Split(name, " > ")); best == nil { // the sign may be a heading's own
+		best = bestFits(headings, strings.Split(name, " > "))
+		if best == nil { // the sign may be a heading's own
 			best = bestFits(headings, []string{name})
 		}
 	} else if i := withID(headings, id); i >= 0 {
@@ -157,7 +161,8 @@ func Pick(headings []Heading, section string) (i int, notes []string, err error)
 	return best[0], notes, nil
 }
 
-// bestFits returns the indexes of the headings that best fit the last name of path, and stand under the names before it.
+// bestFits returns the indexes of the headings that best fit the last
+// name of path, and stand under the names before it.
 func bestFits(headings []Heading, path []string) (best []int) {
 	var names []name
 	for _, s := range path {
@@ -245,14 +250,16 @@ func noSection(section string, headings []Heading) error {
 		}
 	}
 	if len(nearest) == 0 {
-		return fail.New(fail.Invalid, "there is no section %q, and the document has no headings", section).WithFix("leave it out, or use find")
+		return fail.New(fail.Invalid, "there is no section %q, and the document has no headings", section).
+			WithFix("leave it out, or use find")
 	}
 	slices.SortStableFunc(nearest, func(a, b candidate) int { return cmp.Compare(b.likeness, a.likeness) })
 	var names []string
 	for _, c := range nearest[:min(len(nearest), few)] {
 		names = append(names, c.String())
 	}
-	return fail.New(fail.Invalid, "there is no section %q; the nearest headings are %s", section, strings.Join(names, ", ")).
+	return fail.New(fail.Invalid, "there is no section %q; the nearest headings are %s",
+		section, strings.Join(names, ", ")).
 		WithFix("name one of them, or see them all in the outline format")
 }
 

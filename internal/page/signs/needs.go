@@ -10,6 +10,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"pacfetch/internal/page/dom"
+	"pacfetch/internal/text"
 )
 
 // Sizes of visible text, in the units of dom.Size.
@@ -43,8 +44,9 @@ func (p *Page) challenge() (need Need, byWording bool) {
 	// What Cloudflare, DataDome, HUMAN, AWS, Anubis, DDoS-Guard, Sucuri, Akamai,
 	// Imperva, Alibaba, Jiasule and SafeLine put on challenges and on no other page.
 	if carries("_cf_chl_opt", "cf-browser-verification", "captcha-delivery.com", "px-captcha", "window.gokuProps",
-		"anubis_challenge", "ddos-guard/js-challenge", "sucuri_cloudproxy_js", "sec-if-cpt-container", "/_sec/verify?provider=",
-		"_Incapsula_Resource?CWUDNSAI", "_Incapsula_Resource?SWUDNSAI", "acw_sc__v2", "aliyun_waf_aa", "__jsl_clearance", "SafeLineChallenge") {
+		"anubis_challenge", "ddos-guard/js-challenge", "sucuri_cloudproxy_js", "sec-if-cpt-container",
+		"/_sec/verify?provider=", "_Incapsula_Resource?CWUDNSAI", "_Incapsula_Resource?SWUDNSAI", "acw_sc__v2",
+		"aliyun_waf_aa", "__jsl_clearance", "SafeLineChallenge") {
 		return NeedChallenge, false
 	}
 	// Ordinary forms have these too.
@@ -57,7 +59,8 @@ func (p *Page) challenge() (need Need, byWording bool) {
 	}
 	// A refusal with nothing to read sends its script to earn a cookie.
 	switch p.Status {
-	case http.StatusAccepted, http.StatusForbidden, http.StatusPreconditionFailed, http.StatusTooManyRequests, http.StatusServiceUnavailable, 521:
+	case http.StatusAccepted, http.StatusForbidden, http.StatusPreconditionFailed, http.StatusTooManyRequests,
+		http.StatusServiceUnavailable, 521:
 		if size == 0 && len(p.Scripts) > 0 {
 			return NeedChallenge, false
 		}
@@ -75,10 +78,12 @@ func (p *Page) speaksOfChallenge(shown string, refused bool) bool {
 			return true
 		}
 	}
-	return (refused || p.Size < 2*maxStandIn) && dom.ContainsAny(strings.ToLower(title+" "+shown+" "+strings.Join(p.Noscripts, " ")),
+	words := strings.ToLower(title + " " + shown + " " + strings.Join(p.Noscripts, " "))
+	return (refused || p.Size < 2*maxStandIn) && text.ContainsAny(words,
 		"checking your browser", "verifying your browser", "verify you are human", "verifying you are human",
 		"verify that you are human", "verify you are a human", "you are not a robot", "you're not a bot",
-		"if the site connection is secure", "enable javascript and cookies to continue", "enable javascript to view the page content",
+		"if the site connection is secure", "enable javascript and cookies to continue",
+		"enable javascript to view the page content",
 		"正在检查您的浏览器", "正在验证您是否是真人", "请完成安全验证", "请完成验证", "正在进行安全检",
 		"完成验证后即可继续", "滑块进行验证", "滑块完成验证", "正在验证连接")
 }
@@ -125,15 +130,15 @@ func (p *Page) saidSize() int {
 // awaitsScripts reports whether the page has a sign that its scripts are yet to
 // run. These signs outlast the scripts, so they say nothing of a rendered page.
 func (p *Page) awaitsScripts(size, own int) bool {
-	if size < maxStandIn/3 && len(p.Scripts) >= 8 ||
-		own <= maxStandIn/3 && slices.ContainsFunc(p.Noscripts, func(s string) bool {
-			s = strings.ToLower(s)
-			return demandsScript(s) && !strings.Contains(s, "comments")
-		}) {
-		return true
-	}
+	isAllScripts := size < maxStandIn/3 && len(p.Scripts) >= 8
+	asksForScripts := own <= maxStandIn/3 && slices.ContainsFunc(p.Noscripts, func(s string) bool {
+		s = strings.ToLower(s)
+		return demandsScript(s) && !strings.Contains(s, "comments")
+	})
 	// Next.js marks what it left for the browser to render.
-	if bytes.Contains(p.Source, []byte("BAILOUT_TO_CLIENT_SIDE_RENDERING")) && dom.First(p.Root, atom.P) == nil {
+	isLeftToBrowser := bytes.Contains(p.Source, []byte("BAILOUT_TO_CLIENT_SIDE_RENDERING")) &&
+		dom.First(p.Root, atom.P) == nil
+	if isAllScripts || asksForScripts || isLeftToBrowser {
 		return true
 	}
 	slots := 0
@@ -176,29 +181,31 @@ func (p *Page) vacancies(own int) (unmounted, vacant bool) {
 	return false, vacant
 }
 
-func demandsScript(text string) bool {
-	return dom.ContainsAny(text, "enable javascript", "javascript enabled", "javascript is required", "requires javascript",
-		"javascript is disabled", "javascript to run", "turn on javascript", "启用javascript", "启用 javascript", "开启javascript", "开启 javascript")
+func demandsScript(words string) bool {
+	return text.ContainsAny(words, "enable javascript", "javascript enabled", "javascript is required",
+		"requires javascript", "javascript is disabled", "javascript to run", "turn on javascript", "启用javascript",
+		"启用 javascript", "开启javascript", "开启 javascript")
 }
 
-// isPlaceholder reports whether text only asks the reader to wait.
-func isPlaceholder(text string) bool {
-	if len(text) > 200 {
+// isPlaceholder reports whether words only ask the reader to wait.
+func isPlaceholder(words string) bool {
+	if len(words) > 200 {
 		return false
 	}
-	text = strings.ToLower(strings.TrimSpace(text))
-	bare := strings.TrimRight(text, ".… ")
-	trailsOff := strings.HasSuffix(text, "...") || strings.HasSuffix(text, "…")
+	words = strings.ToLower(strings.TrimSpace(words))
+	bare := strings.TrimRight(words, ".… ")
+	trailsOff := strings.HasSuffix(words, "...") || strings.HasSuffix(words, "…")
 	return bare == "loading" || bare == "please wait" || bare == "加载中" || bare == "redirecting" ||
-		len(text) < 60 && dom.ContainsAny(text, "正在加载", "跳转中", "正在跳转") ||
-		trailsOff && dom.ContainsAny(text, "loading", "please wait", "加载", "载入", "載入", "読み込み")
+		len(words) < 60 && text.ContainsAny(words, "正在加载", "跳转中", "正在跳转") ||
+		trailsOff && text.ContainsAny(words, "loading", "please wait", "加载", "载入", "載入", "読み込み")
 }
 
 // isVacant reports whether n holds nothing, or only a spinner or a placeholder.
 func isVacant(root *html.Node) bool {
 	nodes := 0
 	for n := root.FirstChild; n != nil; n = dom.Next(n, root) {
-		if nodes++; nodes > 50 || n.Type == html.TextNode && dom.Size(n.Data) > 0 && !isPlaceholder(n.Data) {
+		nodes++
+		if nodes > 50 || n.Type == html.TextNode && dom.Size(n.Data) > 0 && !isPlaceholder(n.Data) {
 			return false
 		}
 	}
@@ -208,7 +215,8 @@ func isVacant(root *html.Node) bool {
 // isMountPoint reports whether n is where frameworks put an application.
 func isMountPoint(n *html.Node, id string) bool {
 	switch id {
-	case "root", "app", "__next", "__nuxt", "___gatsby", "q-app", "svelte", "react-root", "app-root", "application", "swagger-ui":
+	case "root", "app", "__next", "__nuxt", "___gatsby", "q-app", "svelte", "react-root", "app-root", "application",
+		"swagger-ui":
 		return true
 	}
 	_, angular := dom.Lookup(n, "ng-view")
@@ -217,7 +225,8 @@ func isMountPoint(n *html.Node, id string) bool {
 
 // isSkeleton reports whether n, which is vacant, is drawn in the shape of content to come.
 func isSkeleton(n *html.Node) bool {
-	return dom.Attr(n, "aria-busy") == "true" || dom.ContainsAny(strings.ToLower(dom.Attr(n, "class")), "skeleton", "animate-pulse")
+	return dom.Attr(n, "aria-busy") == "true" ||
+		text.ContainsAny(strings.ToLower(dom.Attr(n, "class")), "skeleton", "animate-pulse")
 }
 
 // scriptFills reports whether the element with the given id seems meant for
@@ -231,7 +240,8 @@ func (p *Page) scriptFills(id string) bool {
 	}
 	return slices.ContainsFunc(p.Scripts, func(n *html.Node) bool {
 		return n.FirstChild != nil &&
-			dom.ContainsAny(n.FirstChild.Data, `"`+id+`"`, `'`+id+`'`, "#"+id, id+".inner", id+".text") &&
-			dom.ContainsAny(n.FirstChild.Data, "innerHTML", "innerText", "textContent", "append", "insertAdjacent", "replaceChildren", ".html(", "render(")
+			text.ContainsAny(n.FirstChild.Data, `"`+id+`"`, `'`+id+`'`, "#"+id, id+".inner", id+".text") &&
+			text.ContainsAny(n.FirstChild.Data, "innerHTML", "innerText", "textContent", "append", "insertAdjacent",
+				"replaceChildren", ".html(", "render(")
 	})
 }

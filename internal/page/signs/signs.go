@@ -12,6 +12,7 @@ import (
 
 	"pacfetch/internal/page/dom"
 	"pacfetch/internal/page/meta"
+	"pacfetch/internal/text"
 )
 
 // Signs are what a document shows of being something other than the page that
@@ -172,8 +173,8 @@ func (p *Page) form() Form {
 	}
 	field := typed[0].Field
 	names := strings.ToLower(dom.Attr(field, "type") + dom.Attr(field, "name") + dom.Attr(field, "autocomplete"))
-	if !dom.ContainsAny(names, "email", "user", "login", "identifier", "account") ||
-		dom.ContainsAny(strings.ToLower(dom.Text(p.Root)), "subscribe", "newsletter", "notify", "waitlist", "订阅", "訂閱") {
+	if !text.ContainsAny(names, "email", "user", "login", "identifier", "account") ||
+		text.ContainsAny(strings.ToLower(dom.Text(p.Root)), "subscribe", "newsletter", "notify", "waitlist", "订阅", "訂閱") {
 		return NoForm
 	}
 	return AccountForm
@@ -200,22 +201,31 @@ func noticeIn(headings []string, body string) Notice {
 		})
 	}
 	body = strings.ToLower(strings.ReplaceAll(body, "’", "'"))
+	says := func(phrases ...string) bool { return text.ContainsAny(body, phrases...) }
+	citesPolicy := says("company policy", "corporate policy", "usage policy", "use policy", "access policy",
+		"organization's", "organisation's", "your administrator", "system administrator", "network administrator",
+		"web filter", "category:")
+	speaksOfThePage := says("page you requested", "page you are looking for", "page you're looking for",
+		"page you were looking for")
+	isHeaded404 := slices.ContainsFunc(headings, func(h string) bool {
+		h = strings.TrimSpace(h)
+		return h == "404" || strings.EqualFold(h, "not found")
+	})
 	switch {
-	case heads("page blocked", "site blocked", "url blocked", "access blocked", "content blocked", "request blocked", "access denied",
-		"access restricted", "403 forbidden", "request rejected", "环境异常", "禁止访问", "访问被拒绝", "访问受限", "访问被阻止", "已被拦截"),
-		dom.ContainsAny(body, "blocked", "denied", "not permitted", "not allowed") &&
-			dom.ContainsAny(body, "company policy", "corporate policy", "usage policy", "use policy", "access policy", "organization's", "organisation's", "your administrator",
-				"system administrator", "network administrator", "web filter", "category:"),
-		dom.ContainsAny(body, "当前环境异常", "该网站已被", "网页已被阻止", "已停止访问该网页", "上网策略", "上网行为管理"):
+	case heads("page blocked", "site blocked", "url blocked", "access blocked", "content blocked", "request blocked",
+		"access denied", "access restricted", "403 forbidden", "request rejected",
+		"环境异常", "禁止访问", "访问被拒绝", "访问受限", "访问被阻止", "已被拦截"),
+		citesPolicy && says("blocked", "denied", "not permitted", "not allowed"),
+		says("当前环境异常", "该网站已被", "网页已被阻止", "已停止访问该网页", "上网策略", "上网行为管理"):
 		return FilterNotice
-	case dom.ContainsAny(body, "wi-fi", "wifi", "hotspot", "guest network", "captive portal", "上网认证") &&
-		dom.ContainsAny(body, "accept", "sign in", "log in", "login", "get online", "认证"):
+	case says("wi-fi", "wifi", "hotspot", "guest network", "captive portal", "上网认证") &&
+		says("accept", "sign in", "log in", "login", "get online", "认证"):
 		return PortalNotice
-	case heads("page not found", "404 not found", "error 404", "404 error", "页面不存在", "页面未找到", "找不到页面", "頁面不存在"),
-		slices.ContainsFunc(headings, func(h string) bool { h = strings.TrimSpace(h); return h == "404" || strings.EqualFold(h, "not found") }),
-		dom.ContainsAny(body, "page you requested", "page you are looking for", "page you're looking for", "page you were looking for") &&
-			dom.ContainsAny(body, "not be found", "not found", "not exist", "doesn't exist", "can't be found", "can't find", "couldn't find"),
-		dom.ContainsAny(body, "访问的页面不存在", "该内容已被发布者删除", "此内容因违规无法查看"):
+	case isHeaded404,
+		heads("page not found", "404 not found", "error 404", "404 error", "页面不存在", "页面未找到", "找不到页面", "頁面不存在"),
+		speaksOfThePage &&
+			says("not be found", "not found", "not exist", "doesn't exist", "can't be found", "can't find", "couldn't find"),
+		says("访问的页面不存在", "该内容已被发布者删除", "此内容因违规无法查看"):
 		return MissingNotice
 	}
 	return NoNotice

@@ -85,11 +85,13 @@ func reach(rows []row, seed int) (bands []band, end int) {
 		if gap > maxGap || len(rows[i]) == 1 && gap > 1 && i > end {
 			break
 		}
-		if trial, ok = widened(trial, rows[i]); !ok {
+		trial, ok = widened(trial, rows[i])
+		if !ok {
 			break
 		}
 		wraps := i == end && len(trial) == len(bands) && gap < 0.5 && (gap < widest-padding || !trial[0].holds(rows[i][0]))
-		if widest = max(widest, gap); len(rows[i]) > 1 || wraps || gap < overlapping {
+		widest = max(widest, gap)
+		if len(rows[i]) > 1 || wraps || gap < overlapping {
 			bands, end = trial, i+1
 		}
 	}
@@ -124,7 +126,8 @@ func alignedCells(rows []row, bands []band) [][]string {
 			return !opens || len(r) < len(bands) || len(cells[0]) == 0 ||
 				unicode.IsLower(firstRune(r[0].text)) && unicode.IsUpper(firstRune(cells[0][0].text))
 		}
-		return !opens && (len(r) == 1 && !isFigure(r[0].text) || unicode.IsLower(firstRune(r[0].text)) && len(r) < len(bands)-1)
+		return !opens && (len(r) == 1 && !isFigure(r[0].text) ||
+			unicode.IsLower(firstRune(r[0].text)) && len(r) < len(bands)-1)
 	}
 	var grid [][][]span
 	for i, r := range rows {

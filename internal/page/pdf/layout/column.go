@@ -63,7 +63,8 @@ func (g gutter) trimmed(rows []row) gutter {
 	const apart = 1.0
 	foreign := func(group []row) bool {
 		left, right := g.sides(group)
-		return len(group) == 1 && !group[0][0].table || len(left) > 0 && len(right) > 0 && switches(left, right) > len(group) && proseWidth(left) == 0 && proseWidth(right) == 0
+		return len(group) == 1 && !group[0][0].table || len(left) > 0 && len(right) > 0 &&
+			switches(left, right) > len(group) && proseWidth(left) == 0 && proseWidth(right) == 0
 	}
 	for i := g.start + 1; i < g.end; i++ {
 		if gapAbove(rows, i) > apart {
@@ -75,7 +76,9 @@ func (g gutter) trimmed(rows []row) gutter {
 	}
 	for i := g.end - 1; i > g.start; i-- {
 		// A heading is nearer to what follows it.
-		if gap := gapAbove(rows, i); gap > apart || i == g.end-1 && g.end < len(rows) && gap > gapAbove(rows, g.end)+0.2 && len(rows[i]) == 1 {
+		gap := gapAbove(rows, i)
+		if gap > apart ||
+			i == g.end-1 && g.end < len(rows) && gap > gapAbove(rows, g.end)+0.2 && len(rows[i]) == 1 {
 			if !foreign(rows[i:g.end]) {
 				break
 			}
@@ -95,14 +98,16 @@ func (g gutter) firstSection(rows []row) gutter {
 		return g
 	}
 	size := slices.IndexFunc(drawn[right:], func(s span) bool { return s.Left < g.x })
-	if size < 2 || drawn[right].Top > drawn[0].Bottom || proseWidth(drawn[:right]) == 0 || proseWidth(drawn[right:right+size]) == 0 {
+	if size < 2 || drawn[right].Top > drawn[0].Bottom || proseWidth(drawn[:right]) == 0 ||
+		proseWidth(drawn[right:right+size]) == 0 {
 		return g
 	}
 	for i, n := g.start, 0; i < g.end && n < right+size; i++ {
 		if slices.ContainsFunc(rows[i], func(s span) bool { return s.first >= drawn[right+size].first }) {
 			break
 		}
-		if n += len(rows[i]); n == right+size && gapAbove(rows, i+1) > 0 {
+		n += len(rows[i])
+		if n == right+size && gapAbove(rows, i+1) > 0 {
 			g.end = i + 1
 		}
 	}
@@ -112,7 +117,8 @@ func (g gutter) firstSection(rows []row) gutter {
 // score returns how much the rows look like two columns, or 0 if they do not.
 func (g gutter) score(rows []row) int {
 	left, right := g.sides(rows)
-	if len(left) < 2 || len(right) < 2 || right[0].Top > left[len(left)-1].Bottom || left[0].Top > right[len(right)-1].Bottom {
+	if len(left) < 2 || len(right) < 2 || right[0].Top > left[len(left)-1].Bottom ||
+		left[0].Top > right[len(right)-1].Bottom {
 		return 0
 	}
 	paired := 0
@@ -184,7 +190,8 @@ func proseWidth(spans []span) float64 {
 	var all, full float64
 	width, runOn := spans[2].Width(), 0
 	for _, s := range spans {
-		if all += s.Width(); s.Width() < 0.75*width {
+		all += s.Width()
+		if s.Width() < 0.75*width {
 			continue
 		}
 		if r := firstRune(s.text); unicode.IsLetter(r) && !unicode.IsUpper(r) {

@@ -51,7 +51,8 @@ func gridsOf(boxes []Box) []grid {
 			down = append(down, rule{b.centre(), b.Top, b.Bottom})
 		}
 	}
-	if across, down = joined(across), joined(down); len(across)+len(down) > maxRules {
+	across, down = joined(across), joined(down)
+	if len(across)+len(down) > maxRules {
 		return nil
 	}
 	// meeting moves the rules that cross r from the pool to found.
@@ -139,7 +140,9 @@ func (g grid) cellOf(w Word) (r, c int, ok bool) {
 }
 
 func divided(rules []rule, at, from, to float64) bool {
-	return slices.ContainsFunc(rules, func(r rule) bool { return r.at == at && r.from < (from+to)/2 && (from+to)/2 < r.to })
+	return slices.ContainsFunc(rules, func(r rule) bool {
+		return r.at == at && r.from < (from+to)/2 && (from+to)/2 < r.to
+	})
 }
 
 // cells returns the text in the grid by row and column, or nil if the grid is a chart, a diagram or a frame.
@@ -187,7 +190,8 @@ func (g grid) cells(words []Word) [][]string {
 			if len(lines[c]) > maxLines {
 				return nil
 			}
-			if texts[i] = cellText(flatten(lines[c])); texts[i] != "" {
+			texts[i] = cellText(flatten(lines[c]))
+			if texts[i] != "" {
 				own++
 			}
 			// A short cell that spans rows is repeated, so that each row can be read alone.
@@ -206,7 +210,9 @@ func (g grid) cells(words []Word) [][]string {
 		return nil
 	}
 	// Markdown has one row of headings, so a group's name joins those of its columns.
-	if top := owner[:width]; len(cells) > 2 && owner[width] == 0 && texts[0] == cells[1][0] && len(slices.Compact(slices.Clone(top))) < width {
+	top := owner[:width]
+	if len(cells) > 2 && owner[width] == 0 && texts[0] == cells[1][0] &&
+		len(slices.Compact(slices.Clone(top))) < width {
 		for c, group := range top {
 			if owner[width+c] != group {
 				cells[1][c] = strings.TrimSpace(texts[group] + " " + cells[1][c])

@@ -185,7 +185,8 @@ func downwards(rows []row) []span {
 		}
 		for _, r := range rows[a.row+1 : b.row] {
 			for _, s := range r {
-				if s.Top > a.Bottom-a.size/3 && s.Bottom < b.Top+a.size/3 && s.Left < max(a.Right, b.Right) && s.Right > min(a.Left, b.Left) {
+				if s.Top > a.Bottom-a.size/3 && s.Bottom < b.Top+a.size/3 && s.Left < max(a.Right, b.Right) &&
+					s.Right > min(a.Left, b.Left) {
 					return false
 				}
 			}

@@ -37,7 +37,8 @@ func spansOf(words []Word) []span {
 			if words[n-1].Broken || !w.level(main.Box) || w.Left-box.Right > wideGap*size || w.Right < words[n-1].Left {
 				break
 			}
-			if box = box.Union(w.Box); w.Width() > main.Width() {
+			box = box.Union(w.Box)
+			if w.Width() > main.Width() {
 				main = w
 			}
 		}
@@ -87,7 +88,8 @@ func pitchOf(words []Word) (pitch float64) {
 			continue
 		}
 		own := w.Width() / float64(utf8.RuneCountInString(w.Text))
-		if pitch = cmp.Or(pitch, own); math.Abs(own-pitch) > 0.03*pitch {
+		pitch = cmp.Or(pitch, own)
+		if math.Abs(own-pitch) > 0.03*pitch {
 			return -1
 		}
 	}

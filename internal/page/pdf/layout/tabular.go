@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"pacfetch/internal/page/dom"
+	"pacfetch/internal/text"
 )
 
 // isTabular reports whether rows whose gaps line up are a table, and not a list, a
@@ -21,14 +22,15 @@ func isTabular(rows []row, bands []band) bool {
 		first, last := r[0], r[len(r)-1]
 		centred := j > 0 && gapAbove(rows, j) < overlapping || j+1 < len(rows) && gapAbove(rows, j+1) < overlapping
 		if bandOf(bands, first) < bandOf(bands, last) || centred && bandOf(bands, first) == 0 {
-			if full++; len(r) == 2 && (isMarker(first.text) || isBracketed(last.text)) {
+			full++
+			if len(r) == 2 && (isMarker(first.text) || isBracketed(last.text)) {
 				listed++
 			}
 		} else if bandOf(bands, first) == 0 {
 			lone++
 		}
 		for i, s := range r {
-			if dom.ContainsAny(s.text, ".....", ". . . .", "………") {
+			if text.ContainsAny(s.text, ".....", ". . . .", "………") {
 				return false
 			}
 			at := bandOf(bands, s)
@@ -63,10 +65,12 @@ func isAligned(column []span, headerEnd float64) bool {
 	} else if len(column) == 1 {
 		return false
 	}
-	if len(column) == 0 || !slices.ContainsFunc(column, func(s span) bool { return !isFigure(s.text) }) { // perhaps by their points
+	// Figures may be aligned by their points.
+	if len(column) == 0 || !slices.ContainsFunc(column, func(s span) bool { return !isFigure(s.text) }) {
 		return true
 	}
-	for _, edge := range [...]func(Box) float64{func(b Box) float64 { return b.Left }, func(b Box) float64 { return b.Right }, Box.centre} {
+	for _, edge := range [...]func(Box) float64{func(b Box) float64 { return b.Left },
+		func(b Box) float64 { return b.Right }, Box.centre} {
 		edges := make([]float64, len(column))
 		for i, s := range column {
 			edges[i] = edge(s.Box)
