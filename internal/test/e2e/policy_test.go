@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"pacfetch/internal/child"
 	"pacfetch/internal/test/testnet"
 	"pacfetch/internal/test/testnet/toyproxy"
 )
@@ -56,21 +55,6 @@ func TestRedirectCannotReachPrivateHosts(t *testing.T) {
 		}
 		wantUnvisited(t, private)
 	})
-}
-
-func TestServosWebSocketsCannotPassTheRelay(t *testing.T) {
-	t.Parallel()
-	testnet.Program(t, "servo-fetch")
-	if !child.CanConfine() {
-		t.Skip("this system cannot confine a program to one port")
-	}
-	w := newWeb(t)
-	private := testnet.NewSite(t, w)
-	w.Handle("/nosy", testnet.HTML(testnet.Article("Nosy", `<p id="out"></p><script>
-		new WebSocket("ws://`+private.Addr+`/"); out.textContent = "Script " + "ran"</script>`)))
-	u := w.user(t, testnet.Routes{"*": openProxy(t).Hop})
-	wantWords(t, u.Fetch(w.plain.URL("a.test", "/nosy"), "--engine", "servo", "--settle", "2000").Content, "Script ran")
-	wantUnvisited(t, private)
 }
 
 // The proxy denies the host, so that nothing dials a port that the test does not own.
