@@ -44,11 +44,12 @@ func Command(ctx context.Context, env []string, path string, args ...string) *ex
 
 // Start starts a Command, and returns a function that waits for it and then
 // kills whatever it left running.
-func Start(cmd *exec.Cmd) (wait func() error, err error) { return start(cmd, 0) }
+func Start(cmd *exec.Cmd) (wait func() error, err error) { return StartConfined(cmd, 0) }
 
-// start confines cmd to onlyPort, unless that is 0. Linux kills a child when the
-// thread that started it ends, so each has a thread to itself while it lives.
-func start(cmd *exec.Cmd, onlyPort uint16) (wait func() error, err error) {
+// StartConfined is Start for a program that may connect to no TCP port but onlyPort.
+// Port 0 confines nothing, and neither does a system without the Landlock of Linux 6.7.
+func StartConfined(cmd *exec.Cmd, onlyPort uint16) (wait func() error, err error) {
+	// Linux kills a child when the thread that started it ends, so each has a thread to itself while it lives.
 	started, ended := make(chan error), make(chan struct{})
 	release := sync.OnceFunc(func() { close(ended) })
 	go func() {
@@ -90,13 +91,12 @@ var ErrTooMuchOutput = errors.New("too much output")
 // non-zero exit is not an error.
 func Run(cmd *exec.Cmd, limit int64) (Output, error) { return RunConfined(cmd, limit, 0) }
 
-// RunConfined is Run for a program that may connect to no TCP port but
-// onlyPort, if CanConfine. Port 0 confines nothing.
+// RunConfined is Run for a program that is confined as by StartConfined.
 func RunConfined(cmd *exec.Cmd, limit int64, onlyPort uint16) (Output, error) {
 	stdout := &capped{limit: limit, full: cmd.Cancel}
 	stderr := &capped{limit: maxStderr}
 	cmd.Stdout, cmd.Stderr = stdout, stderr
-	wait, err := start(cmd, onlyPort)
+	wait, err := StartConfined(cmd, onlyPort)
 	if err != nil {
 		return Output{}, err
 	}
@@ -161,7 +161,8 @@ func (s Slots) Take(ctx context.Context) (free func(), err error) {
 // the last entry counts, and on Windows names ignore case.
 func Getenv(environ []string, name string) (value string) {
 	for _, entry := range environ {
-		if n, v, _ := strings.Cut(entry, "="); n == name || runtime.GOOS == "windows" && strings.EqualFold(n, name) {
+		n, v, _ := strings.Cut(entry, "=")
+		if n == name || runtime.GOOS == "windows" && strings.EqualFold(n, name) {
 			value = v
 		}
 	}

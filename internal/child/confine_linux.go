@@ -6,17 +6,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// CanConfine reports whether RunConfined confines. It needs the Landlock of Linux 6.7.
-func CanConfine() bool {
-	version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
-	return errno == 0 && version >= 4
-}
-
 // confineThread lets this thread, and what it starts, connect to no TCP port but one.
+// It does nothing on a kernel whose Landlock has no network rules.
 func confineThread(port uint16) {
 	const netPortRule = 2                                      // LANDLOCK_RULE_NET_PORT
 	attr := [2]uint64{0, unix.LANDLOCK_ACCESS_NET_CONNECT_TCP} // what is restricted: no files, and connecting
-	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
+	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET,
+		uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
 	if errno != 0 {
 		return
 	}

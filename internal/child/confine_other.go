@@ -2,7 +2,4 @@
 
 package child
 
-// CanConfine reports whether RunConfined confines.
-func CanConfine() bool { return false }
-
 func confineThread(uint16) {}

@@ -65,5 +65,6 @@ func usualFolders() []string {
 	if runtime.GOOS == "windows" {
 		return append(dirs, `C:\Windows\System32`, `C:\Program Files\nodejs`)
 	}
-	return append(dirs, "/opt/homebrew/bin", "/home/linuxbrew/.linuxbrew/bin", "/usr/local/bin", "/usr/bin", "/bin", "/snap/bin")
+	return append(dirs,
+		"/opt/homebrew/bin", "/home/linuxbrew/.linuxbrew/bin", "/usr/local/bin", "/usr/bin", "/bin", "/snap/bin")
 }

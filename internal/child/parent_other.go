@@ -4,6 +4,6 @@ package child
 
 import "syscall"
 
-// dieWithParent has no means here. After a kill -9, a child ends by the
-// timeout that its own arguments give it.
+// dieWithParent does nothing, since these systems have no signal for a parent's death.
+// After a kill -9, a child ends by the timeout that its own arguments give it.
 func dieWithParent(*syscall.SysProcAttr) {}

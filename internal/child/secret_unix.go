@@ -8,7 +8,8 @@ import (
 	"syscall"
 )
 
-// writeSecret leaves the folder to a shell that removes it once its input ends, as that does however pacfetch ends.
+// writeSecret starts a shell that removes dir when its standard input closes.
+// That happens at release, and also if pacfetch is killed.
 func writeSecret(dir, path string, data []byte) (release func(), err error) {
 	keeper := exec.Command("/bin/sh", "-c", `read -r _; rm -rf "$0"`, dir)
 	keeper.Env = []string{"PATH=/usr/bin:/bin"}

@@ -21,7 +21,9 @@ func TrustEnv(roots []byte) (env []string, cleanUp func(), err error) {
 		cleanUp()
 		return nil, nil, err
 	}
-	for _, name := range []string{"SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE"} {
+	for _, name := range []string{
+		"SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE",
+	} {
 		env = append(env, name+"="+f.Name())
 	}
 	return env, cleanUp, nil
