@@ -53,8 +53,9 @@ func Parse(h http.Header) (cookies []*http.Cookie) {
 			name, value = "", name
 		}
 		c := &http.Cookie{Name: strings.Trim(name, blanks), Value: strings.Trim(value, blanks)}
-		if size := len(c.Name) + len(c.Value); size == 0 || size > maxPairBytes ||
-			strings.ContainsFunc(line, func(r rune) bool { return r < ' ' && r != '\t' || r == 0x7f }) {
+		size := len(c.Name) + len(c.Value)
+		hasControl := strings.ContainsFunc(line, func(r rune) bool { return r < ' ' && r != '\t' || r == 0x7f })
+		if size == 0 || size > maxPairBytes || hasControl {
 			continue
 		}
 		for attribute := range strings.SplitSeq(attributes, ";") {
@@ -76,7 +77,8 @@ func setAttribute(c *http.Cookie, name, value string) {
 	case "max-age":
 		if digits := strings.TrimPrefix(value, "-"); digits != "" && strings.Trim(digits, "0123456789") == "" {
 			seconds, _ := strconv.ParseInt(value, 10, 32) // the nearest, if it is out of range
-			if c.MaxAge = int(seconds); seconds <= 0 {
+			c.MaxAge = int(seconds)
+			if seconds <= 0 {
 				c.MaxAge = -1
 			}
 		}
@@ -93,15 +95,18 @@ func setAttribute(c *http.Cookie, name, value string) {
 	}
 }
 
-var sameSites = map[string]http.SameSite{"lax": http.SameSiteLaxMode, "strict": http.SameSiteStrictMode, "none": http.SameSiteNoneMode}
+var sameSites = map[string]http.SameSite{
+	"lax": http.SameSiteLaxMode, "strict": http.SameSiteStrictMode, "none": http.SameSiteNoneMode,
+}
 
 var months = strings.Fields("jan feb mar apr may jun jul aug sep oct nov dec")
 
 // parseDate takes the first time, day, month and year that it finds, in any order.
 func parseDate(s string) (time.Time, bool) {
 	isDigit := func(r rune) bool { return '0' <= r && r <= '9' }
+	isDelimiter := func(r rune) bool { return r < 0x7f && r != ':' && !isDigit(r) && (r < 'a' || r > 'z') }
 	var clock, day, month, year string
-	for token := range strings.FieldsFuncSeq(strings.ToLower(s), func(r rune) bool { return r < 0x7f && r != ':' && !isDigit(r) && (r < 'a' || r > 'z') }) {
+	for token := range strings.FieldsFuncSeq(strings.ToLower(s), isDelimiter) {
 		digits := len(token) - len(strings.TrimLeftFunc(token, isDigit))
 		switch {
 		case clock == "" && digits > 0 && strings.Count(token, ":") == 2:

@@ -124,11 +124,12 @@ func siteOf(host string) string {
 func (j *Jar) SetCookies(u *url.URL, cookies []*http.Cookie) {
 	for _, given := range cookies[max(len(cookies)-maxPerSite, 0):] { // the earlier ones would be evicted
 		c, ok := accept(u, given)
+		overlays := func(old Cookie) bool {
+			related := old.Covers(strings.TrimPrefix(c.Domain, ".")) || c.Covers(strings.TrimPrefix(old.Domain, "."))
+			return old.Secure && old.Name == c.Name && pathMatches(c.Path, old.Path) && related
+		}
 		// A plain page may not overlay a secure cookie.
-		if ok && (isSecure(u) || !slices.ContainsFunc(j.All(), func(old Cookie) bool {
-			return old.Secure && old.Name == c.Name && pathMatches(c.Path, old.Path) &&
-				(old.Covers(strings.TrimPrefix(c.Domain, ".")) || c.Covers(strings.TrimPrefix(old.Domain, ".")))
-		})) {
+		if ok && (isSecure(u) || !slices.ContainsFunc(j.All(), overlays)) {
 			j.Put(c)
 		}
 	}
@@ -138,7 +139,9 @@ func (j *Jar) SetCookies(u *url.URL, cookies []*http.Cookie) {
 // from is the page that sent the visitor there, or nil if the user asked for it.
 func (j *Jar) Header(u, from *url.URL) string {
 	crossSite := from != nil && (from.Scheme != u.Scheme || siteOf(from.Hostname()) != siteOf(u.Hostname()))
-	matching := slices.DeleteFunc(j.All(), func(c Cookie) bool { return !c.GoesTo(u) || crossSite && c.SameSite == "Strict" })
+	matching := slices.DeleteFunc(j.All(), func(c Cookie) bool {
+		return !c.GoesTo(u) || crossSite && c.SameSite == "Strict"
+	})
 	slices.SortStableFunc(matching, func(a, b Cookie) int { return cmp.Compare(len(b.Path), len(a.Path)) })
 	pairs := make([]string, len(matching))
 	for i, c := range matching {
@@ -175,14 +178,20 @@ func isSecure(u *url.URL) bool {
 // accept returns what a browser stores when u sets given, if it stores anything.
 func accept(u *url.URL, given *http.Cookie) (c Cookie, ok bool) {
 	host, path := u.Hostname(), weburl.Path(u)
-	c = Cookie{Name: given.Name, Value: given.Value, Domain: host, Path: given.Path, Expires: -1, HTTPOnly: given.HttpOnly, Secure: given.Secure}
-	c.SameSite = map[http.SameSite]string{http.SameSiteLaxMode: "Lax", http.SameSiteStrictMode: "Strict", http.SameSiteNoneMode: "None"}[given.SameSite]
+	c = Cookie{
+		Name: given.Name, Value: given.Value, Domain: host, Path: given.Path,
+		Expires: -1, HTTPOnly: given.HttpOnly, Secure: given.Secure,
+	}
+	c.SameSite = map[http.SameSite]string{
+		http.SameSiteLaxMode: "Lax", http.SameSiteStrictMode: "Strict", http.SameSiteNoneMode: "None",
+	}[given.SameSite]
 	if !strings.HasPrefix(c.Path, "/") {
 		c.Path = cmp.Or(path[:max(strings.LastIndexByte(path, '/'), 0)], "/")
 	}
-	if life := time.Duration(given.MaxAge) * time.Second; life != 0 || !given.Expires.IsZero() {
-		if c.Expires = 1; cmp.Or(life, time.Until(given.Expires)) > 0 {
-			c.Expires = float64(time.Now().Add(min(cmp.Or(life, time.Until(given.Expires)), maxLife)).Unix())
+	if given.MaxAge != 0 || !given.Expires.IsZero() {
+		c.Expires = 1 // long past
+		if life := cmp.Or(time.Duration(given.MaxAge)*time.Second, time.Until(given.Expires)); life > 0 {
+			c.Expires = float64(time.Now().Add(min(life, maxLife)).Unix())
 		}
 	}
 	if domain := weburl.Fold(strings.TrimPrefix(given.Domain, ".")); domain != "" {
@@ -195,7 +204,8 @@ func accept(u *url.URL, given *http.Cookie) (c Cookie, ok bool) {
 	}
 	prefixed := strings.ToLower(cmp.Or(c.Name, c.Value))
 	switch {
-	case !c.Covers(host), c.Secure && !isSecure(u), c.SameSite == "None" && !c.Secure, c.Name == "" && strings.Contains(c.Value, "="):
+	case !c.Covers(host), c.Secure && !isSecure(u), c.SameSite == "None" && !c.Secure,
+		c.Name == "" && strings.Contains(c.Value, "="): // it would be sent as if it had a name
 		return c, false
 	case strings.HasPrefix(prefixed, "__host-"):
 		return c, c.Name != "" && c.Secure && c.Domain == host && given.Path == "/"

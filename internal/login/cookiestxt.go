@@ -62,7 +62,8 @@ func ParseCookies(text string) (cookies []cookie.Cookie, err error) {
 		if problem != "" { // the line itself is secret
 			return nil, fail.New(fail.Invalid, "line %d is not a cookie: %s", i+1, problem).WithFix(cookiesFix)
 		}
-		if c.HTTPOnly = httpOnly; c.Name != "" { // browsers export nameless cookies, and refuse them back
+		c.HTTPOnly = httpOnly
+		if c.Name != "" { // browsers export nameless cookies, and refuse them back
 			cookies = append(cookies, c)
 		}
 	}
@@ -95,11 +96,13 @@ func parseCookie(line string) (c cookie.Cookie, problem string) {
 		strings.ContainsFunc(c.Name+c.Value, func(r rune) bool { return r == ';' || unicode.IsControl(r) }):
 		return c, "its name or value is too long, or has a character that cookies cannot"
 	}
-	if c.Domain = u.Hostname(); subdomains {
+	c.Domain = u.Hostname()
+	if subdomains {
 		c.Domain = "." + c.Domain
 	}
 	var ok bool
-	if c.Expires, ok = parseExpiry(fields[4]); !ok {
+	c.Expires, ok = parseExpiry(fields[4])
+	if !ok {
 		return c, "its expiry is neither 0, for a session cookie, nor a time in seconds since 1970"
 	}
 	return c, ""
@@ -109,7 +112,8 @@ func parseCookie(line string) (c cookie.Cookie, problem string) {
 func cookieFields(line string) []string {
 	fields := strings.SplitN(line, "\t", 7)
 	if len(fields) < 6 {
-		if fields = strings.Fields(line); len(fields) > 7 {
+		fields = strings.Fields(line)
+		if len(fields) > 7 {
 			fields = append(fields[:6], strings.Join(fields[6:], " "))
 		}
 	}

@@ -24,7 +24,7 @@ func (l *Loan) Apply(changes Login) {
 // Changes returns all that has changed since the loan was made.
 func (l *Loan) Changes() Login { return Login{Cookies: l.Jar.Changed(), Origins: l.storage.Origins} }
 
-// Now returns the login as it stands. If l is nil, so is that.
+// Now returns the login with its changes so far, or nil if l is nil.
 func (l *Loan) Now() *Login {
 	if l == nil {
 		return nil

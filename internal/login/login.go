@@ -56,13 +56,14 @@ func (l Login) Then(later Login) Login {
 func (l *Login) With(changes Login) *Login {
 	merged := cmp.Or(l, new(Login)).Then(changes)
 	merged.Cookies = slices.DeleteFunc(merged.Cookies, func(c cookie.Cookie) bool {
-		return c.Expired() && slices.Contains(changes.Cookies, c) // one that merely lapsed shows that there was a login
+		// A cookie that has only run out is kept, so that a fetch can report that the login has expired.
+		return c.Expired() && slices.Contains(changes.Cookies, c)
 	})
-	merged.Origins = byOrigin(slices.DeleteFunc(merged.items(), func(item storedItem) bool { return item.Deleted }))
+	merged.Origins = merged.undeletedOrigins()
 	return &merged
 }
 
-// Since returns the changes that make l of old.
+// Since returns the changes that turn old into l.
 func (l *Login) Since(old *Login) Login {
 	now, before := l.Live(), old.Live()
 	return Login{
@@ -84,8 +85,12 @@ func (l *Login) Live() *Login {
 func (l Login) WithoutDeletions() Login {
 	return Login{
 		Cookies: slices.DeleteFunc(l.Live().Cookies, func(c cookie.Cookie) bool { return c.Value == "" }),
-		Origins: byOrigin(slices.DeleteFunc(l.items(), func(item storedItem) bool { return item.Deleted })),
+		Origins: l.undeletedOrigins(),
 	}
+}
+
+func (l Login) undeletedOrigins() []Storage {
+	return byOrigin(slices.DeleteFunc(l.items(), func(item storedItem) bool { return item.Deleted }))
 }
 
 // A storedItem is an Item with its origin.
@@ -115,7 +120,8 @@ func byOrigin(items []storedItem) []Storage {
 	for _, item := range items {
 		i := slices.IndexFunc(origins, func(s Storage) bool { return s.Origin == item.origin })
 		if i < 0 {
-			i, origins = len(origins), append(origins, Storage{Origin: item.origin})
+			i = len(origins)
+			origins = append(origins, Storage{Origin: item.origin})
 		}
 		origins[i].Items = append(origins[i].Items, item.Item)
 	}
@@ -130,7 +136,8 @@ func merge[E, K comparable](earlier, later []E, key func(E) K) []E {
 			merged[i] = e
 			continue
 		}
-		index[key(e)], merged = len(merged), append(merged, e)
+		index[key(e)] = len(merged)
+		merged = append(merged, e)
 	}
 	return merged
 }
@@ -140,7 +147,8 @@ func diff[E, K comparable](old, now []E, key func(E) K, deletion func(E) E) []E 
 	had := make(map[E]bool)
 	var deletions []E
 	for _, e := range old {
-		had[e], deletions = true, append(deletions, deletion(e))
+		had[e] = true
+		deletions = append(deletions, deletion(e))
 	}
 	return slices.DeleteFunc(merge(deletions, now, key), func(e E) bool { return had[e] })
 }

@@ -15,7 +15,8 @@ import (
 // version is that of a saved login's format.
 const version = 1
 
-// Saved are one user's saved logins. Its methods take names as SessionName returns them, and are safe for concurrent use.
+// Saved are one user's saved logins.
+// Its methods take names as SessionName returns them, and are safe for concurrent use.
 type Saved struct {
 	Store Store
 
@@ -34,7 +35,8 @@ func (s *Saved) Load(name string) (*Login, error) {
 	const startAnew = "delete it with `pacfetch cookies clear` or browser_session's forget, or use another session"
 	data, err := s.Store.Load(name)
 	if err != nil {
-		return nil, fail.New(fail.Engine, "cannot read the saved login of session %s: %w", name, err).WithFix("check --state-dir")
+		return nil, fail.New(fail.Engine, "cannot read the saved login of session %s: %w", name, err).
+			WithFix("check --state-dir")
 	}
 	if data == nil {
 		return nil, nil
@@ -45,7 +47,8 @@ func (s *Saved) Load(name string) (*Login, error) {
 	l := new(Login)
 	switch err := json.Unmarshal(data, l); {
 	case l.Version > version:
-		return nil, fail.New(fail.Engine, "the login of session %s was saved by a newer pacfetch", name).WithFix("upgrade, or " + startAnew)
+		return nil, fail.New(fail.Engine, "the login of session %s was saved by a newer pacfetch", name).
+			WithFix("upgrade, or " + startAnew)
 	case err != nil || l.Version < 1:
 		return nil, fail.New(fail.Engine, "the saved login of session %s is damaged", name).WithFix(startAnew)
 	}
@@ -74,7 +77,8 @@ func (s *Saved) Update(ctx context.Context, name string, change func(*Login) *Lo
 		if l, err = s.Load(name); err != nil {
 			return err
 		}
-		if l = change(l); l == nil {
+		l = change(l)
+		if l == nil {
 			return nil
 		}
 		l.Version = version
@@ -94,7 +98,8 @@ func (s *Saved) Update(ctx context.Context, name string, change func(*Login) *Lo
 // Delete deletes a session's saved login, if it has one.
 func (s *Saved) Delete(ctx context.Context, name string) error {
 	if err := s.locked(ctx, func() error { return s.Store.Delete(name) }); err != nil {
-		return fail.New(fail.Engine, "cannot delete the saved login of session %s: %w", name, err).WithFix("check --state-dir")
+		return fail.New(fail.Engine, "cannot delete the saved login of session %s: %w", name, err).
+			WithFix("check --state-dir")
 	}
 	return nil
 }

@@ -96,8 +96,10 @@ func SessionName(name string) (string, error) {
 	if name == "" {
 		return DefaultSession, nil
 	}
-	if len(name) > 64 || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_' }) {
-		return "", fail.New(fail.Invalid, "%.70q is not a session name", name).WithFix("use up to 64 letters, digits, - and _")
+	forbidden := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_' }
+	if len(name) > 64 || strings.ContainsFunc(name, forbidden) {
+		return "", fail.New(fail.Invalid, "%.70q is not a session name", name).
+			WithFix("use up to 64 letters, digits, - and _")
 	}
 	return name, nil
 }
