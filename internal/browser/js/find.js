@@ -11,12 +11,21 @@
 		try { return [...document.querySelectorAll(selector)]; } catch { return []; }
 	};
 	const roleOf = (e) => e.getAttribute("role") ?? (e.isContentEditable ? "textbox" : {
-		a: "link", button: "button", summary: "button", select: "combobox", textarea: "textbox", img: "img", li: "listitem",
-		input: { checkbox: "checkbox", radio: "radio", submit: "button", button: "button", reset: "button", image: "button", file: "file" }[e.type] ?? "textbox",
+		a: "link", button: "button", summary: "button", select: "combobox", textarea: "textbox",
+		img: "img", li: "listitem",
+		input: {
+			checkbox: "checkbox", radio: "radio", file: "file",
+			submit: "button", button: "button", reset: "button", image: "button",
+		}[e.type] ?? "textbox",
 	}[e.localName] ?? (/^h\d$/.test(e.localName) ? "heading" : e.localName));
-	const textOf = (e) => e.localName === "input" ? (roleOf(e) === "button" ? e.value : "") : e.matches("select,textarea") ? "" : e.textContent;
-	const labelText = (label) => [...label.childNodes].filter((n) => !n.matches?.("select,textarea")).map((n) => n.textContent).join("");
-	const labelsOf = (e) => [...[...e.labels ?? []].map(labelText), ...["aria-label", "placeholder", "title", "alt"].map((a) => e.getAttribute(a))];
+	const textOf = (e) => e.localName === "input" ? (roleOf(e) === "button" ? e.value : "") :
+		e.matches("select,textarea") ? "" : e.textContent;
+	const labelText = (label) =>
+		[...label.childNodes].filter((n) => !n.matches?.("select,textarea")).map((n) => n.textContent).join("");
+	const labelsOf = (e) => [
+		...[...e.labels ?? []].map(labelText),
+		...["aria-label", "placeholder", "title", "alt"].map((a) => e.getAttribute(a)),
+	];
 	const innermost = (list) => list.filter((e) => !list.some((other) => other !== e && e.contains(other)));
 	const controls = "a[href],button,input,select,textarea,summary,[role=button],[role=link],[onclick]";
 	const preferControls = (list) => {
@@ -27,7 +36,8 @@
 	const fields = "input,select,textarea,[contenteditable],[role=textbox],[role=combobox]";
 	// A widget is often named by the box around its field.
 	const fieldIn = (e) => {
-		const inside = e.matches(fields) ? [] : [...e.querySelectorAll(fields)].filter((f) => visible(f) && f.ariaHidden !== "true" && f.contentEditable !== "false");
+		const inside = e.matches(fields) ? [] : [...e.querySelectorAll(fields)]
+			.filter((f) => visible(f) && f.ariaHidden !== "true" && f.contentEditable !== "false");
 		return e.control ?? (inside.length === 1 ? inside[0] : e);
 	};
 	const all = () => select(field ? fields : "body *");
@@ -38,9 +48,9 @@
 		const shown = worded.filter(visible).slice(0, 500).filter((e) => !partial || is(e.innerText || e.value));
 		return shown.length ? preferControls(innermost(shown)) : worded.filter((e) => e.matches(controls));
 	};
-	const ways = role ? [() => innermost(all().filter((e) => roleOf(e) === role && (is(textOf(e)) || labelsOf(e).some(is))))] :
-		partial ? [byLabel, byText] :
-		[byLabel, byText, () => select(target), () => field ? select(fields).filter((e) => e.name === target || e.id === target) : []];
+	const byRole = () => innermost(all().filter((e) => roleOf(e) === role && (is(textOf(e)) || labelsOf(e).some(is))));
+	const byFieldName = () => field ? select(fields).filter((e) => e.name === target || e.id === target) : [];
+	const ways = role ? [byRole] : partial ? [byLabel, byText] : [byLabel, byText, () => select(target), byFieldName];
 
 	for (const e of select("[data-pacfetch]")) e.removeAttribute("data-pacfetch");
 	let hidden = false;
@@ -55,7 +65,8 @@
 			if (e.id && select("#" + CSS.escape(e.id)).length === 1) return "#" + CSS.escape(e.id);
 			if (e === document.body || !e.parentElement) return e.localName;
 			const same = [...e.parentElement.children].filter((other) => other.localName === e.localName);
-			return `${pathTo(e.parentElement)}>${CSS.escape(e.localName)}${same.length > 1 ? `:nth-of-type(${same.indexOf(e) + 1})` : ""}`;
+			const position = same.length > 1 ? `:nth-of-type(${same.indexOf(e) + 1})` : "";
+			return `${pathTo(e.parentElement)}>${CSS.escape(e.localName)}${position}`;
 		};
 		return {
 			count: shown.length,

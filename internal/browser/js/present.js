@@ -7,10 +7,13 @@
 			if (inner) roots.push(inner);
 		}
 	}
-	const textOf = (root) => root.body?.innerText ?? [...root.children].filter((e) => e.getClientRects().length).map((e) => e.innerText).join(" ");
-	if (text && !roots.some((root) => textOf(root).replace(/\s+/g, " ").toLowerCase().includes(text))) return {};
+	const textOf = (root) => root.body?.innerText ??
+		[...root.children].filter((e) => e.getClientRects().length).map((e) => e.innerText).join(" ");
+	const hasText = (root) => textOf(root).replace(/\s+/g, " ").toLowerCase().includes(text);
+	const hasElement = (root) => [...root.querySelectorAll(selector)].some((e) => e.getClientRects().length);
+	if (text && !roots.some(hasText)) return {};
 	try {
-		return { present: !selector || roots.some((root) => [...root.querySelectorAll(selector)].some((e) => e.getClientRects().length)) };
+		return { present: !selector || roots.some(hasElement) };
 	} catch {
 		return { invalid: true };
 	}

@@ -18,10 +18,12 @@
 	};
 	const plain = (_, v) => typeof v === "bigint" ? String(v) : v instanceof Element ? v.outerHTML :
 		v instanceof NodeList || v instanceof HTMLCollection || v instanceof Set || v instanceof Map ? [...v] : v;
-	const show = (value) => value === undefined ? {} : { value: typeof value === "string" ? value : JSON.stringify(value, plain) ?? String(value) };
+	const show = (value) => value === undefined ? {} :
+		{ value: typeof value === "string" ? value : JSON.stringify(value, plain) ?? String(value) };
 	const result = new Promise((resolve) => {
 		const timer = setTimeout(resolve, limit, { late: true });
-		run().then(show).catch((e) => ({ thrown: String(e) || "an empty error" })).then(resolve).finally(() => clearTimeout(timer));
+		run().then(show).catch((e) => ({ thrown: String(e) || "an empty error" }))
+			.then(resolve).finally(() => clearTimeout(timer));
 	});
 	Object.defineProperty(window, key, { value: { id, result }, configurable: true });
 	return result;

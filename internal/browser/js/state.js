@@ -1,4 +1,4 @@
-// Describes the page. The fields are those of pageState.
+// Describes the page. The fields are those of PageState.
 (want) => {
 	const entry = performance.getEntriesByType("navigation")[0] ?? {};
 	const broken = /^(chrome-error:|about:\w*(error|blocked))/.test(document.documentURI);
@@ -12,14 +12,15 @@
 		status: entry.responseStatus || 0,
 		type: document.contentType,
 		broken,
-		code: broken ? (document.querySelector(".error-code")?.textContent || document.documentURI.match(/[?&]e=(\w+)/)?.[1] || "") : "",
+		code: broken ? (document.querySelector(".error-code")?.textContent ||
+			document.documentURI.match(/[?&]e=(\w+)/)?.[1] || "") : "",
 		leaving: !!watch?.leaving,
 		saving: !!watch?.saver && !watch.saver.defaultPrevented,
 		landed: !!watch?.landed,
 	};
 	if (want.parts) {
-		const origins = performance.getEntriesByType("resource").filter((e) => /^http/.test(e.name)).map((e) => new URL(e.name).origin);
-		state.parts = [...new Set(origins)];
+		const resources = performance.getEntriesByType("resource").filter((e) => /^http/.test(e.name));
+		state.parts = [...new Set(resources.map((e) => new URL(e.name).origin))];
 	}
 	if (want.html) state.html = document.documentElement?.outerHTML ?? "";
 	return state;

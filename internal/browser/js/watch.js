@@ -4,14 +4,17 @@
 	const key = Symbol.for("pacfetch.watch");
 	window[key]?.stop();
 	const undo = [];
-	const watch = { busy: new Set(), dialogs: [], later: setTimeout.bind(window), stop: () => undo.splice(0).forEach((f) => f()) };
+	const watch = {
+		busy: new Set(), dialogs: [], later: setTimeout.bind(window), stop: () => undo.splice(0).forEach((f) => f()),
+	};
 	Object.defineProperty(window, key, { value: watch, configurable: true });
 	const listen = (type, f) => {
 		addEventListener(type, f, true);
 		undo.push(() => removeEventListener(type, f, true));
 	};
 	const wrap = (owner, name, f) => {
-		const own = owner[name], wrapped = new Proxy(own, { apply: (_, self, args) => f(() => own.apply(self, args), args, self) });
+		const own = owner[name];
+		const wrapped = new Proxy(own, { apply: (_, self, args) => f(() => own.apply(self, args), args, self) });
 		owner[name] = wrapped;
 		undo.push(() => owner[name] === wrapped && (owner[name] = own));
 	};
@@ -41,15 +44,20 @@
 	}
 
 	wrap(window, "open", (call, args) => { if (elsewhere(args[1] || "_blank")) watch.opener = {}; return call(); });
-	wrap(HTMLElement.prototype, "click", (call, _, link) => { if (link.matches("a[href][download]")) watch.saver = {}; return call(); });
+	wrap(HTMLElement.prototype, "click", (call, _, link) => {
+		if (link.matches("a[href][download]")) watch.saver = {};
+		return call();
+	});
 	wrap(window, "fetch", (call) => call().finally(begin()));
 	for (const read of ["json", "text"]) wrap(Response.prototype, read, (call) => call().finally(begin()));
 	wrap(XMLHttpRequest.prototype, "send", (call, _, request) => (request.addEventListener("loadend", begin()), call()));
 	// A short timer counts if the action, or the answer to one of its requests, set it.
 	wrap(window, "setTimeout", (call, args) => {
 		const [f, delay] = args;
-		if (typeof f !== "function" || delay > 1000 || !(window.event?.isTrusted && window.event instanceof UIEvent ||
-			/^(submit|change)$/.test(window.event?.type) || performance.now() - lastEnd < 20)) return call();
+		const byAction = window.event?.isTrusted && window.event instanceof UIEvent ||
+			/^(submit|change)$/.test(window.event?.type);
+		const byAnswer = performance.now() - lastEnd < 20;
+		if (typeof f !== "function" || delay > 1000 || !(byAction || byAnswer)) return call();
 		args[0] = function (...rest) { watch.busy.delete(id); return f.apply(this, rest); };
 		const id = call();
 		watch.busy.add(id);
@@ -59,7 +67,8 @@
 	for (const kind of ["alert", "confirm", "prompt"]) {
 		wrap(window, kind, (_, [message = "", preset = ""]) => {
 			watch.dialogs.push({ kind, message: String(message).slice(0, 200), accepted: accept || kind === "alert" });
-			try { sessionStorage.setItem(key.description, JSON.stringify(watch.dialogs.slice(0, 3))); } catch {} // to outlast the page
+			// The stored copy is for when the answer makes the page leave.
+			try { sessionStorage.setItem(key.description, JSON.stringify(watch.dialogs.slice(0, 3))); } catch {}
 			return { confirm: accept, prompt: accept ? String(preset) : null }[kind];
 		});
 	}
