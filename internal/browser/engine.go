@@ -96,7 +96,7 @@ func (e *engine) attempt(ctx context.Context, client *route.Client, req engines.
 	if err != nil {
 		return nil, false, err
 	}
-	lease, err := b.Borrow(ctx, client, req)
+	lease, err := b.BeginFetch(ctx, client, req)
 	if fail.Is(err, fail.Unsupported) {
 		e.put(b)
 		return nil, false, err

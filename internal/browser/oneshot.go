@@ -21,7 +21,7 @@ import (
 type oneShot struct {
 	*view
 	req       engines.Request
-	lease     driver.Lease
+	lease     driver.Fetch
 	ranScript bool
 
 	held   *login.Login // what the browser held when keepLogin last asked

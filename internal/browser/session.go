@@ -8,7 +8,6 @@ import (
 
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
-	"pacfetch/internal/relay"
 	"pacfetch/internal/route"
 	"pacfetch/internal/weburl"
 )
@@ -157,7 +156,7 @@ func (s *session) revive(ctx context.Context) bool {
 		return false
 	}
 	s.suspect = false
-	return s.view.gate.Relay != nil || s.view.gate.Open(s.view.client, relay.Options{}) == nil
+	return s.view.gate.Relay != nil || s.view.gate.Open() == nil
 }
 
 func (s *session) start(ctx context.Context, engine string) (err error) {

@@ -73,9 +73,9 @@ func (m *Manager) SignIn(ctx context.Context, in SignIn) (done SignedIn, err err
 	return done, err
 }
 
-// show opens a blank window, behind a relay over client. asUser is as in driver.Shower.
+// show opens a blank window, behind a relay over client. asUser is as in driver.WindowOpener.
 func (m *Manager) show(ctx context.Context, client *route.Client, saved *login.Login, asUser bool) (w driver.Window, closeWindow func(), err error) {
-	i := slices.IndexFunc(m.opts.Drivers, func(d driver.Driver) bool { _, ok := d.(driver.Shower); return ok })
+	i := slices.IndexFunc(m.opts.Drivers, func(d driver.Driver) bool { _, ok := d.(driver.WindowOpener); return ok })
 	if i < 0 {
 		return nil, nil, fail.New(fail.Unsupported, "no browser here can show a window")
 	}
@@ -85,7 +85,7 @@ func (m *Manager) show(ctx context.Context, client *route.Client, saved *login.L
 	if err != nil {
 		return nil, nil, err
 	}
-	if w, err = m.opts.Drivers[i].(driver.Shower).Show(ctx, m.host, b.dir, b.gate, asUser); err != nil {
+	if w, err = m.opts.Drivers[i].(driver.WindowOpener).OpenWindow(ctx, m.host, b.dir, b.gate, asUser); err != nil {
 		b.stop()
 		return nil, nil, err
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
-	"net/url"
 	"os"
 	"path/filepath"
 	"time"
@@ -13,30 +12,25 @@ import (
 
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/login"
-	"pacfetch/internal/relay"
-	"pacfetch/internal/weburl"
 )
 
 // An agent drives one agent-browser daemon, and the Chromium that it is lent.
 type agent struct {
-	jar      // the session's, or the latest fetch's
-	chromium *chromium
+	*chromium
 	endpoint *endpoint
 	runner   driver.Runner
 	host     driver.Host
 	dir      string
 	path     string
-	gate     *driver.Gate
-	process  *driver.Process
-	target   string // the active tab, when last seen
+	daemon   *driver.Process
 }
 
 func (a *agent) Begin(ctx context.Context, saved *login.Login) error {
 	first := a.target
-	if err := a.create(ctx, "http://"+a.gate.Addr); err != nil {
+	if err := a.newContext(ctx, "http://"+a.gate.Addr); err != nil {
 		return err
 	}
-	if err := a.learnLogin(ctx, a.gate); err != nil {
+	if err := a.learnProxyCredential(ctx, a.gate); err != nil {
 		return err
 	}
 	if err := cmp.Or(a.allowDownloads(ctx), a.restore(ctx, saved), a.NewTab(ctx)); err != nil {
@@ -45,15 +39,7 @@ func (a *agent) Begin(ctx context.Context, saved *login.Login) error {
 	if err := a.CloseTab(ctx, first); err != nil {
 		return err
 	}
-	return a.gate.Open(a.gate.Client, relay.Options{})
-}
-
-func (a *agent) onTab(ctx context.Context, method string, params driver.Object) (reply, error) {
-	return a.devtools.onTab(ctx, a.target, method, params)
-}
-
-func (a *agent) Open(ctx context.Context, u *url.URL) error {
-	return a.devtools.navigate(ctx, a.target, weburl.String(u))
+	return a.gate.Open()
 }
 
 func (a *agent) Reload(ctx context.Context) error {
@@ -66,10 +52,10 @@ func (a *agent) Back(ctx context.Context) error {
 	return err
 }
 
-func (a *agent) Document() driver.Document { return a.devtools.watcher.tab(a.target).document }
+func (a *agent) Document() driver.Document { return a.activeTab().document }
 
 func (a *agent) Received(ctx context.Context) []byte {
-	result, _ := a.onTab(ctx, "Network.streamResourceContent", driver.Object{"requestId": a.devtools.watcher.tab(a.target).request})
+	result, _ := a.onTab(ctx, "Network.streamResourceContent", driver.Object{"requestId": a.activeTab().request})
 	return result.BufferedData
 }
 
@@ -166,7 +152,7 @@ func (a *agent) Tabs(ctx context.Context) ([]driver.Tab, error) {
 	return tabs, nil
 }
 
-// NewTab opens it past the daemon, whose own would be outside the jar.
+// NewTab opens it past the daemon, whose own would be outside the browser context.
 func (a *agent) NewTab(ctx context.Context) error {
 	tab, err := a.call(ctx, "Target.createTarget", driver.Object{"url": "about:blank"})
 	if err != nil {
@@ -195,10 +181,11 @@ func (a *agent) CloseTab(ctx context.Context, id string) error {
 func (a *agent) Notes() []string { return a.devtools.watcher.takeNotes() }
 
 func (a *agent) Close() {
-	if a.process != nil {
-		a.process.Kill()
+	if a.daemon != nil {
+		a.daemon.Kill()
 	}
-	if a.chromium.close(); a.endpoint != nil {
+	a.chromium.Close()
+	if a.endpoint != nil {
 		a.endpoint.close()
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"encoding/pem"
 	"errors"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,12 +16,16 @@ import (
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/child"
 	"pacfetch/internal/textfile"
+	"pacfetch/internal/weburl"
 )
 
 // A chromium is a running Chrome, Chromium or Edge, whose proxy is a gate.
 type chromium struct {
-	*devtools
-	process *driver.Process
+	devtools  *devtools
+	process   *driver.Process
+	gate      *driver.Gate
+	contextID string // of the browser context that holds the session, or the latest fetch
+	target    string // the active tab, when last seen
 }
 
 const (
@@ -32,7 +37,8 @@ const (
 )
 
 func findChromium(configured string, environ []string) (string, error) {
-	path, err := child.Find(configured, "google-chrome", "google-chrome-stable", "chromium", "chromium-browser", "chrome", "microsoft-edge")
+	path, err := child.Find(configured,
+		"google-chrome", "google-chrome-stable", "chromium", "chromium-browser", "chrome", "microsoft-edge")
 	if !errors.Is(err, child.ErrNotFound) {
 		return path, err
 	}
@@ -65,7 +71,8 @@ func chromiumArgs(profile, relayAddr string) []string {
 	args := []string{
 		"--remote-debugging-pipe", "--user-data-dir=" + profile,
 		"--no-first-run", "--no-default-browser-check", "--password-store=basic", "--use-mock-keychain",
-		"--disable-popup-blocking", "--disable-prompt-on-repost", "--disable-hang-monitor", "--disable-backgrounding-occluded-windows",
+		"--disable-popup-blocking", "--disable-prompt-on-repost", "--disable-hang-monitor",
+		"--disable-backgrounding-occluded-windows",
 
 		"--proxy-server=http://" + relayAddr,
 		"--proxy-bypass-list=" + bypass,
@@ -74,9 +81,10 @@ func chromiumArgs(profile, relayAddr string) []string {
 		"--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
 		"--disable-quic",
 
-		"--disable-background-networking", "--disable-component-update", "--disable-default-apps", "--disable-sync", "--metrics-recording-only",
-		"--disable-features=Translate,AutofillServerCommunication,OptimizationHints,NetworkTimeServiceQuerying,MediaRouter," +
-			"HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,PasswordLeakDetection",
+		"--disable-background-networking", "--disable-component-update", "--disable-default-apps", "--disable-sync",
+		"--metrics-recording-only",
+		"--disable-features=Translate,AutofillServerCommunication,OptimizationHints,NetworkTimeServiceQuerying," +
+			"MediaRouter,HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,PasswordLeakDetection",
 		"--disable-auto-reload",
 		"--autofill-server-url=" + nowhere,
 		"--gaia-url=" + nowhere,
@@ -102,7 +110,8 @@ func writeProfile(profile string, roots []byte) error {
 	for block, rest := pem.Decode(roots); block != nil; block, rest = pem.Decode(rest) {
 		trusted = append(trusted, block.Bytes)
 	}
-	preferences, _ := json.Marshal(driver.Object{"certificates": driver.Object{"ca_certificates": trusted}}) // bytes always encode
+	certificates := driver.Object{"ca_certificates": trusted}
+	preferences, _ := json.Marshal(driver.Object{"certificates": certificates}) // bytes always encode
 	return driver.WriteFile(filepath.Join(profile, "Default", "Preferences"), preferences)
 }
 
@@ -121,7 +130,7 @@ type launch struct {
 	gate      *driver.Gate
 	environ   []string // pacfetch's own
 	env, args []string // besides those that every Chromium gets
-	asUser    bool     // as in driver.Shower
+	asUser    bool     // as in driver.WindowOpener
 }
 
 // startChromium starts one with a new profile, and returns once it answers.
@@ -143,25 +152,50 @@ func startChromium(ctx context.Context, l launch) (*chromium, error) {
 	}
 	argv := slices.Concat([]string{l.path}, chromiumArgs(profile, l.gate.Addr), l.args)
 	runner := driver.NewRunner(h, l.environ, l.dir, l.path, l.env...)
-	process, err := runner.Keep(driver.ServerKeeper, argv, func(cmd *exec.Cmd) error { return handOver(cmd, commands, answers) })
-	if _, _ = commands.Close(), answers.Close(); err != nil {
+	process, err := runner.Keep(driver.ServerKeeper, argv, func(cmd *exec.Cmd) error {
+		return handOver(cmd, commands, answers)
+	})
+	commands.Close()
+	answers.Close()
+	if err != nil {
 		p.close()
 		return nil, err
 	}
-	c := &chromium{newDevtools(p), process}
+	c := &chromium{devtools: newDevtools(p), process: process, gate: l.gate}
 	everyTab := driver.Object{"discover": true, "filter": []driver.Object{{"type": "page"}}}
-	if _, err := c.call(ctx, "", "Target.setDiscoverTargets", everyTab); err != nil {
-		// Its last words may follow the pipe's end.
-		ctx, cancel := context.WithTimeout(ctx, time.Second)
-		defer cancel()
-		_ = driver.Poll(ctx, func() (bool, error) { return process.HasExited(), nil })
-		c.close()
+	if _, err := c.devtools.call(ctx, "", "Target.setDiscoverTargets", everyTab); err != nil {
+		// It may write its reason after it has closed the pipe.
+		_ = driver.PollFor(ctx, time.Second, func() (bool, error) { return process.HasExited(), nil })
+		c.Close()
 		return nil, errors.New(process.Complaint())
 	}
 	return c, nil
 }
 
-func (c *chromium) close() {
+// onTab sends a command to the active tab, past the daemon.
+func (c *chromium) onTab(ctx context.Context, method string, params driver.Object) (reply, error) {
+	var session string
+	err := driver.Poll(ctx, func() (bool, error) { // a new tab is not yet watched
+		session = c.activeTab().session
+		return session != "" || c.devtools.alive.Err() != nil, nil
+	})
+	if err != nil {
+		return reply{}, err
+	}
+	return c.devtools.call(ctx, session, method, params)
+}
+
+func (c *chromium) activeTab() tab { return c.devtools.watcher.tab(c.target) }
+
+func (c *chromium) Open(ctx context.Context, u *url.URL) error {
+	result, err := c.onTab(ctx, "Page.navigate", driver.Object{"url": weburl.String(u)})
+	if err == nil && result.ErrorText != "" {
+		return &driver.LoadError{Text: result.ErrorText}
+	}
+	return err
+}
+
+func (c *chromium) Close() {
 	c.process.Kill()
 	c.devtools.close()
 }

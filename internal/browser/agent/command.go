@@ -32,7 +32,7 @@ type result struct {
 
 var errDialog = errors.New("a dialog is blocking the page")
 
-// run runs commands up to the first that fails, which a dialog does not make them do.
+// run runs commands up to the first that fails. It dismisses a dialog that is in their way, and goes on.
 func (a *agent) run(ctx context.Context, commands ...command) ([]result, error) {
 	const maxDialogs = 5
 	var results []result
@@ -61,10 +61,11 @@ func (a *agent) batch(ctx context.Context, commands ...command) ([]result, error
 	input, _ := json.Marshal(commands) // strings always encode
 	cmd := a.runner.Command(running, a.path, "--json", "batch", "--bail", "--omit-command")
 	cmd.Stdin = bytes.NewReader(input)
-	// A page's text is escaped twice on its way here.
 	start := time.Now()
+	// A page's text is escaped twice on its way here.
 	out, err := child.Run(cmd, 4*a.host.MaxBytes+1<<20)
-	a.host.Log.DebugContext(ctx, "agent-browser", "command", commands[len(commands)-1][0], "exit", out.Code, "elapsed", time.Since(start))
+	a.host.Log.DebugContext(ctx, "agent-browser",
+		"command", commands[len(commands)-1][0], "exit", out.Code, "elapsed", time.Since(start))
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
@@ -101,6 +102,7 @@ func parseRows(output []byte, n int) ([]result, error) {
 	return results, nil
 }
 
+// describe turns agent-browser's complaint into one of package driver's errors, if it means one.
 func describe(text string) error {
 	switch {
 	case strings.Contains(text, "dialog is blocking the page"):
@@ -111,7 +113,8 @@ func describe(text string) error {
 	case strings.Contains(text, "is covered by"):
 		_, by, _ := strings.Cut(text, "is covered ")
 		return fmt.Errorf("%w %s", driver.ErrCovered, driver.FirstLine(by))
-	case driver.Mentions(strings.ToLower(text), "crashed", "wedged", "failed to connect", "connection closed", "channel closed"):
+	case driver.Mentions(strings.ToLower(text),
+		"crashed", "wedged", "failed to connect", "connection closed", "channel closed"):
 		return driver.ErrLost
 	}
 	return errors.New(driver.FirstLine(text))

@@ -14,8 +14,7 @@ import (
 )
 
 // A devtools is the connection to Chromium. It carries agent-browser's commands, and
-// pacfetch's own for the few things
-// that agent-browser 0.41 gets wrong or lacks:
+// pacfetch's own for the few things that agent-browser 0.41 gets wrong or lacks:
 //
 //   - Given a proxy's credential, it offers it to any site that answers 401,
 //     and hangs on a link that opens a new tab. So it is given none.
@@ -25,13 +24,13 @@ import (
 //   - It has no disposable context with a proxy of its own, for one fetch.
 //   - It does not say how a document arrived: its status, its headers, or that it broke off.
 type devtools struct {
-	pipe    *pipe
-	alive   context.Context // ends when either side has hung up
-	hangUp  context.CancelFunc
-	reading sync.WaitGroup
-	guest   atomic.Pointer[endpoint]
-	writes  atomic.Pointer[writeGuard] // nil unless a fetch is ReadOnly
-	watcher watcher
+	pipe     *pipe
+	alive    context.Context // ends when either side has hung up
+	hangUp   context.CancelFunc
+	reading  sync.WaitGroup
+	endpoint atomic.Pointer[endpoint]
+	writes   atomic.Pointer[writeGuard] // nil unless a fetch is ReadOnly
+	watcher  watcher
 
 	mu      sync.Mutex
 	lastID  int
@@ -78,6 +77,8 @@ func (d *devtools) close() {
 	d.reading.Wait()
 }
 
+// read hands each message to the endpoint's client, the call that waits for it, a filter or the watcher.
+// None of those may wait for an answer from Chromium, since this is the only reader.
 func (d *devtools) read() {
 	defer d.hangUp()
 	for {
@@ -86,7 +87,7 @@ func (d *devtools) read() {
 		if json.Unmarshal(data, &msg) != nil {
 			return
 		}
-		if guest := d.guest.Load(); guest != nil && guest.take(msg, data) {
+		if e := d.endpoint.Load(); e != nil && e.take(msg, data) {
 			continue
 		}
 		d.mu.Lock()
@@ -100,7 +101,7 @@ func (d *devtools) read() {
 				d.post(msg.SessionID, method, params)
 			}
 		default:
-			d.watcher.mind(d, msg)
+			d.watcher.handle(d, msg)
 		}
 	}
 }
@@ -119,11 +120,12 @@ func (d *devtools) send(session, method string, params driver.Object, waiter cha
 	}
 	d.mu.Lock()
 	d.lastID++
-	if id, msg.ID = d.lastID, d.lastID; waiter != nil {
-		d.waiting[id] = waiter
+	msg.ID = d.lastID
+	if waiter != nil {
+		d.waiting[msg.ID] = waiter
 	}
 	d.mu.Unlock()
-	return id, d.write(msg)
+	return msg.ID, d.write(msg)
 }
 
 func (d *devtools) write(msg message) error {
@@ -178,25 +180,4 @@ func (d *devtools) attach(ctx context.Context, target string, f filter) (session
 		return "", nil, err
 	}
 	return session, detach, nil
-}
-
-// onTab sends a command to a tab, past the daemon.
-func (d *devtools) onTab(ctx context.Context, target, method string, params driver.Object) (reply, error) {
-	var session string
-	err := driver.Poll(ctx, func() (bool, error) { // a new tab is not yet watched
-		session = d.watcher.tab(target).session
-		return session != "" || d.alive.Err() != nil, nil
-	})
-	if err != nil {
-		return reply{}, err
-	}
-	return d.call(ctx, session, method, params)
-}
-
-func (d *devtools) navigate(ctx context.Context, target, address string) error {
-	result, err := d.onTab(ctx, target, "Page.navigate", driver.Object{"url": address})
-	if err == nil && result.ErrorText != "" {
-		return &driver.LoadError{Text: result.ErrorText}
-	}
-	return err
 }

@@ -12,10 +12,10 @@ import (
 
 // downloads follows the files that a session's pages download.
 type downloads struct {
-	mu    sync.Mutex
-	jar   string            // the id of the session's
-	limit int64             // of a file's bytes
-	list  []driver.Download // by Path, which ends in Chromium's id
+	mu        sync.Mutex
+	contextID string            // of the session's browser context
+	limit     int64             // of a file's bytes
+	list      []driver.Download // by Path, which ends in Chromium's id
 }
 
 const (
@@ -34,15 +34,18 @@ func (l *downloads) record(d *devtools, msg message) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	path := filepath.Join(downloadsFolder, e.GUID)
+	cancel := func() {
+		d.post("", "Browser.cancelDownload", driver.Object{"guid": e.GUID, "browserContextId": l.contextID})
+	}
 	switch i := slices.IndexFunc(l.list, func(d driver.Download) bool { return d.Path == path }); {
 	case msg.Method == "Browser.downloadWillBegin" && len(l.list) < maxDownloads:
 		l.list = append(l.list, driver.Download{Name: e.SuggestedFilename, Path: path})
 	case i < 0 && e.State != "canceled":
-		d.post("", "Browser.cancelDownload", driver.Object{"guid": e.GUID, "browserContextId": l.jar})
+		cancel()
 	case i < 0 || l.list[i].Done:
 	case max(e.TotalBytes, e.ReceivedBytes) > float64(l.limit):
 		l.list[i].Done, l.list[i].TooLarge = true, true
-		d.post("", "Browser.cancelDownload", driver.Object{"guid": e.GUID, "browserContextId": l.jar})
+		cancel()
 	case e.State == "canceled":
 		l.list[i].Done, l.list[i].Failure = true, "it broke off"
 	case e.State == "completed":
@@ -54,7 +57,7 @@ func (l *downloads) record(d *devtools, msg message) {
 func (a *agent) allowDownloads(ctx context.Context) error {
 	l := &a.devtools.watcher.downloads
 	l.mu.Lock()
-	l.jar, l.limit = a.id, a.host.MaxBytes
+	l.contextID, l.limit = a.contextID, a.host.MaxBytes
 	l.mu.Unlock()
 	behavior := driver.Object{"behavior": "deny", "eventsEnabled": true}
 	if a.host.KeepsDownloads {

@@ -1,18 +1,18 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
 	"encoding/json"
 	"fmt"
-	"io"
-	"log"
 	"net"
 	"net/http"
 	"sync"
 	"sync/atomic"
-	"time"
+
+	"pacfetch/internal/browser/driver"
 
 	"github.com/coder/websocket"
 )
@@ -24,10 +24,9 @@ type endpoint struct {
 	url, authorization string
 
 	devtools   *devtools
-	server     *http.Server
+	close      func() // stops listening
 	root       string // the client's browser session
 	conn       atomic.Pointer[websocket.Conn]
-	serving    sync.WaitGroup
 	sessions   map[string]bool // the client's; only devtools' reader uses it
 	unanswered sync.Map        // the session of each of the client's commands, by id
 }
@@ -45,9 +44,8 @@ func newEndpoint(ctx context.Context, d *devtools) (*endpoint, error) {
 		url: "ws://" + listener.Addr().String() + "/devtools/browser", authorization: "Bearer " + rand.Text(),
 		devtools: d, root: root.SessionID, sessions: map[string]bool{root.SessionID: true},
 	}
-	e.server = &http.Server{Handler: e, ReadHeaderTimeout: 10 * time.Second, ErrorLog: log.New(io.Discard, "", 0)}
-	d.guest.Store(e)
-	e.serving.Go(func() { _ = e.server.Serve(listener) })
+	d.endpoint.Store(e)
+	e.close = driver.Serve(listener, e)
 	return e, nil
 }
 
@@ -64,7 +62,7 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	if !e.conn.CompareAndSwap(nil, conn) {
 		return
 	}
-	_ = e.server.Close()
+	e.close()
 	// Another daemon would know neither the tabs nor their refs.
 	defer e.devtools.hangUp()
 	conn.SetReadLimit(maxMessage)
@@ -73,10 +71,9 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		if _, data, err := conn.Read(e.devtools.alive); err != nil || json.Unmarshal(data, &msg) != nil {
 			return
 		}
-		if msg.SessionID == "" {
-			msg.SessionID = e.root
-		}
-		if e.unanswered.Store(msg.ID, msg.SessionID); e.devtools.write(msg) != nil {
+		msg.SessionID = cmp.Or(msg.SessionID, e.root)
+		e.unanswered.Store(msg.ID, msg.SessionID)
+		if e.devtools.write(msg) != nil {
 			return
 		}
 	}
@@ -84,13 +81,16 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 
 // take passes msg, which data encodes, to the client if it is the client's, and reports whether it was.
 func (e *endpoint) take(msg message, data []byte) bool {
-	// The refusal of a command for a session that has ended names no session.
-	if msg.Method == "" && msg.ID >= firstOwnID || msg.Method != "" && !e.sessions[msg.SessionID] {
+	// Answers are told apart by id, since the refusal of a command for a session that has ended names no session.
+	ownAnswer := msg.Method == "" && msg.ID >= firstOwnID
+	ownEvent := msg.Method != "" && !e.sessions[msg.SessionID]
+	if ownAnswer || ownEvent {
 		return false
 	}
 	if attached := msg.Method == "Target.attachedToTarget"; attached || msg.Method == "Target.detachedFromTarget" {
 		var child struct{ SessionID string }
-		if _ = json.Unmarshal(msg.Params, &child); attached {
+		_ = json.Unmarshal(msg.Params, &child)
+		if attached {
 			e.sessions[child.SessionID] = true
 		} else {
 			e.abandon(child.SessionID)
@@ -112,7 +112,8 @@ func (e *endpoint) abandon(session string) {
 	for id, in := range e.unanswered.Range {
 		if in == session {
 			e.unanswered.Delete(id)
-			e.send(fmt.Appendf(nil, `{"id":%d,"sessionId":%q,"error":{"code":-32001,"message":"Session with given id not found."}}`, id, session))
+			const notFound = `{"code":-32001,"message":"Session with given id not found."}`
+			e.send(fmt.Appendf(nil, `{"id":%d,"sessionId":%q,"error":%s}`, id, session, notFound))
 		}
 	}
 }
@@ -123,9 +124,4 @@ func (e *endpoint) send(data []byte) {
 		defer cancel()
 		_ = conn.Write(ctx, websocket.MessageText, data) // a failure ends the connection
 	}
-}
-
-func (e *endpoint) close() {
-	_ = e.server.Close()
-	e.serving.Wait()
 }

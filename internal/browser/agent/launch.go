@@ -25,9 +25,6 @@ import (
 // Name is the engine's.
 const Name = "agent-browser"
 
-// Traits say what the engine can do.
-var Traits = engines.Traits{Name: Name, Browser: true, Snapshot: true, Supervised: true}
-
 // Config locates the programs. A path that is empty is searched for.
 type Config struct {
 	Bin, ChromiumBin string
@@ -45,7 +42,9 @@ const (
 	installChromium = "install Chrome or Chromium, or give its path with --chromium-bin"
 )
 
-func (program) Traits() engines.Traits { return Traits }
+func (program) Traits() engines.Traits {
+	return engines.Traits{Name: Name, Browser: true, Snapshot: true, Supervised: true}
+}
 
 func (program) Quirks() driver.Quirks {
 	return driver.Quirks{StableRefs: true, Watches: true}
@@ -73,7 +72,8 @@ func native(path string) string {
 	if _, err := os.Stat("/etc/alpine-release"); err == nil || filepath.Ext(target) != ".js" {
 		return path // Alpine needs the musl build, and on Windows child.Find has looked already
 	}
-	candidate := filepath.Join(filepath.Dir(target), Name+"-"+runtime.GOOS+"-"+strings.Replace(runtime.GOARCH, "amd64", "x64", 1))
+	arch := strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
+	candidate := filepath.Join(filepath.Dir(target), Name+"-"+runtime.GOOS+"-"+arch)
 	if found, err := child.Find(candidate); err == nil {
 		return found
 	}
@@ -111,12 +111,14 @@ func (p program) Launch(ctx context.Context, h driver.Host, dir string, g *drive
 	if h.Sandbox != nil {
 		env = append(env, "HOME="+dir)
 	}
-	c, err := startChromium(ctx, launch{host: h, path: chromium, dir: dir, gate: g, environ: p.Environ, env: env, args: headless})
+	c, err := startChromium(ctx, launch{
+		host: h, path: chromium, dir: dir, gate: g, environ: p.Environ, env: env, args: headless,
+	})
 	if err != nil {
 		return nil, fail.New(fail.Engine, "agent-browser could not start %s: %.400s", chromium, err).
 			WithFix("check that it runs, or name another browser with --chromium-bin")
 	}
-	a := &agent{jar: jar{devtools: c.devtools}, chromium: c, host: h, dir: dir, path: path, gate: g}
+	a := &agent{chromium: c, host: h, dir: dir, path: path}
 	if a.endpoint, err = newEndpoint(ctx, c.devtools); err == nil {
 		a.runner = driver.NewRunner(h, p.Environ, dir, path, append(env, a.settings()...)...)
 		err = a.start(ctx)
@@ -143,7 +145,7 @@ func (a *agent) settings() []string {
 		"AGENT_BROWSER_SOCKET_DIR=" + a.dir,
 		"AGENT_BROWSER_SESSION=" + filepath.Base(a.dir), // on Windows it picks the daemon's port
 		"AGENT_BROWSER_NO_VERSION_CHECK=1",
-		// Ours comes first. This one is for when both pacfetch and the keeper have been killed.
+		// The session's own idle timeout ends sooner. This one is for when both pacfetch and the keeper have been killed.
 		"AGENT_BROWSER_IDLE_TIMEOUT_MS=" + strconv.FormatInt((a.host.IdleTimeout+time.Minute).Milliseconds(), 10),
 	}
 }
@@ -159,17 +161,19 @@ func (a *agent) start(ctx context.Context) error {
 		return err
 	}
 	defer output.Close()
-	a.process, err = a.runner.Keep(driver.DaemonKeeper, []string{a.path, "--json", "stream", "disable"}, func(cmd *exec.Cmd) error {
+	argv := []string{a.path, "--json", "stream", "disable"}
+	a.daemon, err = a.runner.Keep(driver.DaemonKeeper, argv, func(cmd *exec.Cmd) error {
 		cmd.Stdout = input
 		return nil
 	})
-	if _ = input.Close(); err != nil {
+	input.Close()
+	if err != nil {
 		return err
 	}
 	defer context.AfterFunc(ctx, func() { _ = output.Close() })()
 	var reply struct{ Error string }
 	if err := json.NewDecoder(io.LimitReader(output, 1<<20)).Decode(&reply); err != nil {
-		return errors.New(a.process.Complaint())
+		return errors.New(a.daemon.Complaint())
 	}
 	if reply.Error != "" {
 		return errors.New(reply.Error)

@@ -32,29 +32,23 @@ func (j *journal) reset() {
 	j.origins = nil
 }
 
-// open returns an origin's items, to be changed. j.mu is held.
-func (j *journal) open(origin string) map[string]string {
-	a := &area{origin, make(map[string]string)}
-	if i := slices.IndexFunc(j.origins, func(a *area) bool { return a.origin == origin }); i >= 0 {
-		a = j.origins[i]
-		j.origins = slices.Delete(j.origins, i, i+1)
-	}
-	j.origins = append(j.origins[max(len(j.origins)+1-maxOrigins, 0):], a)
-	return a.items
-}
-
 // apply records changes to an origin or, if whole is set, all that it holds.
 func (j *journal) apply(s login.Storage, whole bool) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	items := j.open(s.Origin)
+	a := &area{s.Origin, make(map[string]string)}
+	if i := j.index(s.Origin); i >= 0 {
+		a = j.origins[i]
+		j.origins = slices.Delete(j.origins, i, i+1)
+	}
+	j.origins = append(j.origins[max(len(j.origins)+1-maxOrigins, 0):], a)
 	if whole {
-		clear(items)
+		clear(a.items)
 	}
 	for _, item := range s.Items {
-		items[item.Name] = item.Value
+		a.items[item.Name] = item.Value
 		if item.Deleted {
-			delete(items, item.Name)
+			delete(a.items, item.Name)
 		}
 	}
 }
@@ -62,11 +56,13 @@ func (j *journal) apply(s login.Storage, whole bool) {
 // askStorage asks a tab for all of its page's storage. Events alone miss what was
 // written before the tab was watched, and at times what a page wrote just before it left.
 func askStorage(d *devtools, session string) {
-	const wholeStorage = `({origin: location.origin, localStorage: Object.entries(localStorage).map(([name, value]) => ({name, value}))})`
+	const wholeStorage = `({origin: location.origin, ` +
+		`localStorage: Object.entries(localStorage).map(([name, value]) => ({name, value}))})`
 	d.post(session, "Runtime.evaluate", driver.Object{"expression": wholeStorage, "returnByValue": true})
 }
 
-// recordWhole applies msg if it is the answer to askStorage. A site that stores nothing takes no other's place.
+// recordWhole applies msg if it is the answer to askStorage.
+// An origin that stores nothing is not added, since it could push another out of the journal.
 func (j *journal) recordWhole(msg message) {
 	var answer struct {
 		Result struct{ Value login.Storage }
@@ -82,7 +78,12 @@ func (j *journal) recordWhole(msg message) {
 func (j *journal) has(origin string) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return slices.ContainsFunc(j.origins, func(a *area) bool { return a.origin == origin })
+	return j.index(origin) >= 0
+}
+
+// index returns origin's place in j.origins, or -1. j.mu is held.
+func (j *journal) index(origin string) int {
+	return slices.IndexFunc(j.origins, func(a *area) bool { return a.origin == origin })
 }
 
 // record applies one of the DOMStorage domain's events.
@@ -95,21 +96,17 @@ func (j *journal) record(msg message) {
 		Key, NewValue string
 	}
 	_ = json.Unmarshal(msg.Params, &e)
-	origin := e.StorageID.SecurityOrigin
+	s := login.Storage{Origin: e.StorageID.SecurityOrigin}
 	// A key with a caret is that of a frame in another site, whose storage is apart from the origin's own.
-	if !e.StorageID.IsLocalStorage || strings.Contains(e.StorageID.StorageKey, "^") || !strings.HasPrefix(origin, "http") {
+	if !e.StorageID.IsLocalStorage || strings.Contains(e.StorageID.StorageKey, "^") || !s.IsWeb() {
 		return
 	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	switch items := j.open(origin); msg.Method {
-	case "DOMStorage.domStorageItemsCleared":
-		clear(items)
-	case "DOMStorage.domStorageItemRemoved":
-		delete(items, e.Key)
-	default:
-		items[e.Key] = e.NewValue
+	cleared := msg.Method == "DOMStorage.domStorageItemsCleared"
+	if !cleared {
+		removed := msg.Method == "DOMStorage.domStorageItemRemoved"
+		s.Items = []login.Item{{Name: e.Key, Value: e.NewValue, Deleted: removed}}
 	}
+	j.apply(s, cleared)
 }
 
 func (j *journal) all() (origins []login.Storage) {

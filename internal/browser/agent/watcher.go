@@ -48,7 +48,8 @@ type event struct {
 	}
 }
 
-func (w *watcher) mind(d *devtools, msg message) {
+// handle takes an event, or the answer to a command that was sent with post.
+func (w *watcher) handle(d *devtools, msg message) {
 	var e event
 	_ = json.Unmarshal(msg.Params, &e) // a reply has none
 	switch method := msg.Method; {
@@ -86,7 +87,9 @@ func (w *watcher) record(d *devtools, method string, e event) {
 			d.post(e.SessionID, "Page.enable", nil)
 			d.post(e.SessionID, "DOMStorage.enable", nil)
 			askStorage(d, e.SessionID)
-			d.post(e.SessionID, "Network.enable", driver.Object{"maxTotalBufferSize": 2 * maxReceived, "maxResourceBufferSize": maxReceived, "maxPostDataSize": 1})
+			d.post(e.SessionID, "Network.enable", driver.Object{
+				"maxTotalBufferSize": 2 * maxReceived, "maxResourceBufferSize": maxReceived, "maxPostDataSize": 1,
+			})
 		}
 	case "Target.targetDestroyed":
 		delete(w.tabs, e.TargetID)
@@ -108,7 +111,8 @@ func (t *tab) advance(method string, e event) {
 	switch {
 	case method == "Network.responseReceived":
 		t.document.Status, t.document.Header = e.Response.Status, headerOf(e.Response.Headers)
-	case method == "Network.responseReceivedExtraInfo" && t.document.Header == nil: // all that is heard of a response that is not shown
+	case method == "Network.responseReceivedExtraInfo" && t.document.Header == nil:
+		// This is the only event for a response that is not shown.
 		t.document.Status = e.StatusCode
 	case method == "Network.loadingFailed" && !e.Canceled:
 		t.document.Failure = e.ErrorText

@@ -9,18 +9,11 @@ import (
 	"pacfetch/internal/child"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/login"
-	"pacfetch/internal/relay"
-	"pacfetch/internal/weburl"
 )
 
 // A window is a Chromium that a person uses. It needs no agent-browser. Its
-// jar outlasts its last tab, and so keeps the session cookies when that is closed.
-type window struct {
-	jar
-	chromium *chromium
-	gate     *driver.Gate
-	first    string // the first tab
-}
+// browser context outlasts its last tab, and so keeps the session cookies when that is closed.
+type window struct{ *chromium }
 
 // desktop lists the variables by which a program finds the screen and the input method.
 var desktop = []string{
@@ -28,8 +21,11 @@ var desktop = []string{
 	"DBUS_SESSION_BUS_ADDRESS", "GTK_IM_MODULE", "XMODIFIERS",
 }
 
-func (p program) Show(ctx context.Context, h driver.Host, dir string, g *driver.Gate, asUser bool) (driver.Window, error) {
-	const importFix = "export a cookies.txt from a browser where you are signed in, and run `pacfetch cookies import cookies.txt --session NAME`"
+func (p program) OpenWindow(
+	ctx context.Context, h driver.Host, dir string, g *driver.Gate, asUser bool,
+) (driver.Window, error) {
+	const importFix = "export a cookies.txt from a browser where you are signed in, " +
+		"and run `pacfetch cookies import cookies.txt --session NAME`"
 	args, env := []string{"--no-startup-window"}, []string{"XDG_CACHE_HOME=" + dir}
 	if runtime.GOOS != "windows" && runtime.GOOS != "darwin" && child.Getenv(p.Environ, "DISPLAY") == "" {
 		if child.Getenv(p.Environ, "WAYLAND_DISPLAY") == "" {
@@ -46,40 +42,41 @@ func (p program) Show(ctx context.Context, h driver.Host, dir string, g *driver.
 			env = append(env, name+"="+value)
 		}
 	}
-	c, err := startChromium(ctx, launch{host: h, path: path, dir: dir, gate: g, environ: p.Environ, env: env, args: args, asUser: asUser})
+	c, err := startChromium(ctx, launch{
+		host: h, path: path, dir: dir, gate: g, environ: p.Environ, env: env, args: args, asUser: asUser,
+	})
 	if err != nil {
-		return nil, fail.New(fail.Engine, "%s could not open a window: %.400s", path, err).WithFix("check the display and --chromium-bin, or " + importFix)
+		return nil, fail.New(fail.Engine, "%s could not open a window: %.400s", path, err).
+			WithFix("check the display and --chromium-bin, or " + importFix)
 	}
-	c.watcher.attended.Store(true)
-	return &window{jar: jar{devtools: c.devtools}, chromium: c, gate: g}, nil
+	c.devtools.watcher.attended.Store(true)
+	return &window{c}, nil
 }
 
 func (w *window) Begin(ctx context.Context, saved *login.Login) error {
-	if err := w.create(ctx, "http://"+w.gate.Addr); err != nil {
+	if err := w.newContext(ctx, "http://"+w.gate.Addr); err != nil {
 		return err
 	}
 	tab, err := w.call(ctx, "Target.createTarget", driver.Object{"url": "about:blank", "newWindow": true})
 	if err != nil {
 		return err
 	}
-	w.first = tab.TargetID
-	if err := w.learnLogin(ctx, w.gate); err != nil {
+	w.target = tab.TargetID
+	if err := w.learnProxyCredential(ctx, w.gate); err != nil {
 		return err
 	}
 	if err := w.restore(ctx, saved); err != nil {
 		return err
 	}
-	return w.gate.Open(w.gate.Client, relay.Options{})
+	return w.gate.Open()
 }
 
 func (w *window) Open(ctx context.Context, u *url.URL) error {
-	err := w.devtools.navigate(ctx, w.first, weburl.String(u))
+	err := w.chromium.Open(ctx, u)
 	// A blank tab leaves the focus in the address bar, where a password must not be typed.
-	_, _ = w.devtools.onTab(ctx, w.first, "Page.bringToFront", nil)
-	_, _ = w.devtools.onTab(ctx, w.first, "Page.resetNavigationHistory", nil)
+	_, _ = w.onTab(ctx, "Page.bringToFront", nil)
+	_, _ = w.onTab(ctx, "Page.resetNavigationHistory", nil)
 	return err
 }
 
 func (w *window) IsOpen() bool { return w.devtools.alive.Err() == nil && w.devtools.watcher.hasTabs() }
-
-func (w *window) Close() { w.chromium.close() }

@@ -23,7 +23,7 @@ type writeGuard struct {
 	devtools *devtools
 	plain    *driver.Gate
 	on       atomic.Bool
-	refused  atomic.Pointer[string] // the first thing that was
+	refused  atomic.Pointer[string] // the first request that was refused
 	set      sync.Map               // the name and value of each cookie that a response has set
 }
 
@@ -41,19 +41,20 @@ func (a *agent) guardWrites(ctx context.Context, client *route.Client) (*writeGu
 	return g, nil
 }
 
-// createJar makes j a new jar that sends https through secure, and all else through g's relay.
-func (g *writeGuard) createJar(ctx context.Context, j *jar, secure *relay.Relay) error {
+// newContext gives c a browser context that sends https through secure, and all else through g's relay.
+func (g *writeGuard) newContext(ctx context.Context, c *chromium, secure *relay.Relay) error {
 	// Chromium gives WebSockets to the proxy that is named for socks, whatever it speaks.
-	if err := j.create(ctx, fmt.Sprintf("https=%s;http=%s;socks=http://%[2]s", secure.URL().Host, g.plain.Addr)); err != nil {
+	proxies := fmt.Sprintf("https=%s;http=%s;socks=http://%[2]s", secure.URL().Host, g.plain.Addr)
+	if err := c.newContext(ctx, proxies); err != nil {
 		return err
 	}
-	if err := j.learnLogin(ctx, g.plain); err != nil {
+	if err := c.learnProxyCredential(ctx, g.plain); err != nil {
 		return err
 	}
-	return g.plain.Open(g.plain.Client, relay.Options{})
+	return g.plain.Open()
 }
 
-// begin is driver.Lease.RefuseWrites.
+// begin is driver.Fetch.RefuseWrites.
 func (g *writeGuard) begin() (refused func() string) {
 	g.on.Store(true)
 	g.plain.Relay.EndTunnels()
@@ -84,7 +85,7 @@ func (g *writeGuard) setBySite(c cookie.Cookie) bool {
 	return ok
 }
 
-// close is for when the jar is gone, and so has no request left to let through.
+// close is for when the browser context is gone, and so has no request left to let through.
 func (g *writeGuard) close() {
 	g.plain.Close()
 	g.devtools.post("", "Fetch.disable", nil)

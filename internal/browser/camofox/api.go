@@ -14,8 +14,8 @@ import (
 	"pacfetch/internal/fail"
 )
 
-// A camofoxReply has the fields that are read from any route's reply.
-type camofoxReply struct {
+// A reply has the fields that are read from any route's reply.
+type reply struct {
 	TabID      string
 	Result     string
 	Snapshot   string
@@ -25,35 +25,39 @@ type camofoxReply struct {
 	Downloads  []struct{ ID, SuggestedFilename, Failure string }
 }
 
-// A camofoxError is a refusal by the server.
-type camofoxError struct {
+// A serverError is a refusal by the server.
+type serverError struct {
 	status int
 	Text   string `json:"error"`
 	Code   string `json:"code"`
 }
 
 // Error gives the first line alone. The rest is a log of the call, typed text included.
-func (e *camofoxError) Error() string {
+func (e *serverError) Error() string {
 	return cmp.Or(driver.FirstLine(e.Text), http.StatusText(e.status))
 }
 
-func (e *camofoxError) Is(target error) bool {
+func (e *serverError) Is(target error) bool {
 	gone := e.status == http.StatusNotFound || e.status == http.StatusGone || e.status == http.StatusServiceUnavailable
 	return target == driver.ErrReplaced && e.Code == "stale_refs" ||
 		target == driver.ErrLost && (gone || driver.Mentions(e.Error(), "crashed", "has been closed"))
 }
 
-// onTab calls one of the active tab's routes.
-func (c *camofox) onTab(ctx context.Context, route string, body driver.Object) (camofoxReply, error) {
-	return c.call(ctx, http.MethodPost, "/tabs/"+url.PathEscape(c.tab)+route, body)
+// tabPath returns the path of one of the active tab's routes.
+func (c *camofox) tabPath(route string) string { return "/tabs/" + url.PathEscape(c.tab) + route }
+
+// onTab posts to one of the active tab's routes.
+func (c *camofox) onTab(ctx context.Context, route string, body driver.Object) (reply, error) {
+	return c.call(ctx, http.MethodPost, c.tabPath(route), body)
 }
 
-func (c *camofox) call(ctx context.Context, method, path string, body driver.Object) (reply camofoxReply, err error) {
+func (c *camofox) call(ctx context.Context, method, path string, body driver.Object) (r reply, err error) {
 	data, err := c.send(ctx, method, path, body)
-	if err == nil && json.Unmarshal(data, &reply) != nil {
-		err = fail.New(fail.Engine, "%s does not answer as camofox does", c.base.Host).WithFix("check its address and version")
+	if err == nil && json.Unmarshal(data, &r) != nil {
+		err = fail.New(fail.Engine, "%s does not answer as camofox does", c.base.Host).
+			WithFix("check its address and version")
 	}
-	return reply, err
+	return r, err
 }
 
 // send makes a request as c's user. path may have a query.
@@ -82,7 +86,7 @@ func (c *camofox) send(ctx context.Context, method, path string, body driver.Obj
 		return nil, fail.New(fail.Engine, "camofox at %s refused the request (status %d)", c.base.Host, resp.StatusCode).
 			WithFix("give pacfetch its CAMOFOX_ACCESS_KEY, and for cookies its CAMOFOX_API_KEY, in variables of those names")
 	case resp.StatusCode != http.StatusOK:
-		refusal := &camofoxError{status: resp.StatusCode}
+		refusal := &serverError{status: resp.StatusCode}
 		_ = json.Unmarshal(data, refusal) // some refusals are HTML
 		return nil, refusal
 	}

@@ -16,7 +16,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 	"unicode/utf16"
@@ -46,7 +45,7 @@ type camofox struct {
 	name       atomic.Pointer[string] // the user's
 	tab        string
 	failures   int // of navigation, in a row
-	pending    []string
+	notes      []string
 	downloaded []string // the ids of those told of
 
 	own    []string   // the tabs that no page opened
@@ -72,14 +71,14 @@ func (c *camofox) readState() (*login.Login, error) {
 }
 
 func (c *camofox) Begin(ctx context.Context, saved *login.Login) error {
-	if err := c.become(ctx, saved); err != nil || c.attached() {
+	if err := c.beginUser(ctx, saved); err != nil || c.attached() {
 		return err
 	}
-	return c.gate.Open(c.gate.Client, relay.Options{})
+	return c.gate.Open()
 }
 
-// become makes c a new user, with one tab and with saved, which may be nil.
-func (c *camofox) become(ctx context.Context, saved *login.Login) error {
+// beginUser makes c a new user, with one tab and with saved, which may be nil.
+func (c *camofox) beginUser(ctx context.Context, saved *login.Login) error {
 	c.newUser()
 	c.failures, c.own = 0, nil
 	if saved != nil {
@@ -104,9 +103,11 @@ func (c *camofox) restore(ctx context.Context, saved *login.Login) error {
 func (c *camofox) SetCookies(ctx context.Context, all []cookie.Cookie) error {
 	const cookiesPerRequest = 20 // of up to 4 KB, in a body of up to 100 KB
 	for cookies := range slices.Chunk(all, cookiesPerRequest) {
-		if err := c.addCookies(ctx, cookies); err == nil {
+		err := c.addCookies(ctx, cookies)
+		if err == nil {
 			continue
-		} else if _, refused := errors.AsType[*camofoxError](err); !refused {
+		}
+		if _, refused := errors.AsType[*serverError](err); !refused {
 			return err
 		}
 		for i := range cookies {
@@ -123,8 +124,8 @@ func (c *camofox) addCookies(ctx context.Context, cookies []cookie.Cookie) error
 	return err
 }
 
-// Export imports a cookie, since no route exports them and an import makes the server write
-// its file. It does that in its own time, so the cookie tells this writing from an earlier one.
+// Export reads the server's state file, since no route exports cookies. An import makes the server
+// write that file, a little later, so Export imports a marker cookie and waits for it to show there.
 func (c *camofox) Export(ctx context.Context) (saved *login.Login, err error) {
 	if c.attached() {
 		return nil, fail.New(fail.Unsupported, "an attached camofox does not give out its cookies").
@@ -139,10 +140,12 @@ func (c *camofox) Export(ctx context.Context) (saved *login.Login, err error) {
 		return nil, err
 	}
 	err = driver.Poll(ctx, func() (bool, error) {
-		if saved, err = c.readState(); errors.Is(err, fs.ErrNotExist) {
+		saved, err = c.readState()
+		if errors.Is(err, fs.ErrNotExist) {
 			return false, nil
 		}
-		return err != nil || slices.ContainsFunc(saved.Cookies, func(c cookie.Cookie) bool { return c.Value == mark.Value }), err
+		isMark := func(c cookie.Cookie) bool { return c.Value == mark.Value }
+		return err == nil && slices.ContainsFunc(saved.Cookies, isMark), err
 	})
 	if err != nil {
 		return nil, err
@@ -151,15 +154,16 @@ func (c *camofox) Export(ctx context.Context) (saved *login.Login, err error) {
 	return saved, nil
 }
 
-func (c *camofox) Borrow(ctx context.Context, client *route.Client, req engines.Request) (lease driver.Lease, err error) {
+func (c *camofox) BeginFetch(ctx context.Context, client *route.Client, req engines.Request) (driver.Fetch, error) {
 	if req.UserAgent != "" || len(req.Header) > 0 && (c.attached() || req.URL.Scheme != "http") {
-		return lease, fail.New(fail.Unsupported, "camofox cannot send a caller's headers or user agent").WithFix("use the agent-browser engine")
+		return driver.Fetch{}, fail.New(fail.Unsupported, "camofox cannot send a caller's headers or user agent").
+			WithFix("use the agent-browser engine")
 	}
-	if err := c.become(ctx, req.Login.Now()); err != nil || c.attached() {
-		return driver.Lease{End: c.forget}, err
+	if err := c.beginUser(ctx, req.Login.Now()); err != nil || c.attached() {
+		return driver.Fetch{End: c.forget}, err
 	}
-	lease.End = func(ctx context.Context) error { return errors.Join(c.gate.Shut(), c.forget(ctx)) }
-	return lease, c.gate.Open(client, relay.Options{Origin: weburl.Origin(req.URL), Header: req.Header})
+	end := func(ctx context.Context) error { return errors.Join(c.gate.Shut(), c.forget(ctx)) }
+	return driver.Fetch{End: end}, c.gate.OpenFor(client, relay.Options{Origin: weburl.Origin(req.URL), Header: req.Header})
 }
 
 // forget ends the user's session. Deleting the session alone would leave its cookies on disk.
@@ -177,7 +181,7 @@ func (c *camofox) Open(ctx context.Context, u *url.URL) error {
 	}
 	c.failures++
 	_, err := c.onTab(ctx, "/navigate", driver.Object{"url": weburl.String(u)})
-	refusal, refused := errors.AsType[*camofoxError](err)
+	refusal, refused := errors.AsType[*serverError](err)
 	switch {
 	case err == nil:
 		c.failures = 0
@@ -201,12 +205,13 @@ func (c *camofox) clearFailures(ctx context.Context) error {
 			return err
 		}
 	}
-	reply, err := c.call(ctx, http.MethodPost, "/tabs", driver.Object{"sessionKey": "pacfetch", "url": c.base.String() + "/health"})
+	tab := driver.Object{"sessionKey": "pacfetch", "url": c.base.String() + "/health"}
+	reply, err := c.call(ctx, http.MethodPost, "/tabs", tab)
 	if err == nil {
 		c.failures, err = 0, c.CloseTab(ctx, reply.TabID)
 	}
 	if !c.attached() {
-		err = errors.Join(err, c.gate.Open(c.gate.Client, relay.Options{}))
+		err = errors.Join(err, c.gate.Open())
 	}
 	return err
 }
@@ -216,7 +221,7 @@ func (c *camofox) Reload(ctx context.Context) error { return c.move(ctx, "/refre
 
 func (c *camofox) move(ctx context.Context, route string) error {
 	_, err := c.onTab(ctx, route, driver.Object{})
-	return driver.Fatal(ctx, err) // what became of the page shows in the page
+	return err
 }
 
 func (c *camofox) Document() driver.Document { return driver.Document{} }
@@ -235,28 +240,29 @@ func (c *camofox) Eval(ctx context.Context, script string) (string, error) {
 	return reply.Result, err
 }
 
-var camofoxRef = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^(\s*- \w+(?: "[^"\n]*")? \[)(e\d+\])`)
-})
+// refSyntax matches a ref as the server writes it: [e1], with no "ref=".
+var refSyntax = regexp.MustCompile(`(?m)^(\s*- \w+(?: "[^"\n]*")? \[)(e\d+\])`)
 
 func (c *camofox) Snapshot(ctx context.Context, script string) (tree, value string, err error) {
 	if tree, err = c.tree(ctx); err != nil {
 		return "", "", err
 	}
 	var secrets []string
-	listed, err := c.Eval(ctx, `JSON.stringify([...document.querySelectorAll("input[type=password]")].map(e => e.value))`)
+	const passwords = `JSON.stringify([...document.querySelectorAll("input[type=password]")].map(e => e.value))`
+	listed, err := c.Eval(ctx, passwords)
 	if err != nil {
 		return "", "", err
 	}
 	_ = json.Unmarshal([]byte(listed), &secrets)
 	value, err = c.Eval(ctx, script)
-	return maskValues(camofoxRef().ReplaceAllString(tree, "${1}ref=$2"), secrets), value, err
+	return maskValues(refSyntax.ReplaceAllString(tree, "${1}ref=$2"), secrets), value, err
 }
 
 // maskValues hides the text of the fields that hold one of secrets. camofox shows passwords as typed.
 func maskValues(tree string, secrets []string) string {
 	for _, secret := range secrets {
-		if secret = strings.Join(strings.Fields(secret), " "); secret != "" {
+		secret = strings.Join(strings.Fields(secret), " ")
+		if secret != "" {
 			const mask = ": •••\n"
 			tree = strings.NewReplacer(": "+secret+"\n", mask, ": "+strconv.Quote(secret)+"\n", mask).Replace(tree + "\n")
 			tree = strings.TrimSuffix(tree, "\n")
@@ -271,7 +277,7 @@ func (c *camofox) tree(ctx context.Context) (string, error) {
 	const tailLength = 5000
 	var whole []uint16
 	for int64(len(whole)) <= c.host.MaxBytes {
-		reply, err := c.call(ctx, http.MethodGet, "/tabs/"+url.PathEscape(c.tab)+"/snapshot?offset="+strconv.Itoa(len(whole)), nil)
+		reply, err := c.call(ctx, http.MethodGet, c.tabPath("/snapshot?offset="+strconv.Itoa(len(whole))), nil)
 		if err != nil {
 			return "", err
 		}
@@ -288,46 +294,46 @@ func (c *camofox) tree(ctx context.Context) (string, error) {
 	return "", driver.TooLarge(c.host.MaxBytes)
 }
 
-func (c *camofox) Perform(ctx context.Context, v driver.Verb, element, text string) (err error) {
-	body := driver.Object{"selector": element}
+func (c *camofox) Perform(ctx context.Context, v driver.Verb, element, text string) error {
+	route, body := "/type", driver.Object{"selector": element}
 	if driver.IsRef(element) {
 		body = driver.Object{"ref": element}
 	}
 	switch v {
 	case driver.Click:
-		_, err = c.onTab(ctx, "/click", body)
+		route = "/click"
 	case driver.Fill:
 		body["text"] = text
-		_, err = c.onTab(ctx, "/type", body)
 	case driver.Choose:
-		body["option"] = text
-		_, err = c.onTab(ctx, "/select", body)
+		route, body["option"] = "/select", text
 	case driver.Focus:
 		body["text"], body["mode"] = "", "keyboard"
-		_, err = c.onTab(ctx, "/type", body)
 	case driver.Type:
-		_, err = c.onTab(ctx, "/type", driver.Object{"text": text, "mode": "keyboard", "delay": 0})
+		body = driver.Object{"text": text, "mode": "keyboard", "delay": 0}
 	case driver.Press:
-		_, err = c.onTab(ctx, "/press", driver.Object{"key": text})
+		route, body = "/press", driver.Object{"key": text}
 	}
+	_, err := c.onTab(ctx, route, body)
 	return err
 }
 
 func (c *camofox) Screenshot(ctx context.Context, fullPage bool) ([]byte, error) {
-	return c.send(ctx, http.MethodGet, "/tabs/"+url.PathEscape(c.tab)+"/screenshot?fullPage="+strconv.FormatBool(fullPage), nil)
+	return c.send(ctx, http.MethodGet, c.tabPath("/screenshot?fullPage="+strconv.FormatBool(fullPage)), nil)
 }
 
 // Downloads knows only of the active tab's, and only once they have ended.
 func (c *camofox) Downloads(ctx context.Context) (list []driver.Download) {
-	reply, _ := c.call(ctx, http.MethodGet, "/tabs/"+url.PathEscape(c.tab)+"/downloads", nil)
+	reply, _ := c.call(ctx, http.MethodGet, c.tabPath("/downloads"), nil)
 	for _, d := range reply.Downloads {
 		if slices.Contains(c.downloaded, d.ID) {
 			continue
 		}
-		if c.downloaded = append(c.downloaded, d.ID); c.attached() {
+		c.downloaded = append(c.downloaded, d.ID)
+		if c.attached() {
 			d.Failure = "an attached camofox keeps it"
 		}
-		list = append(list, driver.Download{Name: d.SuggestedFilename, Path: "camofox-download-" + d.ID + "-" + d.SuggestedFilename, Done: true, Failure: d.Failure})
+		path := "camofox-download-" + d.ID + "-" + d.SuggestedFilename
+		list = append(list, driver.Download{Name: d.SuggestedFilename, Path: path, Done: true, Failure: d.Failure})
 	}
 	return list
 }

@@ -26,9 +26,6 @@ import (
 // Name is the engine's.
 const Name = "camofox"
 
-// Traits say what the engine can do.
-var Traits = engines.Traits{Name: Name, Browser: true, Snapshot: true, Stealth: true}
-
 // Config locates the server.
 type Config struct {
 	// Command starts one. If it is empty the program is searched for.
@@ -50,7 +47,9 @@ const (
 		"unless its proxy is set to `pacfetch proxy`"
 )
 
-func (program) Traits() engines.Traits { return Traits }
+func (program) Traits() engines.Traits {
+	return engines.Traits{Name: Name, Browser: true, Snapshot: true, Stealth: true}
+}
 
 // Quirks asks for a trial because the server runs, and says that it is well, without a browser.
 func (p program) Quirks() driver.Quirks {
@@ -70,7 +69,8 @@ func (p program) argv() ([]string, error) {
 	argv := []string{p.Command}
 	if _, err := os.Stat(p.Command); err != nil && strings.TrimSpace(p.Command) != "" {
 		var ok bool
-		if argv, ok = splitCommand(p.Command); !ok {
+		argv, ok = splitCommand(p.Command)
+		if !ok {
 			return nil, fail.New(fail.Invalid, "--camofox-cmd has a quote that is not closed").WithFix("close it")
 		}
 	}
@@ -173,7 +173,8 @@ func (p program) Launch(ctx context.Context, h driver.Host, dir string, g *drive
 		transport: &http.Transport{DisableKeepAlives: true}, gate: g, dir: dir,
 	}
 	c.cookieKey = c.key
-	if c.process, err = driver.NewRunner(h, p.Environ, dir, argv[0], c.environ(p.Environ)...).Keep(driver.ServerKeeper, argv, nil); err != nil {
+	runner := driver.NewRunner(h, p.Environ, dir, argv[0], c.environ(p.Environ)...)
+	if c.process, err = runner.Keep(driver.ServerKeeper, argv, nil); err != nil {
 		return nil, fail.New(fail.Engine, "cannot run %s: %w", argv[0], err).WithFix(installCamofox)
 	}
 	if err := c.awaitBrowser(ctx); err != nil {
@@ -199,7 +200,8 @@ func (c *camofox) awaitBrowser(ctx context.Context) error {
 	}
 	c.newUser()
 	if err := c.NewTab(ctx); err != nil {
-		return fail.New(fail.Engine, "camofox could not start its browser: %.300s", err).WithFix("download the browser with `npx camoufox-js fetch`")
+		return fail.New(fail.Engine, "camofox could not start its browser: %.300s", err).
+			WithFix("download the browser with `npx camoufox-js fetch`")
 	}
 	return c.forget(ctx)
 }

@@ -1,6 +1,7 @@
 package camofox
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
@@ -40,19 +41,15 @@ func (c *camofox) Tabs(ctx context.Context) ([]driver.Tab, error) {
 // The server goes on listing it, and at the next command for it destroys the
 // session, first writing out its cookies.
 func (c *camofox) reopen(ctx context.Context) error {
-	limit := driver.Grace(ctx, 3*time.Second)
-	err := driver.Poll(ctx, func() (bool, error) {
+	var written bool
+	err := driver.PollFor(ctx, 3*time.Second, func() (bool, error) {
 		const clockSlack = 20 * time.Millisecond // files are stamped by a coarser clock
-		if info, err := os.Stat(c.statePath()); err == nil && info.ModTime().After(c.listed.Add(-clockSlack)) {
-			return true, nil
-		}
-		if time.Now().After(limit) {
-			return false, driver.ErrLost
-		}
-		return false, nil
+		info, err := os.Stat(c.statePath())
+		written = err == nil && info.ModTime().After(c.listed.Add(-clockSlack))
+		return written, nil
 	})
-	if err != nil {
-		return err
+	if err != nil || !written {
+		return cmp.Or(err, driver.ErrLost)
 	}
 	saved, unread := c.readState()
 	u, badURL := weburl.Parse(c.opener.URL)
@@ -63,7 +60,8 @@ func (c *camofox) reopen(ctx context.Context) error {
 	if err := c.Begin(ctx, saved); err != nil {
 		return err
 	}
-	c.pending = append(c.pending, "the popup closed, and camofox dropped every tab with it; the page that opened it was loaded anew")
+	c.notes = append(c.notes,
+		"the popup closed, and camofox dropped every tab with it; the page that opened it was loaded anew")
 	return driver.Fatal(ctx, c.Open(ctx, u))
 }
 
@@ -78,7 +76,8 @@ func (c *camofox) NewTab(ctx context.Context) error {
 }
 
 func (c *camofox) ShowTab(_ context.Context, id string) error {
-	if c.tab = id; slices.Contains(c.own, id) {
+	c.tab = id
+	if slices.Contains(c.own, id) {
 		c.opener = driver.Tab{ID: id}
 	}
 	return nil
@@ -91,8 +90,9 @@ func (c *camofox) CloseTab(ctx context.Context, id string) error {
 }
 
 func (c *camofox) Notes() []string {
-	notes := c.pending
-	if c.pending = nil; c.attached() {
+	notes := c.notes
+	c.notes = nil
+	if c.attached() {
 		notes = append(notes, notRouted)
 	}
 	return notes

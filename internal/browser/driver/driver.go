@@ -1,6 +1,6 @@
 // Package driver is the contract between package browser and the programs that
 // it drives, with the plumbing that they all need. Each program has a package of
-// its own, which exports its Name, its Traits and a constructor.
+// its own, which exports its Name and a constructor.
 package driver
 
 import (
@@ -25,17 +25,18 @@ type Driver interface {
 	Installed() error
 	Version(context.Context, Host) (string, error)
 	// Launch starts a browser that keeps its files in dir and has g for its
-	// proxy. g is shut, and stays so until Begin or Borrow.
+	// proxy. g is shut, and stays so until Begin or BeginFetch.
 	Launch(ctx context.Context, h Host, dir string, g *Gate) (Browser, error)
 }
 
-// A Shower is a Driver that can also open a browser for a person to use.
-type Shower interface {
-	// Show is like Launch. asUser lets the browser show the system's logon to the hosts that its own policy lists.
-	Show(ctx context.Context, h Host, dir string, g *Gate, asUser bool) (Window, error)
+// A WindowOpener is a Driver that can also open a browser for a person to use.
+type WindowOpener interface {
+	// OpenWindow is like Launch.
+	// asUser lets the browser show the system's logon to the hosts that its own policy lists.
+	OpenWindow(ctx context.Context, h Host, dir string, g *Gate, asUser bool) (Window, error)
 }
 
-// A Window is a browser on the screen. The methods that a Browser has too are as there.
+// A Window is a browser on the screen. Its Begin, Open, Export and Close are as a Browser's.
 type Window interface {
 	Begin(ctx context.Context, saved *login.Login) error
 	Open(ctx context.Context, u *url.URL) error
@@ -74,12 +75,12 @@ type Host struct {
 type Browser interface {
 	// Begin readies the browser for a session, with a saved login if that is not nil.
 	Begin(ctx context.Context, saved *login.Login) error
-	// Borrow readies it for one fetch through client, with the login that req has.
-	Borrow(ctx context.Context, client *route.Client, req engines.Request) (Lease, error)
+	// BeginFetch readies it for one fetch through client, with the login that req has.
+	BeginFetch(ctx context.Context, client *route.Client, req engines.Request) (Fetch, error)
 	// Export returns the cookies and local storage of the session, or of the fetch.
-	// It and SetCookies, one at a time, may be called during any command but those above.
+	// Another goroutine may call it, or SetCookies, while any command but Begin or BeginFetch is running.
 	Export(ctx context.Context) (*login.Login, error)
-	// SetCookies deletes those that have expired.
+	// SetCookies stores cookies. One that has expired deletes the cookie that it replaces.
 	SetCookies(ctx context.Context, cookies []cookie.Cookie) error
 	// SetStorage makes changes to local storage, or returns errors.ErrUnsupported.
 	SetStorage(ctx context.Context, origins []login.Storage) error
@@ -116,8 +117,8 @@ type Browser interface {
 	Close()
 }
 
-// A Lease is one fetch's use of a Browser.
-type Lease struct {
+// A Fetch is one fetch's use of a Browser.
+type Fetch struct {
 	// End leaves no tab, cookie or storage of the fetch.
 	End func(context.Context) error
 	// RefuseWrites lets the browser send only GET and HEAD until End. Its result describes the first thing that

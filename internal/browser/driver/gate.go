@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"sync"
 	"time"
 
 	"pacfetch/internal/fail"
@@ -15,8 +16,8 @@ import (
 )
 
 // A Gate is the proxy address that one browser keeps for life. Open, it is a
-// relay. Shut, it carries nothing: so it is while the browser starts, which is
-// when browsers call home.
+// relay. Shut, it refuses every request. It is shut while the browser starts,
+// which is when browsers contact their makers.
 type Gate struct {
 	Addr   string
 	User   *url.Userinfo
@@ -31,8 +32,11 @@ func NewGate(client *route.Client) (*Gate, error) {
 	return g, g.Shut()
 }
 
-// Open ends the browser's connections and routes its later ones through client.
-func (g *Gate) Open(client *route.Client, opts relay.Options) error {
+// Open ends the browser's connections and routes its later ones through g.Client.
+func (g *Gate) Open() error { return g.OpenFor(g.Client, relay.Options{}) }
+
+// OpenFor is Open with another client, and with options for the relay.
+func (g *Gate) OpenFor(client *route.Client, opts relay.Options) error {
 	g.Close()
 	opts.Listen, opts.User = g.Addr, g.User
 	r, err := relay.Start(client, opts)
@@ -51,18 +55,19 @@ func (g *Gate) Shut() error {
 	if err != nil {
 		return fail.New(fail.Engine, "cannot start the browser's relay: %w", err)
 	}
-	server := &http.Server{Handler: http.HandlerFunc(refuse), ReadHeaderTimeout: 10 * time.Second, ErrorLog: log.New(io.Discard, "", 0)}
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		_ = server.Serve(listener)
-	}()
-	g.Addr = listener.Addr().String()
-	g.Close = func() {
-		_ = server.Close()
-		<-done
-	}
+	g.Addr, g.Close = listener.Addr().String(), Serve(listener, http.HandlerFunc(refuse))
 	return nil
+}
+
+// Serve serves a browser's requests until stop is called. stop does not wait for handlers, so one may call it.
+func Serve(listener net.Listener, handler http.Handler) (stop func()) {
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, ErrorLog: log.New(io.Discard, "", 0)}
+	var serving sync.WaitGroup
+	serving.Go(func() { _ = server.Serve(listener) })
+	return func() {
+		_ = server.Close()
+		serving.Wait()
+	}
 }
 
 // refuse first asks for the relay's credential, so that a browser can learn it without any traffic.

@@ -41,7 +41,8 @@ func WriteFile(path string, data []byte) error {
 
 // TooLarge is the error for an answer of more than limit bytes.
 func TooLarge(limit int64) error {
-	return fail.New(fail.TooLarge, "the browser's answer is over the limit of %d bytes", limit).WithFix("ask for less, or raise --max-bytes")
+	return fail.New(fail.TooLarge, "the browser's answer is over the limit of %d bytes", limit).
+		WithFix("ask for less, or raise --max-bytes")
 }
 
 // FirstLine returns the start of a program's complaint.

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"os/exec"
@@ -27,7 +28,8 @@ type Runner struct {
 // would obey the user's proxy variables and their own settings over ours.
 func NewRunner(h Host, environ []string, dir, program string, env ...string) Runner {
 	// A script's interpreter is often beside it, and MCP clients often give no useful PATH.
-	path := strings.Trim(child.Getenv(environ, "PATH")+string(os.PathListSeparator)+filepath.Dir(program), string(os.PathListSeparator))
+	const separator = string(os.PathListSeparator)
+	path := strings.Trim(child.Getenv(environ, "PATH")+separator+filepath.Dir(program), separator)
 	base := append(proxyenv.Child(environ, nil),
 		"PATH="+path, dirVariable+"="+dir, "TMPDIR="+dir, "TMP="+dir, "TEMP="+dir, "XDG_CONFIG_HOME="+dir)
 	return Runner{host: h, dir: dir, env: append(base, env...)}
@@ -62,11 +64,12 @@ func (r Runner) Keep(keeper string, argv []string, adjust func(*exec.Cmd) error)
 		return nil, err
 	}
 	defer log.Close()
-	if cmd.Stderr = log; adjust != nil {
+	cmd.Stderr = log
+	if adjust != nil {
 		err = adjust(cmd)
 	}
 	if err == nil {
-		_, err = cmd.StdinPipe() // the keeper's lifeline, held open by cmd
+		_, err = cmd.StdinPipe() // cmd holds it open, and the keeper waits for it to close
 	}
 	var wait func() error
 	if err == nil {
@@ -100,11 +103,11 @@ func (p *Process) Complaint() string {
 	text, _ := textfile.ReadRaw(p.log, maxLogTail)
 	last := "it gave no reason"
 	for line := range strings.Lines(string(text)) {
-		if line = strings.TrimSpace(line); strings.Contains(strings.ToLower(line), "error:") {
+		line = strings.TrimSpace(line)
+		if strings.Contains(strings.ToLower(line), "error:") {
 			return line
-		} else if line != "" {
-			last = line
 		}
+		last = cmp.Or(line, last)
 	}
 	return last
 }
@@ -112,8 +115,6 @@ func (p *Process) Complaint() string {
 // Kill ends the process and all that it started, in whatever process group.
 func (p *Process) Kill() {
 	p.cancel()
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
-	defer cancel()
-	_ = Poll(ctx, func() (bool, error) { return killStrays(p.dir) == 0, nil })
+	_ = PollFor(context.Background(), 5*time.Second, func() (bool, error) { return killStrays(p.dir) == 0, nil })
 	<-p.exited
 }

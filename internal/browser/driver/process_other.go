@@ -23,10 +23,11 @@ func processesWith(variable, flag string) (pids []int) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
-	out, _ := child.Run(child.Command(ctx, nil, "/bin/ps", "-xww", showEnvironment, "-o", "pid=", "-o", "command="), 64<<20)
+	ps := child.Command(ctx, nil, "/bin/ps", "-xww", showEnvironment, "-o", "pid=", "-o", "command=")
+	out, _ := child.Run(ps, 64<<20)
 	for line := range strings.Lines(string(out.Stdout)) {
 		id, command, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if pid, err := strconv.Atoi(id); err == nil && (strings.Contains(command+" ", variable+" ") || strings.Contains(command, flag)) {
+		if pid, err := strconv.Atoi(id); err == nil && Mentions(command+" ", variable+" ", flag) {
 			pids = append(pids, pid)
 		}
 	}

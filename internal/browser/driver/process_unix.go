@@ -8,8 +8,8 @@ import (
 )
 
 // A keeper is a fixed script that runs its arguments, never reading them as
-// script, and waits for its standard input to end, as it does however pacfetch
-// ends. Nothing else on macOS tells a child that its parent is gone.
+// script, and kills what they started when its standard input closes. That happens
+// however pacfetch ends, and on macOS nothing else tells a child that its parent is gone.
 const (
 	// DaemonKeeper is for a command that leaves a daemon, and its pid in a file. It also holds a sandbox open.
 	DaemonKeeper = `"$@" </dev/null; exec >/dev/null; read -r _; kill "$(cat "$` + dirVariable + `"/*.pid)"`

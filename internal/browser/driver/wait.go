@@ -22,6 +22,15 @@ func Poll(ctx context.Context, done func() (bool, error)) error {
 	}
 }
 
+// PollFor is Poll for something optional: when the Grace for d is over, it stops with no error.
+func PollFor(ctx context.Context, d time.Duration, done func() (bool, error)) error {
+	limit := Grace(ctx, d)
+	return Poll(ctx, func() (bool, error) {
+		ok, err := done()
+		return ok || time.Now().After(limit), err
+	})
+}
+
 // Grace returns when to stop waiting for something optional: after d, and early enough to report within ctx's deadline.
 func Grace(ctx context.Context, d time.Duration) time.Time {
 	if deadline, ok := ctx.Deadline(); ok {
@@ -30,10 +39,17 @@ func Grace(ctx context.Context, d time.Duration) time.Time {
 	return time.Now().Add(d)
 }
 
-// Fatal returns err unless it may pass: a program's complaint about a page that is in the midst of changing.
+// Fatal returns err if trying again is pointless. It returns nil for a program's
+// own complaint, which may only mean that the page was being replaced.
 func Fatal(ctx context.Context, err error) error {
-	if _, ours := errors.AsType[*fail.Error](err); ours || errors.Is(err, ErrLost) || ctx.Err() != nil {
+	if Explained(err) || errors.Is(err, ErrLost) || ctx.Err() != nil {
 		return err
 	}
 	return nil
+}
+
+// Explained reports whether err is already fit to show: whether it holds a *fail.Error.
+func Explained(err error) bool {
+	_, ok := errors.AsType[*fail.Error](err)
+	return ok
 }

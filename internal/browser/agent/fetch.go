@@ -11,8 +11,10 @@ import (
 	"pacfetch/internal/weburl"
 )
 
-// Borrow opens a tab in a jar of its own, whose proxy is a relay over client.
-func (a *agent) Borrow(ctx context.Context, client *route.Client, req engines.Request) (lease driver.Lease, err error) {
+// BeginFetch opens a tab in a browser context of its own, whose proxy is a relay over client.
+func (a *agent) BeginFetch(
+	ctx context.Context, client *route.Client, req engines.Request,
+) (fetch driver.Fetch, err error) {
 	var undo []func()
 	release := func() {
 		for _, f := range slices.Backward(undo) {
@@ -24,7 +26,7 @@ func (a *agent) Borrow(ctx context.Context, client *route.Client, req engines.Re
 			release()
 		}
 	}()
-	lease.End = func(ctx context.Context) error {
+	fetch.End = func(ctx context.Context) error {
 		defer release()
 		defer a.devtools.watcher.storage.reset()
 		a.Notes() // they are not the next fetch's
@@ -35,41 +37,45 @@ func (a *agent) Borrow(ctx context.Context, client *route.Client, req engines.Re
 	var guard *writeGuard
 	if req.ReadOnly {
 		if guard, err = a.guardWrites(ctx, client); err != nil {
-			return lease, err
+			return fetch, err
 		}
 		undo = append(undo, guard.close)
-		lease.RefuseWrites, lease.SetBySite = guard.begin, guard.setBySite
+		fetch.RefuseWrites, fetch.SetBySite = guard.begin, guard.setBySite
 	}
 	proxy, err := relay.Start(client, relay.Options{})
 	if err != nil {
-		return lease, err
+		return fetch, err
 	}
 	undo = append(undo, proxy.Close)
 	if guard == nil {
-		err = a.create(ctx, "http://"+proxy.URL().Host)
+		err = a.newContext(ctx, "http://"+proxy.URL().Host)
 	} else {
-		err = guard.createJar(ctx, &a.jar, proxy)
+		err = guard.newContext(ctx, a.chromium, proxy)
 	}
 	if err != nil {
-		return lease, err
+		return fetch, err
 	}
 
 	if _, err := a.call(ctx, "Browser.setDownloadBehavior", driver.Object{"behavior": "deny"}); err != nil {
-		return lease, err
+		return fetch, err
 	}
 	if err := a.NewTab(ctx); err != nil {
-		return lease, err
+		return fetch, err
 	}
-	f := filter{proxyUser: proxy.URL().User, origin: weburl.Origin(req.URL), header: req.Header, tab: a.target, mayVisit: req.MayVisit}
+	f := filter{
+		proxyUser: proxy.URL().User, origin: weburl.Origin(req.URL), header: req.Header,
+		tab: a.target, mayVisit: req.MayVisit,
+	}
 	session, detach, err := a.devtools.attach(ctx, a.target, f)
 	if err != nil {
-		return lease, err
+		return fetch, err
 	}
 	undo = append(undo, detach)
 	if req.UserAgent != "" {
-		if _, err := a.devtools.call(ctx, session, "Emulation.setUserAgentOverride", driver.Object{"userAgent": req.UserAgent}); err != nil {
-			return lease, err
+		override := driver.Object{"userAgent": req.UserAgent}
+		if _, err := a.devtools.call(ctx, session, "Emulation.setUserAgentOverride", override); err != nil {
+			return fetch, err
 		}
 	}
-	return lease, a.restore(ctx, req.Login.Now())
+	return fetch, a.restore(ctx, req.Login.Now())
 }
