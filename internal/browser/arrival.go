@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"pacfetch/engines"
+	"pacfetch/internal/browser/act"
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/page"
@@ -22,7 +23,7 @@ import (
 
 // An arrival is a page that a browser has loaded, or tried to.
 type arrival struct {
-	pageState
+	act.PageState
 	url    *url.URL // nil for a page that is not from the web, such as a blank one
 	hop    string
 	header http.Header // nil if the driver cannot see it
@@ -53,17 +54,17 @@ func (v *view) load(ctx context.Context, u *url.URL) (arrival, error) {
 			event.Status = doc.Status
 		}
 		if event.Status == http.StatusNotModified { // the browser has nothing to show for it
-			return arrival{pageState: pageState{URL: weburl.String(last), Status: event.Status, Broken: true}, url: last, hop: event.Hop}, nil
+			return arrival{PageState: act.PageState{URL: weburl.String(last), Status: event.Status, Broken: true}, url: last, hop: event.Hop}, nil
 		}
 		return arrival{}, fail.New(fail.Unsupported, "what %s sent %w", u.Host, engines.ErrNotPage).WithFix("read it with fetch")
 	}
-	state, err := v.awaitLoad(ctx)
+	state, err := v.AwaitLoad(ctx)
 	if err != nil {
 		return arrival{}, v.late(ctx, u, err)
 	}
 	if refused != nil && !state.Broken { // the error page is yet to come, or there is none
 		last, _ := v.client.Follow(u)
-		state = pageState{URL: weburl.String(last), Broken: true}
+		state = act.PageState{URL: weburl.String(last), Broken: true}
 	}
 	if refused != nil {
 		state.Code = refused.Text
@@ -81,12 +82,7 @@ func (v *view) giveUp(ctx context.Context, err error) error {
 	if !v.Abort() || !errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return err
 	}
-	return errLoop()
-}
-
-func errLoop() error {
-	return fail.New(fail.Timeout, "the page arrived, but a script kept the browser busy until it was stopped: it seems to loop forever").
-		WithFix("if the script is yours, correct it; if it is the page's, read the page without scripts, with fetch and the engine http")
+	return driver.ErrLoop
 }
 
 // late explains an error met on the way to u.
@@ -114,12 +110,12 @@ func (v *view) late(ctx context.Context, u *url.URL, err error) error {
 
 // judge decides whose page this is. asked is where the tab was sent, or nil.
 // The relay's record outranks the browser's account.
-func (v *view) judge(ctx context.Context, asked *url.URL, state pageState) arrival {
-	a := arrival{pageState: state}
+func (v *view) judge(ctx context.Context, asked *url.URL, state act.PageState) arrival {
+	a := arrival{PageState: state}
 	u, err := weburl.Resolve(&url.URL{}, state.URL)
 	if err != nil {
 		if scheme, _, _ := strings.Cut(state.URL, ":"); state.Broken || !slices.Contains([]string{"", "about", "blob", "data"}, scheme) {
-			a.pageState = pageState{Document: state.Document}
+			a.PageState = act.PageState{Document: state.Document}
 			a.failure = fail.New(fail.Policy, "the page went to a %.20q address, which is not shown", scheme).WithFix("navigate to an http or https URL")
 		}
 		return a
@@ -135,7 +131,7 @@ func (v *view) judge(ctx context.Context, asked *url.URL, state pageState) arriv
 	a.Status = cmp.Or(state.Status, doc.Status, event.Status)
 	switch block := v.blockOnWay(asked, u); {
 	case !relayed && !state.Broken && !v.Attached:
-		a.pageState = pageState{Document: state.Document, URL: state.URL, Broken: true}
+		a.PageState = act.PageState{Document: state.Document, URL: state.URL, Broken: true}
 		a.failure = errPastRelay(v.name, u)
 	case block.Failure != nil:
 		a.failure, a.hop = block.Failure, block.Hop
@@ -196,12 +192,11 @@ func (v *view) blockOnWay(asked, u *url.URL) route.Event {
 
 // awaitContent returns the page, with its HTML, at once if it has content. An empty
 // shell or a challenge is given its time to fill, and then to stop changing.
-func (v *view) awaitContent(ctx context.Context, asked *url.URL, patience func(signs.Need) time.Duration) (a arrival, shows signs.Signs, err error) {
-	want := driver.Object{"html": true, "parts": true}
+func (v *view) awaitContent(ctx context.Context, asked *url.URL, patience func(signs.Need) time.Duration) (a arrival, signs signs.Signs, err error) {
 	var limit time.Time
 	lastSize := 0
 	err = driver.Poll(ctx, func() (bool, error) {
-		state, err := v.state(ctx, want)
+		state, err := v.State(ctx, act.HTML, act.Parts)
 		if err != nil {
 			return true, err
 		}

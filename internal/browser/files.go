@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"mime"
 	"os"
 	"path/filepath"
 	"slices"
@@ -36,44 +35,21 @@ func (m *Manager) openFiles() (*os.Root, error) {
 	return root, nil
 }
 
-// upload gives a file input the files that the text names, one a line.
-func (f *filling) upload(ctx context.Context) error {
-	if f.m.opts.FilesDir == "" {
-		return fail.New(fail.Unsupported, "files cannot be uploaded without --files-dir").WithFix(filesFix + ", and put the file there")
+// readUploads reads files from the files folder, up to MaxBytes in all.
+func (m *Manager) readUploads(paths []string) (files [][]byte, err error) {
+	if m.opts.FilesDir == "" {
+		return nil, fail.New(fail.Unsupported, "files cannot be uploaded without --files-dir").WithFix(filesFix + ", and put the file there")
 	}
-	var paths, names []string
-	for line := range strings.Lines(f.text) {
-		if line = bare(strings.TrimSpace(line)); line != "" {
-			paths, names = append(paths, line), append(names, filepath.Base(line))
-		}
-	}
-	if len(paths) > 1 && !f.field.Multiple {
-		return fail.New(fail.Invalid, "%v takes one file, not %d", f.element, len(paths)).WithFix("name one")
-	}
-	room := f.m.opts.MaxBytes
-	for i, path := range paths {
-		data, err := f.m.readFile(path, room)
+	room := m.opts.MaxBytes
+	for _, path := range paths {
+		data, err := m.readFile(path, room)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		room -= int64(len(data))
-		kind, _, _ := strings.Cut(mime.TypeByExtension(filepath.Ext(path)), ";")
-		const partBytes = 512 << 10 // camofox takes scripts of 1 MB
-		for start := 0; start == 0 || start < len(data); start += partBytes {
-			part := data[start:min(start+partBytes, len(data))]
-			if _, err := f.step(ctx, "receive", driver.Object{"index": i, "name": names[i], "type": kind, "data": part}); err != nil {
-				return err
-			}
-		}
+		files = append(files, data)
 	}
-	f.text = strings.Join(names, "\n")
-	f.outcome = " with " + cmp.Or(strings.Join(names, ", "), "no file")
-	now, err := f.step(ctx, "attach", nil)
-	if err == nil && now.Gone {
-		return driver.ErrReplaced
-	}
-	now.Gone = err != nil // the page may have sent its form at once
-	return f.verify(now, driver.Fatal(ctx, err))
+	return files, nil
 }
 
 // readFile reads a file of at most limit bytes from the files folder.

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"time"
 
+	"pacfetch/internal/browser/act"
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
@@ -13,12 +14,17 @@ import (
 
 // An instance is a running browser with its gate and folder.
 type instance struct {
-	driver.Browser
-	driver.Quirks
+	act.Tab
 	name string // of the engine
 	gate *driver.Gate
 	dir  string
 	free func() // its place in the Quota
+}
+
+// A view is a browser's active tab, seen together with what the relay knows.
+type view struct {
+	*instance
+	client *route.Client
 }
 
 const (

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"pacfetch/engines"
+	"pacfetch/internal/browser/act"
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/page/signs"
@@ -103,7 +104,7 @@ func (m *Manager) move(ctx context.Context, name string, where Move) (Page, erro
 		if err != nil {
 			return err
 		}
-		if before.isBlank() {
+		if before.IsBlank() {
 			return s.errNoPage()
 		}
 		s.view.client.Reset()
@@ -116,7 +117,7 @@ func (m *Manager) move(ctx context.Context, name string, where Move) (Page, erro
 		}
 		limit, moved := driver.Grace(ctx, startGrace), false
 		err = driver.Poll(ctx, func() (bool, error) {
-			now, err := s.view.state(ctx, driver.Object{})
+			now, err := s.view.State(ctx)
 			moved = now.Document != before.Document || now.URL != before.URL
 			return moved || time.Now().After(limit), err
 		})
@@ -126,7 +127,7 @@ func (m *Manager) move(ctx context.Context, name string, where Move) (Page, erro
 		if err := s.land(ctx); err != nil {
 			return err
 		}
-		if where == Back && (!moved || s.here.isBlank()) {
+		if where == Back && (!moved || s.here.IsBlank()) {
 			return fail.New(fail.Invalid, "this tab has no earlier page").WithFix("navigate to a URL, or change tabs with browser_tabs")
 		}
 		return nil
@@ -134,12 +135,12 @@ func (m *Manager) move(ctx context.Context, name string, where Move) (Page, erro
 }
 
 // look catches up with the tabs, and returns the state of the active one.
-func (s *session) look(ctx context.Context) (state pageState, err error) {
+func (s *session) look(ctx context.Context) (state act.PageState, err error) {
 	if _, err := s.syncTabs(ctx); err != nil {
 		return state, err
 	}
 	err = s.inLiveTab(ctx, func() (err error) {
-		state, err = s.view.state(ctx, driver.Object{})
+		state, err = s.view.State(ctx)
 		return err
 	})
 	if err == nil {
@@ -149,7 +150,7 @@ func (s *session) look(ctx context.Context) (state pageState, err error) {
 }
 
 // lookAtPage is look, for a call that is pointless without a page of the site's.
-func (s *session) lookAtPage(ctx context.Context) (pageState, error) {
+func (s *session) lookAtPage(ctx context.Context) (act.PageState, error) {
 	state, err := s.look(ctx)
 	if err != nil {
 		return state, err
@@ -161,7 +162,7 @@ func (s *session) usable() error {
 	switch {
 	case s.here.failure != nil && (s.here.Broken || s.here.url == nil):
 		return s.here.failure
-	case s.here.isBlank():
+	case s.here.IsBlank():
 		return s.errNoPage()
 	}
 	return nil
@@ -169,7 +170,7 @@ func (s *session) usable() error {
 
 // land waits for the page that has just come, and judges it.
 func (s *session) land(ctx context.Context) error {
-	state, err := s.view.awaitLoad(ctx)
+	state, err := s.view.AwaitLoad(ctx)
 	if err != nil {
 		return err
 	}
@@ -243,9 +244,6 @@ func (c Condition) String() string {
 	return "the page's load"
 }
 
-// presence is what a page says of a Condition.
-type presence struct{ Present, Invalid bool }
-
 // Wait waits until c holds.
 func (m *Manager) Wait(ctx context.Context, name string, c Condition) (Page, error) {
 	if c.Timeout < 0 {
@@ -288,12 +286,8 @@ func (m *Manager) Wait(ctx context.Context, name string, c Condition) (Page, err
 
 func (s *session) holds(ctx context.Context, c Condition) (bool, error) {
 	if c.Text == "" && c.Selector == "" {
-		state, err := s.view.state(ctx, driver.Object{})
+		state, err := s.view.State(ctx)
 		return state.Ready == "complete", err
 	}
-	p, err := callScript[presence](ctx, s.view, "present", driver.Object{"text": fold(c.Text), "selector": c.Selector})
-	if p.Invalid {
-		err = fail.New(fail.Invalid, "%.100q is not a CSS selector", c.Selector).WithFix("correct it, or wait for text")
-	}
-	return p.Present, err
+	return s.view.Shows(ctx, c.Text, c.Selector)
 }

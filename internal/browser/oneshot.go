@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"pacfetch/engines"
+	"pacfetch/internal/browser/act"
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/cookie"
 	"pacfetch/internal/fail"
@@ -48,15 +49,15 @@ func (f *oneShot) keepLogin(ctx context.Context) {
 }
 
 // evaluate runs the request's script, and returns the page as that leaves it.
-func (f *oneShot) evaluate(ctx context.Context, resp *engines.Response) (state pageState, err error) {
+func (f *oneShot) evaluate(ctx context.Context, resp *engines.Response) (state act.PageState, err error) {
 	refused := func() string { return "" }
 	if f.req.ReadOnly {
 		f.keepLogin(ctx)
 		refused = f.lease.RefuseWrites()
 	}
 	f.ranScript = true
-	if resp.Value, err = f.runScript(ctx, f.req.JS); err == nil {
-		state, err = f.state(ctx, driver.Object{"html": true, "parts": true})
+	if resp.Value, err = f.RunScript(ctx, f.req.JS); err == nil {
+		state, err = f.State(ctx, act.HTML, act.Parts)
 	}
 	what := refused()
 	if what == "" {
@@ -82,7 +83,7 @@ func (f *oneShot) fetch(ctx context.Context) (*engines.Response, error) {
 			return nil, err
 		}
 	} else if !a.Broken { // a proxy's notice, or the part that arrived
-		state, _ := f.state(ctx, driver.Object{"html": true})
+		state, _ := f.State(ctx, act.HTML)
 		a.HTML = state.HTML
 	}
 	if a.url == nil || a.failure != nil && a.Broken {
@@ -136,7 +137,7 @@ func (f *oneShot) read(ctx context.Context, a arrival, resp *engines.Response) (
 		}
 	}
 	if f.req.Snapshot {
-		resp.Snapshot, _, err = f.tree(ctx)
+		resp.Snapshot, _, err = f.Tree(ctx)
 	}
 	if err == nil && f.req.Screenshot {
 		resp.Screenshot, err = f.Screenshot(ctx, f.req.FullPage)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"pacfetch/internal/browser/act"
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/page"
@@ -71,7 +72,7 @@ func (s *session) read(ctx context.Context, format page.Format) error {
 		return err
 	}
 	if format == page.Snapshot {
-		s.shown = shown{document: state.Document, tree: content}
+		s.view.KeepRefs(content, state)
 	} else {
 		doc, err := page.Read(ctx, s.here.input(content), page.Options{Format: format})
 		if err != nil {
@@ -91,11 +92,11 @@ func (s *session) recall() {
 }
 
 // capture returns the page's tree or, for another format, its HTML.
-func (s *session) capture(ctx context.Context, format page.Format) (content string, state pageState, err error) {
+func (s *session) capture(ctx context.Context, format page.Format) (content string, state act.PageState, err error) {
 	if format == page.Snapshot {
-		content, state, err = s.view.tree(ctx)
+		content, state, err = s.view.Tree(ctx)
 	} else {
-		state, err = s.view.state(ctx, driver.Object{"html": true})
+		state, err = s.view.State(ctx, act.HTML)
 		content = state.HTML
 	}
 	if int64(len(content)) > s.m.opts.MaxBytes {
@@ -114,7 +115,7 @@ func (m *Manager) Screenshot(ctx context.Context, name string, fullPage bool) (P
 			return err
 		}
 		s.recall()
-		return retry(ctx, func() (err error) {
+		return driver.Retry(ctx, func() (err error) {
 			p.Screenshot, err = s.view.Screenshot(ctx, fullPage)
 			return err
 		})

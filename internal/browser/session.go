@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"pacfetch/internal/browser/act"
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
@@ -38,7 +39,6 @@ type running struct {
 	suspect   bool  // a call was given up on, and may have left the browser stuck
 	here      arrival
 	tabs      tabList
-	shown     shown
 	reading   reading
 	downloads []driver.Download // not yet told of
 	slow      []string          // the paths of those that a call has stopped waiting for
@@ -152,7 +152,7 @@ func (s *session) errNoPage() error {
 func (s *session) revive(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, 8*time.Second)
 	defer cancel()
-	if _, err := s.view.state(ctx, driver.Object{}); err != nil {
+	if _, err := s.view.State(ctx); err != nil {
 		return false
 	}
 	s.suspect = false
@@ -218,7 +218,7 @@ func (s *session) discard(state State, why string) {
 }
 
 // settleAt records where the tab is.
-func (s *session) settleAt(ctx context.Context, state pageState) {
+func (s *session) settleAt(ctx context.Context, state act.PageState) {
 	if state.Document != s.here.Document || s.here.failure == nil {
 		was := s.here
 		if s.here = s.view.judge(ctx, nil, state); was.Document == state.Document && s.here.hop == "" {

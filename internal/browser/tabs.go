@@ -123,7 +123,7 @@ func (m *Manager) Tabs(ctx context.Context, name string, r TabRequest) (Page, er
 }
 
 func (s *session) changeTabs(ctx context.Context, action TabAction, label string) (err error) {
-	label = strings.TrimPrefix(fold(label), "t")
+	label = strings.TrimPrefix(strings.ToLower(strings.TrimSpace(label)), "t")
 	i := slices.IndexFunc(s.tabs.open, func(t tab) bool { return t.label == "t"+label || label == "" && t.ID == s.tabs.active })
 	switch {
 	case action == NewTab && len(s.tabs.open) >= maxTabs:

@@ -13,6 +13,7 @@ import (
 
 	"pacfetch/engines"
 	"pacfetch/internal/cookie"
+	"pacfetch/internal/fail"
 	"pacfetch/internal/login"
 	"pacfetch/internal/route"
 )
@@ -172,6 +173,11 @@ var (
 	ErrReplaced = errors.New("the page has replaced it")
 	// ErrCovered means that a click was not made, because another element was in the way.
 	ErrCovered = errors.New("it is covered")
+	// ErrLoop is the failure to report when Abort has stopped a script.
+	ErrLoop error = fail.New(fail.Timeout,
+		"the page arrived, but a script kept the browser busy until it was stopped: it seems to loop forever").
+		WithFix("if the script is yours, correct it; " +
+			"if it is the page's, read the page without scripts, with fetch and the engine http")
 )
 
 // A LoadError is a browser's own account of a page that did not load.

@@ -39,6 +39,20 @@ func Grace(ctx context.Context, d time.Duration) time.Time {
 	return time.Now().Add(d)
 }
 
+// Retry repeats a call that is safe to repeat, while it fails as calls do on a page that is being replaced.
+func Retry(ctx context.Context, call func() error) error {
+	const maxTries = 8
+	tries := 0
+	return Poll(ctx, func() (bool, error) {
+		err := call()
+		tries++
+		if err == nil || tries == maxTries {
+			return true, err
+		}
+		return false, Fatal(ctx, err)
+	})
+}
+
 // Fatal returns err if trying again is pointless. It returns nil for a program's
 // own complaint, which may only mean that the page was being replaced.
 func Fatal(ctx context.Context, err error) error {

@@ -1,60 +1,56 @@
-package browser
+package act
 
 import (
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"pacfetch/internal/browser/driver"
 )
 
-// A node is a line of an accessibility tree, such as: - button "Go" [disabled, ref=e2].
-type node struct {
-	depth      int
-	role, name string
-	ref        string // empty if it cannot be acted on
-	flags      []string
-	options    []option // of a select
-	context    string   // the nearest text above it, to tell it from its namesakes
-}
+// lineSyntax matches a line of an accessibility tree, such as: - button "Go" [disabled, ref=e2].
+var lineSyntax = regexp.MustCompile(
+	`^( *)- '?(\w+)(?: ("(?:[^"\\]|\\.)*"))?((?: \[[^\]]*\]| editable| clickable| focusable)*)(?:'?: (.*))?`)
 
-var nodeSyntax = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^( *)- '?(\w+)(?: ("(?:[^"\\]|\\.)*"))?((?: \[[^\]]*\]| editable| clickable| focusable)*)(?:'?: (.*))?`)
-})
-
-func parseTree(tree string) []node {
-	var nodes []node
+// parseTree returns an element for each line of tree but a select's options, which go with their select.
+// The Selector is the line's ref, and empty if it cannot be acted on.
+func parseTree(tree string) []element {
+	var elements []element
 	var context string
-	owner := -1 // the select whose options are being listed
+	owner, ownerDepth := -1, 0 // the select whose options are being listed
 	for line := range strings.Lines(tree) {
-		m := nodeSyntax().FindStringSubmatch(line)
+		m := lineSyntax.FindStringSubmatch(line)
 		if m == nil {
 			continue
 		}
-		n := node{depth: len(m[1]), role: strings.ToLower(m[2]), name: unquote(m[3]), context: context}
-		n.flags = strings.FieldsFunc(m[4], func(r rune) bool { return strings.ContainsRune("[], ", r) })
-		for _, flag := range n.flags {
+		depth, text := len(m[1]), m[5]
+		flags := strings.FieldsFunc(m[4], func(r rune) bool { return strings.ContainsRune("[], ", r) })
+		has := func(flag string) bool { return slices.Contains(flags, flag) || slices.Contains(flags, flag+"=true") }
+		e := element{
+			Role: strings.ToLower(m[2]), Name: unquote(m[3]), Checked: has("checked"), Disabled: has("disabled"),
+			Editable: has("contenteditable") || has("editable"), Focusable: has("tabindex"), context: context,
+		}
+		for _, flag := range flags {
 			if ref, ok := strings.CutPrefix(flag, "ref="); ok && driver.IsRef(ref) {
-				n.ref = ref
+				e.Selector = ref
 			}
 		}
-		if owner >= 0 && n.depth <= nodes[owner].depth {
+		if depth <= ownerDepth {
 			owner = -1
 		}
 		switch {
-		case n.role == "option" && owner >= 0:
-			nodes[owner].options = append(nodes[owner].options, option{Label: n.name})
+		case e.Role == "option" && owner >= 0:
+			elements[owner].Options = append(elements[owner].Options, option{Label: e.Name})
 			continue
-		case n.role == "combobox":
-			owner = len(nodes)
-		case !n.isControl() && n.name+m[5] != "":
-			context = n.name + m[5]
+		case e.Role == "combobox":
+			owner, ownerDepth = len(elements), depth
+		case !isControl(e.Role) && e.Name+text != "":
+			context = e.Name + text
 		}
-		nodes = append(nodes, n)
+		elements = append(elements, e)
 	}
-	return nodes
+	return elements
 }
 
 func unquote(s string) string {
@@ -64,16 +60,12 @@ func unquote(s string) string {
 	return strings.Trim(s, `"`)
 }
 
-func (n node) has(flag string) bool {
-	return slices.Contains(n.flags, flag) || slices.Contains(n.flags, flag+"=true")
-}
-
-func (n node) isControl() bool {
-	switch n.role {
+func isControl(role string) bool {
+	switch role {
 	case "button", "link", "menuitem", "menuitemcheckbox", "menuitemradio", "tab", "option", "treeitem", "disclosuretriangle":
 		return true
 	}
-	return isField(n.role)
+	return isField(role)
 }
 
 func isField(role string) bool {
@@ -85,6 +77,8 @@ func isField(role string) bool {
 }
 
 func isToggle(role string) bool { return role == "checkbox" || role == "radio" || role == "switch" }
+
+var wrappers = []string{"- LabelText", "- MenuListPopup", "- generic", `- LineBreak "\n"`}
 
 // compact drops the lines of a tree that cost tokens and say nothing: Chromium's
 // inner wrappers, and text that repeats the line above it.
@@ -99,7 +93,7 @@ func compact(tree string) string {
 		for len(dropped) > 0 && dropped[len(dropped)-1] >= depth {
 			dropped = dropped[:len(dropped)-1]
 		}
-		if slices.Contains([]string{"- LabelText", "- MenuListPopup", "- generic", `- LineBreak "\n"`}, body) || strings.HasPrefix(body, "- ListMarker ") {
+		if slices.Contains(wrappers, body) || strings.HasPrefix(body, "- ListMarker ") {
 			dropped = append(dropped, depth)
 			continue
 		}

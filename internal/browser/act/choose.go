@@ -1,4 +1,4 @@
-package browser
+package act
 
 import (
 	"cmp"
@@ -21,7 +21,8 @@ func (f *filling) choose(ctx context.Context) error {
 		return f.write(ctx)
 	}
 	if f.text == "" || !isTypable(f.text) {
-		return fail.New(fail.Invalid, "%v takes the label of an option", f.element).WithFix("give one; to clear it, try Backspace with browser_press")
+		return fail.New(fail.Invalid, "%v takes the label of an option", f.element).
+			WithFix("give one; to clear it, try Backspace with browser_press")
 	}
 	if f.field.Typed {
 		if err := f.retype(ctx, f.field.Value); err != nil {
@@ -40,14 +41,15 @@ func (f *filling) choose(ctx context.Context) error {
 		return cmp.Or(err, driver.ErrReplaced)
 	}
 	label := offered[i].Label
-	f.outcome = fmt.Sprintf(" with the option %.100q", label)
+	f.detail = fmt.Sprintf(" with the option %.100q", label)
 	var now field
-	missing, err := lasts(ctx, func() bool {
+	missing, err := persists(ctx, func() bool {
 		now, _ = f.readBack(ctx, "chosen")
-		return !now.Gone && !strings.Contains(fold(now.Value), fold(offered[i].Value)) && !strings.Contains(fold(now.Value), fold(label))
+		return !now.Gone && !driver.Mentions(fold(now.Value), fold(offered[i].Value), fold(label))
 	})
 	if missing && err == nil {
-		err = fail.New(fail.Invalid, "the option %.100q was clicked, but %v shows %.100q", label, f.element, strings.TrimSpace(now.Value)).
+		err = fail.New(fail.Invalid, "the option %.100q was clicked, but %v shows %.100q",
+			label, f.element, strings.TrimSpace(now.Value)).
 			WithFix("take a browser_snapshot to see how it stands; browser_press can choose with ArrowDown and Enter")
 	}
 	return err
@@ -55,23 +57,24 @@ func (f *filling) choose(ctx context.Context) error {
 
 // awaitOption opens the list, and returns its options once the wanted one is among them, or it has had its time.
 func (f *filling) awaitOption(ctx context.Context) (offered []option, err error) {
-	const patience = 400 * time.Millisecond // with each way to open it
+	const pause = 400 * time.Millisecond // for each way to open it to take effect
 	ways := []func() error{
 		func() error { _, err := f.step(ctx, "open", nil); return err },
 		func() error { return f.press(ctx, "ArrowDown") },
 	}
-	limit, next := driver.Grace(ctx, optionGrace), time.Now()
+	next := time.Now()
 	if f.field.Typed { // typing opens most, and a click might close one
-		ways, next = ways[1:], next.Add(patience)
+		ways, next = ways[1:], next.Add(pause)
 	}
-	err = driver.Poll(ctx, func() (bool, error) {
+	err = driver.PollFor(ctx, optionGrace, func() (bool, error) {
 		now, err := f.step(ctx, "options", nil)
-		if offered = now.Options; err == nil && len(offered) == 0 && len(ways) > 0 && time.Now().After(next) {
+		offered = now.Options
+		if err == nil && len(offered) == 0 && len(ways) > 0 && time.Now().After(next) {
 			err = ways[0]()
-			ways, next = ways[1:], time.Now().Add(patience)
+			ways, next = ways[1:], time.Now().Add(pause)
 			return false, err
 		}
-		return indexOption(offered, f.text) >= 0 || time.Now().After(limit), err
+		return indexOption(offered, f.text) >= 0, err
 	})
 	return offered, err
 }
@@ -89,7 +92,7 @@ func (f *filling) chooseNone(ctx context.Context, offered []option) error {
 	case !f.field.Typed || now.Value != f.text:
 		return refusal
 	case f.submits:
-		f.warnings = append(f.warnings, "no option matched, so the text was submitted as typed")
+		f.Warnings = append(f.Warnings, "no option matched, so the text was submitted as typed")
 		return nil
 	}
 	return refusal.WithFix(refusal.Fix + "; the text stays typed in, so go on if the field takes any text")
@@ -113,11 +116,13 @@ func indexOption(options []option, text string) int {
 func errNoOption(e element, options []option) *fail.Error {
 	const maxListed = 20
 	if len(options) == 0 {
-		return fail.New(fail.Invalid, "%v offers no option for that text, so none is chosen", e).WithFix("give a part of a label to see those that match")
+		return fail.New(fail.Invalid, "%v offers no option for that text, so none is chosen", e).
+			WithFix("give a part of a label to see those that match")
 	}
 	var labels []string
 	for _, o := range options[:min(len(options), maxListed)] {
 		labels = append(labels, fmt.Sprintf("%.40q", o.Label))
 	}
-	return fail.New(fail.Invalid, "%v has no such option among its %d", e, len(options)).WithFix("give a label such as " + strings.Join(labels, ", "))
+	return fail.New(fail.Invalid, "%v has no such option among its %d", e, len(options)).
+		WithFix("give a label such as " + strings.Join(labels, ", "))
 }
