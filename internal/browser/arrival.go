@@ -38,7 +38,7 @@ func (v *view) load(ctx context.Context, u *url.URL) (arrival, error) {
 	err := v.Open(ctx, u)
 	refused, _ := errors.AsType[*driver.LoadError](err)
 	if err != nil && refused == nil {
-		return arrival{}, v.late(ctx, u, err)
+		return arrival{}, v.explainTimeout(ctx, u, err)
 	}
 	if refused != nil && driver.Mentions(refused.Text, "ERR_ABORTED", "NS_BINDING_ABORTED", "Download is starting") {
 		last, event := v.client.Follow(u)
@@ -46,30 +46,31 @@ func (v *view) load(ctx context.Context, u *url.URL) (arrival, error) {
 			return arrival{}, event.Failure
 		}
 		// The status of a response inside TLS may be reported after the refusal.
-		limit := driver.Grace(ctx, time.Second)
-		_ = driver.Poll(ctx, func() (bool, error) {
-			return !v.Watches || event.Status != 0 || v.Document().Status != 0 || time.Now().After(limit), nil
+		_ = driver.PollFor(ctx, time.Second, func() (bool, error) {
+			return !v.Watches || event.Status != 0 || v.Document().Status != 0, nil
 		})
 		if doc := v.Document(); event.Status == 0 && doc.URL == withoutFragment(last) {
 			event.Status = doc.Status
 		}
 		if event.Status == http.StatusNotModified { // the browser has nothing to show for it
-			return arrival{PageState: act.PageState{URL: weburl.String(last), Status: event.Status, Broken: true}, url: last, hop: event.Hop}, nil
+			state := act.PageState{URL: weburl.String(last), Status: event.Status, Broken: true}
+			return arrival{PageState: state, url: last, hop: event.Hop}, nil
 		}
-		return arrival{}, fail.New(fail.Unsupported, "what %s sent %w", u.Host, engines.ErrNotPage).WithFix("read it with fetch")
+		return arrival{}, fail.New(fail.Unsupported, "what %s sent %w", u.Host, engines.ErrNotPage).
+			WithFix("read it with fetch")
 	}
 	state, err := v.AwaitLoad(ctx)
 	if err != nil {
-		return arrival{}, v.late(ctx, u, err)
-	}
-	if refused != nil && !state.Broken { // the error page is yet to come, or there is none
-		last, _ := v.client.Follow(u)
-		state = act.PageState{URL: weburl.String(last), Broken: true}
+		return arrival{}, v.explainTimeout(ctx, u, err)
 	}
 	if refused != nil {
+		if !state.Broken { // the error page is yet to come, or there is none
+			last, _ := v.client.Follow(u)
+			state = act.PageState{URL: weburl.String(last), Broken: true}
+		}
 		state.Code = refused.Text
 	}
-	return v.judge(ctx, u, state), nil
+	return v.identify(ctx, u, state), nil
 }
 
 func withoutFragment(u *url.URL) string {
@@ -85,9 +86,9 @@ func (v *view) giveUp(ctx context.Context, err error) error {
 	return driver.ErrLoop
 }
 
-// late explains an error met on the way to u.
-func (v *view) late(ctx context.Context, u *url.URL, err error) error {
-	if _, ours := errors.AsType[*fail.Error](err); ours || ctx.Err() == nil {
+// explainTimeout explains an error met on the way to u, if it came of ctx's end and is not yet fit to show.
+func (v *view) explainTimeout(ctx context.Context, u *url.URL, err error) error {
+	if driver.Explained(err) || ctx.Err() == nil {
 		return err
 	}
 	u, event := v.client.Follow(u)
@@ -95,7 +96,8 @@ func (v *view) late(ctx context.Context, u *url.URL, err error) error {
 		return event.Failure
 	}
 	if !v.Watches && event.Failure == nil && event.Hop != "" && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return fail.New(fail.Timeout, "%s was reached via %s, but its page did not load in time: it is slow, or a script on it loops forever", u.Host, event.Hop).
+		return fail.New(fail.Timeout, "%s was reached via %s, but its page did not load in time: "+
+			"it is slow, or a script on it loops forever", u.Host, event.Hop).
 			WithFix("read it without its scripts, with fetch and the engine http, or raise the timeout")
 	}
 	if event.Hop == "" {
@@ -108,15 +110,17 @@ func (v *view) late(ctx context.Context, u *url.URL, err error) error {
 	return route.Describe(ctx.Err(), u.Host, event.Hop)
 }
 
-// judge decides whose page this is. asked is where the tab was sent, or nil.
-// The relay's record outranks the browser's account.
-func (v *view) judge(ctx context.Context, asked *url.URL, state act.PageState) arrival {
+// identify decides whether the tab shows the site's page, or else a proxy's or the browser's own.
+// asked is where the tab was sent, or nil. The relay's record outranks the browser's account.
+func (v *view) identify(ctx context.Context, asked *url.URL, state act.PageState) arrival {
 	a := arrival{PageState: state}
 	u, err := weburl.Resolve(&url.URL{}, state.URL)
 	if err != nil {
-		if scheme, _, _ := strings.Cut(state.URL, ":"); state.Broken || !slices.Contains([]string{"", "about", "blob", "data"}, scheme) {
+		scheme, _, _ := strings.Cut(state.URL, ":")
+		if state.Broken || !slices.Contains([]string{"", "about", "blob", "data"}, scheme) {
 			a.PageState = act.PageState{Document: state.Document}
-			a.failure = fail.New(fail.Policy, "the page went to a %.20q address, which is not shown", scheme).WithFix("navigate to an http or https URL")
+			a.failure = fail.New(fail.Policy, "the page went to a %.20q address, which is not shown", scheme).
+				WithFix("navigate to an http or https URL")
 		}
 		return a
 	}
@@ -136,7 +140,8 @@ func (v *view) judge(ctx context.Context, asked *url.URL, state act.PageState) a
 	case block.Failure != nil:
 		a.failure, a.hop = block.Failure, block.Hop
 	case event.Failure != nil && (state.Broken || !event.Tunnel):
-		if a.failure = event.Failure; event.Status == 0 {
+		a.failure = event.Failure
+		if event.Status == 0 {
 			a.Status, a.Broken = 0, true // the page is the relay's
 		}
 		if asked != nil {
@@ -145,14 +150,16 @@ func (v *view) judge(ctx context.Context, asked *url.URL, state act.PageState) a
 	case state.Broken && a.Status < http.StatusBadRequest:
 		a.failure = v.whyBroken(ctx, u, a)
 	case doc.Failure != "" && !state.Broken:
-		a.failure = fail.New(fail.Incomplete, "only a part of the page arrived from %s via %s: %.100s", u.Host, a.route(), doc.Failure).
+		a.failure = fail.New(fail.Incomplete, "only a part of the page arrived from %s via %s: %.100s",
+			u.Host, a.route(), doc.Failure).
 			WithFix("try again; if it keeps happening, the site or a firewall is cutting it")
 	}
 	return a
 }
 
 func errPastRelay(browser string, u *url.URL) error {
-	return fail.New(fail.Engine, "%s loaded %s without going through pacfetch, so neither the route nor the destination policy held", browser, u.Host).
+	return fail.New(fail.Engine, "%s loaded %s without going through pacfetch, "+
+		"so neither the route nor the destination policy held", browser, u.Host).
 		WithFix("a policy or an extension may be setting its proxy; use another browser or engine")
 }
 
@@ -165,7 +172,8 @@ func (a arrival) errPDF() error {
 	if a.Type != "application/pdf" || a.url == nil {
 		return nil
 	}
-	return fail.New(fail.Unsupported, "the PDF from %s %w, so a browser has no snapshot or picture of it", a.url.Host, engines.ErrNotPage).
+	return fail.New(fail.Unsupported, "the PDF from %s %w, so a browser has no snapshot or picture of it",
+		a.url.Host, engines.ErrNotPage).
 		WithFix("read its text with fetch, as markdown")
 }
 
@@ -192,7 +200,9 @@ func (v *view) blockOnWay(asked, u *url.URL) route.Event {
 
 // awaitContent returns the page, with its HTML, at once if it has content. An empty
 // shell or a challenge is given its time to fill, and then to stop changing.
-func (v *view) awaitContent(ctx context.Context, asked *url.URL, patience func(signs.Need) time.Duration) (a arrival, signs signs.Signs, err error) {
+func (v *view) awaitContent(
+	ctx context.Context, asked *url.URL, patience func(signs.Need) time.Duration,
+) (a arrival, signs signs.Signs, err error) {
 	var limit time.Time
 	lastSize := 0
 	err = driver.Poll(ctx, func() (bool, error) {
@@ -200,13 +210,15 @@ func (v *view) awaitContent(ctx context.Context, asked *url.URL, patience func(s
 		if err != nil {
 			return true, err
 		}
-		if a, shows = v.judge(ctx, asked, state), (signs.Signs{}); a.Broken || a.failure != nil || !a.isHTML() {
+		a, signs = v.identify(ctx, asked, state), signs.Signs{}
+		if a.Broken || a.failure != nil || !a.isHTML() {
 			return true, nil
 		}
 		doc, _ := page.Read(ctx, a.input(a.HTML), page.Options{Format: page.Text})
 		steady := limit.IsZero() || a.Ready == "complete" && len(a.HTML) == lastSize
-		if shows, lastSize = doc.Signs, len(a.HTML); limit.IsZero() {
-			limit = driver.Grace(ctx, patience(shows.Needs))
+		signs, lastSize = doc.Signs, len(a.HTML)
+		if limit.IsZero() {
+			limit = driver.Grace(ctx, patience(signs.Needs))
 		}
 		return shows.Needs == "" && steady || time.Now().After(limit), nil
 	})
@@ -214,7 +226,9 @@ func (v *view) awaitContent(ctx context.Context, asked *url.URL, patience func(s
 }
 
 func (a arrival) input(html string) page.Input {
-	return page.Input{Body: []byte(html), ContentType: "text/html", URL: a.url, Status: a.Status, Header: a.header, Rendered: true}
+	return page.Input{
+		Body: []byte(html), ContentType: "text/html", URL: a.url, Status: a.Status, Header: a.header, Rendered: true,
+	}
 }
 
 // whyBroken explains an error page that the relay saw no cause for.
@@ -229,7 +243,8 @@ func (v *view) whyBroken(ctx context.Context, u *url.URL, a arrival) error {
 			return err
 		}
 		return fail.New(fail.TLS, "%s does not accept the TLS of %s: %.100s", v.name, where, a.Code).
-			WithFix("--ca-file reaches only agent-browser, with Chrome 132 or newer; otherwise add the issuer to the browser's or the system's roots")
+			WithFix("--ca-file reaches only agent-browser, with Chrome 132 or newer; " +
+				"otherwise add the issuer to the browser's or the system's roots")
 	case driver.Mentions(code, "UNSAFE_PORT", "DENIEDPORTACCESS", "PORT_ACCESS"):
 		return fail.New(fail.Unsupported, "browsers refuse the port of %s", u.Host).WithFix("use the http engine")
 	case driver.Mentions(code, "REDIRECT"):
@@ -237,7 +252,8 @@ func (v *view) whyBroken(ctx context.Context, u *url.URL, a arrival) error {
 	case driver.Mentions(code, "NAME_NOT_RESOLVED", "UNKNOWN_HOST", "DNSNOTFOUND"):
 		return fail.New(fail.DNS, "%s cannot resolve %s", v.name, u.Host).WithFix("check the spelling")
 	}
-	return fail.New(fail.Connect, "%s could not load %s: %.200s", v.name, where, cmp.Or(a.Code, "it shows its error page")).
+	reason := cmp.Or(a.Code, "it shows its error page")
+	return fail.New(fail.Connect, "%s could not load %s: %.200s", v.name, where, reason).
 		WithFix("try again, or run health on the URL")
 }
 
@@ -248,7 +264,8 @@ func (v *view) remarks(a arrival) (notes, warnings []string) {
 	case a.Broken || a.failure != nil:
 		return nil, nil
 	case a.Ready == "loading":
-		warnings = append(warnings, "the page, or a script that holds up the rest of it, is still loading, so this may be only a part of it")
+		warnings = append(warnings,
+			"the page, or a script that holds up the rest of it, is still loading, so this may be only a part of it")
 	case a.Ready != "complete":
 		notes = append(notes, "parts of the page are still loading")
 	}

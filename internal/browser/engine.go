@@ -61,7 +61,8 @@ func (e *engine) takeTurn(ctx context.Context) (_ context.Context, done func(), 
 		return ctx, func() { cancel(); <-e.turns }, nil
 	case <-ctx.Done():
 		cancel()
-		return nil, nil, fail.New(fail.Timeout, "timed out waiting for a turn to use %s", e.Traits().Name).WithFix("make fewer calls at once")
+		return nil, nil, fail.New(fail.Timeout, "timed out waiting for a turn to use %s", e.Traits().Name).
+			WithFix("make fewer calls at once")
 	}
 }
 
@@ -78,7 +79,7 @@ func (e *engine) Fetch(ctx context.Context, client *route.Client, req engines.Re
 	if errors.Is(err, driver.ErrLost) && !ranScript {
 		resp, ranScript, err = e.attempt(ctx, client, req)
 	}
-	if _, ours := errors.AsType[*fail.Error](err); err != nil && !ours {
+	if err != nil && !driver.Explained(err) {
 		fix := "try again, or try another engine"
 		switch {
 		case ctx.Err() != nil:
@@ -91,12 +92,14 @@ func (e *engine) Fetch(ctx context.Context, client *route.Client, req engines.Re
 	return resp, err
 }
 
-func (e *engine) attempt(ctx context.Context, client *route.Client, req engines.Request) (resp *engines.Response, ranScript bool, err error) {
+func (e *engine) attempt(
+	ctx context.Context, client *route.Client, req engines.Request,
+) (resp *engines.Response, ranScript bool, err error) {
 	b, err := e.take(ctx)
 	if err != nil {
 		return nil, false, err
 	}
-	lease, err := b.BeginFetch(ctx, client, req)
+	use, err := b.BeginFetch(ctx, client, req)
 	if fail.Is(err, fail.Unsupported) {
 		e.put(b)
 		return nil, false, err
@@ -105,18 +108,20 @@ func (e *engine) attempt(ctx context.Context, client *route.Client, req engines.
 		b.stop()
 		return nil, false, err
 	}
-	f := &oneShot{view: &view{b, client}, req: req, lease: lease}
+	f := &oneShot{view: &view{b, client}, req: req, use: use}
 	f.keepLogin(ctx)
-	if resp, err = f.fetch(ctx); err != nil && ctx.Err() != nil {
-		err = f.giveUp(ctx, f.late(ctx, req.URL, err))
+	resp, err = f.fetch(ctx)
+	if err != nil && ctx.Err() != nil {
+		err = f.giveUp(ctx, f.explainTimeout(ctx, req.URL, err))
 	}
 	tidy, cancel := context.WithTimeout(e.m.ctx, tidyTimeout)
 	defer cancel()
-	if f.keepLogin(tidy); f.unkept != nil && resp != nil {
-		resp.Notes = append(resp.Notes, "what the page renewed of the login was not kept: "+fail.From(f.unkept, fail.Engine).Cause)
+	f.keepLogin(tidy)
+	if f.exportErr != nil && resp != nil {
+		resp.Notes = append(resp.Notes, "what the page renewed of the login was not kept: "+cause(f.exportErr))
 	}
 	// After a timeout the program may still be busy with what was asked.
-	if lease.End(tidy) != nil || ctx.Err() != nil || errors.Is(err, driver.ErrLost) {
+	if use.End(tidy) != nil || ctx.Err() != nil || errors.Is(err, driver.ErrLost) {
 		b.stop()
 	} else {
 		e.put(b)
@@ -148,7 +153,7 @@ func (e *engine) put(b *instance) {
 	e.m.opts.Quota.setSpare(s, true)
 }
 
-// remove returns a warm browser, which is then no longer one. e.mu is held.
+// remove takes a browser off the warm list, and returns it. e.mu is held.
 func (e *engine) remove(i int) *instance {
 	s := e.warm[i]
 	e.warm = slices.Delete(e.warm, i, i+1)

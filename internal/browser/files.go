@@ -38,7 +38,8 @@ func (m *Manager) openFiles() (*os.Root, error) {
 // readUploads reads files from the files folder, up to MaxBytes in all.
 func (m *Manager) readUploads(paths []string) (files [][]byte, err error) {
 	if m.opts.FilesDir == "" {
-		return nil, fail.New(fail.Unsupported, "files cannot be uploaded without --files-dir").WithFix(filesFix + ", and put the file there")
+		return nil, fail.New(fail.Unsupported, "files cannot be uploaded without --files-dir").
+			WithFix(filesFix + ", and put the file there")
 	}
 	room := m.opts.MaxBytes
 	for _, path := range paths {
@@ -70,13 +71,15 @@ func (m *Manager) readFile(path string, limit int64) ([]byte, error) {
 		data, err = driver.ReadAll(file, limit)
 	}
 	if fail.Is(err, fail.TooLarge) {
-		return nil, fail.New(fail.TooLarge, "with %.200q the upload is over the limit of %d bytes", path, m.opts.MaxBytes).WithFix("raise --max-bytes")
+		return nil, fail.New(fail.TooLarge, "with %.200q the upload is over the limit of %d bytes", path, m.opts.MaxBytes).
+			WithFix("raise --max-bytes")
 	}
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		err = cause.Err
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
 	}
 	if err != nil {
-		return nil, fail.New(fail.Invalid, "cannot upload %.200q: %w", path, err).WithFix("name a file inside --files-dir, which is " + root.Name())
+		return nil, fail.New(fail.Invalid, "cannot upload %.200q: %w", path, err).
+			WithFix("name a file inside --files-dir, which is " + root.Name())
 	}
 	return data, nil
 }
@@ -116,18 +119,19 @@ func (s *session) awaitDownloads(ctx context.Context) error {
 func (s *session) keepDownloads() (first error) {
 	s.slow = nil
 	for _, d := range s.downloads {
-		if d.Name = fileName(d.Name); !d.Done && s.m.opts.FilesDir != "" {
+		d.Name = fileName(d.Name)
+		if !d.Done && s.m.opts.FilesDir != "" {
 			s.slow = append(s.slow, d.Path)
-			s.warnings = append(s.warnings, fmt.Sprintf("%s is still downloading; a later call in this session saves it", d.Name))
+			s.warn(fmt.Sprintf("%s is still downloading; a later call in this session saves it", d.Name))
 			continue
 		}
 		switch path, size, err := s.keep(d); {
 		case err == nil:
-			s.pending = append(s.pending, fmt.Sprintf("downloaded %s (%d bytes)", path, size))
+			s.note(fmt.Sprintf("downloaded %s (%d bytes)", path, size))
 		case first == nil:
 			first = err
 		default:
-			s.warnings = append(s.warnings, err.Error())
+			s.warn(err.Error())
 		}
 	}
 	s.downloads = nil
@@ -145,11 +149,14 @@ func (s *session) keep(d driver.Download) (path string, size int64, err error) {
 	info, err := own.Stat(d.Path)
 	switch {
 	case opts.FilesDir == "":
-		return "", 0, fail.New(fail.Unsupported, "the download %s was not kept, as that needs --files-dir", d.Name).WithFix(filesFix + ", or read it with fetch")
+		return "", 0, fail.New(fail.Unsupported, "the download %s was not kept, as that needs --files-dir", d.Name).
+			WithFix(filesFix + ", or read it with fetch")
 	case d.TooLarge, err == nil && info.Size() > opts.MaxBytes:
-		return "", 0, fail.New(fail.TooLarge, "the download %s is over the limit of %d bytes, and was not kept", d.Name, opts.MaxBytes).WithFix("raise --max-bytes")
+		return "", 0, fail.New(fail.TooLarge, "the download %s is over the limit of %d bytes, and was not kept",
+			d.Name, opts.MaxBytes).WithFix("raise --max-bytes")
 	case d.Failure != "":
-		return "", 0, fail.New(fail.Incomplete, "the download %s was not kept: %.200s", d.Name, d.Failure).WithFix("try again, or read it with fetch")
+		return "", 0, fail.New(fail.Incomplete, "the download %s was not kept: %.200s", d.Name, d.Failure).
+			WithFix("try again, or read it with fetch")
 	}
 	file, err := openPlain(own, d.Path)
 	if err == nil {
@@ -157,7 +164,7 @@ func (s *session) keep(d driver.Download) (path string, size int64, err error) {
 		path, size, err = s.m.writeFile(d.Name, io.LimitReader(file, opts.MaxBytes))
 	}
 	if err != nil {
-		err = fail.New(fail.Engine, "cannot save the download %s: %s", d.Name, fail.From(err, fail.Engine).Cause).WithFix("check --files-dir")
+		err = fail.New(fail.Engine, "cannot save the download %s: %s", d.Name, cause(err)).WithFix("check --files-dir")
 	}
 	return path, size, err
 }
@@ -198,7 +205,8 @@ func fileName(suggested string) string {
 	clip := func(s string, n int) string { return strings.ToValidUTF8(s[:min(len(s), n)], "") }
 	ext := filepath.Ext(name)
 	name = clip(strings.TrimSuffix(name, ext), maxStem) + clip(ext, maxExt)
-	if name = cmp.Or(strings.TrimRight(strings.TrimLeft(name, ". -"), ". "), "download"); !filepath.IsLocal(name) { // such as NUL
+	name = cmp.Or(strings.TrimRight(strings.TrimLeft(name, ". -"), ". "), "download")
+	if !filepath.IsLocal(name) { // such as NUL
 		name = "_" + name
 	}
 	return name

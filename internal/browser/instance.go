@@ -38,7 +38,7 @@ func (m *Manager) start(ctx context.Context, p driver.Driver, client *route.Clie
 	if err := p.Installed(); err != nil {
 		return nil, err
 	}
-	b, err := m.makeRoom(p.Traits().Name, client)
+	b, err := m.newInstance(p.Traits().Name, client)
 	if err != nil {
 		return nil, err
 	}
@@ -54,15 +54,16 @@ func (m *Manager) start(ctx context.Context, p driver.Driver, client *route.Clie
 	return b, nil
 }
 
-// makeRoom returns an instance that lacks only its browser.
-func (m *Manager) makeRoom(name string, client *route.Client) (_ *instance, err error) {
+// newInstance returns an instance that lacks only its browser.
+func (m *Manager) newInstance(name string, client *route.Client) (_ *instance, err error) {
 	b := &instance{name: name}
 	if b.free, err = m.opts.Quota.take(); err != nil {
 		return nil, err
 	}
 	if b.dir, err = privateDir(m.opts.RunDir); err != nil {
 		b.free()
-		return nil, fail.New(fail.Engine, "cannot make a folder for %s: %w", name, err).WithFix("check that the temporary folder can be written")
+		return nil, fail.New(fail.Engine, "cannot make a folder for %s: %w", name, err).
+			WithFix("check that the temporary folder can be written")
 	}
 	if b.gate, err = driver.NewGate(client); err != nil {
 		b.stop()
@@ -81,9 +82,9 @@ func (b *instance) stop() {
 		b.gate.Close()
 	}
 	// A dying process may still be writing.
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
-	defer cancel()
-	_ = driver.Poll(ctx, func() (bool, error) { return os.RemoveAll(b.dir) == nil, nil })
+	_ = driver.PollFor(context.Background(), 2*time.Second, func() (bool, error) {
+		return os.RemoveAll(b.dir) == nil, nil
+	})
 }
 
 func privateDir(parent string) (string, error) {

@@ -10,11 +10,13 @@ import (
 
 // Prepare starts a session's browser ahead of its first page. engine may be empty.
 func (m *Manager) Prepare(ctx context.Context, name, engine string) (Page, error) {
-	return m.do(ctx, call{session: name, engine: engine, starts: true, step: func(ctx context.Context, s *session, page *Page) error {
+	c := call{session: name, engine: engine, starts: true}
+	c.step = func(ctx context.Context, s *session, page *Page) error {
 		page.Content = "session " + s.name + " is ready"
 		_, err := s.syncTabs(ctx)
 		return err
-	}})
+	}
+	return m.do(ctx, c)
 }
 
 // Save stores a session's cookies and local storage. From then on they are
@@ -25,7 +27,8 @@ func (m *Manager) Save(ctx context.Context, name string) (Page, error) {
 		defer s.login.mu.Unlock()
 		l, err := s.login.push(ctx, m.saved, s.name, true)
 		if err == nil {
-			page.Content = fmt.Sprintf("saved session %s (cookies: %d, sites with storage: %d)", s.name, len(l.Cookies), len(l.Origins))
+			page.Content = fmt.Sprintf("saved session %s (cookies: %d, sites with storage: %d)",
+				s.name, len(l.Cookies), len(l.Origins))
 		}
 		return err
 	}})
@@ -48,7 +51,7 @@ func (m *Manager) End(ctx context.Context, name string, forget bool) (Page, erro
 		if err := m.saved.Delete(ctx, s.name); err != nil {
 			return Page{}, err
 		}
-		s.login.untie()
+		s.login.stopSync()
 		outcome += ", and has no saved login now"
 	}
 	s.end("")
@@ -69,7 +72,7 @@ func (s *session) end(state State) {
 	s.discard(state, why)
 }
 
-// renew starts the lease anew.
+// renew starts the session's idle time anew, after a call.
 func (s *session) renew() {
 	saved := s.login.isSaved()
 	s.m.mu.Lock()
@@ -79,21 +82,21 @@ func (s *session) renew() {
 		return
 	}
 	s.status = Status{State: Ready, Engine: s.view.name, URL: weburl.Redact(s.here.URL), Saved: saved}
-	s.scheduleTending()
+	s.scheduleUpkeep()
 }
 
-// tendEvery is how often an idle session stores what its pages have renewed by themselves.
-const tendEvery = 2 * time.Second
+// upkeepEvery is how often an idle session stores what its pages have renewed by themselves.
+const upkeepEvery = 2 * time.Second
 
-func (s *session) scheduleTending() {
+func (s *session) scheduleUpkeep() {
 	if s.expiry != nil {
 		s.expiry.Stop()
 	}
-	s.expiry = time.AfterFunc(min(tendEvery, s.m.opts.IdleTimeout), s.tend)
+	s.expiry = time.AfterFunc(min(upkeepEvery, s.m.opts.IdleTimeout), s.upkeep)
 }
 
-// tend looks after a session between calls.
-func (s *session) tend() {
+// upkeep runs between calls. It ends a session that is idle or whose login is deleted, and else saves its login.
+func (s *session) upkeep() {
 	s.turn <- struct{}{}
 	defer s.release()
 	s.endIfCleared()
@@ -103,6 +106,6 @@ func (s *session) tend() {
 		s.end(Expired)
 	default:
 		_ = s.keepLogin() // the next call tries again, and reports it
-		s.scheduleTending()
+		s.scheduleUpkeep()
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/login"
 )
@@ -16,9 +17,9 @@ import (
 type liveLogin struct {
 	mu      sync.Mutex
 	browser *instance    // nil if there is none
-	held    *login.Login // what the browser held when the two were last compared
+	held    *login.Login // what the browser held when it was last compared with the saved login
 	stored  *login.Login // what was saved then; nil if the session has no saved login
-	owed    login.Login  // changes to local storage that the browser has yet to get, since that takes a tab
+	queued  login.Login  // changes to local storage; they wait for a call, as setting them takes a tab
 	cleared bool         // the saved login has been deleted, so the browser's is not to be used again
 }
 
@@ -43,7 +44,7 @@ func (m *Manager) Login(ctx context.Context, session string) (*login.Login, erro
 	if saved, unread := m.saved.Load(name); saved != nil || unread != nil {
 		return saved, unread
 	}
-	if _, ours := errors.AsType[*fail.Error](err); ours {
+	if driver.Explained(err) {
 		return nil, err
 	}
 	return nil, fail.New(fail.Engine, "the browser of session %s did not give its cookies: %w", name, err).
@@ -92,8 +93,8 @@ func (m *Manager) lockLogin(session string) (string, *liveLogin, error) {
 	return name, live, nil
 }
 
-// tie sets the browser, which has just been started with saved. That may be nil.
-func (l *liveLogin) tie(ctx context.Context, b *instance, saved *login.Login) (err error) {
+// startSync begins to follow b, which has just been started with saved. saved may be nil.
+func (l *liveLogin) startSync(ctx context.Context, b *instance, saved *login.Login) (err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.browser, l.stored = b, saved
@@ -103,10 +104,10 @@ func (l *liveLogin) tie(ctx context.Context, b *instance, saved *login.Login) (e
 	return err
 }
 
-func (l *liveLogin) untie() {
+func (l *liveLogin) stopSync() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.browser, l.held, l.stored, l.owed, l.cleared = nil, nil, nil, login.Login{}, false
+	l.browser, l.held, l.stored, l.queued, l.cleared = nil, nil, nil, login.Login{}, false
 }
 
 func (l *liveLogin) isSaved() bool {
@@ -127,18 +128,19 @@ func (l *liveLogin) pull(ctx context.Context, saved *login.Login) error {
 	return err
 }
 
-// put gives the browser changed cookies, and owes it the storage. l.mu is held.
+// put gives the browser changed cookies at once, and queues the changes to storage for catchUp. l.mu is held.
 func (l *liveLogin) put(ctx context.Context, changes login.Login) error {
 	if err := l.browser.SetCookies(ctx, changes.Cookies); err != nil {
 		return err
 	}
 	l.held = l.held.With(login.Login{Cookies: changes.Cookies})
-	l.owed = l.owed.Then(login.Login{Origins: changes.Origins})
+	l.queued = l.queued.Then(login.Login{Origins: changes.Origins})
 	return nil
 }
 
 // push stores what the browser has changed, if the session has a saved login or
-// create is set, and returns the session's login as it then stands. l.mu is held.
+// create is set, and returns the session's login as it then stands. What others have
+// changed in the saved login meanwhile wins, and is given to the browser. l.mu is held.
 func (l *liveLogin) push(ctx context.Context, logins *login.Saved, name string, create bool) (*login.Login, error) {
 	ctx, cancel := context.WithTimeout(ctx, cookieTimeout)
 	defer cancel()
@@ -151,11 +153,11 @@ func (l *liveLogin) push(ctx context.Context, logins *login.Saved, name string, 
 		return nil, err
 	}
 	changes := own.Since(l.held)
-	if !l.owed.IsEmpty() { // what a page has written since is not to be undone
-		l.owed = l.owed.Then(login.Login{Origins: changes.Origins})
+	if !l.queued.IsEmpty() { // what a page has written since is not to be undone
+		l.queued = l.queued.Then(login.Login{Origins: changes.Origins})
 	}
 	if l.stored == nil {
-		changes = *own.With(l.owed)
+		changes = *own.With(l.queued)
 	}
 	if saved == nil && !create {
 		l.held = own
@@ -203,12 +205,12 @@ func (s *session) catchUp(ctx context.Context) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	saved, _ := s.m.saved.Load(s.name) // the browser has its own login, and keepLogin reports the damage
-	if err := l.pull(ctx, saved); err != nil || l.owed.IsEmpty() {
+	if err := l.pull(ctx, saved); err != nil || l.queued.IsEmpty() {
 		return err
 	}
-	switch err := s.view.SetStorage(ctx, l.owed.Origins); {
+	switch err := s.view.SetStorage(ctx, l.queued.Origins); {
 	case err == nil:
-		l.held, l.owed = l.held.With(l.owed), login.Login{}
+		l.held, l.queued = l.held.With(l.queued), login.Login{}
 	case !errors.Is(err, errors.ErrUnsupported): // such a browser gets it when it next starts
 		return err
 	}

@@ -1,6 +1,7 @@
 // Package browser drives real browsers, whose every request goes through a
 // relay. It offers named sessions for an agent to act in, and the same programs
-// as engines for one-shot fetches. It knows them only by package driver's contract.
+// as engines for one-shot fetches. It knows them only by package driver's contract,
+// and leaves what is done within a page to package act.
 package browser
 
 import (
@@ -123,7 +124,8 @@ func (m *Manager) choose(name string) (driver.Driver, error) {
 		}
 	}
 	if name != "" || len(m.engines) == 0 {
-		return nil, fail.New(fail.Invalid, "there is no browser %.40q", name).WithFix("use " + strings.Join(m.Names(), " or "))
+		return nil, fail.New(fail.Invalid, "there is no browser %.40q", name).
+			WithFix("use " + strings.Join(m.Names(), " or "))
 	}
 	for _, e := range m.engines {
 		if e.Installed() == nil {
@@ -190,7 +192,8 @@ func (m *Manager) enter(ctx context.Context, name string) (*session, error) {
 		return s, nil
 	case <-ctx.Done():
 		s.uncount()
-		return nil, fail.New(fail.Timeout, "session %s is busy with another call", name).WithFix("wait for it, or use another session")
+		return nil, fail.New(fail.Timeout, "session %s is busy with another call", name).
+			WithFix("wait for it, or use another session")
 	}
 }
 
@@ -234,7 +237,8 @@ func (m *Manager) reserve(s *session, engine string) error {
 	}
 	if len(open) >= m.opts.MaxSessions {
 		slices.Sort(open)
-		return fail.New(fail.Policy, "the limit of %d open browser sessions is reached (%s)", m.opts.MaxSessions, strings.Join(open, ", ")).
+		return fail.New(fail.Policy, "the limit of %d open browser sessions is reached (%s)",
+			m.opts.MaxSessions, strings.Join(open, ", ")).
 			WithFix("use one of them, or close one with browser_session")
 	}
 	s.status = Status{State: Starting, Engine: engine}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"slices"
 	"time"
 
 	"pacfetch/engines"
@@ -36,6 +35,7 @@ type Navigation struct {
 
 // Navigate loads a page in a session. With a URL, it starts the session if need be.
 func (m *Manager) Navigate(ctx context.Context, name string, n Navigation) (Page, error) {
+	// Agents often give a move in place of the URL.
 	if move := Move(n.URL); n.Move == "" && !n.newTab && (move == Back || move == Reload) {
 		n.Move, n.URL = move, ""
 	}
@@ -61,7 +61,8 @@ func (m *Manager) Navigate(ctx context.Context, name string, n Navigation) (Page
 		}
 		defer done()
 	}
-	return m.do(ctx, call{session: name, engine: n.Engine, starts: !n.newTab, step: func(ctx context.Context, s *session, _ *Page) error {
+	c := call{session: name, engine: n.Engine, starts: !n.newTab}
+	c.step = func(ctx context.Context, s *session, _ *Page) error {
 		if _, err := s.syncTabs(ctx); err != nil {
 			return err
 		}
@@ -71,13 +72,14 @@ func (m *Manager) Navigate(ctx context.Context, name string, n Navigation) (Page
 			}
 		}
 		if s.lost != "" {
-			s.pending = append(s.pending, "this is a new browser: the session's earlier page state, and any login that was not saved, were lost when "+s.lost)
+			s.note("this is a new browser: the session's earlier page state, " +
+				"and any login that was not saved, were lost when " + s.lost)
 			s.lost = ""
 		}
 		a, err := s.view.load(ctx, u)
 		if errors.Is(err, engines.ErrNotPage) {
-			limit := driver.Grace(ctx, startGrace)
-			if driver.Poll(ctx, func() (bool, error) { return s.hasDownload(ctx) || time.Now().After(limit), nil }) == nil && len(s.downloads) > 0 {
+			cancelled := driver.PollFor(ctx, startGrace, func() (bool, error) { return s.hasDownload(ctx), nil })
+			if cancelled == nil && len(s.downloads) > 0 {
 				return s.awaitDownloads(ctx)
 			}
 		}
@@ -85,8 +87,9 @@ func (m *Manager) Navigate(ctx context.Context, name string, n Navigation) (Page
 			return err
 		}
 		s.here = a
-		return s.arrived(ctx, u)
-	}})
+		return s.reportArrival(ctx, u)
+	}
+	return m.do(ctx, c)
 }
 
 // A Move is a navigation that needs no address.
@@ -115,20 +118,21 @@ func (m *Manager) move(ctx context.Context, name string, where Move) (Page, erro
 		if err := move(ctx); driver.Fatal(ctx, err) != nil {
 			return err
 		}
-		limit, moved := driver.Grace(ctx, startGrace), false
-		err = driver.Poll(ctx, func() (bool, error) {
+		var moved bool
+		err = driver.PollFor(ctx, startGrace, func() (bool, error) {
 			now, err := s.view.State(ctx)
 			moved = now.Document != before.Document || now.URL != before.URL
-			return moved || time.Now().After(limit), err
+			return moved, err
 		})
 		if err != nil {
 			return err
 		}
-		if err := s.land(ctx); err != nil {
+		if err := s.awaitArrival(ctx); err != nil {
 			return err
 		}
 		if where == Back && (!moved || s.here.IsBlank()) {
-			return fail.New(fail.Invalid, "this tab has no earlier page").WithFix("navigate to a URL, or change tabs with browser_tabs")
+			return fail.New(fail.Invalid, "this tab has no earlier page").
+				WithFix("navigate to a URL, or change tabs with browser_tabs")
 		}
 		return nil
 	}})
@@ -144,7 +148,7 @@ func (s *session) look(ctx context.Context) (state act.PageState, err error) {
 		return err
 	})
 	if err == nil {
-		s.settleAt(ctx, state)
+		s.setHere(ctx, state)
 	}
 	return state, err
 }
@@ -168,14 +172,14 @@ func (s *session) usable() error {
 	return nil
 }
 
-// land waits for the page that has just come, and judges it.
-func (s *session) land(ctx context.Context) error {
+// awaitArrival waits for the page that has just come, and judges it.
+func (s *session) awaitArrival(ctx context.Context) error {
 	state, err := s.view.AwaitLoad(ctx)
 	if err != nil {
 		return err
 	}
-	s.settleAt(ctx, state)
-	return s.arrived(ctx, nil)
+	s.setHere(ctx, state)
+	return s.reportArrival(ctx, nil)
 }
 
 // patience is how long a session waits for a page to stop being a shell or a challenge.
@@ -186,14 +190,15 @@ func patience(need signs.Need) time.Duration {
 	return time.Second
 }
 
-// arrived gives the verdict on a page that the call has just loaded. asked is nil if the call named no address.
-func (s *session) arrived(ctx context.Context, asked *url.URL) (err error) {
-	a, shows := s.here, signs.Signs{Empty: s.here.Broken}
+// reportArrival gives the verdict on a page that the call has just loaded. asked is nil if the call named no address.
+func (s *session) reportArrival(ctx context.Context, asked *url.URL) (err error) {
+	a, signs := s.here, signs.Signs{Empty: s.here.Broken}
 	if a.failure == nil && a.url != nil && !a.Broken {
 		if a, shows, err = s.view.awaitContent(ctx, asked, patience); err != nil {
 			return err
 		}
-		if a.HTML = ""; a.hop == "" && a.Document == s.here.Document {
+		a.HTML = ""
+		if a.hop == "" && a.Document == s.here.Document {
 			a.hop = s.here.hop
 		}
 		s.here = a
@@ -222,7 +227,8 @@ func (s *session) arrived(ctx context.Context, asked *url.URL) (err error) {
 	default:
 		err = v.Failure
 	}
-	s.pending, s.warnings = append(s.pending, notes...), slices.Concat(s.warnings, warnings, v.Warnings)
+	s.note(notes...)
+	s.warn(append(warnings, v.Warnings...)...)
 	return err
 }
 
@@ -249,11 +255,10 @@ func (m *Manager) Wait(ctx context.Context, name string, c Condition) (Page, err
 	if c.Timeout < 0 {
 		return Page{}, fail.New(fail.Invalid, "timeout is negative").WithFix("give a number of seconds")
 	}
-	if c.Timeout == 0 {
-		c.Timeout = m.opts.Timeout
-	}
+	c.Timeout = cmp.Or(c.Timeout, m.opts.Timeout)
 	// Running out of patience is not a sign of a stuck browser, so the call itself has longer.
-	return m.do(ctx, call{session: name, timeout: c.Timeout + 10*time.Second, step: func(ctx context.Context, s *session, page *Page) error {
+	waiting := call{session: name, timeout: c.Timeout + 10*time.Second}
+	waiting.step = func(ctx context.Context, s *session, page *Page) error {
 		limit := time.Now().Add(c.Timeout)
 		before, err := s.lookAtPage(ctx)
 		if err != nil {
@@ -272,16 +277,18 @@ func (m *Manager) Wait(ctx context.Context, name string, c Condition) (Page, err
 		}
 		after, err := s.lookAtPage(ctx)
 		if err == nil && after.Document != before.Document {
-			err = s.arrived(ctx, nil)
+			err = s.reportArrival(ctx, nil)
 		}
 		if err == nil && !met {
-			err = fail.New(fail.Timeout, "timed out after %v waiting for %v", c.Timeout, c).WithFix("take a browser_snapshot to see what the page shows")
+			err = fail.New(fail.Timeout, "timed out after %v waiting for %v", c.Timeout, c).
+				WithFix("take a browser_snapshot to see what the page shows")
 		}
 		if err == nil {
 			page.Content = "waited for " + c.String()
 		}
 		return err
-	}})
+	}
+	return m.do(ctx, waiting)
 }
 
 func (s *session) holds(ctx context.Context, c Condition) (bool, error) {

@@ -22,27 +22,28 @@ import (
 type oneShot struct {
 	*view
 	req       engines.Request
-	lease     driver.Fetch
+	use       driver.Fetch
 	ranScript bool
 
-	held   *login.Login // what the browser held when keepLogin last asked
-	unkept error        // why it could not, if so
+	held      *login.Login // what the browser held when keepLogin last asked
+	exportErr error        // why it could not, if so
 }
 
 // keepLogin passes on to the request's login what the browser has changed of it since the last call.
 // The first call only takes stock, since a browser may refuse or round a part of what it is given.
 func (f *oneShot) keepLogin(ctx context.Context) {
-	if f.req.Login == nil || f.unkept != nil {
+	if f.req.Login == nil || f.exportErr != nil {
 		return
 	}
 	before := f.held
-	if f.held, f.unkept = f.Export(ctx); f.unkept != nil || before == nil {
+	f.held, f.exportErr = f.Export(ctx)
+	if f.exportErr != nil || before == nil {
 		return
 	}
 	changes := f.held.Since(before)
 	if f.ranScript && f.req.ReadOnly {
 		// A script cannot set an HttpOnly cookie, but it can crowd one out.
-		byScript := func(c cookie.Cookie) bool { return c.Expired() || !c.HTTPOnly && !f.lease.SetBySite(c) }
+		byScript := func(c cookie.Cookie) bool { return c.Expired() || !c.HTTPOnly && !f.use.SetBySite(c) }
 		changes = login.Login{Cookies: slices.DeleteFunc(changes.Cookies, byScript)}
 	}
 	f.req.Login.Apply(changes)
@@ -53,7 +54,7 @@ func (f *oneShot) evaluate(ctx context.Context, resp *engines.Response) (state a
 	refused := func() string { return "" }
 	if f.req.ReadOnly {
 		f.keepLogin(ctx)
-		refused = f.lease.RefuseWrites()
+		refused = f.use.RefuseWrites()
 	}
 	f.ranScript = true
 	if resp.Value, err = f.RunScript(ctx, f.req.JS); err == nil {
@@ -63,10 +64,11 @@ func (f *oneShot) evaluate(ctx context.Context, resp *engines.Response) (state a
 	if what == "" {
 		return state, err
 	}
-	refusal := fail.New(fail.Policy, "fetch only reads, so while the js ran the page could not send %s", text.OneLine(what)).
+	refusal := fail.New(fail.Policy, "fetch only reads, so while the js ran the page could not send %s",
+		text.OneLine(what)).
 		WithFix("to act on a page, use browser_navigate and browser_evaluate")
 	if err != nil {
-		return state, fail.New(fail.Policy, "%s, and %s", fail.From(err, fail.Engine).Cause, refusal.Cause).WithFix(refusal.Fix)
+		return state, fail.New(fail.Policy, "%s, and %s", cause(err), refusal.Cause).WithFix(refusal.Fix)
 	}
 	resp.Warnings = append(resp.Warnings, refusal.Error())
 	return state, nil
@@ -87,7 +89,8 @@ func (f *oneShot) fetch(ctx context.Context) (*engines.Response, error) {
 		a.HTML = state.HTML
 	}
 	if a.url == nil || a.failure != nil && a.Broken {
-		return nil, cmp.Or[error](a.failure, fail.New(fail.Engine, "%s left the page at %s for a blank one", f.name, f.req.URL.Host))
+		return nil, cmp.Or[error](a.failure,
+			fail.New(fail.Engine, "%s left the page at %s for a blank one", f.name, f.req.URL.Host))
 	}
 	if int64(len(a.HTML)) > f.req.MaxBytes {
 		return nil, driver.TooLarge(f.req.MaxBytes)
@@ -132,7 +135,8 @@ func (f *oneShot) read(ctx context.Context, a arrival, resp *engines.Response) (
 		if err != nil {
 			return a, err
 		}
-		if a = f.judge(ctx, f.req.URL, state); a.failure != nil {
+		a = f.identify(ctx, f.req.URL, state)
+		if a.failure != nil {
 			return a, nil
 		}
 	}

@@ -63,7 +63,8 @@ func (s *session) performOnce(ctx context.Context, a act.Action, page *Page) err
 	before := s.here.Document
 	done, err := s.view.Do(ctx, a, before)
 	page.Content = done.Content
-	s.pending, s.warnings = append(s.pending, done.Notes...), append(s.warnings, done.Warnings...)
+	s.note(done.Notes...)
+	s.warn(done.Warnings...)
 	if err != nil {
 		return err
 	}
@@ -84,9 +85,9 @@ func (s *session) performOnce(ctx context.Context, a act.Action, page *Page) err
 			return err
 		}
 		if state.Document != before {
-			return s.land(ctx)
+			return s.awaitArrival(ctx)
 		}
-		s.settleAt(ctx, state)
+		s.setHere(ctx, state)
 		return s.awaitDownloads(ctx)
 	})
 	return cmp.Or(done.Failure, err)
@@ -102,8 +103,7 @@ func (s *session) awaitOutcome(ctx context.Context, before string, moved bool) (
 		return !coming || s.hasDownload(ctx), err
 	})
 	if err == nil && begun && len(s.downloads) == 0 {
-		s.pending = append(s.pending,
-			"a navigation or a download began but nothing has come; a later call tells of it if it does")
+		s.note("a navigation or a download began but nothing has come; a later call tells of it if it does")
 	}
 	return state, err
 }

@@ -45,14 +45,15 @@ func (q *Quota) take() (free func(), err error) {
 	}), nil
 }
 
-// setSpare notes whether s is there to be stopped.
+// setSpare notes whether s is idle, and so may be stopped to make room.
 func (q *Quota) setSpare(s *spare, idle bool) {
 	if q == nil {
 		return
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.spares = slices.DeleteFunc(q.spares, func(other *spare) bool { return other == s }); idle {
+	q.spares = slices.DeleteFunc(q.spares, func(other *spare) bool { return other == s })
+	if idle {
 		q.spares = append(q.spares, s)
 	}
 }

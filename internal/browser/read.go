@@ -42,7 +42,7 @@ func (m *Manager) Read(ctx context.Context, name string, part Part) (Page, error
 				return err
 			}
 		}
-		s.recall()
+		s.warnOfFailure()
 		content := s.reading.content
 		if part.Find != "" {
 			p.Content = passage.Text{Content: content}.Find(part.Find, part.MaxLength)
@@ -59,7 +59,8 @@ func (s *session) read(ctx context.Context, format page.Format) error {
 	// The tabs are checked only when something is amiss, which keeps the usual read to one command.
 	if errors.Is(err, driver.ErrLost) || err == nil && state.Document != s.here.Document {
 		var moved bool
-		if moved, err = s.syncTabs(ctx); err == nil && (moved || state.Document == "") {
+		moved, err = s.syncTabs(ctx)
+		if err == nil && (moved || state.Document == "") {
 			content, state, err = s.capture(ctx, format)
 		}
 	}
@@ -67,7 +68,7 @@ func (s *session) read(ctx context.Context, format page.Format) error {
 		return err
 	}
 	state.HTML = ""
-	s.settleAt(ctx, state)
+	s.setHere(ctx, state)
 	if err := cmp.Or(s.usable(), s.here.errPDF()); err != nil {
 		return err
 	}
@@ -84,10 +85,10 @@ func (s *session) read(ctx context.Context, format page.Format) error {
 	return nil
 }
 
-// recall warns a reader of the page that it is a proxy's notice, or only a part.
-func (s *session) recall() {
+// warnOfFailure warns a reader of the page that it is a proxy's notice, or only a part.
+func (s *session) warnOfFailure() {
 	if s.here.failure != nil {
-		s.warnings = append(s.warnings, fail.From(s.here.failure, fail.Engine).Cause)
+		s.warn(cause(s.here.failure))
 	}
 }
 
@@ -114,7 +115,7 @@ func (m *Manager) Screenshot(ctx context.Context, name string, fullPage bool) (P
 		if err := s.here.errPDF(); err != nil {
 			return err
 		}
-		s.recall()
+		s.warnOfFailure()
 		return driver.Retry(ctx, func() (err error) {
 			p.Screenshot, err = s.view.Screenshot(ctx, fullPage)
 			return err

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -42,7 +43,7 @@ type running struct {
 	reading   reading
 	downloads []driver.Download // not yet told of
 	slow      []string          // the paths of those that a call has stopped waiting for
-	pending   []string          // notes
+	notes     []string          // for the next Page, as are warnings
 	warnings  []string
 }
 
@@ -74,9 +75,7 @@ type call struct {
 func (m *Manager) do(ctx context.Context, c call) (page Page, err error) {
 	ctx, cancel := m.bind(ctx)
 	defer cancel()
-	if c.timeout == 0 {
-		c.timeout = m.opts.Timeout
-	}
+	c.timeout = cmp.Or(c.timeout, m.opts.Timeout)
 	waiting, cancel := context.WithTimeout(ctx, c.timeout+launchTimeout)
 	defer cancel()
 	s, err := m.enter(waiting, c.session)
@@ -85,17 +84,24 @@ func (m *Manager) do(ctx context.Context, c call) (page Page, err error) {
 	}
 	defer s.leave()
 	defer s.renew()
-	if err = s.attempt(ctx, c, &page); errors.Is(err, driver.ErrLost) && c.starts && s.lost != "" {
+	err = s.attempt(ctx, c, &page)
+	if errors.Is(err, driver.ErrLost) && c.starts && s.lost != "" {
 		err = s.attempt(ctx, c, &page)
 	}
 	if err := s.keepLogin(); err != nil {
-		s.warnings = append(s.warnings, "the saved login was not brought up to date: "+fail.From(err, fail.Engine).Cause)
+		s.warn("the saved login was not brought up to date: " + cause(err))
 	}
 	s.describe(&page)
 	return page, s.explain(ctx, err)
 }
 
 func (s *session) release() { <-s.turn }
+
+func (s *session) note(notes ...string)    { s.notes = append(s.notes, notes...) }
+func (s *session) warn(warnings ...string) { s.warnings = append(s.warnings, warnings...) }
+
+// cause returns what went wrong, without the advice.
+func cause(err error) string { return fail.From(err, fail.Engine).Cause }
 
 func (s *session) attempt(ctx context.Context, c call, page *Page) error {
 	s.endIfCleared()
@@ -111,7 +117,7 @@ func (s *session) attempt(ctx context.Context, c call, page *Page) error {
 	// A page may begin a download by itself, or a slow one may have ended.
 	if ctx.Err() == nil && !errors.Is(err, driver.ErrLost) && s.hasDownload(ctx) {
 		if lost := s.keepDownloads(); lost != nil {
-			s.warnings = append(s.warnings, lost.Error())
+			s.warn(lost.Error())
 		}
 	}
 	switch {
@@ -125,7 +131,7 @@ func (s *session) attempt(ctx context.Context, c call, page *Page) error {
 
 // ensure gives s a browser that answers, or says why the call cannot go on.
 func (s *session) ensure(ctx context.Context, c call) error {
-	if s.view != nil && s.suspect && !s.revive(ctx) {
+	if s.view != nil && s.suspect && !s.resume(ctx) {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -133,7 +139,8 @@ func (s *session) ensure(ctx context.Context, c call) error {
 	}
 	switch {
 	case s.view != nil && c.engine != "" && c.engine != s.view.name:
-		return fail.New(fail.Invalid, "session %s is open in %s", s.name, s.view.name).WithFix("close it first, or name another session")
+		return fail.New(fail.Invalid, "session %s is open in %s", s.name, s.view.name).
+			WithFix("close it first, or name another session")
 	case s.view == nil && c.starts:
 		return s.start(ctx, c.engine)
 	case s.lost != "" && !c.starts:
@@ -148,8 +155,8 @@ func (s *session) errNoPage() error {
 	return fail.New(fail.Invalid, "session %s has no page open", s.name).WithFix("call browser_navigate first")
 }
 
-// revive reports whether a suspect browser answers.
-func (s *session) revive(ctx context.Context) bool {
+// resume reports whether a suspect browser answers, and if so reopens a gate that Abort has shut.
+func (s *session) resume(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, 8*time.Second)
 	defer cancel()
 	if _, err := s.view.State(ctx); err != nil {
@@ -186,18 +193,18 @@ func (s *session) start(ctx context.Context, engine string) (err error) {
 		_, err = s.syncTabs(ctx)
 	}
 	if err == nil {
-		err = s.login.tie(ctx, b, saved)
+		err = s.login.startSync(ctx, b, saved)
 	}
 	if err != nil {
 		s.discard("", s.lost)
 		s.driver = nil
-		if _, ours := errors.AsType[*fail.Error](err); ours {
+		if driver.Explained(err) {
 			return err
 		}
 		return fail.New(fail.Engine, "cannot open session %s: %v", s.name, err).WithFix("try again, or run health")
 	}
 	if saved != nil {
-		s.pending = append(s.pending, "the saved login was restored")
+		s.note("the saved login was restored")
 	}
 	return nil
 }
@@ -207,7 +214,7 @@ func (s *session) discard(state State, why string) {
 	if s.expiry != nil {
 		s.expiry.Stop()
 	}
-	s.login.untie()
+	s.login.stopSync()
 	if s.view != nil {
 		s.view.stop()
 	}
@@ -217,11 +224,12 @@ func (s *session) discard(state State, why string) {
 	s.status = Status{State: state, Engine: s.status.Engine, Saved: s.status.Saved}
 }
 
-// settleAt records where the tab is.
-func (s *session) settleAt(ctx context.Context, state act.PageState) {
+// setHere records where the tab is. While its document is the same, a failure and a known route are kept.
+func (s *session) setHere(ctx context.Context, state act.PageState) {
 	if state.Document != s.here.Document || s.here.failure == nil {
 		was := s.here
-		if s.here = s.view.judge(ctx, nil, state); was.Document == state.Document && s.here.hop == "" {
+		s.here = s.view.identify(ctx, nil, state)
+		if was.Document == state.Document && s.here.hop == "" {
 			s.here.hop, s.here.Status = was.hop, was.Status
 		}
 	}
@@ -233,23 +241,26 @@ func (s *session) describe(page *Page) {
 	}
 	page.Status, page.URL, page.Title, page.Route = s.here.Status, weburl.Redact(s.here.URL), s.here.Title, s.here.hop
 	page.Warnings, s.warnings = slices.Compact(s.warnings), nil
-	page.Engine, page.Notes, s.pending = s.view.name, slices.Compact(append(s.pending, s.view.Notes()...)), nil
+	page.Engine = s.view.name
+	page.Notes, s.notes = slices.Compact(append(s.notes, s.view.Notes()...)), nil
 }
 
 // explain turns any error into one fit to show.
 func (s *session) explain(ctx context.Context, err error) error {
-	if _, ours := errors.AsType[*fail.Error](err); ours || err == nil {
+	if driver.Explained(err) || err == nil {
 		return err
 	}
 	switch {
 	case errors.Is(err, driver.ErrLost):
 		return fail.New(fail.Engine, "session %s lost its page, and any login that was not saved: %s", s.name, s.lost).
-			WithFix("call browser_navigate to start again; if an action was under way, check whether it took effect before repeating it")
+			WithFix("call browser_navigate to start again; " +
+				"if an action was under way, check whether it took effect before repeating it")
 	case ctx.Err() != nil:
 		return fail.New(fail.Timeout, "the call was cancelled")
 	case errors.Is(err, context.DeadlineExceeded):
 		return fail.New(fail.Timeout, "timed out waiting for the page in session %s", s.name).
 			WithFix("an action may have taken effect, so take a browser_snapshot before repeating it")
 	}
-	return fail.New(fail.Engine, "%s: %w", s.driver.Traits().Name, err).WithFix("take a browser_snapshot to see how the page stands")
+	return fail.New(fail.Engine, "%s: %w", s.driver.Traits().Name, err).
+		WithFix("take a browser_snapshot to see how the page stands")
 }

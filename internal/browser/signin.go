@@ -49,7 +49,7 @@ func (m *Manager) SignIn(ctx context.Context, in SignIn) (done SignedIn, err err
 	if err != nil {
 		return done, err
 	}
-	w, closeWindow, err := m.show(ctx, client, saved, client.Identifies(u))
+	w, closeWindow, err := m.openWindow(ctx, client, saved, client.Identifies(u))
 	if err != nil {
 		return done, err
 	}
@@ -61,10 +61,11 @@ func (m *Manager) SignIn(ctx context.Context, in SignIn) (done SignedIn, err err
 	if err != nil {
 		return done, err
 	}
-	after, err := attend(ctx, w, before, in.Opened())
+	after, err := awaitSignIn(ctx, w, before, in.Opened())
 	changes := after.Since(before)
 	done.Cookies, done.Origins = len(after.Cookies), len(after.Origins)
-	if done.Changed = !changes.IsEmpty(); err != nil || !done.Changed {
+	done.Changed = !changes.IsEmpty()
+	if err != nil || !done.Changed {
 		return done, err
 	}
 	_, err = m.saved.Update(ctx, done.Session, func(current *login.Login) *login.Login {
@@ -73,15 +74,17 @@ func (m *Manager) SignIn(ctx context.Context, in SignIn) (done SignedIn, err err
 	return done, err
 }
 
-// show opens a blank window, behind a relay over client. asUser is as in driver.WindowOpener.
-func (m *Manager) show(ctx context.Context, client *route.Client, saved *login.Login, asUser bool) (w driver.Window, closeWindow func(), err error) {
+// openWindow opens a blank window, behind a relay over client. asUser is as in driver.WindowOpener.
+func (m *Manager) openWindow(
+	ctx context.Context, client *route.Client, saved *login.Login, asUser bool,
+) (w driver.Window, closeWindow func(), err error) {
 	i := slices.IndexFunc(m.opts.Drivers, func(d driver.Driver) bool { _, ok := d.(driver.WindowOpener); return ok })
 	if i < 0 {
 		return nil, nil, fail.New(fail.Unsupported, "no browser here can show a window")
 	}
 	ctx, cancel := context.WithTimeout(ctx, launchTimeout)
 	defer cancel()
-	b, err := m.makeRoom("the browser", client)
+	b, err := m.newInstance("the browser", client)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -95,7 +98,8 @@ func (m *Manager) show(ctx context.Context, client *route.Client, saved *login.L
 	}
 	if err := w.Begin(ctx, saved); err != nil {
 		closeWindow()
-		return nil, nil, fail.New(fail.Engine, "cannot open a window: %w", err).WithFix("try again, or name another browser with --chromium-bin")
+		return nil, nil, fail.New(fail.Engine, "cannot open a window: %w", err).
+			WithFix("try again, or name another browser with --chromium-bin")
 	}
 	return w, closeWindow, nil
 }
@@ -114,8 +118,8 @@ func (m *Manager) openIn(ctx context.Context, w driver.Window, client *route.Cli
 	return nil
 }
 
-// attend returns w's login once the person is done. It reads it all along, since they may quit the program.
-func attend(ctx context.Context, w driver.Window, last *login.Login, done <-chan struct{}) (*login.Login, error) {
+// awaitSignIn returns w's login once the person is done. It reads it all along, since they may quit the program.
+func awaitSignIn(ctx context.Context, w driver.Window, last *login.Login, done <-chan struct{}) (*login.Login, error) {
 	ticker := time.NewTicker(100 * time.Millisecond)
 	defer ticker.Stop()
 	for over := false; !over; {

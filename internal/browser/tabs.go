@@ -52,11 +52,12 @@ func (s *session) syncTabs(ctx context.Context) (moved bool, err error) {
 	i := slices.IndexFunc(tabs, func(t tab) bool { return t.ID == s.tabs.active })
 	if i < 0 {
 		i = len(tabs) - 1
-		s.pending = append(s.pending, "the tab was closed; now in tab "+tabs[i].label)
+		s.note("the tab was closed; now in tab " + tabs[i].label)
 	} else if was != "" && was != s.tabs.active {
-		s.pending = append(s.pending, "now in the new tab "+tabs[i].label)
+		s.note("now in the new tab " + tabs[i].label)
 	}
-	if s.tabs.active = tabs[i].ID; !tabs[i].Active {
+	s.tabs.active = tabs[i].ID
+	if !tabs[i].Active {
 		err = s.view.ShowTab(ctx, tabs[i].ID)
 	}
 	return was != s.tabs.active, err
@@ -99,7 +100,8 @@ type TabRequest struct {
 func (m *Manager) Tabs(ctx context.Context, name string, r TabRequest) (Page, error) {
 	switch {
 	case r.URL != "" && r.Action != "" && r.Action != NewTab:
-		return Page{}, fail.New(fail.Invalid, "url goes only with the action new").WithFix("use browser_navigate for the active tab")
+		return Page{}, fail.New(fail.Invalid, "url goes only with the action new").
+			WithFix("use browser_navigate for the active tab")
 	case r.URL != "":
 		return m.Navigate(ctx, name, Navigation{URL: r.URL, Admit: r.Admit, newTab: true})
 	case r.Action == "" && r.Tab != "":
@@ -124,7 +126,9 @@ func (m *Manager) Tabs(ctx context.Context, name string, r TabRequest) (Page, er
 
 func (s *session) changeTabs(ctx context.Context, action TabAction, label string) (err error) {
 	label = strings.TrimPrefix(strings.ToLower(strings.TrimSpace(label)), "t")
-	i := slices.IndexFunc(s.tabs.open, func(t tab) bool { return t.label == "t"+label || label == "" && t.ID == s.tabs.active })
+	i := slices.IndexFunc(s.tabs.open, func(t tab) bool {
+		return t.label == "t"+label || label == "" && t.ID == s.tabs.active
+	})
 	switch {
 	case action == NewTab && len(s.tabs.open) >= maxTabs:
 		return fail.New(fail.Policy, "the limit of %d tabs is reached", maxTabs).WithFix("close one")

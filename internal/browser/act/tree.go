@@ -62,7 +62,8 @@ func unquote(s string) string {
 
 func isControl(role string) bool {
 	switch role {
-	case "button", "link", "menuitem", "menuitemcheckbox", "menuitemradio", "tab", "option", "treeitem", "disclosuretriangle":
+	case "button", "link", "menuitem", "menuitemcheckbox", "menuitemradio", "tab", "option",
+		"treeitem", "disclosuretriangle":
 		return true
 	}
 	return isField(role)

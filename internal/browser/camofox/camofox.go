@@ -163,7 +163,8 @@ func (c *camofox) BeginFetch(ctx context.Context, client *route.Client, req engi
 		return driver.Fetch{End: c.forget}, err
 	}
 	end := func(ctx context.Context) error { return errors.Join(c.gate.Shut(), c.forget(ctx)) }
-	return driver.Fetch{End: end}, c.gate.OpenFor(client, relay.Options{Origin: weburl.Origin(req.URL), Header: req.Header})
+	opts := relay.Options{Origin: weburl.Origin(req.URL), Header: req.Header}
+	return driver.Fetch{End: end}, c.gate.OpenFor(client, opts)
 }
 
 // forget ends the user's session. Deleting the session alone would leave its cookies on disk.
