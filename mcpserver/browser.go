@@ -10,7 +10,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"pacfetch/internal/browser"
-	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch"
 	"pacfetch/internal/text"
 	"pacfetch/internal/toolresult"
@@ -93,10 +92,14 @@ type snapshotArgs struct {
 }
 
 func (b browserTools) snapshot(ctx context.Context, req *mcp.CallToolRequest, args snapshotArgs) *mcp.CallToolResult {
-	return b.result(b.Browser.Read(ctx, args.Session, browser.Part{
+	r := b.Browser.Read(ctx, args.Session, browser.Part{
 		Format: args.Format, Find: args.Find, StartIndex: args.StartIndex,
 		MaxLength: cmp.Or(args.MaxLength, defaultLength(req)),
-	}))
+	})
+	if r.NextIndex > 0 {
+		r.Notes, r.NextIndex = append(r.Notes, readOn(r, "browser_snapshot")), 0
+	}
+	return b.result(r)
 }
 
 type clickArgs struct {
@@ -158,9 +161,9 @@ type screenshotArgs struct {
 }
 
 func (b browserTools) screenshot(ctx context.Context, _ *mcp.CallToolRequest, args screenshotArgs) *mcp.CallToolResult {
-	r := asFetched(b.Browser.Screenshot(ctx, args.Session, args.FullPage))
+	r := b.Browser.Screenshot(ctx, args.Session, args.FullPage)
 	r.Fit(ctx)
-	return pageResult(b.saw(r))
+	return b.result(r)
 }
 
 type tabsArgs struct {
@@ -206,28 +209,4 @@ func (b browserTools) session(ctx context.Context, _ *mcp.CallToolRequest, args 
 }
 
 // result gives the same header as a fetched page has.
-func (b browserTools) result(p browser.Page, err error) *mcp.CallToolResult {
-	return pageResult(b.saw(asFetched(p, err)))
-}
-
-func asFetched(p browser.Page, err error) verdict.Result {
-	r := verdict.Result{
-		OK: err == nil, Status: p.Status, URL: fmt.Sprintf("%.2000s",
-			p.URL), Title: text.OneLine(p.Title), Engine: p.Engine, Route: p.Route,
-		Content: text.Clean(p.Content), Screenshot: p.Screenshot,
-	}
-	if err != nil {
-		r.Error = fail.Describe(err)
-	}
-	for _, note := range p.Notes {
-		r.Notes = append(r.Notes, text.OneLine(note))
-	}
-	for _, warning := range p.Warnings {
-		r.Warnings = append(r.Warnings, text.OneLine(warning))
-	}
-	if p.NextIndex > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("%d of %d bytes remain; call browser_snapshot again with startIndex=%d",
-			p.TotalLength-p.NextIndex, p.TotalLength, p.NextIndex))
-	}
-	return r
-}
+func (b browserTools) result(r verdict.Result) *mcp.CallToolResult { return pageResult(b.saw(r)) }

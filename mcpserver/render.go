@@ -78,10 +78,15 @@ func pageText(r verdict.Result) string {
 		line("note", note)
 	}
 	if r.NextIndex > 0 {
-		line("more", fmt.Sprintf("%d of %d bytes remain; call fetch again with startIndex=%d",
-			r.TotalLength-r.NextIndex, r.TotalLength, r.NextIndex))
+		line("more", readOn(r, "fetch"))
 	}
 	b.WriteString("\n")
 	b.WriteString(r.Content)
 	return b.String()
+}
+
+// readOn says how to get the part after r from the given tool.
+func readOn(r verdict.Result, tool string) string {
+	return fmt.Sprintf("%d of %d bytes remain; call %s again with startIndex=%d",
+		r.TotalLength-r.NextIndex, r.TotalLength, tool, r.NextIndex)
 }

@@ -63,8 +63,8 @@ func ParseResult(raw string) ([]Hop, error) {
 	if len(hops) > 0 {
 		return hops, nil
 	}
-	if at := strings.LastIndexByte(raw, '@'); at >= 0 {
-		return nil, fmt.Errorf("%.100q is not a route: an entry cannot hold credentials", "..."+raw[at:])
+	if _, login, rest := weburl.CutLogin(raw); login != "" {
+		return nil, fmt.Errorf("%.100q is not a route: an entry cannot hold credentials", "...@"+rest)
 	}
 	return nil, fmt.Errorf("%.100q is not a route: want DIRECT, or PROXY, HTTPS, SOCKS4 or SOCKS5 and host:port", raw)
 }

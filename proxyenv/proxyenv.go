@@ -11,6 +11,7 @@
 package proxyenv
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -91,17 +92,14 @@ func unquote(s string) string {
 // is percent-decoded if every % in it starts a valid escape, and else taken literally.
 // An error never holds them.
 func ParseProxy(s string) (*url.URL, error) {
-	s = unquote(s)
-	u := &url.URL{Scheme: "http"}
-	if scheme, rest, ok := strings.Cut(s, "://"); ok && !strings.ContainsAny(scheme, ":@") {
-		u.Scheme, s = strings.ToLower(scheme), rest
-	}
+	scheme, login, s := weburl.CutLogin(unquote(s))
+	u := &url.URL{Scheme: strings.ToLower(strings.TrimSuffix(cmp.Or(scheme, "http"), "://"))}
 	port := weburl.DefaultPort(u.Scheme)
 	if port == "" || u.Scheme == "ws" || u.Scheme == "wss" {
 		return nil, fmt.Errorf("unknown proxy scheme %.20q: want http, https, socks4 or socks5", u.Scheme)
 	}
-	if at := strings.LastIndexByte(s, '@'); at >= 0 {
-		u.User, s = parseUser(s[:at]), s[at+1:]
+	if login != "" {
+		u.User = parseUser(strings.TrimSuffix(login, "@"))
 	}
 	// What is left may yet be "user:password" without a host, so errors don't quote it.
 	parsed, err := url.Parse("//" + s)

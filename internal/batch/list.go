@@ -290,7 +290,8 @@ func newEntry(l line, text string, err error) Entry {
 func excerpt(text string) string {
 	parts := strings.SplitAfter(text, "://")
 	for i, part := range parts {
-		parts[i] = part[strings.LastIndex(part, "@")+1:]
+		scheme, _, rest := weburl.CutLogin(part)
+		parts[i] = scheme + rest
 	}
 	text = strings.Join(parts, "")
 	return strings.ToValidUTF8(text[:min(len(text), 200)], "\ufffd")

@@ -17,6 +17,7 @@ import (
 	"pacfetch/internal/page"
 	"pacfetch/internal/page/signs"
 	"pacfetch/internal/route"
+	"pacfetch/internal/text"
 	"pacfetch/internal/verdict"
 	"pacfetch/internal/weburl"
 )
@@ -40,7 +41,7 @@ func (v *view) load(ctx context.Context, u *url.URL) (arrival, error) {
 	if err != nil && refused == nil {
 		return arrival{}, v.explainTimeout(ctx, u, err)
 	}
-	if refused != nil && driver.Mentions(refused.Text, "ERR_ABORTED", "NS_BINDING_ABORTED", "Download is starting") {
+	if refused != nil && text.ContainsAny(refused.Text, "ERR_ABORTED", "NS_BINDING_ABORTED", "Download is starting") {
 		last, event := v.client.Follow(u)
 		if event.Failure != nil {
 			return arrival{}, event.Failure
@@ -88,7 +89,7 @@ func (v *view) giveUp(ctx context.Context, err error) error {
 
 // explainTimeout explains an error met on the way to u, if it came of ctx's end and is not yet fit to show.
 func (v *view) explainTimeout(ctx context.Context, u *url.URL, err error) error {
-	if driver.Explained(err) || ctx.Err() == nil {
+	if fail.IsExplained(err) || ctx.Err() == nil {
 		return err
 	}
 	u, event := v.client.Follow(u)
@@ -202,7 +203,7 @@ func (v *view) blockOnWay(asked, u *url.URL) route.Event {
 // shell or a challenge is given its time to fill, and then to stop changing.
 func (v *view) awaitContent(
 	ctx context.Context, asked *url.URL, patience func(signs.Need) time.Duration,
-) (a arrival, signs signs.Signs, err error) {
+) (a arrival, shows signs.Signs, err error) {
 	var limit time.Time
 	lastSize := 0
 	err = driver.Poll(ctx, func() (bool, error) {
@@ -210,15 +211,15 @@ func (v *view) awaitContent(
 		if err != nil {
 			return true, err
 		}
-		a, signs = v.identify(ctx, asked, state), signs.Signs{}
+		a, shows = v.identify(ctx, asked, state), signs.Signs{}
 		if a.Broken || a.failure != nil || !a.isHTML() {
 			return true, nil
 		}
 		doc, _ := page.Read(ctx, a.input(a.HTML), page.Options{Format: page.Text})
 		steady := limit.IsZero() || a.Ready == "complete" && len(a.HTML) == lastSize
-		signs, lastSize = doc.Signs, len(a.HTML)
+		shows, lastSize = doc.Signs, len(a.HTML)
 		if limit.IsZero() {
-			limit = driver.Grace(ctx, patience(signs.Needs))
+			limit = driver.Grace(ctx, patience(shows.Needs))
 		}
 		return shows.Needs == "" && steady || time.Now().After(limit), nil
 	})
@@ -238,18 +239,18 @@ func (v *view) whyBroken(ctx context.Context, u *url.URL, a arrival) error {
 		where += " via " + a.hop
 	}
 	switch {
-	case driver.Mentions(code, "CERT", "SSL", "SEC_ERROR", "NSSFAILURE", "PKIX"):
+	case text.ContainsAny(code, "CERT", "SSL", "SEC_ERROR", "NSSFAILURE", "PKIX"):
 		if err := engines.ProbeTLS(ctx, v.client, u); fail.Is(err, fail.TLS) { // which names the issuer
 			return err
 		}
 		return fail.New(fail.TLS, "%s does not accept the TLS of %s: %.100s", v.name, where, a.Code).
 			WithFix("--ca-file reaches only agent-browser, with Chrome 132 or newer; " +
 				"otherwise add the issuer to the browser's or the system's roots")
-	case driver.Mentions(code, "UNSAFE_PORT", "DENIEDPORTACCESS", "PORT_ACCESS"):
+	case text.ContainsAny(code, "UNSAFE_PORT", "DENIEDPORTACCESS", "PORT_ACCESS"):
 		return fail.New(fail.Unsupported, "browsers refuse the port of %s", u.Host).WithFix("use the http engine")
-	case driver.Mentions(code, "REDIRECT"):
+	case text.ContainsAny(code, "REDIRECT"):
 		return fail.New(fail.HTTP, "%s redirects too many times", where).WithFix("check the URL")
-	case driver.Mentions(code, "NAME_NOT_RESOLVED", "UNKNOWN_HOST", "DNSNOTFOUND"):
+	case text.ContainsAny(code, "NAME_NOT_RESOLVED", "UNKNOWN_HOST", "DNSNOTFOUND"):
 		return fail.New(fail.DNS, "%s cannot resolve %s", v.name, u.Host).WithFix("check the spelling")
 	}
 	reason := cmp.Or(a.Code, "it shows its error page")

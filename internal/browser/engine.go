@@ -79,7 +79,7 @@ func (e *engine) Fetch(ctx context.Context, client *route.Client, req engines.Re
 	if errors.Is(err, driver.ErrLost) && !ranScript {
 		resp, ranScript, err = e.attempt(ctx, client, req)
 	}
-	if err != nil && !driver.Explained(err) {
+	if err != nil && !fail.IsExplained(err) {
 		fix := "try again, or try another engine"
 		switch {
 		case ctx.Err() != nil:

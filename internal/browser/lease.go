@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"time"
 
+	"pacfetch/internal/verdict"
 	"pacfetch/internal/weburl"
 )
 
 // Prepare starts a session's browser ahead of its first page. engine may be empty.
-func (m *Manager) Prepare(ctx context.Context, name, engine string) (Page, error) {
+func (m *Manager) Prepare(ctx context.Context, name, engine string) verdict.Result {
 	c := call{session: name, engine: engine, starts: true}
-	c.step = func(ctx context.Context, s *session, page *Page) error {
+	c.step = func(ctx context.Context, s *session, page *verdict.Result) error {
 		page.Content = "session " + s.name + " is ready"
 		_, err := s.syncTabs(ctx)
 		return err
@@ -21,8 +22,8 @@ func (m *Manager) Prepare(ctx context.Context, name, engine string) (Page, error
 
 // Save stores a session's cookies and local storage. From then on they are
 // restored whenever it starts, and kept up to date while it is open.
-func (m *Manager) Save(ctx context.Context, name string) (Page, error) {
-	return m.do(ctx, call{session: name, step: func(ctx context.Context, s *session, page *Page) error {
+func (m *Manager) Save(ctx context.Context, name string) verdict.Result {
+	return m.do(ctx, call{session: name, step: func(ctx context.Context, s *session, page *verdict.Result) error {
 		s.login.mu.Lock()
 		defer s.login.mu.Unlock()
 		l, err := s.login.push(ctx, m.saved, s.name, true)
@@ -35,12 +36,12 @@ func (m *Manager) Save(ctx context.Context, name string) (Page, error) {
 }
 
 // End closes a session, and with forget deletes its saved login.
-func (m *Manager) End(ctx context.Context, name string, forget bool) (Page, error) {
+func (m *Manager) End(ctx context.Context, name string, forget bool) verdict.Result {
 	ctx, cancel := context.WithTimeout(ctx, m.opts.Timeout)
 	defer cancel()
 	s, err := m.enter(ctx, name)
 	if err != nil {
-		return Page{}, err
+		return verdict.Failed("", err)
 	}
 	defer s.leave()
 	outcome := "session " + s.name + " is closed"
@@ -49,14 +50,14 @@ func (m *Manager) End(ctx context.Context, name string, forget bool) (Page, erro
 	}
 	if forget {
 		if err := m.saved.Delete(ctx, s.name); err != nil {
-			return Page{}, err
+			return verdict.Failed("", err)
 		}
 		s.login.stopSync()
 		outcome += ", and has no saved login now"
 	}
 	s.end("")
 	s.driver = nil
-	return Page{Content: outcome}, nil
+	return verdict.Result{OK: true, Content: outcome}
 }
 
 // end stops a browser in good order, first bringing its saved login up to date if it has one.

@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/login"
 )
@@ -44,7 +43,7 @@ func (m *Manager) Login(ctx context.Context, session string) (*login.Login, erro
 	if saved, unread := m.saved.Load(name); saved != nil || unread != nil {
 		return saved, unread
 	}
-	if driver.Explained(err) {
+	if fail.IsExplained(err) {
 		return nil, err
 	}
 	return nil, fail.New(fail.Engine, "the browser of session %s did not give its cookies: %w", name, err).

@@ -34,35 +34,35 @@ type Navigation struct {
 }
 
 // Navigate loads a page in a session. With a URL, it starts the session if need be.
-func (m *Manager) Navigate(ctx context.Context, name string, n Navigation) (Page, error) {
+func (m *Manager) Navigate(ctx context.Context, name string, n Navigation) verdict.Result {
 	// Agents often give a move in place of the URL.
 	if move := Move(n.URL); n.Move == "" && !n.newTab && (move == Back || move == Reload) {
 		n.Move, n.URL = move, ""
 	}
 	switch {
 	case (n.URL == "") == (n.Move == ""):
-		return Page{}, fail.New(fail.Invalid, "browser_navigate takes a url or an action").WithFix("give one of the two")
+		return verdict.Failed("", fail.New(fail.Invalid, "browser_navigate takes a url or an action").WithFix("give one of the two"))
 	case n.Move != "":
 		return m.move(ctx, name, n.Move)
 	}
 	u, err := weburl.Parse(n.URL)
 	if err != nil {
-		return Page{}, err
+		return verdict.Failed("", err)
 	}
 	if err := m.opts.Router.Client(route.Access{}).Check(u); err != nil {
-		return Page{}, err
+		return verdict.Failed("", err)
 	}
 	if n.Admit != nil {
 		admitting, cancel := context.WithTimeout(ctx, m.opts.Timeout)
 		defer cancel()
 		done, err := n.Admit(admitting, n.URL)
 		if err != nil {
-			return Page{}, err
+			return verdict.Failed("", err)
 		}
 		defer done()
 	}
 	c := call{session: name, engine: n.Engine, starts: !n.newTab}
-	c.step = func(ctx context.Context, s *session, _ *Page) error {
+	c.step = func(ctx context.Context, s *session, _ *verdict.Result) error {
 		if _, err := s.syncTabs(ctx); err != nil {
 			return err
 		}
@@ -101,8 +101,8 @@ const (
 	Reload Move = "reload"
 )
 
-func (m *Manager) move(ctx context.Context, name string, where Move) (Page, error) {
-	return m.do(ctx, call{session: name, step: func(ctx context.Context, s *session, _ *Page) error {
+func (m *Manager) move(ctx context.Context, name string, where Move) verdict.Result {
+	return m.do(ctx, call{session: name, step: func(ctx context.Context, s *session, _ *verdict.Result) error {
 		before, err := s.look(ctx)
 		if err != nil {
 			return err
@@ -192,7 +192,7 @@ func patience(need signs.Need) time.Duration {
 
 // reportArrival gives the verdict on a page that the call has just loaded. asked is nil if the call named no address.
 func (s *session) reportArrival(ctx context.Context, asked *url.URL) (err error) {
-	a, signs := s.here, signs.Signs{Empty: s.here.Broken}
+	a, shows := s.here, signs.Signs{Empty: s.here.Broken}
 	if a.failure == nil && a.url != nil && !a.Broken {
 		if a, shows, err = s.view.awaitContent(ctx, asked, patience); err != nil {
 			return err
@@ -251,14 +251,14 @@ func (c Condition) String() string {
 }
 
 // Wait waits until c holds.
-func (m *Manager) Wait(ctx context.Context, name string, c Condition) (Page, error) {
+func (m *Manager) Wait(ctx context.Context, name string, c Condition) verdict.Result {
 	if c.Timeout < 0 {
-		return Page{}, fail.New(fail.Invalid, "timeout is negative").WithFix("give a number of seconds")
+		return verdict.Failed("", fail.New(fail.Invalid, "timeout is negative").WithFix("give a number of seconds"))
 	}
 	c.Timeout = cmp.Or(c.Timeout, m.opts.Timeout)
 	// Running out of patience is not a sign of a stuck browser, so the call itself has longer.
 	waiting := call{session: name, timeout: c.Timeout + 10*time.Second}
-	waiting.step = func(ctx context.Context, s *session, page *Page) error {
+	waiting.step = func(ctx context.Context, s *session, page *verdict.Result) error {
 		limit := time.Now().Add(c.Timeout)
 		before, err := s.lookAtPage(ctx)
 		if err != nil {

@@ -8,41 +8,42 @@ import (
 
 	"pacfetch/internal/browser/act"
 	"pacfetch/internal/browser/driver"
+	"pacfetch/internal/verdict"
 )
 
 // startGrace is how long a navigation or a tab may take to show, once it is known to be coming.
 const startGrace = 3 * time.Second
 
 // Click does act.Click in a session.
-func (m *Manager) Click(ctx context.Context, name, target string, accept bool) (Page, error) {
+func (m *Manager) Click(ctx context.Context, name, target string, accept bool) verdict.Result {
 	a, err := act.Click(target, accept)
 	return m.perform(ctx, name, a, err)
 }
 
 // Fill does act.Fill in a session. Uploads come from the files folder.
-func (m *Manager) Fill(ctx context.Context, name, target, text string, submit bool) (Page, error) {
+func (m *Manager) Fill(ctx context.Context, name, target, text string, submit bool) verdict.Result {
 	a, err := act.Fill(target, text, submit, m.readUploads)
 	return m.perform(ctx, name, a, err)
 }
 
 // Press does act.Press in a session.
-func (m *Manager) Press(ctx context.Context, name, key, target string) (Page, error) {
+func (m *Manager) Press(ctx context.Context, name, key, target string) verdict.Result {
 	a, err := act.Press(key, target)
 	return m.perform(ctx, name, a, err)
 }
 
 // Evaluate does act.Evaluate in a session.
-func (m *Manager) Evaluate(ctx context.Context, name, js string, maxLength int) (Page, error) {
+func (m *Manager) Evaluate(ctx context.Context, name, js string, maxLength int) verdict.Result {
 	a, err := act.Evaluate(js, maxLength)
 	return m.perform(ctx, name, a, err)
 }
 
 // perform does a in a session, unless making it failed with invalid.
-func (m *Manager) perform(ctx context.Context, name string, a act.Action, invalid error) (Page, error) {
+func (m *Manager) perform(ctx context.Context, name string, a act.Action, invalid error) verdict.Result {
 	if invalid != nil {
-		return Page{}, invalid
+		return verdict.Failed("", invalid)
 	}
-	return m.do(ctx, call{session: name, step: func(ctx context.Context, s *session, page *Page) error {
+	return m.do(ctx, call{session: name, step: func(ctx context.Context, s *session, page *verdict.Result) error {
 		if _, err := s.lookAtPage(ctx); err != nil {
 			return err
 		}
@@ -58,7 +59,7 @@ func (m *Manager) perform(ctx context.Context, name string, a act.Action, invali
 }
 
 // performOnce does a, and follows it to the tab, the page or the download that it leads to.
-func (s *session) performOnce(ctx context.Context, a act.Action, page *Page) error {
+func (s *session) performOnce(ctx context.Context, a act.Action, page *verdict.Result) error {
 	s.view.client.Reset()
 	before := s.here.Document
 	done, err := s.view.Do(ctx, a, before)

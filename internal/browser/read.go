@@ -7,10 +7,10 @@ import (
 
 	"pacfetch/internal/browser/act"
 	"pacfetch/internal/browser/driver"
-	"pacfetch/internal/fail"
 	"pacfetch/internal/page"
 	"pacfetch/internal/page/passage"
 	"pacfetch/internal/text"
+	"pacfetch/internal/verdict"
 )
 
 // A Part asks for some of the page's text. The fields are as in fetch.Request,
@@ -24,33 +24,26 @@ type Part struct {
 type reading struct {
 	document string
 	format   page.Format
-	content  string
+	text     passage.Text
 }
 
 // Read returns the page's accessibility tree, or its content in another format.
-func (m *Manager) Read(ctx context.Context, name string, part Part) (Page, error) {
+func (m *Manager) Read(ctx context.Context, name string, part Part) verdict.Result {
 	format, err := page.ParseFormat(cmp.Or(part.Format, string(page.Snapshot)))
 	if err != nil {
-		return Page{}, err
+		return verdict.Failed("", err)
 	}
-	if part.StartIndex < 0 || part.MaxLength < 0 {
-		return Page{}, fail.New(fail.Invalid, "startIndex or maxLength is negative").WithFix("give a number of bytes")
+	if err := passage.CheckRange(part.StartIndex, part.MaxLength); err != nil {
+		return verdict.Failed("", err)
 	}
-	return m.do(ctx, call{session: name, step: func(ctx context.Context, s *session, p *Page) (err error) {
+	return m.do(ctx, call{session: name, step: func(ctx context.Context, s *session, p *verdict.Result) error {
 		if part.StartIndex == 0 || s.reading.format != format || s.reading.document != s.here.Document {
 			if err := s.read(ctx, format); err != nil {
 				return err
 			}
 		}
 		s.warnOfFailure()
-		content := s.reading.content
-		if part.Find != "" {
-			p.Content = passage.Text{Content: content}.Find(part.Find, part.MaxLength)
-			return nil
-		}
-		p.Content, p.NextIndex, err = passage.Text{Content: content}.Cut(part.StartIndex, part.MaxLength)
-		p.TotalLength = len(content)
-		return err
+		return p.Select(s.reading.text, part.Find, part.StartIndex, part.MaxLength)
 	}})
 }
 
@@ -72,16 +65,14 @@ func (s *session) read(ctx context.Context, format page.Format) error {
 	if err := cmp.Or(s.usable(), s.here.errPDF()); err != nil {
 		return err
 	}
+	var doc page.Document
 	if format == page.Snapshot {
 		s.view.KeepRefs(content, state)
-	} else {
-		doc, err := page.Read(ctx, s.here.input(content), page.Options{Format: format})
-		if err != nil {
-			return err
-		}
-		content = doc.Content
+		doc.Content = text.Clean(content)
+	} else if doc, err = page.Read(ctx, s.here.input(content), page.Options{Format: format}); err != nil {
+		return err
 	}
-	s.reading = reading{document: state.Document, format: format, content: text.Clean(content)}
+	s.reading = reading{document: state.Document, format: format, text: doc.Text}
 	return nil
 }
 
@@ -107,8 +98,8 @@ func (s *session) capture(ctx context.Context, format page.Format) (content stri
 }
 
 // Screenshot takes a picture of the window, or of the whole page.
-func (m *Manager) Screenshot(ctx context.Context, name string, fullPage bool) (Page, error) {
-	return m.do(ctx, call{session: name, step: func(ctx context.Context, s *session, p *Page) error {
+func (m *Manager) Screenshot(ctx context.Context, name string, fullPage bool) verdict.Result {
+	return m.do(ctx, call{session: name, step: func(ctx context.Context, s *session, p *verdict.Result) error {
 		if _, err := s.lookAtPage(ctx); err != nil {
 			return err
 		}

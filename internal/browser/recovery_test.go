@@ -19,6 +19,7 @@ import (
 	"pacfetch/internal/login"
 	"pacfetch/internal/route"
 	"pacfetch/internal/test/testnet"
+	"pacfetch/internal/verdict"
 	"pacfetch/internal/weburl"
 )
 
@@ -86,11 +87,11 @@ func (r *rig) manager(t testing.TB, opts browser.Options) *browser.Manager {
 	return m
 }
 
-func wantPage(t *testing.T, title string) func(browser.Page, error) {
-	return func(page browser.Page, err error) {
+func wantPage(t *testing.T, title string) func(verdict.Result) {
+	return func(page verdict.Result) {
 		t.Helper()
-		if err != nil || page.Title != title {
-			t.Fatalf("got %+v, %v; want the page %q", page, err, title)
+		if !page.OK || page.Title != title {
+			t.Fatalf("got %+v, %v; want the page %q", page, page.Error, title)
 		}
 	}
 }
@@ -105,8 +106,8 @@ func TestWedgedBrowser(t *testing.T) {
 			_ = syscall.Kill(pid, syscall.SIGKILL)
 		}
 	}
-	if page, err := m.Read(t.Context(), "", browser.Part{}); err == nil || !strings.Contains(err.Error(), "lost its page") {
-		t.Errorf("a crashed tab gave %+v, %v", page, err)
+	if page := m.Read(t.Context(), "", browser.Part{}); page.OK || !strings.Contains(page.Error.Message, "lost its page") {
+		t.Errorf("a crashed tab gave %+v, %v", page, page.Error)
 	}
 	wantPage(t, "An article")(m.Navigate(t.Context(), "", browser.Navigation{URL: r.url("/article")}))
 
@@ -116,19 +117,19 @@ func TestWedgedBrowser(t *testing.T) {
 			testnet.Eventually(t, "the daemon's end", func() bool { return !testnet.Running(pid) })
 		}
 	}
-	if page, err := m.Read(t.Context(), "", browser.Part{}); err == nil || !strings.Contains(err.Error(), "lost its page") {
-		t.Errorf("without its daemon the session gave %+v, %v", page, err)
+	if page := m.Read(t.Context(), "", browser.Part{}); page.OK || !strings.Contains(page.Error.Message, "lost its page") {
+		t.Errorf("without its daemon the session gave %+v, %v", page, page.Error)
 	}
 	wantPage(t, "An article")(m.Navigate(t.Context(), "", browser.Navigation{URL: r.url("/article")}))
 
 	r.signalChromium(t, syscall.SIGSTOP)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 	defer cancel()
-	if page, err := m.Read(ctx, "", browser.Part{}); err == nil {
+	if page := m.Read(ctx, "", browser.Part{}); page.OK {
 		t.Errorf("a stopped browser gave %+v", page)
 	}
-	page, err := m.Navigate(t.Context(), "", browser.Navigation{URL: r.url("/article")})
-	if wantPage(t, "An article")(page, err); !strings.Contains(strings.Join(page.Notes, " "), "stopped answering") {
+	page := m.Navigate(t.Context(), "", browser.Navigation{URL: r.url("/article")})
+	if wantPage(t, "An article")(page); !strings.Contains(strings.Join(page.Notes, " "), "stopped answering") {
 		t.Errorf("the notes are %q", page.Notes)
 	}
 }

@@ -11,6 +11,8 @@ import (
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
+	"pacfetch/internal/text"
+	"pacfetch/internal/verdict"
 	"pacfetch/internal/weburl"
 )
 
@@ -43,24 +45,12 @@ type running struct {
 	reading   reading
 	downloads []driver.Download // not yet told of
 	slow      []string          // the paths of those that a call has stopped waiting for
-	notes     []string          // for the next Page, as are warnings
+	notes     []string          // for the next Result, as are warnings
 	warnings  []string
 }
 
-// A Page says where a session is after a call.
-type Page struct {
-	Status                    int
-	URL, Title, Engine, Route string
-	Notes, Warnings           []string
-	// Content is what the call has to say beyond that.
-	Content string
-	// NextIndex and TotalLength are as in verdict.Result.
-	NextIndex, TotalLength int
-	Screenshot             []byte // PNG
-}
-
 // A step is the work of one call. It runs in a live browser.
-type step func(context.Context, *session, *Page) error
+type step func(context.Context, *session, *verdict.Result) error
 
 // A call is a step with the rules for running it.
 type call struct {
@@ -71,8 +61,8 @@ type call struct {
 	step    step
 }
 
-// do runs a call. The Page is filled as far as is known, even with an error.
-func (m *Manager) do(ctx context.Context, c call) (page Page, err error) {
+// do runs a call. Its Result says where the session is, as far as that is known, even if the call fails.
+func (m *Manager) do(ctx context.Context, c call) verdict.Result {
 	ctx, cancel := m.bind(ctx)
 	defer cancel()
 	c.timeout = cmp.Or(c.timeout, m.opts.Timeout)
@@ -80,8 +70,9 @@ func (m *Manager) do(ctx context.Context, c call) (page Page, err error) {
 	defer cancel()
 	s, err := m.enter(waiting, c.session)
 	if err != nil {
-		return page, err
+		return verdict.Failed("", err)
 	}
+	page := verdict.Result{OK: true}
 	defer s.leave()
 	defer s.renew()
 	err = s.attempt(ctx, c, &page)
@@ -92,7 +83,10 @@ func (m *Manager) do(ctx context.Context, c call) (page Page, err error) {
 		s.warn("the saved login was not brought up to date: " + cause(err))
 	}
 	s.describe(&page)
-	return page, s.explain(ctx, err)
+	if err != nil {
+		page.Fail(s.explain(ctx, err))
+	}
+	return page
 }
 
 func (s *session) release() { <-s.turn }
@@ -103,7 +97,7 @@ func (s *session) warn(warnings ...string) { s.warnings = append(s.warnings, war
 // cause returns what went wrong, without the advice.
 func cause(err error) string { return fail.From(err, fail.Engine).Cause }
 
-func (s *session) attempt(ctx context.Context, c call, page *Page) error {
+func (s *session) attempt(ctx context.Context, c call, page *verdict.Result) error {
 	s.endIfCleared()
 	if err := s.ensure(ctx, c); err != nil {
 		return err
@@ -198,7 +192,7 @@ func (s *session) start(ctx context.Context, engine string) (err error) {
 	if err != nil {
 		s.discard("", s.lost)
 		s.driver = nil
-		if driver.Explained(err) {
+		if fail.IsExplained(err) {
 			return err
 		}
 		return fail.New(fail.Engine, "cannot open session %s: %v", s.name, err).WithFix("try again, or run health")
@@ -235,19 +229,20 @@ func (s *session) setHere(ctx context.Context, state act.PageState) {
 	}
 }
 
-func (s *session) describe(page *Page) {
+func (s *session) describe(page *verdict.Result) {
 	if s.view == nil {
 		return
 	}
-	page.Status, page.URL, page.Title, page.Route = s.here.Status, weburl.Redact(s.here.URL), s.here.Title, s.here.hop
-	page.Warnings, s.warnings = slices.Compact(s.warnings), nil
-	page.Engine = s.view.name
-	page.Notes, s.notes = slices.Compact(append(s.notes, s.view.Notes()...)), nil
+	page.Status, page.Engine, page.Route = s.here.Status, s.view.name, s.here.hop
+	page.URL, page.Title = text.Brief(weburl.Redact(s.here.URL), 2000), text.OneLine(s.here.Title)
+	page.Content = text.Clean(page.Content)
+	page.Notes, page.Warnings = slices.Compact(append(s.notes, s.view.Notes()...)), slices.Compact(s.warnings)
+	s.notes, s.warnings = nil, nil
 }
 
 // explain turns any error into one fit to show.
 func (s *session) explain(ctx context.Context, err error) error {
-	if driver.Explained(err) || err == nil {
+	if fail.IsExplained(err) {
 		return err
 	}
 	switch {

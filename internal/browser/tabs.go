@@ -9,6 +9,7 @@ import (
 
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
+	"pacfetch/internal/verdict"
 	"pacfetch/internal/weburl"
 )
 
@@ -97,17 +98,17 @@ type TabRequest struct {
 }
 
 // Tabs does as r says and, unless it has loaded a page, lists the tabs.
-func (m *Manager) Tabs(ctx context.Context, name string, r TabRequest) (Page, error) {
+func (m *Manager) Tabs(ctx context.Context, name string, r TabRequest) verdict.Result {
 	switch {
 	case r.URL != "" && r.Action != "" && r.Action != NewTab:
-		return Page{}, fail.New(fail.Invalid, "url goes only with the action new").
-			WithFix("use browser_navigate for the active tab")
+		return verdict.Failed("", fail.New(fail.Invalid, "url goes only with the action new").
+			WithFix("use browser_navigate for the active tab"))
 	case r.URL != "":
 		return m.Navigate(ctx, name, Navigation{URL: r.URL, Admit: r.Admit, newTab: true})
 	case r.Action == "" && r.Tab != "":
 		r.Action = SelectTab
 	}
-	return m.do(ctx, call{session: name, step: func(ctx context.Context, s *session, page *Page) error {
+	return m.do(ctx, call{session: name, step: func(ctx context.Context, s *session, page *verdict.Result) error {
 		if _, err := s.syncTabs(ctx); err != nil {
 			return err
 		}

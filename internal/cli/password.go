@@ -101,7 +101,8 @@ func (a *app) clearPassword(ctx context.Context, host string) error {
 func keychainName(host string) (string, error) {
 	name, ok := route.KeychainName(config.HostOf(host))
 	if !ok {
-		return "", fail.New(fail.Invalid, "%.100q is not a host", weburl.Redact(host[strings.LastIndex(host, "@")+1:])).
+		_, _, host = weburl.CutLogin(host)
+		return "", fail.New(fail.Invalid, "%.100q is not a host", host).
 			WithFix("write host, host:port or *.suffix, and give the user with --user")
 	}
 	return name, nil

@@ -189,13 +189,9 @@ func (s *Settings) Entries() []Entry {
 	return append(entries, s.loginEntries()...)
 }
 
-// withoutLogin drops all up to the last @, since a proxy's password may hold any character.
-func withoutLogin(proxy string) string {
-	scheme, rest, ok := strings.Cut(proxy, "://")
-	if !ok || strings.ContainsAny(scheme, ":@") {
-		return proxy[strings.LastIndex(proxy, "@")+1:]
-	}
-	return scheme + "://" + rest[strings.LastIndex(rest, "@")+1:]
+func withoutLogin(address string) string {
+	scheme, _, rest := weburl.CutLogin(address)
+	return scheme + rest
 }
 
 // Source says where a setting came from, as in Entry.

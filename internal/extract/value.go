@@ -160,7 +160,7 @@ func (v value) String() string {
 	case null:
 		return "null"
 	case str:
-		return text.Quote(v.scalar)
+		return text.JSON(v.scalar)
 	case array:
 		for _, item := range v.items {
 			parts = append(parts, item.String())
@@ -168,7 +168,7 @@ func (v value) String() string {
 		return "[" + strings.Join(parts, ",") + "]"
 	case object:
 		for _, m := range v.members {
-			parts = append(parts, text.Quote(m.name)+":"+m.String())
+			parts = append(parts, text.JSON(m.name)+":"+m.String())
 		}
 		return "{" + strings.Join(parts, ",") + "}"
 	}

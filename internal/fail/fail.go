@@ -102,3 +102,9 @@ func Is(err error, kind Kind) bool {
 	e, ok := errors.AsType[*Error](err)
 	return ok && e.Kind == kind
 }
+
+// IsExplained reports whether err is already fit to show: whether it holds an Error.
+func IsExplained(err error) bool {
+	_, ok := errors.AsType[*Error](err)
+	return ok
+}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -89,7 +88,7 @@ func (s *Saved) Update(ctx context.Context, name string, change func(*Login) *Lo
 		}
 		return s.Store.Save(name, data)
 	})
-	if _, ours := errors.AsType[*fail.Error](err); err != nil && !ours {
+	if err != nil && !fail.IsExplained(err) {
 		err = fail.New(fail.Engine, "cannot save the login of session %s: %w", name, err).WithFix("check --state-dir")
 	}
 	return l, err

@@ -102,9 +102,7 @@ func isHTTP2Fault(err error) bool {
 }
 
 // mentions reports whether err's text holds one of phrases. It is for the errors to which a library gives no type.
-func mentions(err error, phrases ...string) bool {
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(err.Error(), phrase) })
-}
+func mentions(err error, phrases ...string) bool { return text.ContainsAny(err.Error(), phrases...) }
 
 // unparsed reports whether an http.Transport failed on what a response's header
 // said, and not on its connection.

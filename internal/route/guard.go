@@ -91,7 +91,7 @@ func (g *guard) use(
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	defer g.end(t)
-	_, described := errors.AsType[*fail.Error](err) // as when a proxy on the way to a site rejects its own password
+	described := fail.IsExplained(err) // as when a proxy on the way to a site rejects its own password
 	hung, isHangUp := errors.AsType[hangUpError](err)
 	switch {
 	case err == nil && t.began.After(g.rejectedAt): // a slow answer may date from before a change

@@ -7,6 +7,7 @@ import (
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route/source"
+	"pacfetch/internal/weburl"
 	"pacfetch/pac"
 	"pacfetch/proxyenv"
 )
@@ -80,9 +81,7 @@ func (r *Router) chooseOrigin() error {
 // namesPAC reports whether what was given as a proxy is a PAC's path or URL:
 // proxy.pac, wpad.dat, or the /pac that v2rayN and Shadowsocks serve.
 func namesPAC(address string) bool {
-	address = strings.ToLower(strings.Trim(address, ` "'`))
-	address = address[strings.LastIndexByte(address, '@')+1:]
-	address = strings.TrimPrefix(strings.TrimPrefix(address, "http://"), "https://")
+	_, _, address = weburl.CutLogin(strings.ToLower(strings.Trim(address, ` "'`)))
 	address, _, _ = strings.Cut(address, "?")
 	return strings.HasSuffix(address, ".pac") || strings.HasSuffix(address, ".dat") ||
 		strings.Contains(address+"/", "/pac/")

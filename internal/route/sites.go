@@ -184,8 +184,7 @@ func (v *siteRequest) answer(
 	maps.Copy(req.Header, v.req.Header)
 	req.Header.Set("Authorization", authorization)
 	resp, err := v.conn.send(req)
-	_, described := errors.AsType[*fail.Error](err)
-	siteClosed := err != nil && !described && !timedOut(err)
+	siteClosed := err != nil && !fail.IsExplained(err) && !timedOut(err)
 	if siteClosed || errors.Is(err, errNoAnswer) {
 		return nil, nil, hangUpError{err}
 	} else if err != nil {

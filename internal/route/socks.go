@@ -25,7 +25,7 @@ func (l link) dialSOCKS(ctx context.Context, addr string) (net.Conn, error) {
 	if errors.Is(err, errVersion) {
 		return nil, l.unreachable(ctx, err)
 	}
-	if _, explained := errors.AsType[*fail.Error](err); err != nil && !explained {
+	if err != nil && !fail.IsExplained(err) {
 		return nil, l.lost(ctx, err)
 	}
 	return conn, err

@@ -169,8 +169,4 @@ func (t *Trace) reset() {
 }
 
 // publicURL returns u as a server sees it.
-func publicURL(u *url.URL) string {
-	c := *u
-	c.User, c.Fragment, c.RawFragment = nil, "", ""
-	return weburl.String(&c)
-}
+func publicURL(u *url.URL) string { return weburl.String(weburl.Resource(u)) }

@@ -80,13 +80,7 @@ func (e *Endpoint) Get(ctx context.Context, path string, query url.Values) (Repl
 
 // Post sends body, as JSON, to path at e.
 func Post[T any](ctx context.Context, e *Endpoint, path string, body T) (Reply, error) {
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(body); err != nil {
-		return Reply{}, err
-	}
-	return e.do(ctx, http.MethodPost, path, nil, data.Bytes())
+	return e.do(ctx, http.MethodPost, path, nil, []byte(text.JSON(body)))
 }
 
 func (e *Endpoint) do(parent context.Context, method, path string, query url.Values, body []byte) (Reply, error) {

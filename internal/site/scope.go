@@ -33,17 +33,11 @@ type scope struct {
 }
 
 func newScope(start *url.URL) scope {
-	s := scope{start: bare(start), login: start.User, folder: strings.TrimSuffix(start.Path, "/") + "/"}
+	s := scope{start: weburl.Resource(start), login: start.User, folder: strings.TrimSuffix(start.Path, "/") + "/"}
 	if hasEnding(start, leafEndings) {
 		s.folder, _ = path.Split(start.Path)
 	}
 	return s
-}
-
-func bare(u *url.URL) *url.URL {
-	u = weburl.WithoutLogin(u)
-	u.Fragment, u.RawFragment = "", ""
-	return u
 }
 
 func (s scope) String() string { return weburl.String(s.at(s.folder)) }
@@ -73,7 +67,7 @@ func (s scope) resolve(base *url.URL, ref string) *url.URL {
 	if u.Host == s.start.Host && s.start.Scheme == "https" {
 		u.Scheme = "https"
 	}
-	return bare(u)
+	return weburl.Resource(u)
 }
 
 // identity is the same for the usual spellings of one page's address.

@@ -38,6 +38,3 @@ func EscapeControls(s string) string {
 		s = s[i+size:]
 	}
 }
-
-// Quote returns s as a JSON string.
-func Quote(s string) string { return JSON(s) }

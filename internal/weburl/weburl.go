@@ -60,21 +60,6 @@ func Resolve(base *url.URL, ref string) (*url.URL, error) {
 	return Canonical(u)
 }
 
-// Redact returns a URL, valid or not, without its user name and password.
-func Redact(s string) string {
-	scheme, rest, ok := strings.Cut(s, "://")
-	if ok {
-		scheme += "://"
-	} else {
-		scheme, rest = "", s
-	}
-	end := strings.IndexAny(rest, "/?#")
-	if _, err := url.Parse("//" + rest); end < 0 || err != nil && strings.Contains(rest[:end], ":") {
-		end = len(rest) // what broke the URL may be a raw '/' or '#' in the password
-	}
-	return scheme + rest[strings.LastIndex(rest[:end], "@")+1:]
-}
-
 // Origin returns u's scheme, host and port.
 func Origin(u *url.URL) string { return u.Scheme + "://" + u.Host }
 
@@ -139,14 +124,4 @@ func Canonical(u *url.URL) (*url.URL, error) {
 	}
 	c.RawQuery = EscapeQuery(c.RawQuery)
 	return &c, nil
-}
-
-// WithoutLogin returns u without its user name and password. u may be nil, and is not changed.
-func WithoutLogin(u *url.URL) *url.URL {
-	if u == nil {
-		return nil
-	}
-	bare := *u
-	bare.User = nil
-	return &bare
 }

@@ -10,6 +10,7 @@ import (
 
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
+	"pacfetch/internal/text"
 )
 
 // optionGrace is how long a list may take to offer an option, as when it asks a server.
@@ -45,7 +46,7 @@ func (f *filling) choose(ctx context.Context) error {
 	var now field
 	missing, err := persists(ctx, func() bool {
 		now, _ = f.readBack(ctx, "chosen")
-		return !now.Gone && !driver.Mentions(fold(now.Value), fold(offered[i].Value), fold(label))
+		return !now.Gone && !text.ContainsAny(fold(now.Value), fold(offered[i].Value), fold(label))
 	})
 	if missing && err == nil {
 		err = fail.New(fail.Invalid, "the option %.100q was clicked, but %v shows %.100q",

@@ -15,6 +15,7 @@ import (
 
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/child"
+	"pacfetch/internal/text"
 	"pacfetch/internal/textfile"
 	"pacfetch/internal/weburl"
 )
@@ -101,7 +102,7 @@ func inContainer() bool {
 	_, docker := os.Stat("/.dockerenv")
 	_, podman := os.Stat("/run/.containerenv")
 	groups, _ := textfile.ReadRaw("/proc/1/cgroup", 64<<10)
-	return docker == nil || podman == nil || driver.Mentions(string(groups), "docker", "kubepods", "lxc")
+	return docker == nil || podman == nil || text.ContainsAny(string(groups), "docker", "kubepods", "lxc")
 }
 
 // writeProfile makes a profile that trusts roots, which are in PEM, by the preference behind the CACertificates policy.

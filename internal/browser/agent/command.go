@@ -12,6 +12,7 @@ import (
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/child"
 	"pacfetch/internal/fail"
+	"pacfetch/internal/text"
 )
 
 // A command is one of agent-browser's. Commands go by standard input, since it
@@ -103,19 +104,19 @@ func parseRows(output []byte, n int) ([]result, error) {
 }
 
 // describe turns agent-browser's complaint into one of package driver's errors, if it means one.
-func describe(text string) error {
+func describe(complaint string) error {
 	switch {
-	case strings.Contains(text, "dialog is blocking the page"):
+	case strings.Contains(complaint, "dialog is blocking the page"):
 		return errDialog
-	case strings.HasPrefix(text, "Evaluation error"): // the rest is the page's words
-	case strings.HasPrefix(text, "Element not found"), strings.HasPrefix(text, "Unknown ref"):
+	case strings.HasPrefix(complaint, "Evaluation error"): // the rest is the page's words
+	case strings.HasPrefix(complaint, "Element not found"), strings.HasPrefix(complaint, "Unknown ref"):
 		return driver.ErrReplaced
-	case strings.Contains(text, "is covered by"):
-		_, by, _ := strings.Cut(text, "is covered ")
+	case strings.Contains(complaint, "is covered by"):
+		_, by, _ := strings.Cut(complaint, "is covered ")
 		return fmt.Errorf("%w %s", driver.ErrCovered, driver.FirstLine(by))
-	case driver.Mentions(strings.ToLower(text),
+	case text.ContainsAny(strings.ToLower(complaint),
 		"crashed", "wedged", "failed to connect", "connection closed", "channel closed"):
 		return driver.ErrLost
 	}
-	return errors.New(driver.FirstLine(text))
+	return errors.New(driver.FirstLine(complaint))
 }

@@ -12,6 +12,7 @@ import (
 
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/fail"
+	"pacfetch/internal/text"
 )
 
 // A reply has the fields that are read from any route's reply.
@@ -40,7 +41,7 @@ func (e *serverError) Error() string {
 func (e *serverError) Is(target error) bool {
 	gone := e.status == http.StatusNotFound || e.status == http.StatusGone || e.status == http.StatusServiceUnavailable
 	return target == driver.ErrReplaced && e.Code == "stale_refs" ||
-		target == driver.ErrLost && (gone || driver.Mentions(e.Error(), "crashed", "has been closed"))
+		target == driver.ErrLost && (gone || text.ContainsAny(e.Error(), "crashed", "has been closed"))
 }
 
 // tabPath returns the path of one of the active tab's routes.

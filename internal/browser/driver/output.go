@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"pacfetch/internal/fail"
@@ -49,11 +48,6 @@ func TooLarge(limit int64) error {
 func FirstLine(s string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(s), "\n")
 	return fmt.Sprintf("%.300s", line)
-}
-
-// Mentions reports whether a program's complaint holds any of words.
-func Mentions(complaint string, words ...string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(complaint, word) })
 }
 
 // IsRef reports whether s is a ref, such as e12.

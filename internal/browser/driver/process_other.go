@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"pacfetch/internal/child"
+	"pacfetch/internal/text"
 )
 
 func outliveParent(*exec.Cmd) {}
@@ -27,7 +28,7 @@ func processesWith(variable, flag string) (pids []int) {
 	out, _ := child.Run(ps, 64<<20)
 	for line := range strings.Lines(string(out.Stdout)) {
 		id, command, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if pid, err := strconv.Atoi(id); err == nil && Mentions(command+" ", variable+" ", flag) {
+		if pid, err := strconv.Atoi(id); err == nil && text.ContainsAny(command+" ", variable+" ", flag) {
 			pids = append(pids, pid)
 		}
 	}

@@ -56,14 +56,8 @@ func Retry(ctx context.Context, call func() error) error {
 // Fatal returns err if trying again is pointless. It returns nil for a program's
 // own complaint, which may only mean that the page was being replaced.
 func Fatal(ctx context.Context, err error) error {
-	if Explained(err) || errors.Is(err, ErrLost) || ctx.Err() != nil {
+	if fail.IsExplained(err) || errors.Is(err, ErrLost) || ctx.Err() != nil {
 		return err
 	}
 	return nil
-}
-
-// Explained reports whether err is already fit to show: whether it holds a *fail.Error.
-func Explained(err error) bool {
-	_, ok := errors.AsType[*fail.Error](err)
-	return ok
 }

@@ -70,14 +70,11 @@ type connectedEngine struct {
 func (e connectedEngine) Fetch(
 	ctx context.Context, client *route.Client, req engines.Request,
 ) (*engines.Response, error) {
-	t := &transport{account: e.account}
-	outer := req.Wrap
+	// An earlier request in a chain of redirects may have sent any of the tokens.
+	t := &transport{account: e.account, sent: e.account.secrets()}
 	req.Wrap = func(next http.RoundTripper) http.RoundTripper {
 		t.next = next
-		if outer == nil {
-			return t
-		}
-		return outer(t)
+		return t
 	}
 	resp, err := e.Engine.Fetch(ctx, client, req)
 	if resp != nil {
@@ -106,8 +103,7 @@ func (b *Broker) originNote(u *url.URL) []string {
 	return nil
 }
 
-// A transport sends the requests of one fetch, one after another. It decides
-// anew for each, so no token follows a redirect.
+// A transport sends one request, with a token if its origin has one. So no token follows a redirect.
 type transport struct {
 	account *Account
 	next    http.RoundTripper
@@ -161,13 +157,14 @@ func (t *transport) send(req *http.Request, token string) (*http.Response, error
 
 // Hide takes the user's present tokens out of a result's text, where reading a
 // page, such as a PDF, may have brought one to light.
-func (a *Account) Hide(text string) string {
-	var s secrets
+func (a *Account) Hide(text string) string { return a.secrets().hideInText(text) }
+
+func (a *Account) secrets() (s secrets) {
 	a.mu.Lock()
+	defer a.mu.Unlock()
 	for _, c := range a.connections {
 		s.add(c.Access)
 		s.add(c.Refresh)
 	}
-	a.mu.Unlock()
-	return s.hideInText(text)
+	return s
 }

@@ -6,6 +6,7 @@ import (
 
 	"pacfetch/internal/page/dom"
 	"pacfetch/internal/page/markdown"
+	"pacfetch/internal/text"
 )
 
 // prose returns paragraphs of which the first opens with word.
@@ -151,10 +152,10 @@ func read(t *testing.T, page string) string {
 	return markdown.Style{Plain: true}.Render(Main(root, Hints{})...).Content
 }
 
-func marks(text string) []string {
+func marks(s string) []string {
 	var found []string
-	for word := range strings.FieldsSeq(text) {
-		if dom.ContainsAny(word, "KEEP", "DROP") {
+	for word := range strings.FieldsSeq(s) {
+		if text.ContainsAny(word, "KEEP", "DROP") {
 			found = append(found, word)
 		}
 	}

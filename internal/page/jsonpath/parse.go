@@ -294,7 +294,7 @@ func (p *parser) operand() *expr {
 	case p.take("$"):
 		return &expr{path: p.path(false)}
 	case p.atString():
-		return &expr{literal: text.Quote(p.string())}
+		return &expr{literal: text.JSON(p.string())}
 	}
 	word := p.run("abcdefghijklmnopqrstuvwxyzE0123456789_+-.")
 	if json.Valid([]byte(word)) {

@@ -106,11 +106,11 @@ func step(name string) string {
 	if name != "" && len(name) <= 200 && shorthandLength(name) == len(name) {
 		return "." + name
 	}
-	return "[" + text.Quote(strings.ToValidUTF8(name[:min(len(name), 200)], "")) + "]"
+	return "[" + text.JSON(strings.ToValidUTF8(name[:min(len(name), 200)], "")) + "]"
 }
 
 // sample quotes the start of s.
-func sample(s string) string { return text.Quote(text.Brief(s, 40)) }
+func sample(s string) string { return text.JSON(text.Brief(s, 40)) }
 
 // describe names the types among values, with the lengths of the arrays and the first scalar.
 func (d *Data) describe(values []ref) string {

@@ -21,6 +21,7 @@ import (
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/textfile"
+	"pacfetch/internal/weburl"
 	"pacfetch/pac"
 )
 
@@ -54,7 +55,7 @@ func parseOrigin(location string) origin {
 	if strings.EqualFold(location, "wpad") {
 		location = wpadURL
 	}
-	scheme, rest, isURL := strings.Cut(location, "://")
+	isURL := strings.Contains(location, "://")
 	if strings.HasPrefix(strings.ToLower(location), "file:") {
 		location, isURL = filePath(location[len("file:"):]), false
 	}
@@ -63,8 +64,8 @@ func parseOrigin(location string) origin {
 	}
 	u, err := url.Parse(location)
 	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
-		rest, _, _ = strings.Cut(rest[strings.LastIndexByte(rest, '@')+1:], "?")
-		name := scheme + "://" + rest
+		scheme, _, rest := weburl.CutLogin(location)
+		name, _, _ := strings.Cut(scheme+rest, "?")
 		return origin{name: name, err: fail.New(fail.PAC, "cannot get a PAC from %q", name).
 			WithFix("give --pac an http, https or file URL, or a path")}
 	}

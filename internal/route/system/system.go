@@ -84,14 +84,11 @@ func output(ctx context.Context, environ []string, path string, args ...string) 
 // proxyURL joins the fields of a dialog, or returns "" without a host. People
 // paste whole URLs into the host's field, where a scheme means nothing but socks4.
 func proxyURL(scheme, host, port string) string {
-	host = strings.TrimSpace(host)
-	if typed, rest, ok := strings.Cut(host, "://"); ok {
-		host = rest
-		if scheme == "socks5" && strings.EqualFold(typed, "socks4") {
-			scheme = "socks4"
-		}
+	typed, _, host := weburl.CutLogin(strings.TrimSpace(host))
+	if scheme == "socks5" && strings.EqualFold(typed, "socks4://") {
+		scheme = "socks4"
 	}
-	host = strings.TrimRight(host[strings.LastIndexByte(host, '@')+1:], "/")
+	host = strings.TrimRight(host, "/")
 	if host == "" {
 		return ""
 	}
