@@ -14,6 +14,7 @@ linters:
     - errorlint
     - gocheckcompilerdirectives
     - gocritic
+    - lll
     - makezero
     - misspell
     - nilnesserr
@@ -30,6 +31,8 @@ linters:
         - fmt.Fprintln
     errorlint:
       errorf: false # %v is how a cause is kept out of the chain
+    lll:
+      line-length: 120
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -37,6 +40,12 @@ linters:
       checks: [all, -QF*, -ST1000, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022] # the default, less the editor's quick fixes
   exclusions:
     rules:
+      # A test's table reads best with one case a line.
+      - linters: [lll]
+        path: _test\.go$|^internal/test/
+      # A struct tag cannot be folded.
+      - linters: [lll]
+        source: 'jsonschema:"'
       # Closing what was only read, and removing temporary files.
       - linters: [errcheck]
         text: 'Error return value of `(.*\.Close|os\.Remove|os\.RemoveAll)` is not checked'

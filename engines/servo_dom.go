@@ -23,8 +23,7 @@ const domScript = `(() => {
 		if (%t) { report.noEval = true; (0, eval)("0"); report.noEval = false; }
 		const value = (%s
 		);
-		(value && typeof value.then === "function") report.promise = true
-		if 
+		if (value && typeof value.then === "function") report.promise = true;
 		else if (value !== undefined)
 			report.value = typeof value === "string" ? value : JSON.stringify(value) ?? String(value);
 	} catch (e) { report.thrown = String(e); }
@@ -33,8 +32,7 @@ const domScript = `(() => {
 	report.opaque = self.origin === "null";
 	report.type = document.contentType;
 	report.html = document.documentElement ? document.documentElement.outerHTML : "";
-	(report.opaque && document.body) report.text = document.body.textContent.slice(0, 500)
-	if 
+	if (report.opaque && document.body) report.text = document.body.textContent.slice(0, 500);
 	return report;
 })()`
 

@@ -167,7 +167,7 @@ func TestSandboxAndExpiry(t *testing.T) {
 		return list[0].State == browser.Expired && list[1].State == browser.Expired
 	})
 	testnet.Eventually(t, "the end of every idle browser", func() bool { return len(r.leftovers()) == 0 })
-	if _, err := m.Read(t.Context(), "new", browser.Part{}); err == nil || !strings.Contains(err.Error(), "without use") {
-		t.Errorf("reading an expired session: %v", err)
+	if page := m.Read(t.Context(), "new", browser.Part{}); page.OK || !strings.Contains(page.Error.Message, "without use") {
+		t.Errorf("reading an expired session: %+v", page.Error)
 	}
 }

@@ -130,8 +130,7 @@ func (a *app) loadSettings(cmd *cobra.Command, _ []string) error {
 	a.started = true
 	// Help and completion must work while the settings are broken.
 	name := cmd.Name()
-	if name == "help" || name == cobra.ShellCompRequestCmd ||
-		cmd.HasParent() && cmd.Parent().Name() == "completion" {
+	if name == "help" || name == cobra.ShellCompRequestCmd || cmd.HasParent() && cmd.Parent().Name() == "completion" {
 		return nil
 	}
 	if err := a.settings.Load(os.Getenv); err != nil {

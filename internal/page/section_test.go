@@ -189,3 +189,29 @@ func TestFindBringsTheAnswer(t *testing.T) {
 		}
 	}
 }
+
+func TestPassagesNameTheirSections(t *testing.T) {
+	in := input("text/html", `<main><h1>Guide</h1><h2>North</h2><h3>Step 2</h3><p>Open port 81.</p><h2>South</h2><h3>Step 2</h3><p>Open port 82.</p>
+<h2>a > b</h2><dl><dt>clients<dd><p>How many may connect.<p>The default is 100.<dt>slots<dd><p>How many are kept.<p>The default is three.</dl><p>Restart it.</main>`)
+	doc := mustRead(t, in, Options{})
+	for query, want := range map[string]string{
+		"port 82": "South > Step 2", "port 81": "North > Step 2", "default three": "a > b > slots", "restart": "a > b",
+	} {
+		if got := doc.Find(query, 0); strings.Count(got, "[startIndex") != 1 || !strings.Contains(got, `under "`+want+`"`) {
+			t.Errorf("Find(%q) = %q, want one passage under %q", query, got, want)
+		}
+	}
+	for section, want := range map[string]string{"South > Step 2": "port 82", "Guide > north > step 2": "port 81", "a > b": "Restart"} {
+		if got := mustRead(t, in, Options{Section: section}); !strings.Contains(got.Content, want) || got.Notes != nil {
+			t.Errorf("section %q = %q with the notes %q, want %q", section, got.Content, got.Notes, want)
+		}
+	}
+}
+
+// Raw is judged by the same signs as any other format.
+func TestRawHasSigns(t *testing.T) {
+	in := input("text/html", "<title>T</title><div hidden>"+strings.Repeat("Terms of use. ", 500)+"</div><input type=password>")
+	if got := mustRead(t, in, Options{Format: Raw}).Signs; got.Form != signs.PasswordForm || !got.Thin {
+		t.Errorf("got %+v, want a thin page with a password form", got)
+	}
+}

@@ -31,8 +31,7 @@ func sniff(in Input) (mediaType string, k kind) {
 		return "text/html", kindHTML
 	}
 	i := bytes.Index(head, []byte("%PDF-"))
-	if i >= 0 &&
-		(label == "application/pdf" || len(bytes.TrimSpace(head[:i])) == 0) {
+	if i >= 0 && (label == "application/pdf" || len(bytes.TrimSpace(head[:i])) == 0) {
 		return "application/pdf", kindPDF
 	}
 	if mediaType := office.Kind(in.Body); mediaType != "" {

@@ -70,8 +70,7 @@ func (w *walk) readLLMs(ctx context.Context) bool {
 func (w *walk) readSitemaps(ctx context.Context) bool {
 	var named []*url.URL
 	start := w.scope.start
-	if strings.Contains(path.Base(start.Path), "sitemap") &&
-		hasEnding(start, []string{".xml", ".gz", ".txt"}) {
+	if strings.Contains(path.Base(start.Path), "sitemap") && hasEnding(start, []string{".xml", ".gz", ".txt"}) {
 		named = append(named, start)
 	} else if r := w.get(ctx, w.scope.at("/robots.txt"), page.Raw, w.scope.onSite); r.OK {
 		for line := range strings.Lines(r.Content) {

@@ -8,16 +8,19 @@ import (
 	"unicode/utf8"
 )
 
-// JSON returns v as one line of JSON that is safe to show on a terminal, with no more escapes than that takes.
-// v must be made of what JSON can hold, as every type of pacfetch's own is.
-func JSON[T any](v T) string {
+// JSON returns v as one line of JSON that is safe to show on a terminal.
+func JSON[T any](v T) string { return EscapeControls(BareJSON(v)) }
+
+// BareJSON returns v as one line with no more escapes than JSON needs. It panics if
+// JSON cannot hold v, which is a matter of v's type and so is fixed at compile time.
+func BareJSON[T any](v T) string {
 	var b strings.Builder
 	encoder := json.NewEncoder(&b)
 	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(v); err != nil {
 		panic(err)
 	}
-	return EscapeControls(strings.TrimSuffix(b.String(), "\n"))
+	return strings.TrimSuffix(b.String(), "\n")
 }
 
 // EscapeControls writes the characters that Clean would drop from JSON strings

@@ -124,8 +124,7 @@ func withoutSeparators(s string) string {
 func leadsBack(u, asked *url.URL) bool {
 	for _, values := range u.Query() {
 		back, err := asked.Parse(values[0])
-		if err == nil && strings.Contains(values[0], "/") && back.Host == asked.Host &&
-			back.Path == asked.Path {
+		if err == nil && strings.Contains(values[0], "/") && back.Host == asked.Host && back.Path == asked.Path {
 			return true
 		}
 	}

@@ -51,8 +51,7 @@ func plainLink(base *url.URL, ref string) (link string, ok bool) {
 		authority, _, found := strings.Cut(after, "/")
 		host, port, hasPort := strings.Cut(authority, ":")
 		n, _ := strconv.ParseUint(port, 10, 16)
-		if hasPort &&
-			(strconv.FormatUint(n, 10) != port || port == DefaultPort(scheme)) {
+		if hasPort && (strconv.FormatUint(n, 10) != port || port == DefaultPort(scheme)) {
 			return "", false
 		}
 		top := host[strings.LastIndexByte(host, '.')+1:]
@@ -68,8 +67,7 @@ func plainLink(base *url.URL, ref string) (link string, ok bool) {
 	}
 	for i := range len(rest) {
 		c := rest[i]
-		if c <= '"' || c >= '{' && c != '~' || c == '\'' || c == '<' || c == '>' || c == '\\' || c == '^' ||
-			c == '`' {
+		if c <= '"' || c >= '{' && c != '~' || c == '\'' || c == '<' || c == '>' || c == '\\' || c == '^' || c == '`' {
 			return "", false
 		}
 	}

@@ -59,7 +59,7 @@ func sortedNames[V any](m map[string]V) []string { return slices.Sorted(maps.Key
 
 // quote returns s as a string of JSON, which is one of TOML too.
 func quote(s string) string {
-	return strings.ReplaceAll(text.JSON(s), "\x7f", `\u007f`)
+	return strings.ReplaceAll(text.BareJSON(s), "\x7f", `\u007f`)
 }
 
 // lineEnd returns the line end that text uses.

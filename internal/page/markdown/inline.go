@@ -110,11 +110,9 @@ func (c *converter) emphasis(n *html.Node, mark string) {
 // superscript marks an exponent, so that 10 to the 6th does not read as 106.
 func (c *converter) superscript(n *html.Node) {
 	t := n.FirstChild
-	if t != nil && t == n.LastChild && t.Type == html.TextNode && !c.space && c.breaks == 0 &&
-		len(c.buf) > 0 {
+	if t != nil && t == n.LastChild && t.Type == html.TextNode && !c.space && c.breaks == 0 && len(c.buf) > 0 {
 		r, _ := utf8.DecodeRuneInString(t.Data)
-		if unicode.IsDigit(r) || r == '-' || r == '−' ||
-			len(t.Data) == 1 && unicode.IsLetter(r) {
+		if unicode.IsDigit(r) || r == '-' || r == '−' || len(t.Data) == 1 && unicode.IsLetter(r) {
 			c.markup("^")
 		}
 	}

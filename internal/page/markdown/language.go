@@ -43,8 +43,7 @@ func language(listing *html.Node) string {
 			// A wrapper called "markdown" or "js" says nothing of the code in it.
 			name := class[strings.LastIndexByte(class, '-')+1:]
 			isOwn := n == listing || n == near[0]
-			if len(name) > 1 && isLanguage(name) &&
-				(isOwn || text.ContainsAny(class, "code", "syntax", "source", "script")) {
+			if len(name) > 1 && isLanguage(name) && (isOwn || text.ContainsAny(class, "code", "syntax", "source", "script")) {
 				return languageName(name)
 			}
 		}
@@ -68,8 +67,7 @@ func wrapsOnly(parent, child *html.Node) bool {
 	others := 0
 	for n := parent.FirstChild; n != nil; n = n.NextSibling {
 		others++
-		if others > 12 || n != child &&
-			(!isShort(n) || n.DataAtom == atom.P || n.DataAtom == atom.Pre || dom.Rank(n) > 0) {
+		if others > 12 || n != child && (!isShort(n) || n.DataAtom == atom.P || n.DataAtom == atom.Pre || dom.Rank(n) > 0) {
 			return false
 		}
 	}

@@ -65,8 +65,7 @@ func texOf(n *html.Node) string {
 func undelimited(s string) string {
 	for _, marks := range [...][2]string{{`\(`, `\)`}, {`\[`, `\]`}, {"$$", "$$"}, {"$", "$"}} {
 		inner, ok := strings.CutPrefix(s, marks[0])
-		if ok && inner != "" &&
-			strings.Index(inner, marks[1]) == len(inner)-len(marks[1]) {
+		if ok && inner != "" && strings.Index(inner, marks[1]) == len(inner)-len(marks[1]) {
 			return strings.TrimSuffix(inner, marks[1])
 		}
 	}

@@ -177,8 +177,7 @@ func (c *converter) infoboxRow(n *html.Node) (key, value *html.Node) {
 	}
 	value = nextElement(key)
 	size := dom.TreeSize(key)
-	if value == nil || size == 0 || size > 40 ||
-		dom.TreeSize(n) != size+dom.TreeSize(value) || isRow(key) {
+	if value == nil || size == 0 || size > 40 || dom.TreeSize(n) != size+dom.TreeSize(value) || isRow(key) {
 		return nil, nil
 	}
 	return key, value

@@ -124,8 +124,7 @@ func (s *section) add(ts things) {
 		if len(t.Offers) > 0 {
 			offer := t.Offers[0]
 			price := strings.Trim(string(offer.Price), `"`)
-			if strings.Trim(price, "0.") != "" && price != "null" &&
-				!strings.Contains(s.shown, price) {
+			if strings.Trim(price, "0.") != "" && price != "null" && !strings.Contains(s.shown, price) {
 				s.addText("Price: " + price + " " + offer.Currency)
 			}
 		}

@@ -2,6 +2,7 @@ package passage
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -78,5 +79,32 @@ func TestFindWithinBudget(t *testing.T) {
 		if len(got) > length || !strings.Contains(got, "字needle thread") || !strings.Contains(got, "more match") {
 			t.Errorf("Find within %d = %d bytes, %q; want the exact match and a count of the rest", length, len(got), got)
 		}
+	}
+}
+
+func TestRanking(t *testing.T) {
+	manual := Scan("# Manual\n\n## South\n\n### Step 2\n\nA failed upload is retried on port 80.\n\n## North\n\n### Step 2\n\nUse port 81 from C++.\n\n" +
+		"Plan C is the default value.\n\nSet connectTimeout first.\n\n## 请假\n\n年假为十五天。\n\n## 权限\n\n新文件的权限由 umask 决定。\n")
+	for _, tt := range []struct{ query, want, without string }{
+		{"retry", `under "South > Step 2"]`, "No passage"},
+		{"north port", "port 81", "No passage"},
+		{"年假几天", "十五天", "umask"},
+		{"what is umask for?", "新文件", "No passage"},
+		{"umask zebra", "No passage has all", "年假"},
+		{"C++", "from C++", "Plan C"},
+		{"timeout", "connectTimeout", "No passage"},
+		{"ｐｏｒｔ　８０", "port 80", "port 81"},
+	} {
+		if got := manual.Find(tt.query, 0); !strings.Contains(got, tt.want) || strings.Contains(got, tt.without) {
+			t.Errorf("Find(%q) = %q, want %q without %q", tt.query, got, tt.want, tt.without)
+		}
+	}
+}
+
+func TestLinksOfMarkdown(t *testing.T) {
+	got := Links("- [A [1]](<a.md> \"Title\"): first\n`[b](c)` \\[d](e)\nhttps://f.test/\n")
+	want := []Link{{URL: "a.md", Label: "A [1]", Note: ": first\n"}, {URL: "https://f.test/"}}
+	if !slices.Equal(got, want) {
+		t.Errorf("Links = %+v, want %+v", got, want)
 	}
 }

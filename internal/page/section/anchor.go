@@ -47,8 +47,7 @@ func (all anchors) nameOf(n *html.Node) string {
 	for _, id := range [...]string{dom.Attr(n, "id"), anchorName(n)} {
 		// A copy shares its attributes.
 		first := all[id]
-		if first != nil && &first.Attr[0] == &n.Attr[0] && len(id) <= passage.MaxID &&
-			id == text.OneLine(id) {
+		if first != nil && &first.Attr[0] == &n.Attr[0] && len(id) <= passage.MaxID && id == text.OneLine(id) {
 			return id
 		}
 	}

@@ -164,8 +164,7 @@ func rowAt(row *html.Node) *html.Node {
 	table := dom.NewElement(atom.Table, "")
 	if group := row.Parent; group.Parent != nil && group.Parent.DataAtom == atom.Table {
 		first := dom.First(group.Parent, atom.Tr)
-		if first != row &&
-			(first.Parent.DataAtom == atom.Thead || dom.First(first, atom.Td) == nil) {
+		if first != row && (first.Parent.DataAtom == atom.Thead || dom.First(first, atom.Td) == nil) {
 			table.AppendChild(copyBefore(first, nil))
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -21,10 +22,18 @@ import (
 
 func article(b *testing.B) figures {
 	s, u := newSite(b, sized(page(100<<10))), throughTinyproxy(b)
-	ours, theirs := connect(b, u.Command("mcp")), connect(b, u.Other(testnet.Program(b, "servo-fetch"), "mcp"))
-	return race(3, 31,
-		timed(func() { ours.fetch(s.next(), testnet.Args{}) }),
-		timed(func() { theirs.fetch(s.next(), testnet.Args{}) }))
+	// The peer's daemon starts a Chromium, which reading does not use. That is given nowhere to connect to.
+	u.Setenv("AGENT_BROWSER_ARGS", "--no-proxy-server,--host-resolver-rules=MAP * ~NOTFOUND")
+	u.Setenv("AGENT_BROWSER_EXECUTABLE_PATH", testnet.Program(b, "chromium"))
+	u.Setenv("AGENT_BROWSER_SOCKET_DIR", b.TempDir())
+	arch := strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
+	peer := filepath.Join(testnet.NodeModule(b, "agent-browser"), "bin", "agent-browser-linux-"+arch)
+	defer func() { output(b, u.Other(peer, "close")) }()
+	ours := connect(b, u.Command("mcp"))
+	read := timed(func() { wantPages(b, output(b, u.Other(peer, "read", s.next())), 1) })
+	read()
+	time.Sleep(3 * time.Second) // for that Chromium to come to rest
+	return race(3, 101, timed(func() { ours.fetch(s.next(), testnet.Args{}) }), read)
 }
 
 func largePAC(b *testing.B) figures {

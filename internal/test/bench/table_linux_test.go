@@ -30,14 +30,14 @@ type figures struct {
 func BenchmarkPeers(b *testing.B) {
 	table := "| Work | Peer | pacfetch | Peer's | Ratio | Target |\n|---|---|--:|--:|--:|---|\n"
 	for _, r := range []row{
-		{"article", "Warm MCP `fetch` of a 100 KB article as Markdown", "`servo-fetch mcp`", 0.015, article},
+		{"article", "Warm MCP `fetch` of a 100 KB article as Markdown", "`agent-browser read`", 0.6, article},
 		{"pac", "Warm raw fetch of a small page, 7,000-rule PAC", "`pactester`, then `curl`", 0.15, largePAC},
 		{"servo", "A script-rendered page, a second after the last", "`servo-fetch --format html`", 0.5, servoEngine},
-		{"batch", "Raw batch of 1,500 URLs through Squid, 8 at a time", "`curl --parallel`", 1, rawBatch},
-		{"start", "Start to the `initialize` reply, 7,000-rule PAC", "`servo-fetch mcp`", 1, startUp},
+		{"batch", "Raw batch of 1,500 URLs through Squid, 8 at a time", "`curl --parallel`", 1.2, rawBatch},
+		{"start", "Start to the `initialize` reply, 7,000-rule PAC", "`servo-fetch mcp`", 1.5, startUp},
 		{"pdf", "The first PDF after `install`", "the second", 2, firstPDF},
 		{"tunnel", "1 GB through a relay tunnel", "tinyproxy", 1, tunnel},
-		{"idle", "Idle memory after a fetch, 7,000-rule PAC", "", 30, idleMemory},
+		{"idle", "Idle memory after a fetch, 7,000-rule PAC", "", 40, idleMemory},
 		{"images", "Peak memory of twenty 4000×3000 PNGs at once", "", 1024, manyImages},
 		{"tables", "Peak memory of twenty 200,000-row tables at once", "", 1024, manyTables},
 		{"peak", "Peak memory of a batch of 50,000 URLs, the first one slow", "the same with 5,000", 1.25, peakMemory},

@@ -77,8 +77,7 @@ func (g gutter) trimmed(rows []row) gutter {
 	for i := g.end - 1; i > g.start; i-- {
 		// A heading is nearer to what follows it.
 		gap := gapAbove(rows, i)
-		if gap > apart ||
-			i == g.end-1 && g.end < len(rows) && gap > gapAbove(rows, g.end)+0.2 && len(rows[i]) == 1 {
+		if gap > apart || i == g.end-1 && g.end < len(rows) && gap > gapAbove(rows, g.end)+0.2 && len(rows[i]) == 1 {
 			if !foreign(rows[i:g.end]) {
 				break
 			}

@@ -211,8 +211,7 @@ func (g grid) cells(words []Word) [][]string {
 	}
 	// Markdown has one row of headings, so a group's name joins those of its columns.
 	top := owner[:width]
-	if len(cells) > 2 && owner[width] == 0 && texts[0] == cells[1][0] &&
-		len(slices.Compact(slices.Clone(top))) < width {
+	if len(cells) > 2 && owner[width] == 0 && texts[0] == cells[1][0] && len(slices.Compact(slices.Clone(top))) < width {
 		for c, group := range top {
 			if owner[width+c] != group {
 				cells[1][c] = strings.TrimSpace(texts[group] + " " + cells[1][c])
