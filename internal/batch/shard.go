@@ -3,6 +3,7 @@ package batch
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"errors"
 	"io"
 	"strconv"
 	"strings"
@@ -53,7 +54,7 @@ func Count(r io.Reader, column string, shard Shard) (n int) {
 func (l *List) each(shard Shard, f func(Entry) error) error {
 	for {
 		e, err := l.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		if err == nil && shard.Holds(e) {

@@ -41,7 +41,8 @@ func (m *Manager) Navigate(ctx context.Context, name string, n Navigation) verdi
 	}
 	switch {
 	case (n.URL == "") == (n.Move == ""):
-		return verdict.Failed("", fail.New(fail.Invalid, "browser_navigate takes a url or an action").WithFix("give one of the two"))
+		err := fail.New(fail.Invalid, "browser_navigate takes a url or an action").WithFix("give one of the two")
+		return verdict.Failed("", err)
 	case n.Move != "":
 		return m.move(ctx, name, n.Move)
 	}

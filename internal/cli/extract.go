@@ -122,11 +122,12 @@ func parseSelectors(values []string) (map[string]string, error) {
 	selectors := make(map[string]string)
 	for _, value := range values {
 		name, css, ok := strings.Cut(value, "=")
-		if strings.HasPrefix(strings.TrimSpace(value), "{") {
+		switch {
+		case strings.HasPrefix(strings.TrimSpace(value), "{"):
 			ok = json.Unmarshal([]byte(value), &selectors) == nil
-		} else if strings.Contains(name, "[") { // the = is an attribute selector's
+		case strings.Contains(name, "["): // the = is an attribute selector's
 			ok = false
-		} else if ok {
+		case ok:
 			selectors[strings.TrimSpace(name)] = css
 		}
 		if !ok {

@@ -68,7 +68,8 @@ func readProse(in Input, source string, isMarkdown bool, opts Options) (doc Docu
 	}
 	var notes []string
 	if opts.Section != "" {
-		headings, i := t.Headings(), 0
+		headings := t.Headings()
+		var i int
 		if i, notes, err = section.Pick(section.HeadingsOf(headings), opts.Section); err == nil {
 			t.Content = t.Section(headings[i])
 		}

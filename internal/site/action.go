@@ -19,7 +19,8 @@ var (
 	stems = strings.Fields("delete destroy remove revoke deactivate deluser")
 	// verbs count in a name or a label of a few words. In a longer one they are a title's.
 	verbs = strings.Fields("delete del destroy remove erase purge wipe trash drop clear reset revoke disable " +
-		"enable deactivate cancel close reopen approve reject accept decline revert rollback restore subscribe follow unfollow watch unwatch " +
+		"enable deactivate cancel close reopen approve reject accept decline revert rollback restore " +
+		"subscribe follow unfollow watch unwatch " +
 		"vote upvote downvote star unstar toggle mark ban unban lock unlock leave disconnect terminate invalidate " +
 		"exit quit kill stop restart")
 	chineseVerbs = strings.Fields("退出 登出 注销 註銷 删除 刪除 移除 清空 清除 取消 退订 退訂 撤销 撤回 重置 禁用 停用 启用 批准 拒绝 关闭 解绑")

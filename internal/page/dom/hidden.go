@@ -288,7 +288,8 @@ func hides(declarations string) bool {
 		case "opacity":
 			hidden = isZero(value) && !text.ContainsAny(declarations, "transform", "transition", "animation")
 		case "font-size":
-			hidden = isZero(value) && !text.ContainsAny(declarations, "padding", "text-align") // else it closes gaps between columns
+			// With one of these, it only closes the gaps between columns.
+			hidden = isZero(value) && !text.ContainsAny(declarations, "padding", "text-align")
 		case "height", "max-height", "width":
 			hidden = isZero(value) && strings.Contains(declarations, "hidden") && !strings.Contains(declarations, "padding")
 		case "left", "top", "text-indent", "margin-left":

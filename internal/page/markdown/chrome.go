@@ -34,7 +34,8 @@ func isControl(n *html.Node) bool {
 		return number != "" && strings.Trim(number, "0123456789") == "" && dom.PrevElement(n) == nil &&
 			n.Parent.DataAtom != atom.Pre
 	}
-	if !text.ContainsAny(class, "copy", "clipboard", "btn", "button", "toolbar") || n.DataAtom == atom.Code || !isShort(n) {
+	isControl := text.ContainsAny(class, "copy", "clipboard", "btn", "button", "toolbar")
+	if !isControl || n.DataAtom == atom.Code || !isShort(n) {
 		return false
 	}
 	// The code itself may be marked as what is to be copied.
