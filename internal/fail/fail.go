@@ -34,6 +34,7 @@ const (
 	Blocked          Kind = "blocked"
 	Unrendered       Kind = "unrendered"
 	Incomplete       Kind = "incomplete"
+	Unreadable       Kind = "unreadable"
 )
 
 // An Error is a failure fit to show a user. It never holds a secret.
