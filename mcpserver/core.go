@@ -50,9 +50,9 @@ type fetchArgs struct {
 	Format     string            `json:"format,omitempty"     jsonschema:"Default markdown. outline: headings and ids, a feed's titles, JSON's shape"`
 	Find       string            `json:"find,omitempty"       jsonschema:"Return only the passages with these words"`
 	Selector   string            `json:"selector,omitempty"   jsonschema:"CSS, or $.JSONPath for JSON"`
-	Section    string            `json:"section,omitempty"    jsonschema:"One part: #id, a heading's words, or pages or slides such as 12-14"`
+	Section    string            `json:"section,omitempty"    jsonschema:"One part: #id, a heading or a path such as A > B, or pages such as 12-14"`
 	Links      *bool             `json:"links,omitempty"      jsonschema:"false leaves out link and image addresses"`
-	StartIndex int               `json:"startIndex,omitempty" jsonschema:"Where to go on, from an earlier result"`
+	StartIndex *int              `json:"startIndex,omitempty" jsonschema:"Where to go on, from an earlier result"`
 	MaxLength  int               `json:"maxLength,omitempty"  jsonschema:"Bytes to return"`
 	Screenshot bool              `json:"screenshot,omitempty" jsonschema:"Return a picture of the page, or of a PDF's page in section"`
 	FullPage   bool              `json:"fullPage,omitempty"   jsonschema:"Picture the whole height"`
@@ -71,7 +71,8 @@ func (c core) fetch(ctx context.Context, req *mcp.CallToolRequest, args fetchArg
 	return pageResult(c.saw(c.Fetcher.ForModel(ctx, fetch.Request{
 		URL: args.URL, Format: args.Format, Find: args.Find, Selector: args.Selector, Charset: args.Charset,
 		Section: args.Section, NoLinks: isFalse(args.Links), Session: args.Session,
-		StartIndex: args.StartIndex, MaxLength: cmp.Or(args.MaxLength, defaultLength(req)),
+		StartIndex: *cmp.Or(args.StartIndex, new(int)), FromTop: args.StartIndex != nil,
+		MaxLength:  cmp.Or(args.MaxLength, defaultLength(req)),
 		Screenshot: args.Screenshot, FullPage: args.FullPage, JS: args.JS, Settle: duration(args.Settle, time.Millisecond),
 		Engine: args.Engine, Headers: args.Headers, UserAgent: args.UserAgent,
 		Timeout: duration(args.Timeout, time.Second), Fresh: args.Fresh,
@@ -88,6 +89,7 @@ func duration(n float64, unit time.Duration) time.Duration {
 type fetchManyArgs struct {
 	URLs      []string `json:"urls"`
 	Format    string   `json:"format,omitempty"`
+	Find      string   `json:"find,omitempty"`
 	MaxLength int      `json:"maxLength,omitempty" jsonschema:"Bytes to return in all"`
 	Links     *bool    `json:"links,omitempty"`
 	Session   string   `json:"session,omitempty"`
@@ -96,7 +98,7 @@ type fetchManyArgs struct {
 func (c core) fetchMany(ctx context.Context, req *mcp.CallToolRequest, args fetchManyArgs) *mcp.CallToolResult {
 	length := cmp.Or(args.MaxLength, defaultLength(req))
 	results, err := c.Fetcher.FetchMany(ctx, args.URLs, fetch.Request{
-		Format: args.Format, MaxLength: length, NoLinks: isFalse(args.Links), Session: args.Session,
+		Format: args.Format, Find: args.Find, MaxLength: length, NoLinks: isFalse(args.Links), Session: args.Session,
 	})
 	if err != nil {
 		return toolresult.Error(err)
@@ -104,7 +106,7 @@ func (c core) fetchMany(ctx context.Context, req *mcp.CallToolRequest, args fetc
 	if args.MaxLength == 0 {
 		length = min(length, length+headerRoom-headersLength(results))
 	}
-	fetch.Share(results, length)
+	fetch.Share(results, args.Find, length)
 	for _, r := range results {
 		c.saw(r)
 	}

@@ -77,6 +77,9 @@ func pageText(r verdict.Result) string {
 	for _, note := range r.Notes {
 		line("note", note)
 	}
+	for _, lead := range r.Lines() {
+		b.WriteString(text.Brief(lead, maxHeaderLine) + "\n")
+	}
 	if r.NextIndex > 0 {
 		line("more", readOn(r, "fetch"))
 	}

@@ -11,6 +11,7 @@ import (
 	"strconv"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/page/passage"
 	"pacfetch/internal/textfile"
 )
 
@@ -25,23 +26,24 @@ const (
 type item struct {
 	Version int `json:"version"`
 	// Key stands for the URL and for what was asked of it, in hexadecimal.
-	Key         string        `json:"key"`
-	URL         string        `json:"url"`
-	Session     string        `json:"session,omitempty"`
-	OK          bool          `json:"ok"`
-	File        string        `json:"file,omitempty"`
-	Size        int64         `json:"size,omitempty"`
-	SHA256      string        `json:"sha256,omitempty"`
-	Status      int           `json:"status,omitempty"`
-	FinalURL    string        `json:"finalUrl,omitempty"`
-	ContentType string        `json:"contentType,omitempty"`
-	Title       string        `json:"title,omitempty"`
-	Engine      string        `json:"engine,omitempty"`
-	Route       string        `json:"route,omitempty"`
-	Notes       []string      `json:"notes,omitempty"`
-	Warnings    []string      `json:"warnings,omitempty"`
-	FetchedAt   string        `json:"fetchedAt"`
-	Error       *fail.Failure `json:"error,omitempty"`
+	Key         string   `json:"key"`
+	URL         string   `json:"url"`
+	Session     string   `json:"session,omitempty"`
+	OK          bool     `json:"ok"`
+	File        string   `json:"file,omitempty"`
+	Size        int64    `json:"size,omitempty"`
+	SHA256      string   `json:"sha256,omitempty"`
+	Status      int      `json:"status,omitempty"`
+	FinalURL    string   `json:"finalUrl,omitempty"`
+	ContentType string   `json:"contentType,omitempty"`
+	Title       string   `json:"title,omitempty"`
+	Engine      string   `json:"engine,omitempty"`
+	Route       string   `json:"route,omitempty"`
+	Notes       []string `json:"notes,omitempty"`
+	Warnings    []string `json:"warnings,omitempty"`
+	passage.Leads
+	FetchedAt string        `json:"fetchedAt"`
+	Error     *fail.Failure `json:"error,omitempty"`
 }
 
 // A manifestLine is what is needed of a manifest's line to find it again.

@@ -179,7 +179,7 @@ func (s *Store) find(e Entry) (Result, bool) {
 	}
 	return Result{File: it.File, Skipped: true, Result: verdict.Result{
 		URL: weburl.Redact(e.URL), OK: true, Status: it.Status, FinalURL: it.FinalURL, ContentType: it.ContentType,
-		Title: it.Title, Engine: it.Engine, Route: it.Route, Notes: it.Notes, Warnings: it.Warnings,
+		Title: it.Title, Engine: it.Engine, Route: it.Route, Notes: it.Notes, Warnings: it.Warnings, Leads: it.Leads,
 	}}, true
 }
 
@@ -209,7 +209,7 @@ func (s *Store) save(e Entry, r *Result) error {
 	it := item{
 		Version: manifestVersion, Key: fmt.Sprintf("%016x", s.key(e)), URL: r.URL,
 		Session: s.shape.Session, OK: r.OK, Status: r.Status, FinalURL: r.FinalURL, ContentType: r.ContentType,
-		Title: r.Title, Engine: r.Engine, Route: r.Route,
+		Title: r.Title, Engine: r.Engine, Route: r.Route, Leads: r.Leads,
 		Notes: r.Notes, Warnings: r.Warnings, FetchedAt: time.Now().UTC().Format(time.RFC3339), Error: r.Error,
 	}
 	var data []byte

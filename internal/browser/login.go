@@ -226,3 +226,6 @@ func (s *session) keepLogin() error {
 	_, err := s.login.push(context.Background(), s.m.saved, s.name, false)
 	return err
 }
+
+// SavedFor returns the sessions whose saved logins have cookies for host.
+func (m *Manager) SavedFor(host string) []string { return m.saved.For(host) }

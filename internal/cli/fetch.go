@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -118,6 +119,7 @@ func (a *app) fetch(cmd *cobra.Command, f fetchFlags, url string) error {
 	if err != nil {
 		return err
 	}
+	req.FromTop = cmd.Flags().Changed("start-index")
 	if f.output, err = config.ExpandHome(f.output); err != nil {
 		return err
 	}
@@ -196,7 +198,7 @@ func finish(r verdict.Result) error {
 	for _, warning := range r.Warnings {
 		note("warning: " + warning)
 	}
-	for _, line := range r.Notes {
+	for _, line := range slices.Concat(r.Notes, r.Lines()) {
 		note(line)
 	}
 	if r.NextIndex > 0 {

@@ -23,6 +23,7 @@ type answer struct {
 	// failure is the engine's. There is a page beside it if that is a proxy's notice, or was cut off.
 	failure *fail.Error
 	via     []*url.URL // the addresses that redirected
+	isTwin  bool       // it is the Markdown that the page declares
 	// shell is the header of the response that a browser ran in place of, or nil.
 	shell http.Header
 	// advice says what to do about a shell or a challenge, given what was tried.
@@ -54,7 +55,7 @@ func failed(err error) answer { return answer{failure: fail.From(err, fail.Engin
 func (a answer) isPage() bool { return a.Response != nil && a.verdict.Failure == nil }
 
 func (a answer) isMarkdown() bool {
-	return strings.HasPrefix(a.Header.Get("Content-Type"), "text/markdown")
+	return a.isTwin || strings.HasPrefix(a.Header.Get("Content-Type"), "text/markdown")
 }
 
 func (a answer) isPDF() bool { return a.reading.doc.MediaType == "application/pdf" }
@@ -73,6 +74,10 @@ func (c *call) assess(ctx context.Context, a answer) answer {
 	if c.format != page.Snapshot {
 		opts.Format, opts.Selector, opts.Section = c.format, c.Selector, c.Section
 		opts.NoLinks, opts.ListLinks = c.NoLinks, c.within != nil
+		opts.Fragment = c.url.Fragment
+		if a.URL.Fragment != "" && a.URL.Path != c.url.Path { // a redirect has named a place of its own
+			opts.Fragment = a.URL.Fragment
+		}
 	}
 	if a.reading == nil || a.reading.opts != opts || a.reading.err != nil {
 		doc, err := page.Read(ctx, c.input(a), opts)
@@ -107,6 +112,7 @@ func (c *call) judge(a answer) verdict.Verdict {
 	judged := verdict.Judge(verdict.Answer{
 		Asked: c.url, Sent: c.header, Via: a.via, URL: a.URL, Status: a.Status, Header: a.Header, Route: a.Route,
 		Signs: a.reading.doc.Signs, Wanted: wanted, Session: c.Session, HadLogin: c.hadLogin(), Remote: c.remote,
+		Saved: c.savedSessions,
 	})
 	if c.withheldFrom != "" && judged.Is(fail.Login) {
 		judged.Failure = judged.Failure.WithFix(withheldFix)

@@ -3,6 +3,7 @@ package fetch
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"net/url"
 	"runtime/debug"
@@ -184,7 +185,13 @@ func (c *call) present(a answer, result *verdict.Result) {
 	case isUnread:
 		err = a.reading.err
 	default:
-		err = result.Select(c.text(a), c.Find, c.StartIndex, c.MaxLength)
+		t, start := c.text(a), c.StartIndex
+		if start == 0 && !c.FromTop && c.Find == "" && t.Mark > 0 && c.MaxLength > 0 && len(t.Content) > c.MaxLength {
+			start = t.Mark
+			result.Notes = append(result.Notes,
+				fmt.Sprintf("this starts at the URL's fragment, %d bytes into the page; startIndex 0 gives the top", start))
+		}
+		err = result.Select(t, c.Find, start, c.MaxLength)
 	}
 	if judged.Failure != nil {
 		result.Fail(judged.Failure)

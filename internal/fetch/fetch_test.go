@@ -219,7 +219,7 @@ func TestFetchManySharesItsBudget(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	Share(r, 6000)
+	Share(r, "", 6000)
 	if total := len(r[0].Content) + len(r[2].Content) + len(r[3].Content); total > 6000 || total < 5000 || r[1].OK || r[2].Content != "short" {
 		t.Errorf("%d bytes in all, %+v, %q", total, r[1].Error, r[2].Content)
 	}

@@ -86,6 +86,9 @@ func (e *entry) size() int {
 	for _, b := range e.reading.doc.Blocks {
 		size += 72 + len(b.Title)
 	}
+	for _, rest := range e.reading.doc.Rest {
+		size += 256 + len(rest.Content) + 72*len(rest.Blocks)
+	}
 	for _, l := range e.reading.doc.Links {
 		size += 64 + len(l.URL) + len(l.Label) + len(l.Hint)
 	}

@@ -26,7 +26,7 @@ const (
 // load makes one attempt: it loads, reads and judges the page, following meta refreshes.
 func (c *call) load(ctx context.Context, at attempt) (a answer) {
 	e, traits := at.engine, at.engine.Traits()
-	defer func() { a.engine = traits.Name }()
+	defer func() { a.engine, a.isTwin = traits.Name, at.twin != nil }()
 	if err := e.Installed(); err != nil {
 		return failed(err)
 	}
@@ -52,19 +52,27 @@ func (c *call) load(ctx context.Context, at attempt) (a answer) {
 		req.Header = c.header.Clone()
 		req.Header.Set("Accept", acceptMarkdown)
 	}
+	if at.twin != nil {
+		c.leadOn(&req, c.url, at.twin)
+	}
 	a = c.loadOne(ctx, e, req, at.stale)
 	for refreshes := 0; c.refreshes(a); refreshes++ {
 		if refreshes == maxRefreshes {
 			return a.noted("the page refreshes more than %d times; this is where it had got to", maxRefreshes)
 		}
-		req.URL, req.From = weburl.WithoutLogin(a.reading.doc.Refresh), a.URL
-		c.client.LedTo(req.URL)
-		if weburl.Origin(req.URL) != weburl.Origin(c.url) {
-			req.Header = engines.Portable(req.Header)
-		}
+		c.leadOn(&req, a.URL, a.reading.doc.Refresh)
 		a = c.loadOne(ctx, e, req, nil)
 	}
 	return a
+}
+
+// leadOn points req to an address that the page at from has named. Only portable headers leave the caller's origin.
+func (c *call) leadOn(req *engines.Request, from, to *url.URL) {
+	req.URL, req.From = weburl.WithoutLogin(to), from
+	c.client.LedTo(req.URL)
+	if weburl.Origin(req.URL) != weburl.Origin(c.url) {
+		req.Header = engines.Portable(req.Header)
+	}
 }
 
 // refreshes reports whether a sends its reader on, and the call is to follow.

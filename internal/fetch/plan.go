@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"pacfetch/internal/page/signs"
 	"pacfetch/internal/route"
 	"pacfetch/internal/text"
+	"pacfetch/internal/weburl"
 )
 
 // A goal is why a list of engines is tried.
@@ -45,6 +47,7 @@ type attempt struct {
 	engine engines.Engine
 	stale  *entry        // a cached page to revalidate, or nil
 	await  time.Duration // how long a browser may wait for content
+	twin   *url.URL      // the Markdown that the page declares, to load in its place, or nil
 }
 
 // A browser waits briefly for a page's scripts, and only if that was not enough, long.
@@ -120,6 +123,9 @@ func (c *call) explained(p *plan, e engines.Engine, a answer) answer {
 		a.advice = "it needs a browser, so use engine auto"
 	}
 	a.shell = p.fallback.shell
+	if a.isTwin {
+		return a.noted("this is the Markdown that the page declares, read %s", p.because)
+	}
 	if p.because == "" {
 		return a
 	}
@@ -167,7 +173,7 @@ func (c *call) planPastFault(fault answer) *plan {
 	return &plan{goal: pastFault, attempts: attemptsWith(others, 0), because: because, fallback: fault}
 }
 
-// planPastNeed loads the page again in each browser.
+// planPastNeed loads the Markdown twin that a shell declares, and then the page again in each browser.
 func (c *call) planPastNeed(plain answer) *plan {
 	need := plain.verdict.Need
 	browsers, err := c.browsers(func(t engines.Traits) bool {
@@ -179,16 +185,24 @@ func (c *call) planPastNeed(plain answer) *plan {
 	})
 	if err != nil {
 		plain.advice = fmt.Sprintf("it needs a browser, but %v", err)
-		return &plan{fallback: plain}
 	}
 	plain.shell = plain.Header
-	because := fmt.Sprint("because http got ", need)
-	return &plan{goal: pastNeed, attempts: attemptsWith(browsers, shortWait), because: because, fallback: plain}
+	p := &plan{goal: pastNeed, because: fmt.Sprint("because http got ", need), fallback: plain}
+	for _, alternate := range plain.reading.doc.Alternates {
+		twin, err := weburl.Parse(alternate.URL)
+		if err == nil && alternate.Type == "text/markdown" && p.attempts == nil && c.offersMarkdown() {
+			p.attempts = []attempt{{engine: c.builtIn(), twin: twin}}
+		}
+	}
+	p.attempts = append(p.attempts, attemptsWith(browsers, shortWait)...)
+	return p
 }
 
 // settles reports whether a, which e gave, is the call's answer.
 func (c *call) settles(p *plan, e engines.Engine, a answer) bool {
 	switch {
+	case a.isTwin:
+		return a.isPage() && a.reading.doc.MediaType != "text/html" && !a.reading.doc.Empty && !a.reading.doc.Binary
 	case p.goal == pastNeed:
 		return a.Response != nil && a.verdict.Need == "" && !a.reading.doc.Empty && !c.lacksLogin(e, a)
 	case a.Response != nil:
@@ -213,6 +227,7 @@ func isEngineFault(e *fail.Error) bool { return e.Kind == fail.Engine || e.Kind 
 // setAside records in p an answer that did not settle the call, and keeps it if it is the fullest so far.
 func (c *call) setAside(p *plan, e engines.Engine, a answer) {
 	switch {
+	case a.isTwin:
 	case p.goal == forFeature && p.fallback.failure == nil:
 		p.fallback = a
 	case p.goal != pastNeed:
@@ -239,7 +254,7 @@ func (c *call) giveUp(p *plan) answer {
 		fault := a.failure
 		a.failure = fail.New(fault.Kind, "%w; %s did no better", fault.WithFix(""), strings.Join(p.outcomes, " and ")).
 			WithFix(fault.Fix)
-	case p.goal == pastNeed:
+	case p.goal == pastNeed && p.outcomes != nil:
 		last := "try a longer settle, or format html for its source"
 		if blocked := c.blockedPart(); blocked != nil {
 			last = "a part of the page did not load: " + blocked.Error()

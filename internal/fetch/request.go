@@ -43,6 +43,8 @@ type Request struct {
 	NoLinks  bool // leave the addresses of links and images out of Markdown
 	// StartIndex and MaxLength choose a part of the content, in bytes. A MaxLength of 0 is all of it.
 	StartIndex, MaxLength int
+	// FromTop means that a StartIndex of 0 was asked for. Without it, a page that must be cut starts at URL's fragment.
+	FromTop bool
 }
 
 const (

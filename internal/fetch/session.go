@@ -19,6 +19,8 @@ import (
 type Logins interface {
 	// Login returns a session's login, live or saved, or nil if it has none.
 	Login(ctx context.Context, session string) (*login.Login, error)
+	// SavedFor returns the sessions whose saved logins have cookies for host.
+	SavedFor(host string) []string
 	// Renew keeps what a site has set or deleted.
 	Renew(ctx context.Context, session string, changes login.Login) error
 }
@@ -54,6 +56,14 @@ func (c *call) signIn(ctx context.Context) error {
 func (c *call) hadLogin() bool {
 	return c.loan != nil && slices.ContainsFunc(c.loan.Lent.Cookies,
 		func(held cookie.Cookie) bool { return held.GoesTo(c.url) })
+}
+
+// savedSessions returns the sessions that the caller could have named for the page's host.
+func (c *call) savedSessions() []string {
+	if c.logins == nil || c.withheldFrom != "" {
+		return nil
+	}
+	return c.logins.SavedFor(c.url.Hostname())
 }
 
 // hasCredential reports whether the site may know who the caller is.

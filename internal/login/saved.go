@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"pacfetch/internal/cookie"
 	"pacfetch/internal/fail"
 )
 
@@ -53,6 +55,15 @@ func (s *Saved) Load(name string) (*Login, error) {
 	}
 	s.parsed.Store(&parsedLogin{data, l})
 	return l, nil
+}
+
+// For returns the sessions whose saved logins have cookies for host. It passes over those that cannot be read.
+func (s *Saved) For(host string) []string {
+	names, _ := s.Store.Names()
+	return slices.DeleteFunc(names, func(name string) bool {
+		l, _ := s.Load(name)
+		return l == nil || !slices.ContainsFunc(l.Cookies, func(c cookie.Cookie) bool { return c.Covers(host) })
+	})
 }
 
 // locked runs change while nothing else changes a saved login.

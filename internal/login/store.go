@@ -19,6 +19,7 @@ import (
 // A Store keeps saved logins by the names of their sessions. The bytes are
 // secret. It must be safe for concurrent use.
 type Store interface {
+	Names() ([]string, error)
 	// Load returns nil, and no error, if there is none.
 	Load(name string) ([]byte, error)
 	Save(name string, data []byte) error
@@ -41,6 +42,17 @@ func InStateDir(dir string) FileStore {
 
 func (dir FileStore) path(name string) string {
 	return filepath.Join(string(dir), "session-"+name+".json") // the prefix avoids the names that Windows reserves
+}
+
+// Names implements Store.
+func (dir FileStore) Names() (names []string, err error) {
+	entries, err := os.ReadDir(string(dir))
+	for _, e := range entries {
+		if name, ok := strings.CutPrefix(e.Name(), "session-"); ok && strings.HasSuffix(name, ".json") {
+			names = append(names, strings.TrimSuffix(name, ".json"))
+		}
+	}
+	return names, err
 }
 
 // Load implements Store.

@@ -3,96 +3,115 @@ package page
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/mail"
-	"net/url"
 	"strings"
 	"time"
 
+	"github.com/mmcdole/gofeed"
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 
-	"pacfetch/internal/fail"
 	"pacfetch/internal/page/dom"
+	"pacfetch/internal/page/markdown"
 	"pacfetch/internal/page/meta"
+	"pacfetch/internal/page/passage"
 	"pacfetch/internal/text"
 )
 
-// isFeed reports whether XML is RSS, in any of its versions, or Atom.
-func isFeed(source string) bool {
+// parseFeed returns source as an RSS, Atom or JSON feed. It returns nil if source is none
+// or is damaged, or if the format asks for it as it was written. It is then shown as it is.
+func parseFeed(ctx context.Context, source string, k kind, opts Options) *gofeed.Feed {
 	head := source[:min(len(source), 4096)]
-	for n := range dom.Tokens(head) {
-		if n.Type == html.ElementNode {
-			root := n.Data[strings.IndexByte(n.Data, ':')+1:]
-			return root == "rss" || root == "feed" || root == "rdf" && strings.Contains(head, "purl.org/rss")
+	switch {
+	case opts.Format == Raw, opts.Format == HTML, opts.Format == Links:
+		return nil
+	case k == kindJSON && strings.Contains(head, "jsonfeed.org"):
+	case k == kindXML && gofeed.DetectFeedType(strings.NewReader(head)) != gofeed.FeedTypeUnknown:
+		// XML forbids the control characters that feeds often have. The text has been decoded, whatever it declares.
+		source = text.Clean(source)
+		if strings.HasPrefix(strings.TrimSpace(source), "<?xml ") {
+			_, source, _ = strings.Cut(source, "?>")
 		}
-	}
-	return false
-}
-
-// summarizeFeed gives doc a feed's outline if that was asked for, or else a note of it if the feed is long.
-func summarizeFeed(ctx context.Context, doc *Document, in Input, src string, opts Options) error {
-	if opts.Format != Outline {
-		if len(src) > longPage && opts.Format != Links {
-			doc.Notes = append(doc.Notes,
-				fmt.Sprintf("this is a feed of %d bytes; the outline format lists just its titles, links and dates", len(src)))
+		// The feed's parser has no limits of its own.
+		if _, err := dom.ParseXML(ctx, []byte(source)); err != nil {
+			return nil
 		}
+	default:
 		return nil
 	}
-	root, err := dom.ParseXML(ctx, []byte(text.Clean(src))) // XML forbids the control characters that feeds often have
-	if fail.Is(err, fail.Unsupported) {
-		return fail.From(err, fail.Unsupported).WithFix("read it in the text format")
-	}
-	if err != nil {
-		return err
-	}
-	var lines []string
-	for n := root; n != nil; {
-		if n.Type != html.ElementNode || n.Data != "item" && n.Data != "entry" {
-			n = dom.Next(n, root)
-			continue
-		}
-		lines = append(lines, entryLine(n, in.URL, opts.NoLinks))
-		n = dom.Skip(n, root)
-	}
-	doc.Content = cmp.Or(strings.Join(lines, "\n"), "The feed has no entries.")
-	return nil
+	feed, _ := gofeed.NewParser().ParseString(source)
+	return feed
 }
 
-// entryLine returns a feed's entry as an item of a Markdown list.
-func entryLine(entry *html.Node, base *url.URL, noLinks bool) string {
-	fields := map[string]string{}
-	for n := entry.FirstChild; n != nil; n = n.NextSibling {
-		name, value := n.Data, ""
-		switch rel := dom.Attr(n, "rel"); {
-		case n.Type != html.ElementNode, name == "link" && rel != "" && rel != "alternate":
-		case name == "link", name == "enclosure":
-			value = cmp.Or(dom.Attr(n, "href"), dom.Attr(n, "url"), dom.Text(n))
-		case name == "description", name == "summary", name == "title" && dom.Attr(n, "type") == "html":
-			value = dom.Text(n)
-			value = meta.WithoutTags(text.Brief(value, 4*maxTitle))
-		case name == "title":
-			value = html.UnescapeString(dom.Text(n)) // many feeds escape it twice
-		case name == "guid", name == "id":
-			if id := dom.Text(n); strings.HasPrefix(id, "http") && dom.Attr(n, "ispermalink") != "false" {
-				name, value = "guid", id
-			}
-		case name == "pubdate", name == "published", name == "updated", name == "date":
-			value = dom.Text(n)
+// readFeed gives each entry under its title, with its date, author and text. The outline has a line for each.
+func readFeed(ctx context.Context, in Input, feed *gofeed.Feed, opts Options) (Document, error) {
+	var (
+		entries []passage.Text
+		lines   []string
+	)
+	for _, item := range feed.Items {
+		style := markdown.Style{Base: in.URL, NoLinks: opts.NoLinks, Plain: opts.Format == Text}
+		heading, date := entryHeading(item), day(cmp.Or(item.Published, item.Updated))
+		if opts.Format == Outline {
+			lines = append(lines, strings.TrimSpace("- "+style.Render(heading.FirstChild).Content+" "+date))
+			continue
 		}
-		if value != "" && fields[name] == "" {
-			fields[name] = value
+		for _, author := range item.Authors {
+			date += " " + cmp.Or(author.Name, author.Email)
+		}
+		entries = append(entries, style.Render(heading, dom.NewElement(atom.P, date)))
+		body, err := entryBody(ctx, item)
+		if err != nil {
+			return Document{}, err
+		}
+		style.Base = meta.Rebase(in.URL, item.Link)
+		entries = append(entries, style.Render(body))
+	}
+	title, t := text.Brief(feed.Title, maxTitle), passage.Join(entries...)
+	if opts.Format == Outline || len(feed.Items) == 0 {
+		t.Content, opts.Format = cmp.Or(strings.Join(lines, "\n"), "The feed has no entries."), Markdown
+	}
+	doc := present(in, opts.Format, title, t)
+	if len(t.Content) > longPage && lines == nil {
+		doc.Notes = []string{"this is a feed; the outline format lists just its titles, links and dates"}
+	}
+	return doc, nil
+}
+
+// entryHeading returns a heading that is a link to item.
+func entryHeading(item *gofeed.Item) *html.Node {
+	title := html.UnescapeString(item.Title) // many feeds escape it twice
+	if strings.Contains(title, "</") || title == "" {
+		title = meta.WithoutTags(cmp.Or(item.Title, text.Brief(item.Description, 100), "(untitled)"))
+	}
+	target := item.Link
+	if strings.HasPrefix(item.GUID, "http") {
+		target = cmp.Or(target, item.GUID)
+	}
+	heading, link := dom.NewElement(atom.H2, ""), dom.NewElement(atom.A, title)
+	link.Attr = []html.Attribute{{Key: "href", Val: target}}
+	heading.AppendChild(link)
+	return heading
+}
+
+// entryBody returns item's text and the files that it encloses. Its own headings stand below its title.
+func entryBody(ctx context.Context, item *gofeed.Item) (*html.Node, error) {
+	source := cmp.Or(item.Content, item.Description)
+	for _, file := range item.Enclosures {
+		address := html.EscapeString(file.URL)
+		source += `<p><a href="` + address + `">` + address + "</a>"
+	}
+	body, err := dom.Parse(ctx, []byte(source))
+	if err != nil {
+		return nil, err
+	}
+	dom.NewStripper(body).Strip(body)
+	for n := range dom.Elements(body) {
+		if level := dom.HeadingLevel(n); level == 1 || level == 2 {
+			n.DataAtom, n.Data = atom.H3, "h3"
 		}
 	}
-	line := cmp.Or(text.Brief(fields["title"], maxTitle),
-		text.Brief(cmp.Or(fields["description"], fields["summary"]), 100), "(untitled)")
-	for _, n := range [...]*html.Node{entry.Parent, entry} {
-		base = meta.Rebase(base, dom.Attr(n, "base")) // xml:base
-	}
-	if link := dom.Resolve(base, cmp.Or(fields["link"], fields["guid"], fields["enclosure"])); link != "" && !noLinks {
-		line = "[" + escapeLabel(line) + "](" + text.OneLine(link) + ")"
-	}
-	return strings.TrimSpace("- " + line + " " +
-		day(cmp.Or(fields["pubdate"], fields["published"], fields["date"], fields["updated"])))
+	return body, nil
 }
 
 // day returns a date of RFC 822 or 3339 as 2006-01-02, and any other as it is.

@@ -2,15 +2,19 @@ package page
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
 	"pacfetch/internal/page/content"
+	"pacfetch/internal/page/css"
 	"pacfetch/internal/page/dom"
 	"pacfetch/internal/page/markdown"
 	"pacfetch/internal/page/meta"
+	"pacfetch/internal/page/passage"
 	"pacfetch/internal/page/section"
 	"pacfetch/internal/page/signs"
 	"pacfetch/internal/text"
@@ -49,8 +53,12 @@ type htmlPage struct {
 	isFile   bool // it was made from an Office file, so all of it is content
 	stripper *dom.Stripper
 	selected []*html.Node // what the caller's selector or section matched
-	heading  *html.Node   // that opens the section, if it may be in the main content
+	start    *html.Node   // of the section, if it may be in the main content
 	shows    signs.Signs
+
+	index *css.Document // of the elements before they were stripped
+	notes []string
+	rest  []content.Part // what is not the main content
 }
 
 func (p *htmlPage) read(ctx context.Context, opts Options) (doc Document, err error) {
@@ -65,24 +73,29 @@ func (p *htmlPage) read(ctx context.Context, opts Options) (doc Document, err er
 	if opts.Section != "" && !unmatched {
 		doc.Notes, err = p.selectSection(opts.Section)
 	}
-	target := fragment(p.in, opts)
-	hasTarget := target != "" && len(p.in.Body) > longPage && section.HasAnchor(p.Root, target)
-	if opts.ListLinks {
-		doc.Links, _ = findLinks(p.Base, p.Root)
-	}
 	style := markdown.Style{Base: p.Base, NoLinks: opts.NoLinks, Plain: opts.Format == Text}
+	target := fragment(opts)
+	if target != "" && len(p.in.Body) > longPage {
+		style.Mark = section.Anchor(p.Root, target)
+	}
+	var links []passage.Link
+	hasAllLinks := true
+	if opts.ListLinks || opts.Format == Links {
+		links, hasAllLinks = findLinks(p.Base, p.selectedOr(p.Root)...)
+	}
 	// These formats show what stripping removes.
 	switch isSource := opts.Format == Raw || opts.Format == HTML; {
 	case isSource && (len(p.selected) > 0 || p.isFile):
 		doc.Content = outerHTML(p.selectedOr(p.Root))
 	case isSource:
 		doc.Content = string(p.Source)
-	case opts.Format == Links:
-		doc.Content = listLinks(findLinks(p.Base, p.selectedOr(p.Root)...))
 	case opts.Format == Outline:
 		style.ID = section.HeadingIDs(p.Root)
 	}
+	var leads passage.Leads
 	if !p.isFile {
+		leads = p.Leads(p.Root, p.in.URL)
+		p.index = css.Index(p.Root)
 		p.strip()
 		p.shows = p.Read()
 		if p.shows.Needs != signs.NeedChallenge {
@@ -99,18 +112,46 @@ func (p *htmlPage) read(ctx context.Context, opts Options) (doc Document, err er
 	switch opts.Format {
 	case Markdown, Text:
 		doc.Text = style.Render(p.main()...)
+		for _, part := range p.rest {
+			doc.Rest = append(doc.Rest, style.Render(part.Node))
+		}
 	case Outline:
 		t := style.Render(p.main()...)
 		doc.Content = t.Outline(t.Headings())
 	case JSON:
 		doc.Content = p.article(style).encode(p.in.URL)
-	case HTML, Links:
+	case Links:
+		doc.Content = text.Clean(listLinks(p.mainFirst(links), hasAllLinks))
+	case HTML:
 		doc.Content = text.Clean(doc.Content)
 	}
-	if hasTarget {
-		doc.Notes = fragmentNote("#"+target, doc.Content)
+	if opts.ListLinks {
+		doc.Links = links
+	}
+	doc.Leads, doc.Notes = leads, append(doc.Notes, p.notes...)
+	doc.Omitted = omissions(p.rest, p.index)
+	if style.Mark != nil {
+		doc.Notes = append(doc.Notes, fragmentNote("#"+target, doc.Content)...)
 	}
 	return doc, err
+}
+
+// mainFirst returns the links of the whole page with those of its main content first, and notes how many they are.
+func (p *htmlPage) mainFirst(links []passage.Link) []passage.Link {
+	if len(p.selected) > 0 || p.isFile {
+		return links
+	}
+	p.divide()
+	p.rest = nil // its links are listed too
+	main, _ := findLinks(p.Base, p.Root)
+	distinct := map[string]bool{}
+	for _, l := range main {
+		distinct[l.URL] = true
+	}
+	if slices.ContainsFunc(links, func(l passage.Link) bool { return !distinct[l.URL] }) {
+		p.notes = append(p.notes, fmt.Sprintf("the links after the first %d lie outside the main content", len(distinct)))
+	}
+	return append(main, links...)
 }
 
 // selectSection narrows what is read to a section of the page, or of what was
@@ -129,8 +170,8 @@ func (p *htmlPage) selectSection(name string) (notes []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if dom.Rank(start) > 0 && len(p.selected) == 0 {
-		p.heading = start
+	if len(p.selected) == 0 && !p.isFile {
+		p.start = start
 	}
 	p.selected = []*html.Node{section.PartAt(start)}
 	return notes, nil
@@ -155,20 +196,17 @@ func (p *htmlPage) strip() {
 
 // main returns the selected elements, or else the main content.
 func (p *htmlPage) main() []*html.Node {
-	if p.heading != nil && !p.isFile {
-		// Within the main content a section is rid of what is not its own.
-		if part := section.Under(p.heading, p.content()); part != nil && dom.TreeSize(part) > dom.TreeSize(p.heading) {
-			return []*html.Node{part}
-		}
+	if p.start != nil {
+		return []*html.Node{p.section()}
 	}
 	if len(p.selected) > 0 || p.isFile {
 		return p.selectedOr(p.Root)
 	}
-	var nodes []*html.Node
+	nodes := []*html.Node{p.Root}
 	if p.shows.Described {
-		nodes = []*html.Node{p.Root, {Type: html.TextNode, Data: p.Description}}
+		nodes = append(nodes, dom.NewText(p.Description))
 	} else {
-		nodes = p.content()
+		p.divide()
 	}
 	if p.IsScant() { // the content is likely in a frame
 		for _, src := range p.Frames {
@@ -183,8 +221,40 @@ func (p *htmlPage) main() []*html.Node {
 	return nodes
 }
 
-func (p *htmlPage) content() []*html.Node {
-	return content.Main(p.Root, content.Hints{Title: p.Title, Thread: p.Thread})
+// divide leaves only the main content in p.Root.
+func (p *htmlPage) divide() {
+	p.rest = content.Divide(p.Root, content.Hints{Title: p.Title, Thread: p.Thread, Article: p.Article})
+}
+
+// section returns the section that was asked for. Within the main content, a heading's
+// is rid of what is not its own, and p.rest is left with what was taken out of it.
+func (p *htmlPage) section() *html.Node {
+	p.divide()
+	whole, rest := p.selected[0], p.rest
+	p.rest = nil
+	if !dom.Holds(p.Root, p.start) {
+		p.notes = append(p.notes, "this section lies outside the main content")
+		return whole
+	}
+	if dom.Rank(p.start) == 0 {
+		return whole
+	}
+	own := section.Under(p.start, p.Root)
+	if dom.TreeSize(own) <= dom.TreeSize(p.start) {
+		return whole
+	}
+	texts := map[string]bool{} // whole is a copy, so a part is known by its words
+	for n := whole; n != nil; n = dom.Next(n, whole) {
+		texts[n.Data] = true
+	}
+	p.rest = slices.DeleteFunc(rest, func(part content.Part) bool {
+		n := part.Node
+		for n != nil && texts[n.Data] {
+			n = dom.Next(n, part.Node)
+		}
+		return n != nil
+	})
+	return own
 }
 
 func (p *htmlPage) article(style markdown.Style) article {

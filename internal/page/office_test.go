@@ -2,6 +2,7 @@ package page
 
 import (
 	"os"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -23,7 +24,7 @@ func TestOffice(t *testing.T) {
 		in := officeFile(t, name)
 		in.URL = nil
 		want := strings.TrimSpace(strings.ReplaceAll(string(officeFile(t, name+".md").Body), "\r", ""))
-		if doc := mustRead(t, in, Options{}); doc.Content != want || !doc.Office || doc.Binary || doc.Signs != (signs.Signs{}) || !strings.Contains(doc.MediaType, "openxml") {
+		if doc := mustRead(t, in, Options{}); doc.Content != want || !doc.Office || doc.Binary || !reflect.DeepEqual(doc.Signs, signs.Signs{}) || !strings.Contains(doc.MediaType, "openxml") {
 			t.Errorf("%s reads as %+v", name, doc)
 		}
 		if doc := mustRead(t, in, Options{Format: Raw}); !doc.Binary {

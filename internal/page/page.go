@@ -68,6 +68,8 @@ type Options struct {
 	// Section, if not empty, names the one part to return: "#id", a heading's
 	// words, or pages or slides such as "2" and "12-14".
 	Section string
+	// Fragment is that of the address, which Text.Mark is to find.
+	Fragment string
 	// NoLinks leaves the addresses of links and images out of Markdown.
 	NoLinks bool
 	// ListLinks asks for Document.Links.

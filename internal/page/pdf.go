@@ -105,7 +105,7 @@ func readPDF(ctx context.Context, in Input, opts Options) (Document, error) {
 		doc.Content = t.Outline(append(placeBookmarks(file, t), t.Headings()...))
 	}
 	doc.Notes = part.notes
-	if number, ok := strings.CutPrefix(fragment(in, opts), "page="); ok { // RFC 8118
+	if number, ok := strings.CutPrefix(fragment(opts), "page="); ok { // RFC 8118
 		number, _, _ = strings.Cut(number, "&")
 		if n, err := strconv.Atoi(number); err == nil && 1 <= n && n <= file.Count && file.Count > 1 {
 			doc.Notes = fragmentNote(number, t.Content)

@@ -119,12 +119,12 @@ func selectXML(ctx context.Context, in Input, opts Options) (Document, error) {
 const longPage = 4000
 
 // fragment returns the fragment of the page's address, unless the caller has already chosen a part or a summary.
-func fragment(in Input, opts Options) string {
-	if in.URL == nil || len(in.URL.Fragment) > passage.MaxID || opts.Section+opts.Selector != "" ||
+func fragment(opts Options) string {
+	if len(opts.Fragment) > passage.MaxID || opts.Section+opts.Selector != "" ||
 		opts.Format == Outline || opts.Format == Links {
 		return ""
 	}
-	id, _, _ := strings.Cut(in.URL.Fragment, ":~:") // a text directive follows
+	id, _, _ := strings.Cut(opts.Fragment, ":~:") // a text directive follows
 	return id
 }
 

@@ -16,6 +16,11 @@ import (
 func readText(ctx context.Context, in Input, mediaType string, kind kind, opts Options) (doc Document, err error) {
 	d := decode(in, kind)
 	source := string(d.text)
+	if feed := parseFeed(ctx, source, kind, opts); feed != nil {
+		doc, err = readFeed(ctx, in, feed, opts)
+		doc.Garbled = d.doubtAbout(doc.Content)
+		return doc, err
+	}
 	switch {
 	case kind == kindText:
 		doc, err = readProse(in, source, isMarkdown(in, mediaType), opts)
@@ -30,8 +35,6 @@ func readText(ctx context.Context, in Input, mediaType string, kind kind, opts O
 	}
 	switch {
 	case err != nil:
-	case kind == kindXML && isFeed(source):
-		err = summarizeFeed(ctx, &doc, in, source, opts)
 	// Code hosts serve JSON as plain text.
 	case kind == kindJSON, kind == kindText && looksJSON(opening(d.text[:min(len(d.text), 1024)]), d.text):
 		err = summarizeJSON(ctx, &doc, source, opts.Format)
@@ -73,13 +76,15 @@ func readProse(in Input, source string, isMarkdown bool, opts Options) (doc Docu
 		if i, notes, err = section.Pick(section.HeadingsOf(headings), opts.Section); err == nil {
 			t.Content = t.Section(headings[i])
 		}
-	} else if id := fragment(in, opts); id != "" {
-		if _, _, missing := section.Pick(section.HeadingsOf(t.Headings()), "#"+id); missing == nil {
-			notes = fragmentNote("#"+id, t.Content)
-		}
 	}
 	if isMarkdown && opts.NoLinks && opts.Format != Links && opts.Format != Raw {
 		t.Content = passage.WithoutLinks(t.Content)
+	}
+	if id := fragment(opts); id != "" {
+		headings := t.Headings()
+		if i, _, missing := section.Pick(section.HeadingsOf(headings), "#"+id); missing == nil {
+			notes, t.Mark = fragmentNote("#"+id, t.Content), headings[i].Start
+		}
 	}
 	doc = present(in, opts.Format, title, t)
 	doc.Notes = notes

@@ -24,9 +24,9 @@ func (w *walk) answer() {
 	}
 	remarks := len(strings.Join(slices.Concat(w.report.Warnings, w.report.Notes), ""))
 	room := cmp.Or(w.MaxLength, max(DefaultAnswerBytes-remarks, DefaultAnswerBytes/3))
-	n := w.search.Fit(hits, room, func(h passage.Hit) string { return Passage{URL: h.Source, Heading: h.Under}.label() })
+	n := w.search.Fit(hits, room, func(h passage.Hit) string { return passageOf(h).label() })
 	for _, h := range hits[:n] {
-		w.report.Passages = append(w.report.Passages, Passage{URL: h.Source, Heading: h.Under, Text: h.Text()})
+		w.report.Passages = append(w.report.Passages, passageOf(h))
 	}
 	if n < len(hits) {
 		w.note("%s did not fit; raise maxLength, or add words", count(len(hits)-n, "weaker passage"))

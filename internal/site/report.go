@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/page/passage"
 	"pacfetch/internal/text"
 	"pacfetch/internal/weburl"
 )
@@ -40,14 +41,24 @@ type Passage struct {
 	URL string `json:"url"`
 	// Heading is the path of the headings and terms that it stands under.
 	Heading string `json:"heading,omitempty"`
+	// Outside means that it is not in the page's main content.
+	Outside bool   `json:"outside,omitempty"`
 	Text    string `json:"text"`
 }
 
+func passageOf(h passage.Hit) Passage {
+	return Passage{URL: h.Source, Heading: h.Under, Outside: h.Part > 0, Text: h.Text()}
+}
+
 func (p Passage) label() string {
-	if p.Heading == "" {
-		return "[" + p.URL + "]\n"
+	place := p.URL
+	if p.Outside {
+		place += " outside the main content"
 	}
-	return fmt.Sprintf("[%s under %q]\n", p.URL, p.Heading)
+	if p.Heading == "" {
+		return "[" + place + "]\n"
+	}
+	return fmt.Sprintf("[%s under %q]\n", place, p.Heading)
 }
 
 // Text returns one URL a line, or each passage under a line with its address.

@@ -29,9 +29,33 @@ func (a Answer) describeWall() *fail.Error {
 	case a.Session != "":
 		why = fmt.Sprintf(": the login of session %q has expired, or is not for this site", a.Session)
 	}
+	fix := a.withSavedSession(LoginFix(a.Asked, a.Session, a.Remote))
+	if samePage(a.Asked, a.URL) {
+		return fail.New(fail.Login, "%s%.200s asks for a sign-in%s", a.URL.Host, weburl.Path(a.URL), why).WithFix(fix)
+	}
 	return fail.New(fail.Login, "a sign-in page at %s%.200s answered in place of %s%.200s%s",
 		a.URL.Host, weburl.Path(a.URL), a.Asked.Host, weburl.Path(a.Asked), why).
-		WithFix(LoginFix(a.Asked, a.Session, a.Remote))
+		WithFix(fix)
+}
+
+// withSessionAdvice adds to fix that the session's login may have expired or, if there was none, that one is saved.
+func (a Answer) withSessionAdvice(fix string) string {
+	if a.Session == "" {
+		return a.withSavedSession(fix)
+	}
+	return fmt.Sprintf("%s; the login of session %q may have expired, and if so %s",
+		fix, a.Session, LoginFix(a.Asked, a.Session, a.Remote))
+}
+
+func (a Answer) withSavedSession(fix string) string {
+	if a.Session != "" || a.Saved == nil {
+		return fix
+	}
+	if saved := a.Saved(); len(saved) > 0 {
+		return fmt.Sprintf("a login for this site is saved, so try again with session %s; otherwise %s",
+			strings.Join(saved[:min(len(saved), 3)], " or "), fix)
+	}
+	return fix
 }
 
 // LoginFix says how to sign in to u. session may be empty, and remote is as in Answer.
@@ -58,6 +82,8 @@ func (a Answer) isLoginWall() bool {
 	switch {
 	case a.Form == signs.HandOverForm && a.Thin:
 		return true
+	case a.offersSignIn():
+		return true
 	case *a.Asked == *a.URL, samePage(a.Asked, a.URL):
 		return false
 	case isAuthRequest(a.URL), mentionsSignIn(a.URL) && a.Thin && leadsBack(a.URL, a.Asked):
@@ -69,6 +95,21 @@ func (a Answer) isLoginWall() bool {
 	midFlow := a.URL.Host != a.Asked.Host && slices.ContainsFunc(a.Via, isAuthRequest)
 	isOnlyAForm := a.Thin && (a.Form != signs.NoForm || midFlow)
 	return isOnlyAForm || a.Form == signs.PasswordForm && (midFlow || leadsBack(a.URL, a.Asked))
+}
+
+// offersSignIn reports whether the page's point is a link to sign in and come back.
+func (a Answer) offersSignIn() bool {
+	for _, link := range a.Offers {
+		if !isSignIn(link) && !text.ContainsAny(withoutSeparators(link.Path+link.Query().Get("title")), "login", "signin", "logon") {
+			continue
+		}
+		for key := range link.Query() {
+			if leadsBack(link, a.Asked) || text.ContainsAny(strings.ToLower(key), "return", "redir", "next", "back", "continue") {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // samePage reports whether two addresses differ only as a site's canonical one does from what people type.

@@ -30,7 +30,8 @@ type Result struct {
 	Notes []string `json:"notes,omitempty"`
 	// Warnings are reasons to doubt a success.
 	Warnings []string `json:"warnings,omitempty"`
-	Content  string   `json:"content"`
+	passage.Leads
+	Content string `json:"content"`
 	// NextIndex is the StartIndex of the next part, and TotalLength the size of the whole. Both are 0 after the last part.
 	NextIndex   int `json:"nextIndex,omitempty"`
 	TotalLength int `json:"totalLength,omitempty"`
@@ -79,8 +80,9 @@ func (r *Result) Fail(err error) { r.OK, r.Error = false, fail.Describe(err) }
 // Select gives r the text t, and as its Content the passages that match find or, if
 // that is empty, the part that begins at start. A maxLength of 0 is no limit.
 func (r *Result) Select(t passage.Text, find string, start, maxLength int) (err error) {
-	r.Text = t
+	r.Text, r.Leads = t, t.Leads
 	if find != "" {
+		r.Omitted = nil // it is searched too
 		r.Content = t.Find(find, maxLength)
 		return nil
 	}

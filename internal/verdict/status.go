@@ -59,6 +59,9 @@ func (a Answer) statusFailure() *fail.Error {
 	case a.Status == http.StatusTooManyRequests, a.Status >= http.StatusInternalServerError:
 		fix = "try again later"
 	}
+	if a.Status == http.StatusUnauthorized || a.Status == http.StatusForbidden || a.Status == http.StatusNotFound {
+		fix = a.withSessionAdvice(fix) // a site may hide a page from a guest behind any of these
+	}
 	return fail.New(kind, "%s answered %d %s via %s", a.URL.Host, a.Status, http.StatusText(a.Status), a.Route).
 		WithFix(fix)
 }

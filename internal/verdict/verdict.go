@@ -33,6 +33,8 @@ type Answer struct {
 	// Session is the one whose login was used, if any. HadLogin means that it held a cookie for Asked.
 	Session  string
 	HadLogin bool
+	// Saved, if not nil, returns the sessions that have saved cookies for Asked's host. It is called only on a refusal.
+	Saved func() []string
 	// Remote means that the caller is a gateway's user, whose logins no command can reach.
 	Remote bool
 

@@ -1,15 +1,14 @@
-// Package content finds the main content of a web page.
+// Package content divides a web page into its main content and the rest.
 //
-// It sets aside what the markup itself calls furniture, picks the element that
-// best trades the page's prose against its noise, takes back the running text in
-// it that only a name spoke against, and tidies it. When in doubt it keeps text:
-// to an agent a missing answer is worse than a menu. It never sees the page's
-// address, and drops nothing for its wording.
+// It starts from all that a person sees. Furniture, such as a menu, goes without a word. Whatever else is left out is
+// reported, so that a wrong guess costs a second request and never a fact. It never sees the page's address, and
+// drops nothing for its wording.
 //
 // Measure a change to a rule with internal/test/corpusbench.
 package content
 
 import (
+	"cmp"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -20,42 +19,65 @@ import (
 
 // Hints are what is known of a page besides its visible elements.
 type Hints struct {
-	Title  string
-	Thread bool // its metadata calls it a discussion
+	Title string
+	// Thread and Article mean that its metadata calls it a discussion, or an article.
+	Thread, Article bool
 }
 
-// Main returns the elements that hold root's main content, in reading order.
-// It prunes root, from which hidden elements must have been stripped.
-func Main(root *html.Node, hints Hints) []*html.Node {
+// A Part is an element that was taken out of the main content.
+type Part struct {
+	Node *html.Node
+	// Furniture means that nobody would miss it.
+	Furniture bool
+}
+
+// Divide leaves only the main content in root, from which hidden elements
+// must have been stripped. It returns what it took out, in reading order.
+func Divide(root *html.Node, hints Hints) []Part {
 	t := newTree(root)
-	t.findHeadline(hints.Title)
-	t.dropFurniture()
+	main := t.markedMain()
+	t.main = cmp.Or(main, -1)
+	t.findHeadline(hints.Title, main)
 	t.thread = hints.Thread || t.looksLikeThread()
-	t.dropComments()
+	mayBeArticle := hints.Article || main == 0
 	t.weighTeasers()
-	t.weighEntries()
-	best := t.choose()
-	if t.restorePassages(best) {
-		best = t.choose()
+	t.dropFurniture(main, mayBeArticle)
+	t.dropComments(mayBeArticle, hints.Article)
+	core := t.core(main)
+	if main > 0 && (!hints.Article || t.thread || t.boxes[core].prose < longProse) {
+		core = main
 	}
-	t.tidy(best)
-	if t.boxes[best].size == 0 {
-		return []*html.Node{root} // the page is all furniture, so that is its content
+	t.narrow(core, main)
+	if t.thread {
+		t.trimPosts()
 	}
-	var nodes []*html.Node
-	if h := t.headline; h > 0 && (h < best || t.isDropped(h)) {
-		nodes = append(nodes, t.boxes[h].node)
-		if h < best && !t.thread {
-			nodes = append(nodes, t.lead(best)...)
+	t.tidy(core)
+	if t.boxes[0].size == 0 {
+		return nil // the page is all furniture, so that is its content
+	}
+	t.markAccepted()
+	return t.prune(core)
+}
+
+// markedMain returns the main landmark, or 0. If several have text, it is the element that holds them all.
+func (t *tree) markedMain() int {
+	main := -1
+	for i, b := range t.boxes {
+		if b.role&roleMain == 0 || b.size == 0 {
+			continue
+		}
+		if main < 0 {
+			main = i
+		}
+		for !t.holds(main, i) {
+			main = t.boxes[main].parent
 		}
 	}
-	t.prune()
-	t.markAccepted(best)
-	return append(nodes, t.boxes[best].node)
+	return max(main, 0)
 }
 
-// findHeadline notes the heading that the title repeats, or else the first <h1>.
-func (t *tree) findHeadline(title string) {
+// findHeadline notes the heading that the title repeats, or else the first <h1>. One in main comes first.
+func (t *tree) findHeadline(title string, main int) {
 	title = strings.ToLower(title)
 	bestScore := 0
 	for i := range t.boxes {
@@ -71,99 +93,30 @@ func (t *tree) findHeadline(title string) {
 		if b.size*4 >= dom.Size(title) && strings.Contains(title, strings.ToLower(dom.Text(b.node))) {
 			score += b.size
 		}
+		if t.holds(main, i) {
+			score *= 4
+		}
 		if score > bestScore {
 			t.headline, bestScore = i, score
 		}
 	}
 }
 
-// choose returns the element with the best expected F1: it has most of the
-// page's worth in the least text.
-func (t *tree) choose() int {
-	best, bestScore := 0, 0.0
-	total := t.boxes[0].worth
-	density := total / float64(max(t.boxes[0].size, 1))
-	for i := range t.within(0) {
-		b := &t.boxes[i]
-		if b.size == 0 || i > 0 && !isContainer(b.node) {
-			continue
-		}
-		score := b.worth / (total + noiseCost*density*float64(b.size))
-		if b.role&roleMain != 0 {
-			score *= mainBonus
-		}
-		if b.role&roleBody != 0 && !t.thread {
-			score *= bodyBonus
-		}
-		if t.holds(i, t.headline) {
-			score *= headlineBonus
-		}
-		if score >= bestScore {
-			best, bestScore = i, score
-		}
-	}
-	return t.enlarge(t.widen(best))
-}
-
-// The weights of choose. Scores on the corpus change little around these values.
-const (
-	noiseCost     = 3 // of a unit of text, in units of the page's average worth
-	mainBonus     = 1.25
-	bodyBonus     = 1.3
-	headlineBonus = 1.05
-)
-
-// widen moves from a part of the content to the parent of all its parts: from the
-// longest post to the thread, or from a preface to the list that follows it.
-func (t *tree) widen(best int) int {
-	for i, start := best, best; i > 0 && t.boxes[i].role&roleMain == 0; i = t.boxes[i].parent {
-		b := &t.boxes[i]
-		for sibling := range t.children(b.parent) {
-			s := &t.boxes[sibling]
-			if sibling == i || s.size == 0 {
-				continue
-			}
-			isPost := t.thread || s.role&rolePost != 0 && s.links*2 < s.size
-			if s.size > s.links &&
-				(isPost && alike(b.node, s.node) || s.role&roleAnswer != 0 || t.thread && s.role&roleReplies != 0) ||
-				i == start && sibling > i && b.role&roleBody == 0 && t.isSequel(sibling) {
-				best = b.parent
-			}
-		}
-	}
-	return best
-}
-
-// isSequel reports whether i carries on a text: it has the plain markup of a
-// writer, not a designer, or is a section of prose.
-func (t *tree) isSequel(i int) bool {
-	b := &t.boxes[i]
-	switch b.node.DataAtom {
-	case atom.Ul, atom.Ol, atom.Dl, atom.Table, atom.H2, atom.H3, atom.Section:
-		if len(b.node.Attr) == 0 {
+// looksLikeThread reports whether the markup calls the page a discussion.
+func (t *tree) looksLikeThread() bool {
+	for i := range t.boxes {
+		if r := t.boxes[i].role; r&roleThread != 0 || r&(roleTopic|roleQuestion) != 0 && t.holds(i, t.headline) {
 			return true
 		}
 	}
-	return b.node.DataAtom == atom.Pre || b.prose > 0 && b.links*3 <= b.size && t.isChapter(i)
+	return false
 }
 
-// alike reports whether a and b seem to come from one template.
-func alike(a, b *html.Node) bool {
-	if a.Data != b.Data {
-		return false
+// markAccepted says in words which answer was accepted. Sites show it by an icon.
+func (t *tree) markAccepted() {
+	for i := range t.within(0) {
+		if n := t.boxes[i].node; t.thread && strings.Contains(dom.Attr(n, "itemprop"), "acceptedAnswer") {
+			n.InsertBefore(dom.NewElement(atom.P, "Accepted answer:"), n.FirstChild)
+		}
 	}
-	classA, _, _ := strings.Cut(dom.Attr(a, "class"), " ")
-	classB, _, _ := strings.Cut(dom.Attr(b, "class"), " ")
-	idA, idB := strings.TrimRight(dom.Attr(a, "id"), "0123456789"), strings.TrimRight(dom.Attr(b, "id"), "0123456789")
-	return classA == classB && (classA != "" || a.DataAtom == atom.Article) || idA == idB && idA != ""
-}
-
-// isContainer reports whether n can stand for a whole page's content.
-func isContainer(n *html.Node) bool {
-	switch n.DataAtom {
-	case atom.P, atom.Pre, atom.Code, atom.A, atom.Li, atom.Ul, atom.Ol, atom.Dl, atom.Dd, atom.Blockquote,
-		atom.Table, atom.Tbody, atom.Tr:
-		return false
-	}
-	return dom.HeadingLevel(n) == 0
 }

@@ -149,7 +149,8 @@ func read(t *testing.T, page string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return markdown.Style{Plain: true}.Render(Main(root, Hints{})...).Content
+	Divide(root, Hints{})
+	return markdown.Style{Plain: true}.Render(root).Content
 }
 
 func marks(s string) []string {

@@ -6,24 +6,67 @@ import (
 	"pacfetch/internal/page/dom"
 )
 
-// dropFurniture drops the elements that are marked as furniture, until
-// restorePassages takes a second look. Marks on a wrapper describe the layout
-// ("has-sidebar"), so one with most of the prose stays.
-func (t *tree) dropFurniture() {
+// dropFurniture drops what is plainly furniture. A name such as "menu" or "share" is enough only outside the content.
+// Within it, a name tells a topic as often as a role, so the element must be built like furniture too. Marks on a
+// wrapper describe the layout ("has-sidebar"), so one with most of the page stays.
+func (t *tree) dropFurniture(main int, mayBeArticle bool) {
 	total := t.boxes[0].worth
+	var named []int
 	for i := range t.within(0) {
 		b := &t.boxes[i]
+		share := 0.5
+		if b.role&roleLandmark != 0 {
+			share = 0.85
+		} else if t.holds(i, t.headline) {
+			share = 0.1
+		}
 		switch {
-		case b.role&(roleFurniture|roleLandmark) == 0, b.holdsMain, t.isContentsPage(i), b.isFalseMenu():
-		case b.role&roleLandmark != 0:
-			b.dropped = b.worth <= 0.85*total
-		case t.holds(i, t.headline):
-			b.dropped = b.worth <= 0.1*total
+		case b.role&(roleFurniture|roleLandmark|roleBox) == 0, b.inner&roleMain != 0, b.isFalseMenu():
+		case b.worth > share*total && (main == 0 || t.holds(main, i)):
+		case main > 0 && t.holds(main, i) && b.role&roleLandmark == 0 && b.size > littleProse && b.size*2 > t.boxes[main].size:
+		case b.role&(roleFurniture|roleLandmark) == 0:
+			b.fate, named = aside, append(named, i)
+		case b.role&roleLandmark == 0:
+			b.fate, named = furniture, append(named, i)
 		default:
-			b.dropped = b.worth <= 0.5*total
+			b.fate = furniture
 		}
 	}
 	t.sum()
+	content := main
+	if main == 0 {
+		content = t.core(0)
+		// The content reaches as far as its headline and its other sections.
+		if parent := t.boxes[content].parent; t.headline < content && t.holds(parent, t.headline) {
+			content = parent
+		}
+		for t.boxes[content].node.DataAtom == atom.Section {
+			content = t.boxes[content].parent
+		}
+	}
+	t.article = mayBeArticle && t.boxes[content].prose*2 > t.boxes[content].size || t.thread && t.boxes[content].prose > littleProse
+	for _, i := range named {
+		if t.holds(content, i) {
+			t.reconsider(i)
+		}
+	}
+	t.sum()
+}
+
+// reconsider decides on i, which lies in the content and is named like furniture, and on what is named so within it.
+func (t *tree) reconsider(root int) {
+	t.boxes[root].fate = kept
+	for i := range t.within(root) {
+		switch b := &t.boxes[i]; {
+		case b.role&roleLandmark != 0 && !b.isFalseMenu():
+			b.fate = furniture
+		case b.role&(roleFurniture|roleBox) == 0, b.size < 200 && t.isDated(i), t.isPassage(i):
+		case b.role&roleFurniture != 0 && (b.size < 100 || b.role&roleConsent != 0):
+			b.fate = furniture
+		case t.article || (b.role&roleFurniture != 0 || b.size > littleProse) && !t.isDated(i) && !hasPrice(dom.Text(b.node)):
+			b.fate = aside
+		}
+	}
 }
 
 // isFalseMenu reports whether b is marked as navigation, but is long and mostly
@@ -31,53 +74,4 @@ func (t *tree) dropFurniture() {
 func (b *box) isFalseMenu() bool {
 	return b.size > littleProse && b.links*2 < b.size &&
 		(b.node.DataAtom == atom.Nav || dom.Attr(b.node, "role") == "navigation")
-}
-
-// dropComments drops readers' comments under an article that stands without
-// them. In a thread they are the content, and a page that is mostly comments is one.
-func (t *tree) dropComments() {
-	if t.thread {
-		return
-	}
-	var comments []int
-	all := t.boxes[0].signal()
-	rest, said := all, 0.0 // what is not a comment, and what readers said to each other
-	for i := range t.within(0) {
-		b := &t.boxes[i]
-		if b.role&(roleComments|roleAnswer) != roleComments || b.holdsMain || t.holds(i, t.headline) {
-			continue
-		}
-		if b.role&roleReviews == 0 && t.isByReaders(i) {
-			said += b.signal()
-		}
-		comments, rest, b.dropped = append(comments, i), rest-b.signal(), true
-	}
-	if said > all/2 || rest < 150 || rest < 600 && rest < all*2/3 || rest < all/8 {
-		t.thread = said > 0
-		for _, i := range comments {
-			t.boxes[i].dropped = false
-		}
-	}
-	t.sum()
-}
-
-// isByReaders reports whether i, which is named for comments, is built like them:
-// it has a series of entries or a date, and is not a chapter about comments.
-func (t *tree) isByReaders(i int) bool {
-	if t.isChapter(i) && !t.hasNextComment(i) {
-		return false
-	}
-	for j := range t.within(i) {
-		if t.hasNextComment(j) {
-			return true
-		}
-	}
-	return t.isDated(i)
-}
-
-// hasNextComment reports whether i has the class of a comment, as does the block after it.
-func (t *tree) hasNextComment(i int) bool {
-	b := &t.boxes[i]
-	return b.role&roleComments != 0 && b.node.DataAtom != atom.P && dom.IsBlock(b.node) && b.end < t.boxes[b.parent].end &&
-		namesRole(dom.Attr(b.node, "class"))&roleComments != 0 && alike(b.node, t.boxes[b.end].node)
 }

@@ -1,50 +1,20 @@
 package content
 
 import (
+	"strings"
+
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
 	"pacfetch/internal/page/dom"
+	"pacfetch/internal/text"
 )
-
-// restorePassages takes back the running text that was dropped for its name, and
-// reports whether there was any. Names serve to find the content, best. Within it
-// they tell a topic as often as a role: a recipe for cookies, a chapter on comments.
-func (t *tree) restorePassages(best int) bool {
-	// The content reaches as far as its headline and its other sections.
-	if parent := t.boxes[best].parent; t.headline < best && t.holds(parent, t.headline) {
-		best = parent
-	}
-	for t.boxes[best].node.DataAtom == atom.Section {
-		best = t.boxes[best].parent
-	}
-	restored := false
-	contentEnd, passageEnd := 0, 0
-	for i := 0; i < len(t.boxes); i++ {
-		b := &t.boxes[i]
-		if b.dropped || i < passageEnd && b.role&(roleFurniture|roleLandmark) != 0 {
-			b.dropped = false // so that isPassage can look inside
-			if i >= contentEnd || !t.isPassage(i) {
-				b.dropped, i = true, b.end-1
-				continue
-			}
-			restored, passageEnd = true, max(passageEnd, b.end)
-		}
-		if i == best || b.role&(roleMain|roleBody) != 0 {
-			contentEnd = max(contentEnd, b.end)
-		}
-	}
-	t.sum()
-	return restored
-}
 
 // isPassage reports whether i is built like something to read, whatever its name.
 // Furniture is built of links, controls, cards and bare labels.
 func (t *tree) isPassage(i int) bool {
 	b := &t.boxes[i]
 	switch {
-	case b.role&roleLandmark != 0 && b.node.DataAtom != atom.Aside, b.role&roleComments != 0 && t.isByReaders(i):
-		return false
 	case t.isInSentence(i), t.isChapter(i) && dom.First(b.node, atom.Form) == nil:
 		return true
 	}
@@ -64,7 +34,7 @@ func (t *tree) isPassage(i int) bool {
 	case paragraph, b.size < 200 && b.links < b.size && hasPrice(dom.Text(b.node)):
 		return true
 	}
-	return written && b.links*2 < b.size && !card && len(t.teasers(i)) == 0
+	return written && b.links*2 < b.size && !card
 }
 
 // isInSentence reports whether i is a line of a writer's text, or words within one.
@@ -116,4 +86,32 @@ func hasSentence(n *html.Node) bool {
 		}
 	}
 	return false
+}
+
+// hasPrice reports whether text has a currency sign and a figure.
+func hasPrice(text string) bool {
+	return strings.ContainsAny(text, "$€£¥￥₹") && strings.ContainsAny(text, "0123456789")
+}
+
+// isDated reports whether i has a date that stands apart from a writer's text.
+func (t *tree) isDated(i int) bool {
+	for j := range t.within(i) {
+		b := &t.boxes[j]
+		if !b.verbatim && t.boxes[b.parent].own.size < 40 &&
+			(b.node.DataAtom == atom.Time || b.own.size > 0 && b.size < 60 && !isTextBlock(b.node) && isDate(dom.Text(b.node))) {
+			return true
+		}
+	}
+	return false
+}
+
+// isDate reports whether text, a short line, tells a time.
+func isDate(words string) bool {
+	if !strings.ContainsAny(words, "0123456789") || text.ContainsAny(words, "Joined", "注册") {
+		return false
+	}
+	hours, minutes, _ := strings.Cut(words, ":")
+	isClock := len(minutes) >= 2 && strings.Trim(hours[max(len(hours)-1, 0):]+minutes[:2], "0123456789") == ""
+	return isClock || text.ContainsAny(words, " ago", "前", ", 20", " 201", " 202", "/20") ||
+		strings.Contains(words, "20") && (strings.Count(words, "-") == 2 || strings.Contains(words, "年"))
 }

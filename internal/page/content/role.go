@@ -7,15 +7,16 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"pacfetch/internal/page/dom"
-	"pacfetch/internal/text"
 )
 
 // A role is a set of things that an element's markup says about it.
-type role uint16
+type role uint32
 
 const (
 	roleLandmark  role = 1 << iota // furniture, by its tag or ARIA role
 	roleFurniture                  // furniture, by its class or id
+	roleBox                        // a sidebar
+	roleNotes                      // footnotes
 	roleComments                   // readers' comments
 	roleMain                       // the main landmark
 	roleBody                       // the body of an article
@@ -23,12 +24,15 @@ const (
 	roleAnswer                     // one answer to a question
 	rolePost                       // perhaps one post of a thread
 	roleReplies                    // answers or replies
-	roleQuestion                   // a question
 	roleTopic                      // perhaps a discussion
 	roleReviews                    // customers' reviews
 	roleSignature                  // of a post, or else of a function
-	roleData                       // an infobox or a table with headings
+	roleCode                       // a listing, or a word of code
+	roleConsent                    // a notice about cookies
 	roleContents                   // a table of contents
+	roleQuestion                   // a question
+	roleMember                     // about the author of a post
+	roleData                       // an infobox or a table with headings
 )
 
 // knownNames has the roles of the lists of classes met so far, which a page repeats many times.
@@ -60,10 +64,19 @@ func (known knownNames) roleOf(n *html.Node) role {
 			}
 		}
 	}
-	if r&roleData != 0 && n.DataAtom != atom.Table || r&roleMain != 0 {
-		r &^= roleLandmark | roleFurniture | roleComments
+	if r&roleContents != 0 && leadsWithin(n) {
+		r |= roleFurniture
+	}
+	if r&roleData != 0 && n.DataAtom != atom.Table || r&(roleMain|roleNotes) != 0 {
+		r &^= roleLandmark | roleFurniture | roleBox | roleComments
 	}
 	return r
+}
+
+// leadsWithin reports whether the first link in n is to a place in the same page.
+func leadsWithin(n *html.Node) bool {
+	link := dom.First(n, atom.A)
+	return link != nil && strings.HasPrefix(dom.Attr(link, "href"), "#")
 }
 
 // isSlug reports whether n's id is likely made from the words of a heading or
@@ -90,18 +103,21 @@ func tagRole(n *html.Node) role {
 	case atom.Nav, atom.Dialog:
 		return roleLandmark
 	case atom.Footer:
-		if p := n.Parent.DataAtom; p != atom.Blockquote && p != atom.Figure {
-			return roleLandmark
+		if p := n.Parent.DataAtom; p == atom.Blockquote || p == atom.Figure {
+			return 0
 		}
+		if inSection(n) { // it may have an author and a date
+			return roleBox
+		}
+		return roleLandmark
 	case atom.Aside:
-		if !text.ContainsAny(dom.Attr(n, "class"),
-			"note", "tip", "warning", "caution", "admonition", "callout", "quote", "onebox") {
-			return roleLandmark
-		}
+		return roleBox
 	case atom.Header:
 		if !inSection(n) {
 			return roleFurniture
 		}
+	case atom.Pre, atom.Code:
+		return roleCode
 	case atom.Main:
 		return roleMain
 	case atom.Article:
@@ -119,6 +135,9 @@ func inSection(n *html.Node) bool {
 	for p := n.Parent; p != nil; p = p.Parent {
 		switch p.DataAtom {
 		case atom.Article, atom.Main, atom.Section, atom.Li:
+			return true
+		}
+		if dom.Attr(p, "role") == "main" {
 			return true
 		}
 	}
@@ -142,9 +161,13 @@ func isDataTable(table *html.Node) bool {
 
 func ariaRole(value string) role {
 	switch value {
-	case "navigation", "banner", "contentinfo", "complementary", "search", "dialog", "alertdialog",
+	case "navigation", "banner", "contentinfo", "search", "dialog", "alertdialog",
 		"menu", "menubar", "toolbar", "tooltip":
 		return roleLandmark
+	case "complementary":
+		return roleBox
+	case "doc-endnotes", "doc-footnote", "doc-bibliography":
+		return roleNotes
 	case "main":
 		return roleMain
 	}
@@ -185,7 +208,7 @@ func nameRole(name string) role {
 	)
 	for name != "" {
 		var word string
-		word, name = nextWord(name)
+		word, name = dom.NextWord(name)
 		switch word {
 		case "":
 			continue
@@ -209,48 +232,25 @@ func nameRole(name string) role {
 	return r
 }
 
-// nextWord returns the letters that start name, up to a capital that follows a
-// small letter, in lower case.
-func nextWord(name string) (word, rest string) {
-	n, lower := 0, false
-	for ; n < len(name); n++ {
-		c := name[n]
-		if c-'0' < 10 {
-			rest = strings.TrimLeft(name[n:], "0123456789")
-			if rest == "" || !isLetter(rest[0]) {
-				return strings.ToLower(name[:n]), rest
-			}
-			// Letters among digits are a hash, which may spell "ad" by chance.
-			return "", strings.TrimLeftFunc(rest, func(r rune) bool { return r < 0x80 && isLetter(byte(r)) })
-		}
-		if !isLetter(c) {
-			return strings.ToLower(name[:n]), name[n+1:]
-		}
-		if c < 'a' && lower {
-			break
-		}
-		lower = c >= 'a'
-	}
-	return strings.ToLower(name[:n]), name[n:]
-}
-
-func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
-
 // wordRole knows the words that many sites, and the common generators, use.
 func wordRole(word string) role {
 	switch word {
 	case "nav", "navbar", "navigation", "subnav", "topnav", "sidenav", "menu", "submenu", "megamenu", "menubar", "topbar",
-		"breadcrumb", "breadcrumbs", "crumb", "crumbs", "pagination", "pager", "paging", "pagenav", "skip", "masthead",
-		"footer", "foot", "copyright", "sidebar", "aside", "sider", "toolbar", "dropdown", "tooltip",
-		"cookie", "cookies", "consent", "gdpr", "modal", "popup", "popover", "drawer", "offcanvas",
+		"breadcrumb", "breadcrumbs", "crumb", "crumbs", "pagination", "pagenav", "skip", "masthead",
+		"footer", "foot", "copyright", "toolbar", "tooltip", "editsection", "noprint",
+		"modal", "popup", "popover", "drawer", "offcanvas",
 		"share", "sharing", "social", "newsletter", "subscribe", "signup", "login", "signin", "feedback", "qrcode",
-		"related", "recommend", "recommended", "recommendations", "similar", "upsell", "trending", "popular", "recent",
-		"ad", "ads", "advert", "advertisement", "adsbygoogle", "sponsor", "promo",
-		"filter", "filters", "facet", "facets", "tags", "actions", "reactions", "respond",
-		"noprint", "editsection", "navbox", "catlinks", "printfooter":
+		"ad", "ads", "advert", "advertisement", "adsbygoogle", "sponsor", "respond", "actions", "reactions":
 		return roleFurniture
+	case "sidebar", "aside", "sider", "filter", "filters", "facet", "facets", "promo", "navbox",
+		"related", "recommend", "recommended", "recommendations", "similar", "upsell", "trending", "popular", "recent":
+		return roleBox
+	case "cookie", "cookies", "consent", "gdpr":
+		return roleFurniture | roleConsent
 	case "toc":
-		return roleFurniture | roleContents
+		return roleContents
+	case "footnote", "footnotes", "endnotes":
+		return roleNotes
 	case "comment", "comments", "commentlist", "disqus":
 		return roleComments
 	case "reviews":
@@ -261,6 +261,8 @@ func wordRole(word string) role {
 		return roleTopic
 	case "question":
 		return roleQuestion
+	case "user", "userinfo", "author", "member", "poster", "profile", "postprofile":
+		return roleMember
 	case "answer":
 		return roleAnswer | roleReplies
 	case "answers", "reply", "replies":

@@ -1,56 +1,81 @@
 package content
 
 import (
+	"hash/maphash"
+	"slices"
+	"strings"
+
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
 	"pacfetch/internal/page/dom"
-	"pacfetch/internal/text"
 )
 
-// tidy drops the noise inside root that no markup announced.
-func (t *tree) tidy(root int) {
-	whole := t.boxes[root].measure
-	// On a page that is mostly links, such as an index, the links are the content.
-	isProse := whole.prose*2 > whole.size
-	for i := range t.within(root) {
+// tidy drops the furniture that no markup announced: controls, second copies, and cards for other pages.
+func (t *tree) tidy(core int) {
+	whole := t.boxes[core].measure
+	sums, seen := t.checksums(), map[uint64]int{}
+	before := 0 // prose
+	for i := range t.within(0) {
 		b := &t.boxes[i]
-		if i == root || b.verbatim || t.holds(i, t.headline) || b.size*2 > whole.size {
-			continue
+		first, isCopy := seen[sums[i]]
+		switch {
+		case b.verbatim, i == 0, t.holds(i, t.headline), t.holds(i, core):
+		case t.isControl(i), b.node.DataAtom == atom.Form && (t.thread || whole.prose > longProse) && t.isBlankForm(i):
+			b.fate = furniture
+		case t.isTeasers(i) && before > 2*b.size, t.article && b.size*2 < whole.size && t.isLinkBox(i):
+			b.fate = aside
+		case b.size < 40 || b.node.DataAtom != atom.Div && b.node.DataAtom != atom.Section:
+		case isCopy && !t.holds(first, i) && t.isSecondCopy(first, i):
+			b.fate = furniture
+		case !isCopy || !t.holds(first, i):
+			seen[sums[i]] = i
 		}
-		b.dropped = t.isControl(i) || isProse && t.isLinkFarm(i)
+		before += b.own.prose
 	}
-	t.sum()
-	if t.thread {
-		t.trimPosts(root)
-	}
-	t.dropRepeats(root)
-	t.sum()
-	t.dropTrailingTeasers(root)
 	t.sum()
 }
 
 // isControl reports whether i is something to operate, not to read.
 func (t *tree) isControl(i int) bool {
 	b := &t.boxes[i]
-	switch b.node.DataAtom {
-	case atom.Button:
-		// A long one, or one that is a heading, is the question of an accordion.
-		return b.size < 25 && (dom.HeadingLevel(b.node.Parent) == 0 || t.boxes[b.parent].own.size > 0)
-	case atom.Form:
-		return b.prose < 200 && b.size < 400 &&
-			(dom.First(b.node, atom.Label) != nil || dom.First(b.node, atom.Button) != nil) && !hasPrice(dom.Text(b.node))
+	if b.node.DataAtom != atom.Button && dom.Attr(b.node, "role") != "button" {
+		return false
 	}
-	return false
+	// A long one, or one that is a heading or opens something, is the question of an accordion.
+	return b.size < 25 && dom.Attr(b.node, "aria-controls") == "" &&
+		(dom.HeadingLevel(b.node.Parent) == 0 || t.boxes[b.parent].own.size > 0)
 }
 
-// isLinkFarm reports whether i is a box of links with hardly any text of its own.
-// Plain lists, and links under a heading, are left alone: authors write those.
-func (t *tree) isLinkFarm(i int) bool {
+// isBlankForm reports whether the form i only asks for something, such as a reply or a search.
+func (t *tree) isBlankForm(i int) bool {
 	b := &t.boxes[i]
-	class := dom.Attr(b.node, "class")
+	return b.size < 2*littleProse && !t.isDated(i) && !t.hasFacts(i) && !hasPrice(dom.Text(b.node)) &&
+		(dom.First(b.node, atom.Label) != nil || dom.First(b.node, atom.Button) != nil)
+}
+
+// isSecondCopy reports whether i, which has the same words as first, is there only for another screen or for an editor.
+// Equal posts have their authors between them, and equal fields of two records are made by the same template.
+func (t *tree) isSecondCopy(first, i int) bool {
+	a, b := &t.boxes[first], &t.boxes[i]
+	between := t.boxes[a.end:i]
+	if len(between) < 50 && !slices.ContainsFunc(between, func(b box) bool { return b.own.size > 0 }) {
+		return b.size >= 120 || dom.Attr(a.node, "class") != dom.Attr(b.node, "class")
+	}
+	isField := a.parent != b.parent && alike(t.boxes[a.parent].node, t.boxes[b.parent].node)
+	return b.size >= 120 && !t.thread && !isField && t.boxes[0].inner&roleCode == 0
+}
+
+// isLinkBox reports whether i is a box of links with hardly any text of its own.
+// Plain lists, and links under a heading, are left alone: authors write those.
+func (t *tree) isLinkBox(i int) bool {
+	b := &t.boxes[i]
 	if b.node.DataAtom != atom.Div && b.node.DataAtom != atom.Section || b.prose > 0 || b.links*10 <= b.size*7 ||
-		class == "" || text.ContainsAny(class, "toctree", "ref", "list", "section") || t.followsHeading(i) {
+		len(b.node.Attr) == 0 || b.inner&(roleNotes|roleCode) != 0 {
+		return false
+	}
+	above := dom.PrevElement(b.node)
+	if above != nil && (dom.HeadingLevel(above) > 1 || above.FirstChild != nil && dom.HeadingLevel(above.FirstChild) > 1) {
 		return false
 	}
 	links := 0
@@ -59,15 +84,76 @@ func (t *tree) isLinkFarm(i int) bool {
 			links++
 		}
 	}
-	return links >= 3
+	return links >= 3 && (b.size > 200 || !t.isDated(i))
 }
 
-// followsHeading reports whether the element before i is, or wraps, a subheading.
-func (t *tree) followsHeading(i int) bool {
-	n := t.boxes[i].node.PrevSibling
-	for n != nil && n.Type != html.ElementNode {
-		n = n.PrevSibling
+// checksums returns a sum of the text in each element.
+func (t *tree) checksums() []uint64 {
+	sums := make([]uint64, len(t.boxes))
+	seed := maphash.MakeSeed()
+	for i := len(t.boxes) - 1; i > 0; i-- {
+		b := &t.boxes[i]
+		for c := b.node.FirstChild; c != nil && b.own.size > 0; c = c.NextSibling {
+			if words := strings.TrimSpace(c.Data); c.Type == html.TextNode && words != "" {
+				sums[i] += maphash.String(seed, words)
+			}
+		}
+		sums[b.parent] += sums[i]
 	}
-	return n != nil && (dom.HeadingLevel(n) > 1 ||
-		n.FirstChild != nil && dom.HeadingLevel(n.FirstChild) > 1 && dom.First(n, atom.P) == nil)
+	return sums
+}
+
+// weighTeasers lowers the worth of teasers on a page that has prose of its own. On a page without, they are the content.
+func (t *tree) weighTeasers() {
+	var teasers []int
+	own, size := t.boxes[0].prose, 0
+	for i := 0; i < len(t.boxes); i++ {
+		if b := &t.boxes[i]; t.isTeasers(i) && !t.holds(i, t.headline) {
+			teasers, own, size, i = append(teasers, i), own-b.prose, size+b.size, b.end-1
+		}
+	}
+	for _, i := range teasers {
+		for j := range t.within(i) {
+			if m := &t.boxes[j].own; own < littleProse || own*5 < size {
+				m.worth = max(m.worth, 0.5*float64(m.size))
+			} else {
+				m.worth /= 4
+			}
+		}
+	}
+	t.sum()
+}
+
+// isTeasers reports whether i is a series of cards, each of which offers another page with a
+// linked title and a picture or a summary. Cards among an author's chapters were chosen for this page.
+func (t *tree) isTeasers(i int) bool {
+	b := &t.boxes[i]
+	if b.links < 45 {
+		return false
+	}
+	cards, size := 0, 0
+	for child := range t.children(i) {
+		if t.isCard(child) {
+			cards, size = cards+1, size+t.boxes[child].size
+		}
+	}
+	return cards >= 3 && size*10 >= b.size*8 && !t.isChapter(b.parent)
+}
+
+func (t *tree) isCard(i int) bool {
+	b := &t.boxes[i]
+	if kind := b.node.DataAtom; b.links < 15 || b.size > 500 || kind == atom.P || kind == atom.Tr || kind == atom.Details {
+		return false
+	}
+	for j := i; j < b.end; j++ {
+		c := &t.boxes[j]
+		if c.node.DataAtom == atom.Pre || c.node.DataAtom == atom.Code ||
+			dom.HeadingLevel(c.node) > 0 && strings.Contains(dom.Attr(c.node, "class"), "code") {
+			return false
+		}
+		if c.node.DataAtom == atom.Img || dom.HeadingLevel(c.node) > 0 && c.links > 0 {
+			return true
+		}
+	}
+	return false
 }

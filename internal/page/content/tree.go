@@ -1,6 +1,7 @@
 package content
 
 import (
+	"cmp"
 	"iter"
 
 	"golang.org/x/net/html"
@@ -14,8 +15,10 @@ import (
 // are named by their index; the document is 0.
 type tree struct {
 	boxes    []box
+	main     int // the main landmark, or -1
 	headline int // 0 if there is none
 	thread   bool
+	article  bool // its content is mostly prose, beside which a box of links is no part of it
 	names    knownNames
 }
 
@@ -24,13 +27,23 @@ type box struct {
 	node        *html.Node
 	parent, end int // its descendants lie before end
 	role        role
-	holdsMain   bool // it is or contains the main landmark
+	inner       role // its own and those of its descendants
 	verbatim    bool // it is in code or a data table, where no rule applies
-	dropped     bool
+	fate        fate
+	standIn     *html.Node // takes its place if it is dropped
 
 	own     measure // the text directly in it
 	measure         // all of its text that is not dropped
 }
+
+// A fate says whether an element is left out, and why.
+type fate uint8
+
+const (
+	kept      fate = iota
+	furniture      // nobody would miss it
+	aside          // it is not the main content
+)
 
 // A measure describes some text, in the units of dom.Size.
 type measure struct {
@@ -99,8 +112,8 @@ func (t *tree) add(n *html.Node, parent int, s scope, runs []run, blocks []int) 
 		s.block = i
 	}
 	s.inLink = s.inLink || n.DataAtom == atom.A && dom.Attr(n, "href") != ""
-	s.verbatim = s.verbatim || n.DataAtom == atom.Pre || n.DataAtom == atom.Code || b.role&roleData != 0
-	b.verbatim, b.holdsMain, blocks[i] = s.verbatim, b.role&roleMain != 0, s.block
+	s.verbatim = s.verbatim || b.role&(roleCode|roleData) != 0
+	b.verbatim, b.inner, blocks[i] = s.verbatim, b.role, s.block
 	r := &runs[s.block]
 	first := n.FirstChild
 	if isLongTable(n) {
@@ -123,9 +136,7 @@ func (t *tree) add(n *html.Node, parent int, s scope, runs []run, blocks []int) 
 		r.longestLink = max(r.longestLink, b.own.size)
 	}
 	b.end = len(t.boxes)
-	if b.holdsMain {
-		t.boxes[parent].holdsMain = true
-	}
+	t.boxes[parent].inner |= b.inner
 }
 
 // isLongTable reports whether n is more rows than anybody lays out a page with.
@@ -175,7 +186,7 @@ func (t *tree) sum() {
 		t.boxes[i].measure = t.boxes[i].own
 	}
 	for i := len(t.boxes) - 1; i > 0; i-- {
-		if b := &t.boxes[i]; !b.dropped {
+		if b := &t.boxes[i]; b.fate == kept {
 			t.boxes[b.parent].add(b.measure)
 		}
 	}
@@ -186,26 +197,17 @@ func (t *tree) holds(i, j int) bool {
 	return i >= 0 && j > 0 && i <= j && j < t.boxes[i].end
 }
 
-func (t *tree) isDropped(i int) bool {
-	for ; i > 0; i = t.boxes[i].parent {
-		if t.boxes[i].dropped {
-			return true
-		}
-	}
-	return false
-}
-
 // within yields root and its descendants, passing over what is dropped, even
 // if the loop's body drops it.
 func (t *tree) within(root int) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for i := root; i < t.boxes[root].end; {
 			b := &t.boxes[i]
-			if !b.dropped && !yield(i) {
+			if b.fate == kept && !yield(i) {
 				return
 			}
 			i++
-			if b.dropped {
+			if b.fate != kept {
 				i = b.end
 			}
 		}
@@ -216,25 +218,49 @@ func (t *tree) within(root int) iter.Seq[int] {
 func (t *tree) children(parent int) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for i := parent + 1; i < t.boxes[parent].end; i = t.boxes[i].end {
-			if !t.boxes[i].dropped && !yield(i) {
+			if t.boxes[i].fate == kept && !yield(i) {
 				return
 			}
 		}
 	}
 }
 
-// prune takes the dropped elements out of the document. Cells are only emptied,
-// so that columns stay in line.
-func (t *tree) prune() {
-	for i := range t.boxes {
-		switch n := t.boxes[i].node; {
-		case !t.boxes[i].dropped:
-		case n.DataAtom == atom.Td, n.DataAtom == atom.Th:
-			for n.FirstChild != nil {
-				n.RemoveChild(n.FirstChild)
+// prune takes the dropped elements out of the document, and returns those that have text. Cells are only
+// emptied, so that columns stay in line. A table or a list around core only laid out the page, and becomes a <div>.
+func (t *tree) prune(core int) (parts []Part) {
+	for i := 0; i < len(t.boxes); i++ {
+		b := &t.boxes[i]
+		n := b.node
+		if b.fate == kept {
+			if kind := n.DataAtom; t.holds(i, core) && (kind == atom.Table || kind == atom.Li || kind == atom.Ul) {
+				n.DataAtom = atom.Div
 			}
-		default:
-			dom.Remove(n)
+			continue
 		}
+		if n.DataAtom == atom.Td || n.DataAtom == atom.Th {
+			b.standIn = cmp.Or(b.standIn, dom.NewElement(atom.Td, ""))
+			b.standIn.DataAtom = atom.Td
+		}
+		if b.standIn != nil {
+			n.Parent.InsertBefore(b.standIn, n)
+		}
+		dom.Remove(n)
+		if dom.SizeUpTo(n, 0) > 0 {
+			parts = append(parts, Part{n, t.isPlainFurniture(i)})
+		}
+		i = b.end - 1
 	}
+	return parts
+}
+
+// isPlainFurniture reports whether nobody would miss i, which was dropped. What was set aside is so if it has nothing but
+// a few labels and links. Whatever it was taken for, a part is not if it has much to say beside the content.
+func (t *tree) isPlainFurniture(i int) bool {
+	b, content := &t.boxes[i], t.boxes[0].size
+	if b.fate == furniture {
+		return b.prose < 200 && !t.holds(t.main, i) || b.size < 250 || b.size*4 < content || b.inner&roleConsent != 0
+	}
+	said := b.size - b.links
+	isLabels := said < 20 || said*3 < b.links && b.prose == 0
+	return isLabels && (b.size < 100 || b.size*10 < content) && b.inner&roleData == 0
 }

@@ -251,3 +251,39 @@ func NewElement(kind atom.Atom, text string) *html.Node {
 
 // NewText returns a text node.
 func NewText(text string) *html.Node { return &html.Node{Type: html.TextNode, Data: text} }
+
+// Children returns the elements directly in parent.
+func Children(parent *html.Node) (elements []*html.Node) {
+	for n := range parent.ChildNodes() {
+		if n.Type == html.ElementNode {
+			elements = append(elements, n)
+		}
+	}
+	return elements
+}
+
+// MoveChildren moves all that is in from to the end of to.
+func MoveChildren(to, from *html.Node) {
+	for c := from.FirstChild; c != nil; c = from.FirstChild {
+		from.RemoveChild(c)
+		to.AppendChild(c)
+	}
+}
+
+// Holds reports whether n is root or lies in it.
+func Holds(root, n *html.Node) bool {
+	for n != nil && n != root {
+		n = n.Parent
+	}
+	return n != nil
+}
+
+// HasOwnText reports whether n has text outside its elements.
+func HasOwnText(n *html.Node) bool {
+	for c := n.FirstChild; c != nil; c = c.NextSibling {
+		if c.Type == html.TextNode && strings.TrimSpace(c.Data) != "" {
+			return true
+		}
+	}
+	return false
+}

@@ -11,10 +11,12 @@ import (
 )
 
 // A Stripper removes from a document what a person looking at it cannot read:
-// scripts, styles, form fields, drawings and hidden elements.
+// scripts, styles, drawings and hidden elements. What the page says by other means
+// than text, such as a field's value, an icon in a cell or the tab that opens a panel, it puts into words.
 type Stripper struct {
 	hiddenBy map[string]bool // ".class" and "#id" that the page's own styles hide
 	scripted bool
+	icons    map[string]int // the number of each icon that has no label, by its markup
 
 	display, decoration property
 	strikes             bool // a rule strikes text out
@@ -24,6 +26,7 @@ type Stripper struct {
 func NewStripper(root *html.Node) *Stripper {
 	s := &Stripper{
 		hiddenBy:   map[string]bool{},
+		icons:      map[string]int{},
 		display:    property{name: "display"},
 		decoration: property{name: "text-decoration"},
 	}
@@ -47,6 +50,7 @@ func (s *Stripper) Strip(root *html.Node) {
 		s.Restyle(root)
 	}
 	s.markStruck(root)
+	labelPanels(root)
 	hidden, noscripts := s.sweep(root)
 	if len(hidden)+len(noscripts) == 0 {
 		return
@@ -89,9 +93,14 @@ func (s *Stripper) sweep(root *html.Node) (hidden, noscripts []*html.Node) {
 		case s.Hides(n):
 			removeNeverText(n)
 			hidden = append(hidden, n)
+		case n.DataAtom == atom.Input, n.DataAtom == atom.Select:
+			showValue(n)
 		default:
-			if n.DataAtom == atom.Pre {
+			switch n.DataAtom {
+			case atom.Pre:
 				s.Restyle(n)
+			case atom.Td, atom.Th:
+				s.noteIcon(n)
 			}
 			s.markStruck(n)
 			next = Next(n, root)
@@ -148,20 +157,15 @@ func (s *Stripper) unwrapNoscript(n *html.Node, visible int) bool {
 	return true
 }
 
-// isNeverText reports whether n is a script, metadata, media or a form field, and so has nothing to read.
+// isNeverText reports whether n is a script, metadata or media, and so has nothing to read.
 func isNeverText(n *html.Node) bool {
 	switch n.DataAtom {
 	case atom.Script:
 		return !strings.HasPrefix(Attr(n, "type"), "math/tex")
 	case atom.Template:
 		return Attr(n, "shadowrootmode") == ""
-	case atom.Input:
-		return Attr(n, "type") != "checkbox" // it may mark an item of a task list
-	case atom.Textarea:
-		_, shown := Lookup(n, "readonly")
-		return !shown || n.FirstChild == nil || !strings.Contains(n.FirstChild.Data, "\n") // else it is a paste or a log
 	case atom.Head, atom.Title, atom.Style, atom.Link, atom.Meta, atom.Svg, atom.Canvas, atom.Iframe,
-		atom.Object, atom.Embed, atom.Video, atom.Audio, atom.Select, atom.Datalist,
+		atom.Object, atom.Embed, atom.Video, atom.Audio, atom.Datalist,
 		atom.Noembed, atom.Noframes, atom.Map, atom.Rp, atom.Rt:
 		return true
 	}
@@ -184,7 +188,7 @@ func (s *Stripper) Hides(n *html.Node) bool {
 			// React streams finished parts of a page in hidden elements with such ids.
 			hidden = a.Val != "until-found" && !strings.HasPrefix(Attr(n, "id"), "S:")
 		case "aria-hidden":
-			hidden = a.Val == "true" && !isCardSummary(n) && !isLabelled(n) && !isOnlyCopy(n)
+			hidden = a.Val == "true" && s.isDecoration(n)
 		case "style":
 			hidden = hides(a.Val) && Attr(n, "data-w-id") == "" // Webflow fades such elements in
 		case "class":
@@ -204,32 +208,30 @@ func (s *Stripper) Hides(n *html.Node) bool {
 // MathML behind a picture of a formula.
 func isOnlyFolded(n *html.Node) bool {
 	role := Attr(n, "role")
-	return role == "tabpanel" || role == "region" && Attr(n, "aria-labelledby") != "" ||
+	return role == "tabpanel" || n.FirstChild != nil && Attr(n.FirstChild, tabMark) != "" ||
+		role == "region" && Attr(n, "aria-labelledby") != "" ||
 		text.ContainsAny(strings.ToLower(Attr(n, "class")),
 			"accordion", "faq", "tab-pane", "tab-content", "toggle-content", "spoiler", "rich_media_content") ||
-		n.FirstChild != nil && n.FirstChild.DataAtom == atom.Math
+		holdsFormula(n)
 }
 
-// isCardSummary reports whether n is the visible summary of a card, which is hidden
-// from screen readers because it is a second link to the same page.
-func isCardSummary(n *html.Node) bool {
-	return n.DataAtom == atom.A && Attr(n, "tabindex") == "-1" && TreeSize(n) >= 60
-}
-
-// isOnlyCopy reports whether n is a formula as KaTeX draws it, with no MathML beside it for screen readers.
-func isOnlyCopy(n *html.Node) bool {
-	return HasClass(n, "katex-html") && PrevElement(n) == nil
-}
-
-// isLabelled reports whether n shows a figure, such as a rating, that its parent's
-// label gives to screen readers.
-func isLabelled(n *html.Node) bool {
-	label := Attr(n.Parent, "aria-label")
-	if !hasDigit(label) {
-		return false
+// isDecoration reports whether n, which is hidden from screen readers alone, is no text to read: the name
+// that an icon font draws, a closed pop-up, or the drawing of a formula or a figure that its neighbour spells out.
+func (s *Stripper) isDecoration(n *html.Node) bool {
+	if text.ContainsAny(Attr(n, "class"), "icon", "symbols", "modal", "popup", "drawer") && First(n, atom.H1) == nil {
+		return true
 	}
-	text := Text(n)
-	return hasDigit(text) && strings.Contains(label, text)
+	for _, twin := range [...]*html.Node{PrevElement(n), NextElement(n)} {
+		if twin != nil && (holdsFormula(twin) || isSpokenFigure(twin) && s.hidesClass(Attr(twin, "class"))) {
+			return true
+		}
+	}
+	return false
+}
+
+// holdsFormula reports whether n opens with MathML.
+func holdsFormula(n *html.Node) bool {
+	return n.FirstChild != nil && n.FirstChild.DataAtom == atom.Math
 }
 
 func hasDigit(s string) bool { return strings.ContainsAny(s, "0123456789") }
@@ -241,24 +243,22 @@ func isSpokenFigure(n *html.Node) bool {
 	if t == nil || t != n.LastChild || t.Type != html.TextNode || len(t.Data) > 60 || !hasDigit(t.Data) {
 		return false
 	}
-	before, after := n.PrevSibling, n.NextSibling
-	if before != nil && before.Type == html.TextNode {
-		before = before.PrevSibling
-	}
-	if after != nil && after.Type == html.TextNode {
-		after = after.NextSibling
-	}
 	isTwin := func(twin *html.Node) bool {
 		return twin != nil && Attr(twin, "aria-hidden") == "true" && hasDigit(Text(twin))
 	}
-	return isTwin(before) || isTwin(after)
+	return isTwin(PrevElement(n)) || isTwin(NextElement(n))
 }
 
 func (s *Stripper) hidesClass(classes string) bool {
 	hidden := false
 	for c := range strings.FieldsSeq(classes) {
+		// A framework's classes may have a prefix of a letter or two, as in "u-hidden". Some prefixes name a width.
+		if prefix, name, _ := strings.Cut(c, "-"); name == "hidden" && len(prefix) <= 2 &&
+			!text.ContainsAny(prefix, "x", "y", "sm", "md", "lg") {
+			c = name
+		}
 		switch c {
-		case "hidden", "hide", "d-none", "is-hidden", "invisible", "sr-only", "visually-hidden", "visuallyhidden",
+		case "hidden", "hide", "d-none", "invisible", "sr-only", "visually-hidden", "visuallyhidden",
 			"screen-reader-text", "screen-reader-only", "show-for-sr", "element-invisible", "jammer":
 			hidden = true
 		case "active", "show", "open", "is-active", "current", "selected":

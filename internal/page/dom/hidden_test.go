@@ -12,7 +12,9 @@ func TestStrip(t *testing.T) {
 		shown  bool
 	}{
 		{`<p hidden>word`, false},
-		{`<p aria-hidden=true>word`, false},
+		{`<i class=material-icons aria-hidden=true>word</i>`, false},
+		{`<p class=u-hidden>word`, false},
+		{`<input type=password value=word><input type=hidden value=word><input hidden value=word>`, false},
 		{`<p style="color:red; DISPLAY : none !important">word`, false},
 		{`<p style="visibility:hidden">word`, false},
 		{`<p style="opacity:0">word`, false},
@@ -29,6 +31,10 @@ func TestStrip(t *testing.T) {
 		{`<span class=sr-only>word $9.50</span><span aria-hidden=true>$950</span>`, true},
 		{`<a aria-label="word 4 of 5, details"><i aria-hidden=true>word 4 of 5</i></a>`, true},
 		{`<p class="hidden md:block">word`, true},
+		{`<p aria-hidden=true>word`, true},
+		{`<p class="md-hidden overflow-hidden">word`, true},
+		{`<input value=word>`, true},
+		{`<select><option>a<option selected>word</select>`, true},
 		{`<p hidden=until-found>word`, true},
 		{`<div role=tabpanel hidden>word</div>`, true},
 		{`<style>@media print{.x{display:none}}</style><p class=x>word`, true},

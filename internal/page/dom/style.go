@@ -164,9 +164,6 @@ func strike(n *html.Node) {
 		return
 	}
 	s := NewElement(atom.S, "")
-	for c := n.FirstChild; c != nil; c = n.FirstChild {
-		n.RemoveChild(c)
-		s.AppendChild(c)
-	}
+	MoveChildren(s, n)
 	n.AppendChild(s)
 }

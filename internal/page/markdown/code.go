@@ -2,7 +2,6 @@ package markdown
 
 import (
 	"bytes"
-	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -10,6 +9,7 @@ import (
 
 	"pacfetch/internal/page/dom"
 	"pacfetch/internal/page/passage"
+	"pacfetch/internal/text"
 )
 
 func (c *converter) codeSpan(n *html.Node) {
@@ -47,19 +47,33 @@ func (c *converter) code(source string) {
 }
 
 func (c *converter) codeBlock(n *html.Node) {
-	source := strings.TrimRight(strings.TrimLeft(Source(n), "\n"), " \t\n")
+	defer c.markWithin(n, len(c.buf))
+	var l listing
+	l.add(n, toolbars(n))
+	if len(bytes.TrimSpace(l.buf)) > 0 && !c.inCell && c.oneLine == 0 {
+		c.fileName(n)
+	}
+	c.fenced(&l, n)
+}
+
+// fenced writes l, which was read from n, and empties it.
+func (c *converter) fenced(l *listing, n *html.Node) {
+	source, isDiff := l.text()
+	source = strings.TrimRight(strings.TrimLeft(source, "\n"), " \t\n")
+	l.buf, l.signs = nil, nil
 	switch {
 	case source == "":
 	case c.inCell || c.oneLine > 0:
 		c.space = true
 		c.code(source + " ")
 	case c.plain:
-		c.fileName(n)
 		c.lines(passage.Code, source)
 	default:
-		c.fileName(n)
-		fence := strings.Repeat("`", max(longestRun(source)+1, 3))
-		c.lines(passage.Code, fence+language(n)+"\n"+source+"\n"+fence)
+		fence, lang := strings.Repeat("`", max(longestRun(source)+1, 3)), "diff"
+		if !isDiff {
+			lang = language(n)
+		}
+		c.lines(passage.Code, fence+lang+"\n"+source+"\n"+fence)
 	}
 }
 
@@ -86,67 +100,16 @@ func longestRun(s string) int {
 
 // isCodeContainer reports whether a <div> stands in for a <pre>.
 func isCodeContainer(n *html.Node) bool {
-	style := dom.Attr(n, "style")
+	hasIndents := func() bool { return text.ContainsAny(Source(n), "\n  ", "\n\t") && fitsLine(n) }
 	if dom.HasClass(n, "cm-content", "syntaxhighlighter", "blockcode") ||
-		strings.Contains(style, "monospace") && strings.Contains(style, "white-space") && strings.Contains(style, "pre") {
+		keepsSpace(n) && (strings.Contains(dom.Attr(n, "style"), "monospace") || hasIndents()) {
 		return dom.First(n, atom.Pre) == nil
 	}
 	return false
 }
 
-// Source returns the code in n as it was typed, without the line numbers,
-// toolbars and buttons that highlighters add.
-func Source(n *html.Node) string {
-	bars := toolbars(n)
-	return strings.ReplaceAll(string(appendSource(nil, n, bars)), "\u00a0", " ")
-}
-
-func appendSource(buf []byte, parent *html.Node, bars []*html.Node) []byte {
-	endLine := func() {
-		if len(buf) > 0 && buf[len(buf)-1] != '\n' {
-			buf = append(buf, '\n')
-		}
-	}
-	isSeries := isCodeSeries(parent)
-	for n := parent.FirstChild; n != nil; n = n.NextSibling {
-		switch {
-		case n.Type == html.TextNode:
-			buf = append(buf, n.Data...)
-		case n.DataAtom == atom.Br:
-			buf = append(buf, '\n')
-		case isControl(n), isGutter(n), slices.Contains(bars, n):
-		case n.DataAtom == atom.Code && n.PrevSibling != nil && n.PrevSibling.DataAtom == atom.Code && isSeries:
-			endLine()
-			if n.FirstChild == nil {
-				buf = append(buf, '\n')
-			}
-			buf = appendSource(buf, n, bars)
-		case n.DataAtom != atom.Td && dom.IsBlock(n), isLine(n):
-			endLine()
-			buf = appendSource(buf, n, bars)
-			if next := n.NextSibling; next == nil || next.DataAtom != atom.Br && !strings.HasPrefix(next.Data, "\n") {
-				endLine()
-			}
-		default:
-			buf = appendSource(buf, n, bars)
-		}
-	}
-	return buf
-}
-
-// isCodeSeries reports whether n is a <pre> with no text but in its elements. Each
-// <code> in it is then a line, or the sample in another dialect, and not a word.
-func isCodeSeries(n *html.Node) bool {
-	for c := n.FirstChild; c != nil && n.DataAtom == atom.Pre; c = c.NextSibling {
-		if c.Type == html.TextNode && strings.TrimSpace(c.Data) != "" {
-			return false
-		}
-	}
-	return n.DataAtom == atom.Pre
-}
-
-// isLine reports whether a highlighter has marked n as one line.
-func isLine(n *html.Node) bool {
-	_, numbered := dom.Lookup(n, "data-line")
-	return numbered || dom.HasClass(n, "line", "code-line", "token-line", "code-block-line", "highlight-line", "giallo-l")
+// keepsSpace reports whether n's own style shows its white space as it was typed.
+func keepsSpace(n *html.Node) bool {
+	_, value, _ := strings.Cut(dom.Attr(n, "style"), "white-space:")
+	return strings.HasPrefix(strings.TrimSpace(value), "pre")
 }

@@ -7,6 +7,7 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -56,13 +57,14 @@ func (c *converter) inline(n *html.Node) {
 		c.space = c.space || n.PrevSibling != nil && n.PrevSibling.DataAtom == n.DataAtom
 		c.apart(n)
 		c.children(n)
-	case atom.Time:
-		c.apart(n)
-		c.children(n)
 	case atom.Cite:
 		c.children(n)
 		c.space = c.space || bytes.HasSuffix(c.buf, []byte(":")) // "Ann wrote:"
 	default:
+		if n.DataAtom == atom.Time || n.DataAtom != atom.Ins && dateOf(n) != "" {
+			c.time(n)
+			return
+		}
 		switch dom.Attr(n, "class") {
 		case "":
 		case "katex-html":
@@ -73,6 +75,31 @@ func (c *converter) inline(n *html.Node) {
 		}
 		c.children(n)
 	}
+}
+
+// time writes a time as it is shown and, if that lacks the year, as "3 days ago" does, with its date.
+func (c *converter) time(n *html.Node) {
+	c.apart(n)
+	c.children(n)
+	switch day, shown := dateOf(n), dom.Text(n); {
+	case shown == "":
+		c.text(" " + cmp.Or(dom.Attr(n, "datetime"), day) + " ")
+	case day != "" && !strings.Contains(shown, day[:len("2006")]):
+		c.text(" (" + day + ")")
+	}
+}
+
+// dateOf returns the day with which n's datetime or title starts, or "".
+func dateOf(n *html.Node) string {
+	date := cmp.Or(dom.Attr(n, "datetime"), dom.Attr(n, "title"))
+	if len(date) < len(time.DateOnly) || date[4] != '-' {
+		return ""
+	}
+	date = date[:len(time.DateOnly)]
+	if _, err := time.Parse(time.DateOnly, date); err != nil {
+		return ""
+	}
+	return date
 }
 
 // apart puts a space between n and an element that it directly follows, where
@@ -119,11 +146,17 @@ func (c *converter) superscript(n *html.Node) {
 	c.children(n)
 }
 
+// checkbox marks a box that is ticked, and an empty one where it stands for "no": in a list of tasks, or if it is fixed.
 func (c *converter) checkbox(n *html.Node) {
-	if c.listDepth == 0 || c.carried >= len(c.indents) {
+	_, checked := dom.Lookup(n, "checked")
+	_, fixed := dom.Lookup(n, "disabled")
+	isTask := c.listDepth > 0 && c.carried < len(c.indents) && dom.Attr(n, "type") == "checkbox"
+	isChoice := checked && dom.Attr(n, "name") != "" && dom.Attr(n, "type") == "checkbox"
+	if !isTask && !fixed && !isChoice && (!checked || n.Parent.DataAtom != atom.Label) {
 		return
 	}
-	if _, checked := dom.Lookup(n, "checked"); checked {
+	c.space = true
+	if checked {
 		c.markup("[x]")
 	} else {
 		c.markup("[ ]")

@@ -4,6 +4,7 @@
 package markdown
 
 import (
+	"bytes"
 	"net/url"
 	"strconv"
 	"strings"
@@ -23,6 +24,8 @@ type Style struct {
 	Plain   bool // the text keeps its lines and lists, and has no links, images or other markup
 	// ID, if not nil, gives each heading its id.
 	ID func(heading *html.Node) string
+	// Mark, if not nil, is the node whose line the result's Mark is to give.
+	Mark *html.Node
 }
 
 // Render returns nodes as clean text, each in blocks of its own.
@@ -66,8 +69,11 @@ func (c *converter) children(n *html.Node) {
 }
 
 func (c *converter) node(n *html.Node) {
+	if n == c.Mark {
+		c.owesMark = true
+	}
 	if n.Type == html.TextNode {
-		c.text(n.Data)
+		c.textNode(n)
 		return
 	}
 	if tex := texOf(n); tex != "" {
@@ -107,6 +113,36 @@ func (c *converter) node(n *html.Node) {
 	}
 }
 
+// markWithin places the mark if it lies in n, which was written from start on without a visit to each of its nodes.
+// It goes by the mark's first words, and so may come early, but not late.
+func (c *converter) markWithin(n *html.Node, start int) {
+	if c.Mark == nil || c.mark > 0 || !dom.Holds(n, c.Mark) {
+		return
+	}
+	first := c.Mark
+	for first != nil && (first.Type != html.TextNode || dom.Size(first.Data) == 0) {
+		first = dom.Next(first, n)
+	}
+	if first != nil {
+		start += max(bytes.Index(c.buf[start:], []byte(strings.TrimSpace(first.Data))), 0)
+	}
+	c.mark = bytes.LastIndexByte(c.buf[:start], '\n') + 1
+}
+
+// textNode writes text, with its lines if its element's style keeps them.
+func (c *converter) textNode(n *html.Node) {
+	if n.Parent == nil || !keepsSpace(n.Parent) {
+		c.text(n.Data)
+		return
+	}
+	for line := range strings.Lines(n.Data) {
+		c.text(line)
+		if strings.HasSuffix(line, "\n") {
+			c.lineBreak(min(c.breaks+1, 2))
+		}
+	}
+}
+
 func (c *converter) block(n *html.Node, breaks int) {
 	c.blockBreak(breaks)
 	c.children(n)
@@ -124,6 +160,9 @@ func (c *converter) blockBreak(n int) {
 // division writes a generic container. Within lists these are mostly the lines
 // of a card, so they get no blank line.
 func (c *converter) division(n *html.Node) {
+	if c.asCode(n) {
+		return
+	}
 	switch key, value := c.infoboxRow(n); {
 	case key != nil:
 		c.pair(c.cell(key), c.value(value))
@@ -138,6 +177,17 @@ func (c *converter) division(n *html.Node) {
 	default:
 		c.block(n, 2)
 	}
+}
+
+// asCode writes n and returns true if its children are rows of code.
+func (c *converter) asCode(n *html.Node) bool {
+	rows := divRows(n)
+	layout, isCode := layoutOf(n, rows)
+	if isCode {
+		defer c.markWithin(n, len(c.buf))
+		c.codeRows(n, rows, layout)
+	}
+	return isCode
 }
 
 func (c *converter) headingBlock(n *html.Node, level int) {
@@ -170,6 +220,9 @@ func (c *converter) title(n *html.Node) string {
 }
 
 func (c *converter) list(n *html.Node) {
+	if c.asCode(n) {
+		return
+	}
 	if isScaffold(n) {
 		for child := n.FirstChild; child != nil; child = child.NextSibling {
 			c.block(child, 2)

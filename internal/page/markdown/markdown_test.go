@@ -48,7 +48,7 @@ func TestRender(t *testing.T) {
 		{"<table><tr><td class=gutter><pre>1</pre><td><pre class=lang-c>x;</pre></table>", "```c\nx;\n```"},
 
 		{"<table><caption>T</caption><tr><th>A<th>B<tr><td>a|b<td><p>c<p><code>d|</code></table>", "T\n\n| A | B |\n| --- | --- |\n| a\\|b | c `d\\|` |"},
-		{"<table><tr><th>A<th>B<th>C<tr><td rowspan=2>a<td colspan=2>b<tr><td>c<td>d</table>", "| A | B | C |\n| --- | --- | --- |\n| a | b |  |\n| a | c | d |"},
+		{"<table><tr><th>A<th>B<th>C<tr><td rowspan=2>a<td colspan=2>b<tr><td>c<td>d</table>", "| A | B | C |\n| --- | --- | --- |\n| a | b | b |\n| a | c | d |"},
 		{"<table class=infobox><tr><th colspan=2>Ada<tr><th>Born<td>1815<br>London<tr><td>Work<td><ul><li>a<li>b</ul></table>", "Ada\n\n- Born: 1815; London\n- Work: a; b"},
 		{"<table><tr><th>Key<td>value</table>", "- Key: value"},
 		{"<table><tr><th><a href=k>Key:</a><td><code>a|b</code></table>", "- [Key](https://s.test/d/k): `a|b`"},

@@ -17,14 +17,13 @@ type row []*html.Node
 
 func (c *converter) table(n *html.Node) {
 	rows := tableRows(nil, n)
-	switch {
+	defer c.markWithin(n, len(c.buf))
+	switch layout, isCode := layoutOf(n, rows); {
 	case c.inCell || c.oneLine > 0:
 		c.block(n, 1)
-	case isListing(rows):
-		c.listing(n, rows)
-	case len(rows) == 2 && len(rows[0]) == 1 && isListing(rows[1:]): // under its file's name
-		c.block(rows[0][0], 2)
-		c.listing(rows[1][0].Parent, rows[1:])
+	case isCode:
+		c.caption(n)
+		c.codeRows(n, rows, layout)
 	case strings.Contains(dom.Attr(n, "class"), "infobox"), c.inInfobox && len(rows) > 0 && len(rows[0]) <= 2:
 		c.caption(n)
 		c.pairs(rows)
@@ -73,23 +72,6 @@ func (c *converter) caption(table *html.Node) {
 		if n.DataAtom == atom.Caption {
 			c.block(n, 2)
 		}
-	}
-}
-
-// isListing reports whether rows are code beside its line numbers.
-func isListing(rows []row) bool {
-	if len(rows) == 0 || len(rows[0]) != 2 {
-		return false
-	}
-	numbers := rows[0][0]
-	return isGutter(numbers) || dom.HasClass(numbers, "lntd")
-}
-
-func (c *converter) listing(table *html.Node, rows []row) {
-	if pre := dom.First(rows[0][1], atom.Pre); pre != nil && len(rows) == 1 && language(pre) != "" {
-		c.codeBlock(pre)
-	} else {
-		c.codeBlock(table)
 	}
 }
 
@@ -214,6 +196,9 @@ func (c *converter) line(n *html.Node, isValue bool) string {
 		sub.oneLine = 1 // a heading needs no emphasis
 	}
 	sub.children(n)
+	if icon := dom.Attr(n, dom.Icon); icon != "" && len(sub.buf) == 0 {
+		sub.text("[" + icon + "]")
+	}
 	return string(sub.buf)
 }
 
@@ -223,7 +208,7 @@ func (c *converter) grid(rows []row) {
 	c.inGrid = false
 	if len(rows) > 2 && len(rows[0]) > 1 && len(rows[0]) < len(cells[1]) && rows[0].isHeader() && rows[1].isHeader() &&
 		!rows[2].isHeader() {
-		cells = joinHeaders(rows[0], cells)
+		cells = joinHeaders(cells)
 	}
 	c.rows(cells)
 }
@@ -263,22 +248,19 @@ func (w *writer) rows(cells [][]string) {
 
 // joinHeaders makes one row of the first two, since Markdown has only one row of
 // headings. Each column gets the name of its group, from top, and its own.
-func joinHeaders(top row, grid [][]string) [][]string {
-	column := 0
-	for _, n := range top {
-		end := min(column+spanOf(n, "colspan"), len(grid[0]), len(grid[1]))
-		for i := column; i < end; i++ {
-			if group := grid[0][column]; group != grid[1][i] && (i == column || len(group) <= 80) {
-				grid[1][i] = strings.TrimSpace(group + " " + grid[1][i])
-			}
+func joinHeaders(grid [][]string) [][]string {
+	for i, group := range grid[0] {
+		if i == len(grid[1]) {
+			grid[1] = append(grid[1], group)
+		} else if group != grid[1][i] {
+			grid[1][i] = strings.TrimSpace(group + " " + strings.TrimPrefix(grid[1][i], asAbove))
 		}
-		column = end
-	}
-	if column < len(grid[0]) {
-		grid[1] = append(grid[1], grid[0][column:]...)
 	}
 	return grid[1:]
 }
+
+// These stand for a cell that is too long to repeat.
+const asAbove, asLeft = "(as above)", "(as on the left)"
 
 // A carry is a cell that reaches down into later rows.
 type carry struct {
@@ -286,8 +268,8 @@ type carry struct {
 	rows int
 }
 
-// layOut returns the text of each cell in the column where browsers show it. A
-// short cell that spans rows is repeated, so that each row can be read alone.
+// layOut returns the text of each cell in the column where browsers show it. A cell that spans rows
+// or columns counts in each, so that each can be read alone. One that is a whole row is a title, and stands once.
 func (c *converter) layOut(rows []row) [][]string {
 	var (
 		grid    = make([][]string, 0, len(rows))
@@ -309,16 +291,20 @@ func (c *converter) layOut(rows []row) [][]string {
 			text, down := c.cell(n), spanOf(n, "rowspan")-1
 			across := min(spanOf(n, "colspan"), spare+1)
 			spare -= across - 1
+			isTitle := len(r) == 1 && len(line) == 0
+			below, beside := text, text
+			if len(text) > 80 {
+				below, beside = asAbove, asLeft
+			}
 			for range across {
 				line = append(line, text)
 				if len(carries) < len(line) {
 					carries = append(carries, carry{})
 				}
-				if len(text) > 80 {
-					text = ""
+				carries[len(line)-1], text = carry{below, down}, beside
+				if isTitle {
+					below, text = "", ""
 				}
-				carries[len(line)-1] = carry{text, down}
-				text = ""
 			}
 		}
 		fill()

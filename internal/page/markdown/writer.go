@@ -29,6 +29,9 @@ type writer struct {
 	next   passage.Block // what the next line opens, unless it is Prose: that needs a blank line before it
 	level  int           // how many definitions the text lies in
 
+	mark     int  // the offset of the line that has the marked node
+	owesMark bool // that node has come, and its text has not
+
 	spans  []span
 	opened int // how many of spans are open in buf
 }
@@ -95,6 +98,7 @@ func (w *writer) settle() (lineStart bool) {
 		w.buf = append(w.buf, ' ')
 	}
 	w.space = false
+	w.placeMark()
 	if isHeading && lineStart {
 		w.buf = append(w.buf, "###### "[6-w.lastBlock().Level:]...)
 		lineStart = false
@@ -137,11 +141,22 @@ func (w *writer) startLine() {
 		}
 	}
 	w.breaks, w.carried = 0, len(w.indents)
+	w.placeMark()
+}
+
+func (w *writer) placeMark() {
+	if w.owesMark {
+		w.mark, w.owesMark = bytes.LastIndexByte(w.buf, '\n')+1, false
+	}
 }
 
 func (w *writer) lastBlock() *passage.Block { return &w.blocks[len(w.blocks)-1] }
 
-func (w *writer) written() passage.Text { return passage.New(string(w.buf), w.blocks) }
+func (w *writer) written() passage.Text {
+	t := passage.New(string(w.buf), w.blocks)
+	t.Mark = w.mark
+	return t
+}
 
 // blankLine writes the prefix of an empty line, without trailing spaces.
 func (w *writer) blankLine() {

@@ -27,6 +27,7 @@ type Meta struct {
 	Refresh      *url.URL // where it sends its reader on to; may be nil
 	RefreshDelay float64  // seconds
 	Thread       bool     // it declares itself a discussion
+	Article      bool     // it declares itself an article
 
 	Scripts   []*html.Node // those that a browser would run
 	Noscripts []string
@@ -102,6 +103,7 @@ func (m *Meta) addScript(n *html.Node) {
 	case kind == "application/ld+json" && n.FirstChild != nil:
 		m.Data = append(m.Data, n.FirstChild.Data)
 		m.Thread = m.Thread || text.ContainsAny(n.FirstChild.Data, `"DiscussionForumPosting"`, `"QAPage"`)
+		m.Article = m.Article || text.ContainsAny(n.FirstChild.Data, `Article"`, `"BlogPosting"`)
 	}
 }
 
@@ -110,6 +112,8 @@ func (m *Meta) addProperty(name, value string) {
 	case "description", "og:description":
 		// Publishing systems escape an excerpt, and then escape it again for the attribute.
 		m.Description = cmp.Or(m.Description, text.Brief(html.UnescapeString(value), maxExcerpt))
+	case "og:type":
+		m.Article = m.Article || value == "article"
 	case "author":
 		m.Author = text.Brief(value, passage.MaxTitle)
 	case "og:site_name":

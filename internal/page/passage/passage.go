@@ -21,6 +21,11 @@ type Text struct {
 	// Blocks are in order, and each runs to the start of the next. If there are none, whoever
 	// wrote Content gave it no structure, and Scan finds one when it is needed.
 	Blocks []Block
+	// Mark is the offset of the place that the page's address points to, or 0.
+	Mark int
+	// Rest is what else the page shows, outside its main content. It is searched too.
+	Rest []Text
+	Leads
 }
 
 // A Kind is a kind of block.
@@ -72,7 +77,7 @@ func New(content string, blocks []Block) Text {
 			label = i
 		}
 	}
-	return Text{content, blocks}
+	return Text{Content: content, Blocks: blocks}
 }
 
 // structured returns t with blocks.

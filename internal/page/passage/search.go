@@ -34,6 +34,8 @@ type Hit struct {
 	Start  int
 	// Under is the path of the headings and terms that it stands under, as in "South > Step 2".
 	Under string
+	// Part is 0 if it is in the main content. Otherwise it counts the texts of Rest, and Start is not a startIndex.
+	Part int
 
 	content, header string
 	end             int
@@ -49,15 +51,24 @@ func (h Hit) Text() string {
 	return h.header + h.cut + strings.TrimRight(h.content[h.Start:h.end], "\n") + h.trail
 }
 
-// Add matches a page, which source names. Its title may be empty.
+// Add matches the whole of a page, which source names. Its title may be empty.
 func (s *Search) Add(source, title string, t Text) {
-	t = t.structured()
 	inTitle, _ := s.match(title)
+	s.add(Hit{Source: source, title: inTitle}, t)
+	for i, rest := range t.Rest {
+		s.add(Hit{Source: source, Part: i + 1}, rest)
+	}
+}
+
+// add matches one text. Each of its hits starts as a copy of page.
+func (s *Search) add(page Hit, t Text) {
+	t = t.structured()
 	all, paths, before := t.passages(s.phrase), s.paths(t), len(s.hits)
 	s.passages += len(all)
 	for i, p := range all {
 		words := t.Content[p.start:p.end]
-		h := Hit{Source: source, Start: p.start, content: t.Content, title: inTitle}
+		h := page
+		h.Start, h.content = p.start, t.Content
 		var hasPhrase bool
 		h.own, hasPhrase = s.match(words)
 		switch {
@@ -76,7 +87,7 @@ func (s *Search) Add(source, title string, t Text) {
 			}
 		}
 		path := paths(p.block)
-		h.Under, h.label, h.above = path.names, path.last, path.terms|inTitle
+		h.Under, h.label, h.above = path.names, path.last, path.terms|h.title
 		h.header, h.end = t.header(p.block, p.start), t.explanationEnd(p, all[i+1:])
 		if h.end > p.end && t.roleOf(p) == names {
 			h.label |= h.own
@@ -84,6 +95,9 @@ func (s *Search) Add(source, title string, t Text) {
 		// A table of contents or an index has the words and not the answer.
 		if h.end == p.end && t.Blocks[p.block].Kind == Prose && isListOfNames(words) {
 			h.score *= 0.6
+		}
+		if h.Part > 0 { // the main content comes first
+			h.score *= 0.7
 		}
 		// A long passage has any words more easily.
 		h.score /= 1 + 0.1*math.Log(1+float64(len(words))/maxPassage)
@@ -154,7 +168,8 @@ func (s *Search) Rank() (ranked []Hit) {
 			continue
 		}
 		n := len(ranked) - 1
-		if n < 0 || ranked[n].Source != h.Source || h.Start >= ranked[n].end || h.end-ranked[n].Start > 2*maxAnswer {
+		isInSameText := n >= 0 && ranked[n].Source == h.Source && ranked[n].Part == h.Part
+		if !isInSameText || h.Start >= ranked[n].end || h.end-ranked[n].Start > 2*maxAnswer {
 			ranked = append(ranked, h)
 			continue
 		}

@@ -224,5 +224,10 @@ func (all anchors) headings(root *html.Node, s *dom.Stripper) []Heading {
 	return found
 }
 
-// HasAnchor reports whether a fragment leads to some element of root.
-func HasAnchor(root *html.Node, id string) bool { return anchorsOf(root).find(id) != nil }
+// Anchor returns the element of root that a fragment is meant to show, or nil.
+func Anchor(root *html.Node, id string) *html.Node {
+	if n := anchorsOf(root).find(id); n != nil {
+		return subject(n)
+	}
+	return nil
+}

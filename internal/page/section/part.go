@@ -1,8 +1,6 @@
 package section
 
 import (
-	"slices"
-
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
@@ -54,13 +52,9 @@ func newPart() *html.Node { return &html.Node{Type: html.DocumentNode, DataAtom:
 
 // Under returns a copy of h and of what follows it, up to the next heading of
 // its rank. If within is not nil, it is the main content, which bounds the section
-// better than the element around h does. The result is nil if h is not in it.
-func Under(h *html.Node, within []*html.Node) *html.Node {
+// better than the element around h does.
+func Under(h, within *html.Node) *html.Node {
 	rank, part := dom.Rank(h), newPart()
-	i := slices.IndexFunc(within, func(root *html.Node) bool { return holds(root, h) })
-	if within != nil && i < 0 {
-		return nil
-	}
 	part.AppendChild(copyBefore(h, nil))
 	add := func(n *html.Node) (more bool) {
 		end := firstEnd(n, rank)
@@ -69,7 +63,7 @@ func Under(h *html.Node, within []*html.Node) *html.Node {
 		}
 		return end == nil
 	}
-	for n := h; n.Parent != nil && (i < 0 || n != within[i]); n = n.Parent {
+	for n := h; n.Parent != nil; n = n.Parent {
 		for next := n.NextSibling; next != nil; next = next.NextSibling {
 			if !add(next) {
 				return part
@@ -80,19 +74,7 @@ func Under(h *html.Node, within []*html.Node) *html.Node {
 			return part
 		}
 	}
-	for _, n := range within[i+1:] {
-		if !add(n) {
-			break
-		}
-	}
 	return part
-}
-
-func holds(root, n *html.Node) bool {
-	for n != nil && n != root {
-		n = n.Parent
-	}
-	return n != nil
 }
 
 func isSectioning(n *html.Node) bool {

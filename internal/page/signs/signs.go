@@ -13,6 +13,7 @@ import (
 	"pacfetch/internal/page/dom"
 	"pacfetch/internal/page/meta"
 	"pacfetch/internal/text"
+	"pacfetch/internal/weburl"
 )
 
 // Signs are what a document shows of being something other than the page that
@@ -28,6 +29,8 @@ type Signs struct {
 	Bare   bool
 	Form   Form
 	Notice Notice
+	// Offers are the links that a page is there for, if it says no more than a sentence or two.
+	Offers []*url.URL
 	// Empty means that there is nothing to read, and Described that there is
 	// only the page's description of itself.
 	Empty, Described bool
@@ -122,6 +125,7 @@ func (p *Page) Read() (s Signs) {
 		return s
 	}
 	s.Thin = p.Size <= maxShell
+	s.Offers = p.offers()
 	s.Bare = s.Thin && s.Needs == "" && prose < maxStandIn/3
 	headings := strings.FieldsFunc(p.Title, func(r rune) bool { return strings.ContainsRune("|-–—:·_", r) })
 	for _, level := range [...]atom.Atom{atom.H1, atom.H2} {
@@ -136,6 +140,39 @@ func (p *Page) Read() (s Signs) {
 	}
 	s.Notice = noticeIn(append(headings, body), body)
 	return s
+}
+
+// offers returns the links of a page that has little else to say. Such a link is in the first words
+// under the page's headline, or stands by itself after a short notice. A link to a place, such as a form for comments, is none.
+func (p *Page) offers() (links []*url.URL) {
+	const maxNotice, maxAfter = 150, 60
+	area := p.Root
+	for n := range dom.Elements(p.Root) {
+		if n.DataAtom == atom.Main || dom.Attr(n, "role") == "main" {
+			area = n
+		}
+	}
+	isAround := func(n *html.Node) bool { return dom.IsLandmark(n) || dom.HeadingLevel(n) > 0 }
+	all, before, headed := sizeOutside(area, isAround), 0, false
+	for n := area; n != nil && before <= maxNotice; {
+		if isAround(n) {
+			headed, n = headed || !dom.IsLandmark(n) || dom.First(n, atom.H1) != nil, dom.Skip(n, area)
+			continue
+		}
+		if n.Type == html.TextNode {
+			before += dom.Size(n.Data)
+		}
+		if link, err := weburl.Resolve(p.Base, dom.Attr(n, "href")); n.DataAtom == atom.A && err == nil && (headed || before > 0) {
+			own, line := dom.TreeSize(n), dom.TreeSize(n.Parent)
+			isFirst := before <= line-own && line <= maxNotice
+			isAlone := !dom.HasOwnText(n.Parent) && own <= len("signintocontinuewith")
+			if (isFirst || isAlone) && all-max(before+own, line) <= maxAfter && link.Fragment == "" {
+				links = append(links, link)
+			}
+		}
+		n = dom.Next(n, area)
+	}
+	return links
 }
 
 // sizeOutside returns the size of root's text, without the nodes that are to be skipped.

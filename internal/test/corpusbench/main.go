@@ -37,6 +37,7 @@ type label struct{ URL, Type, Text string }
 // A tally sums the results of pages.
 type tally struct {
 	pages, halved, escalated int
+	silent                   int // pages that lose a quarter of what their HTML has, and do not name it
 	precision, recall, f1    float64
 	in, out                  int // bytes of HTML and of Markdown
 	elapsed                  time.Duration
@@ -115,6 +116,24 @@ func (b bench) score(dir, id string, u *url.URL, truth string) (tally, error) {
 	if t.recall < 0.5 {
 		t.halved++
 	}
+	// recall is that of the content together with what the selectors fetch.
+	recall := func(selectors ...string) float64 {
+		all := text.Content
+		for _, selector := range selectors {
+			part, _ := page.Read(context.Background(), in, page.Options{Format: page.Text, Selector: selector})
+			all += "\n" + part.Content
+		}
+		_, r, _ := compare(words(all), words(truth))
+		return r
+	}
+	var named []string
+	for _, o := range md.Omitted {
+		named = append(named, o.Selector)
+	}
+	if t.recall < 0.75 && recall("body")-recall(named...) >= 0.25 {
+		t.silent++
+		fmt.Printf("%s loses a quarter of its text, and does not name it\n", id)
+	}
 	if md.Needs != "" {
 		t.escalated++
 		fmt.Printf("%s is taken for %s\n", id, md.Needs)
@@ -176,7 +195,7 @@ func compare(got, want []string) (precision, recall, f1 float64) {
 
 func (t tally) plus(u tally) tally {
 	return tally{
-		t.pages + u.pages, t.halved + u.halved, t.escalated + u.escalated,
+		t.pages + u.pages, t.halved + u.halved, t.escalated + u.escalated, t.silent + u.silent,
 		t.precision + u.precision, t.recall + u.recall, t.f1 + u.f1,
 		t.in + u.in, t.out + u.out, t.elapsed + u.elapsed,
 	}
@@ -184,7 +203,7 @@ func (t tally) plus(u tally) tally {
 
 func (t tally) String() string {
 	n := float64(t.pages)
-	return fmt.Sprintf("n=%-3d P=%.3f R=%.3f F1=%.3f lost-half=%d escalated=%d size=%.1f%% %.1f ms/100KB",
-		t.pages, t.precision/n, t.recall/n, t.f1/n, t.halved, t.escalated,
+	return fmt.Sprintf("n=%-3d P=%.3f R=%.3f F1=%.3f lost-half=%d unnamed=%d escalated=%d size=%.1f%% %.1f ms/100KB",
+		t.pages, t.precision/n, t.recall/n, t.f1/n, t.halved, t.silent, t.escalated,
 		100*float64(t.out)/float64(t.in), t.elapsed.Seconds()*1e8/float64(t.in))
 }
