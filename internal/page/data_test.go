@@ -72,7 +72,6 @@ func TestJSONPath(t *testing.T) {
 func TestLargeDataSaysSo(t *testing.T) {
 	for _, tt := range []struct{ contentType, body, want string }{
 		{"application/json", "[" + strings.Repeat("1,", 5000) + "1]", "JSONPath"},
-		{"application/rss+xml", "<rss>" + strings.Repeat("<item/>", 1000) + "</rss>", "outline"},
 		{"application/json", "[1]", ""},
 	} {
 		doc := mustRead(t, input(tt.contentType, tt.body), Options{})

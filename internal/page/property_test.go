@@ -53,7 +53,8 @@ func TestAnyMarkupReadsClean(t *testing.T) {
 	pieces := []string{"text ", "A longer sentence, which is there to be weighed as the prose of a page that somebody might read. ",
 		"中文", "\x1b", "\x00", "\xff", "&#7;", "\u009b", "\r", "\n", "`", "|", "<", "<!--", "-->", "<br>", "<hr>", `<img alt=a src=b>`,
 		`<td rowspan=3 colspan=2>`, `<a href="x y">`, `<a href="#">`, `<div class="comment">`, `<div class="answer">`, `<p hidden>`,
-		`<div itemtype=QAPage>`, `<input type=checkbox>`, `<table class=infobox>`, `<td class=gutter>`, `<script type=math/tex>`}
+		`<div itemtype=QAPage>`, `<input type=checkbox>`, `<table class=infobox>`, `<td class=gutter>`, `<script type=math/tex>`,
+		`<div class=diff>`, `<td class="code add">`, `<td>1`, `<ins>`, `<del>`, `<div role=tablist>`, `<div class=user>`, `<aside>`, `<select>`, `<time>`}
 	for _, tag := range strings.Fields("a p div b i q ul ol li dl dt dd table tr td th thead caption pre code h1 h2 blockquote main nav footer sup math svg noscript button section") {
 		pieces = append(pieces, "<"+tag+">", "</"+tag+">")
 	}
@@ -90,6 +91,11 @@ func shapes(size int) map[string]string {
 		"tables":     fill("<table><tr><td>a<td>") + "needle",
 		"formatting": "<p>" + formatting.String() + fill("<p>some text") + " needle",
 		"strays":     fill("words</x>") + " needle",
+		"diff":       "<h1>needle</h1><table class=diff>" + fill("<tr><td>1<td>old line<td>1<td>new line"),
+		"code divs":  fill("<div class=code><div>x</div><div>") + "needle",
+		"asides":     "<main><p>needle</main>" + fill("<aside>A box, which has a sentence to say to the reader.</aside>"),
+		"tabs":       "<p>needle" + fill("<div role=tablist><a>A</a><a>B</a></div><div>one</div><div>two</div>"),
+		"links":      "<p>needle" + fill("<span>1</span><a href=?p=2>2</a>"),
 		"spans":      "<table><tr><th>needle<th>b<tr>" + fill("<td rowspan=999 colspan=999>wide<tr>"),
 	}
 }

@@ -3,6 +3,7 @@ package page
 import (
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -42,7 +43,9 @@ func TestSection(t *testing.T) {
 		"#last": "## Last\n\nThe end of it all, which is told at some length so that it weighs as the prose of a page.",
 		"#help": "### Help\n\nCall us.", "Help": "### Help\n\nCall us.",
 	} {
-		if doc := mustRead(t, input("text/html", manual), Options{Section: section}); doc.Content != want || doc.Notes != nil {
+		isOutside := want == "Folded." || strings.HasPrefix(want, "### Help")
+		doc := mustRead(t, input("text/html", manual), Options{Section: section})
+		if doc.Content != want || isOutside != slices.Equal(doc.Notes, []string{"this section lies outside the main content"}) {
 			t.Errorf("section %q = %q with notes %q, want %q", section, doc.Content, doc.Notes, want)
 		}
 	}
@@ -142,8 +145,7 @@ func TestFragmentNote(t *testing.T) {
 		{"text/markdown", "## A\n\n" + filler, "a", true},
 	} {
 		in := input(tt.contentType, tt.body)
-		in.URL.Fragment = tt.fragment
-		if got := mustRead(t, in, Options{}).Notes; strings.Contains(strings.Join(got, ""), `section to "#a"`) != tt.want || len(got) > 0 != tt.want {
+		if got := mustRead(t, in, Options{Fragment: tt.fragment}).Notes; strings.Contains(strings.Join(got, ""), `section to "#a"`) != tt.want || len(got) > 0 != tt.want {
 			t.Errorf("%.20q at #%s has the notes %q", tt.body, tt.fragment, got)
 		}
 	}

@@ -67,6 +67,14 @@ func isContainer(n *html.Node) bool {
 
 // narrow sets aside what lies around core and does not belong with it. The marked main area may be 0.
 func (t *tree) narrow(core, main int) {
+	// If core is the longest post of several, all of them are the content.
+	for i := core; i > main; i = t.boxes[i].parent {
+		for sibling := range t.children(t.boxes[i].parent) {
+			if sibling != i && t.isPost(sibling, i) {
+				core = i
+			}
+		}
+	}
 	for i := core; i > 0; i = t.boxes[i].parent {
 		parent := t.boxes[i].parent
 		for sibling := range t.children(parent) {
@@ -91,12 +99,17 @@ func (t *tree) belongs(i, sibling, core int) bool {
 		return b.links*2 < b.size || b.size < 60
 	case i < sibling && b.size < littleProse && b.links*2 < b.size && (t.hasFacts(i) || isNear && t.isDated(i)):
 		return true
-	case b.role&roleReplies != 0 && (t.thread || b.role&roleAnswer != 0):
+	case t.isPost(i, sibling):
 		return true
-	case alike(b.node, s.node) && (t.thread || b.role&rolePost != 0):
-		return b.size > b.links
 	}
 	return isNear && i > sibling && (t.hasFacts(i) || s.role&roleBody == 0 && t.isSequel(i))
+}
+
+// isPost reports whether i has replies to its sibling, or is another post of the same thread.
+func (t *tree) isPost(i, sibling int) bool {
+	b := &t.boxes[i]
+	return b.role&roleReplies != 0 && (t.thread || b.role&roleAnswer != 0) ||
+		(t.thread || b.role&rolePost != 0) && b.size > b.links && alike(b.node, t.boxes[sibling].node)
 }
 
 // hasFacts reports whether most of i is a table of data, a list of terms or code.

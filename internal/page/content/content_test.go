@@ -19,7 +19,7 @@ func TestMainContent(t *testing.T) {
 	const menu = `<div><a href=/1>DROP home</a> <a href=/2>News</a> <a href=/3>About</a></div>`
 	card := `<div><img src=a><h3><a href=/x>DROP another story entirely</a></h3><p>Its summary.</p></div>`
 	post := func(n, text string) string {
-		return `<div class=post><div class=who><a href=/u/1>KEEPname` + n + `</a><div>DROP rank</div><time>KEEP 2020-01-02</time></div><div class=text>` + text + `</div><div class=signature>DROP motto</div></div>`
+		return `<div class=post><div class=user><a href=/u/` + n + `>KEEPname` + n + `</a><div>DROP 120 posts</div></div><time>KEEP 2020-01-02</time><div><a href=/q/` + n + `>DROP quote</a></div><div class=text>` + text + `</div><div class=signature>DROP motto</div></div>`
 	}
 	for name, page := range map[string]string{
 		"landmarks": `<header>DROP</header><nav>DROP</nav><div class=cookie-banner>` + prose("DROP", 1) + `</div><main><h1>KEEP1</h1>` +
@@ -56,9 +56,14 @@ func TestMainContent(t *testing.T) {
 		"see also":                `<div>` + prose("KEEP1", 9) + `<div class=mw-heading><h2>KEEP2</h2></div><div class=columns>` + strings.Repeat(`<a href=1>KEEP3</a> `, 3) + `</div></div>`,
 		"button in a heading":     `<div><h1>KEEP1 <button>DROP</button></h1>` + prose("KEEP2", 3) + `<h2><button>KEEP3</button></h2>KEEP4</div>`,
 		"price in a form":         `<main><h1>KEEP1</h1><form><p>KEEP2 $9</p><button>DROP</button></form>` + prose("KEEP3", 3) + `</main>`,
-		"date under the headline": `<div><h1>KEEP1</h1><div>KEEP2 2020-01-02</div>` + menu + `<div class=article-body>` + prose("KEEP3", 9) + `</div></div>`,
+		"date under the headline": `<div><h1>KEEP1</h1><div>KEEP2 2020-01-02</div><div class=article-body>` + prose("KEEP3", 9) + `</div></div>`,
 		"cards": `<main><h1>KEEP1</h1>` + strings.Repeat(`<div><a href=/j>KEEP2 Harbour pilot, nights</a><ul class=job-tags><li>KEEP3 $90k</ul>`+
 			`<div class=card__footer>KEEP4</div></div>`, 2) + `</main>`,
+		"facts beside an article": `<main><h1>KEEP1</h1><dl><dt>KEEP2 Pay<dd>31,000</dl><article>` + prose("KEEP3", 30) +
+			`</article><aside><h2>KEEP4</h2><a href=/l>KEEP5 label</a></aside></main>`,
+		"names prove nothing": `<main><h1>KEEP1</h1><form><ul class=pager><li><a href=1>KEEP2</a></ul></form><div id=tags><a href=2>KEEP3</a></div>` +
+			`<table class=page-Login><tr><td>10:00<td><a href=3>KEEP4 A page with a long name</a></table></main><footer>` + prose("DROP", 9) + `</footer>`,
+		"footnotes":         `<article><h1>KEEP1</h1>` + prose("KEEP2", 9) + `</article><div><nav>DROP</nav><ol class=footnotes><li>KEEP3</ol></div>`,
 		"table in a drawer": `<main>` + prose("KEEP1", 9) + `<div class=drawer><table><tr><th>KEEP2<th>b<tr><td>1<td>2</table></div></main>`,
 		"inner banner":      `<main><div role=banner>KEEP1</div>` + prose("KEEP2", 9) + `</main>`,
 		"false menu":        `<div><div role=navigation>` + prose("KEEP1", 7) + `</div>` + prose("KEEP2", 7) + `</div>`,

@@ -46,7 +46,10 @@ func (t *tree) dropFurniture(main int, mayBeArticle bool) {
 	}
 	t.article = mayBeArticle && t.boxes[content].prose*2 > t.boxes[content].size || t.thread && t.boxes[content].prose > littleProse
 	for _, i := range named {
-		if t.holds(content, i) {
+		b := &t.boxes[i]
+		isSiteFooter := main == 0 && b.role&roleFurniture != 0 && dom.HasWord(dom.Attr(b.node, "class")+" "+dom.Attr(b.node, "id"), "footer", "foot") &&
+			t.boxes[b.parent].size == t.boxes[0].size
+		if t.holds(content, i) && !isSiteFooter {
 			t.reconsider(i)
 		}
 	}
@@ -60,7 +63,7 @@ func (t *tree) reconsider(root int) {
 		switch b := &t.boxes[i]; {
 		case b.role&roleLandmark != 0 && !b.isFalseMenu():
 			b.fate = furniture
-		case b.role&(roleFurniture|roleBox) == 0, b.size < 200 && t.isDated(i), t.isPassage(i):
+		case b.role&(roleFurniture|roleBox) == 0, b.size < 200 && isDate(dom.Text(b.node)), t.isPassage(i):
 		case b.role&roleFurniture != 0 && (b.size < 100 || b.role&roleConsent != 0):
 			b.fate = furniture
 		case t.article || (b.role&roleFurniture != 0 || b.size > littleProse) && !t.isDated(i) && !hasPrice(dom.Text(b.node)):

@@ -221,6 +221,10 @@ func nameRole(name string) role {
 			case "entry", "post", "article", "markdown", "story", "blog", "news", "rich":
 				r |= roleBody
 			}
+		case "menu":
+			if previous == "dropdown" { // it is closed
+				r |= roleLandmark
+			}
 		case "footer":
 			if previous == "card" { // it has the author, the date or the price
 				continue

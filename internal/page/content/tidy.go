@@ -21,8 +21,10 @@ func (t *tree) tidy(core int) {
 		first, isCopy := seen[sums[i]]
 		switch {
 		case b.verbatim, i == 0, t.holds(i, t.headline), t.holds(i, core):
-		case t.isControl(i), b.node.DataAtom == atom.Form && (t.thread || whole.prose > longProse) && t.isBlankForm(i):
+		case t.isControl(i):
 			b.fate = furniture
+		case b.node.DataAtom == atom.Form && (t.thread || t.article) && t.isBlankForm(i):
+			b.fate = aside
 		case t.isTeasers(i) && before > 2*b.size, t.article && b.size*2 < whole.size && t.isLinkBox(i):
 			b.fate = aside
 		case b.size < 40 || b.node.DataAtom != atom.Div && b.node.DataAtom != atom.Section:
@@ -60,7 +62,7 @@ func (t *tree) isSecondCopy(first, i int) bool {
 	a, b := &t.boxes[first], &t.boxes[i]
 	between := t.boxes[a.end:i]
 	if len(between) < 50 && !slices.ContainsFunc(between, func(b box) bool { return b.own.size > 0 }) {
-		return b.size >= 120 || dom.Attr(a.node, "class") != dom.Attr(b.node, "class")
+		return b.size >= 120 && !t.thread || dom.Attr(a.node, "class") != dom.Attr(b.node, "class")
 	}
 	isField := a.parent != b.parent && alike(t.boxes[a.parent].node, t.boxes[b.parent].node)
 	return b.size >= 120 && !t.thread && !isField && t.boxes[0].inner&roleCode == 0
@@ -71,11 +73,7 @@ func (t *tree) isSecondCopy(first, i int) bool {
 func (t *tree) isLinkBox(i int) bool {
 	b := &t.boxes[i]
 	if b.node.DataAtom != atom.Div && b.node.DataAtom != atom.Section || b.prose > 0 || b.links*10 <= b.size*7 ||
-		len(b.node.Attr) == 0 || b.inner&(roleNotes|roleCode) != 0 {
-		return false
-	}
-	above := dom.PrevElement(b.node)
-	if above != nil && (dom.HeadingLevel(above) > 1 || above.FirstChild != nil && dom.HeadingLevel(above.FirstChild) > 1) {
+		len(b.node.Attr) == 0 || b.inner&(roleNotes|roleCode) != 0 || followsHeading(b.node) {
 		return false
 	}
 	links := 0
@@ -125,7 +123,7 @@ func (t *tree) weighTeasers() {
 }
 
 // isTeasers reports whether i is a series of cards, each of which offers another page with a
-// linked title and a picture or a summary. Cards among an author's chapters were chosen for this page.
+// linked title and a picture or a summary. Cards under a heading among an author's chapters were chosen for this page.
 func (t *tree) isTeasers(i int) bool {
 	b := &t.boxes[i]
 	if b.links < 45 {
@@ -137,7 +135,7 @@ func (t *tree) isTeasers(i int) bool {
 			cards, size = cards+1, size+t.boxes[child].size
 		}
 	}
-	return cards >= 3 && size*10 >= b.size*8 && !t.isChapter(b.parent)
+	return cards >= 3 && size*10 >= b.size*8 && (!followsHeading(b.node) || !t.isChapter(b.parent))
 }
 
 func (t *tree) isCard(i int) bool {
@@ -156,4 +154,10 @@ func (t *tree) isCard(i int) bool {
 		}
 	}
 	return false
+}
+
+// followsHeading reports whether the element before n is, or wraps, a subheading.
+func followsHeading(n *html.Node) bool {
+	above := dom.PrevElement(n)
+	return above != nil && (dom.HeadingLevel(above) > 1 || above.FirstChild != nil && dom.HeadingLevel(above.FirstChild) > 1)
 }

@@ -48,7 +48,7 @@ const (
 // A measure describes some text, in the units of dom.Size.
 type measure struct {
 	size  int
-	links int     // the part in links
+	links int     // the part in links and in the labels of fields
 	prose int     // the part in long paragraphs and code
 	worth float64 // the part expected to be content
 }
@@ -111,7 +111,7 @@ func (t *tree) add(n *html.Node, parent int, s scope, runs []run, blocks []int) 
 	if dom.IsBlock(n) {
 		s.block = i
 	}
-	s.inLink = s.inLink || n.DataAtom == atom.A && dom.Attr(n, "href") != ""
+	s.inLink = s.inLink || n.DataAtom == atom.A && dom.Attr(n, "href") != "" || n.DataAtom == atom.Label
 	s.verbatim = s.verbatim || b.role&(roleCode|roleData) != 0
 	b.verbatim, b.inner, blocks[i] = s.verbatim, b.role, s.block
 	r := &runs[s.block]
@@ -228,6 +228,15 @@ func (t *tree) children(parent int) iter.Seq[int] {
 // prune takes the dropped elements out of the document, and returns those that have text. Cells are only
 // emptied, so that columns stay in line. A table or a list around core only laid out the page, and becomes a <div>.
 func (t *tree) prune(core int) (parts []Part) {
+	// A part is judged with all that was set aside within it.
+	for i, end := 0, 0; i < len(t.boxes); i++ {
+		if b := &t.boxes[i]; i >= end && b.fate != kept {
+			end = b.end
+		} else if b.fate == aside {
+			b.fate = kept
+		}
+	}
+	t.sum()
 	for i := 0; i < len(t.boxes); i++ {
 		b := &t.boxes[i]
 		n := b.node
@@ -258,7 +267,7 @@ func (t *tree) prune(core int) (parts []Part) {
 func (t *tree) isPlainFurniture(i int) bool {
 	b, content := &t.boxes[i], t.boxes[0].size
 	if b.fate == furniture {
-		return b.prose < 200 && !t.holds(t.main, i) || b.size < 250 || b.size*4 < content || b.inner&roleConsent != 0
+		return b.prose < 200 && b.inner&roleBody == 0 && !t.holds(t.main, i) || b.size < 250 || b.size*4 < content || b.inner&roleConsent != 0
 	}
 	said := b.size - b.links
 	isLabels := said < 20 || said*3 < b.links && b.prose == 0

@@ -24,7 +24,11 @@ type set []bool
 
 // Index returns the elements under root.
 func Index(root *html.Node) *Document {
-	d := new(Document)
+	count := 0
+	for range dom.Elements(root) {
+		count++
+	}
+	d := &Document{make([]element, 0, count)}
 	d.add(root, -1)
 	return d
 }

@@ -47,7 +47,6 @@ func (c *converter) code(source string) {
 }
 
 func (c *converter) codeBlock(n *html.Node) {
-	defer c.markWithin(n, len(c.buf))
 	var l listing
 	l.add(n, toolbars(n))
 	if len(bytes.TrimSpace(l.buf)) > 0 && !c.inCell && c.oneLine == 0 {

@@ -69,8 +69,8 @@ func (c *converter) children(n *html.Node) {
 }
 
 func (c *converter) node(n *html.Node) {
-	if n == c.Mark {
-		c.owesMark = true
+	if c.Mark != nil {
+		defer c.markWithin(n, len(c.buf))
 	}
 	if n.Type == html.TextNode {
 		c.textNode(n)
@@ -113,12 +113,13 @@ func (c *converter) node(n *html.Node) {
 	}
 }
 
-// markWithin places the mark if it lies in n, which was written from start on without a visit to each of its nodes.
-// It goes by the mark's first words, and so may come early, but not late.
+// markWithin places the mark if it lies in n, which was written from start on. Rows, items and code are
+// not visited node by node, so it goes by the mark's first words, and so may come early, but not late.
 func (c *converter) markWithin(n *html.Node, start int) {
-	if c.Mark == nil || c.mark > 0 || !dom.Holds(n, c.Mark) {
+	if c.mark > 0 || !dom.Holds(n, c.Mark) {
 		return
 	}
+	start = len(c.buf) - len(bytes.TrimLeft(c.buf[min(start, len(c.buf)):], "\n"))
 	first := c.Mark
 	for first != nil && (first.Type != html.TextNode || dom.Size(first.Data) == 0) {
 		first = dom.Next(first, n)
@@ -184,7 +185,6 @@ func (c *converter) asCode(n *html.Node) bool {
 	rows := divRows(n)
 	layout, isCode := layoutOf(n, rows)
 	if isCode {
-		defer c.markWithin(n, len(c.buf))
 		c.codeRows(n, rows, layout)
 	}
 	return isCode

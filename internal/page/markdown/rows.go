@@ -63,13 +63,13 @@ func layoutOf(n *html.Node, rows []row) (l codeLayout, ok bool) {
 	for _, r := range rows {
 		cells, single := r.across(l.width)
 		for i, cell := range cells {
-			if !single[i] || cell.Parent.Parent.DataAtom == atom.Thead {
+			if !single[i] || r.isHeader() {
 				continue
 			}
 			number, isGutter := numberIn(cell)
-			hasText[i] = hasText[i] || !isGutter && (cell.DataAtom != atom.Th || !r.isHeader())
+			hasText[i] = hasText[i] || !isGutter
 			signed = signed || signAt(cell, n, i < l.width-1) != 0
-			isNamed = isNamed || hasCodeName(cell) && r[0].DataAtom != atom.Th
+			isNamed = isNamed || hasCodeName(cell)
 			switch {
 			case i == l.width-1:
 				indented = indented || !isGutter && isIndented(Source(codeIn(cell)))
@@ -96,8 +96,10 @@ func layoutOf(n *html.Node, rows []row) (l codeLayout, ok bool) {
 	// A table of data may have numbered rows and a column of codes, but its cells are not indented.
 	isPlain := l.width == len(l.gutters)+len(l.code)
 	isNumbered := l.numbers != nil && steps > 2*leaps
-	return l, hasText[l.width-1] && (isNumbered && indented || isGutter(rows[len(rows)-1][0]) ||
-		isPlain && (isNamed && isNumbered || signed && (isNamed || !rows[0].isHeader()) || dom.HasClass(rows[0][0], "pre")))
+	isLabelled := rows[0].isHeader() && len(rows[0]) > 1 && dom.SizeUpTo(rows[0][len(rows[0])-1], 0) > 0
+	isFile := isNumbered && (indented || isPlain && isNamed && !isLabelled) || isGutter(rows[len(rows)-1][0])
+	isDiff := isPlain && signed && (isNamed || !isLabelled)
+	return l, hasText[l.width-1] && (isFile || isDiff || isPlain && dom.HasClass(rows[0][0], "pre"))
 }
 
 func isIndented(code string) bool {
@@ -203,7 +205,8 @@ func colourOf(n *html.Node) byte {
 
 // codeRows writes the rows of n. What is not code, such as a reviewer's comment, stands between code blocks.
 func (c *converter) codeRows(n *html.Node, rows []row, layout codeLayout) {
-	if pre := dom.First(n, atom.Pre); pre != nil && len(rows) == 1 && len(layout.code) == 1 {
+	top := n
+	if len(rows) == 1 {
 		n = cmp.Or(dom.First(rows[0][len(rows[0])-1], atom.Pre), n) // which names the language
 	}
 	l := listing{inDiff: dom.HasWord(dom.Attr(n, "class"), "diff")}
@@ -218,8 +221,7 @@ func (c *converter) codeRows(n *html.Node, rows []row, layout codeLayout) {
 		cells, single := r.across(layout.width)
 		previous := ""
 		for i, cell := range cells {
-			isHeading := cell != nil && cell.Parent.Parent.DataAtom == atom.Thead
-			if cell == nil || single[i] && !isHeading && slices.Contains(slices.Concat(layout.code, layout.gutters), i) {
+			if cell == nil || single[i] && !r.isHeader() && slices.Contains(slices.Concat(layout.code, layout.gutters), i) {
 				continue
 			}
 			switch words := dom.Text(cell); {
@@ -233,7 +235,7 @@ func (c *converter) codeRows(n *html.Node, rows []row, layout codeLayout) {
 			}
 			cells[i] = nil
 		}
-		layout.addLine(&l, cells, cmp.Or(r[0].Parent.Parent.Parent, n))
+		layout.addLine(&l, cells, top)
 		isDiff = isDiff || l.signs != nil || len(layout.code) == 2
 	}
 	flush()

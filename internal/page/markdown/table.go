@@ -17,7 +17,6 @@ type row []*html.Node
 
 func (c *converter) table(n *html.Node) {
 	rows := tableRows(nil, n)
-	defer c.markWithin(n, len(c.buf))
 	switch layout, isCode := layoutOf(n, rows); {
 	case c.inCell || c.oneLine > 0:
 		c.block(n, 1)
@@ -60,7 +59,7 @@ func tableRows(rows []row, parent *html.Node) []row {
 }
 
 func (r row) isHeader() bool {
-	if p := r[0].Parent.Parent; p.DataAtom == atom.Thead {
+	if p := r[0].Parent.Parent; p != nil && p.DataAtom == atom.Thead {
 		return true
 	}
 	// The corner above a column of row headings may be an ordinary cell.

@@ -29,8 +29,7 @@ type writer struct {
 	next   passage.Block // what the next line opens, unless it is Prose: that needs a blank line before it
 	level  int           // how many definitions the text lies in
 
-	mark     int  // the offset of the line that has the marked node
-	owesMark bool // that node has come, and its text has not
+	mark int // the offset of the line that has the marked node
 
 	spans  []span
 	opened int // how many of spans are open in buf
@@ -98,7 +97,6 @@ func (w *writer) settle() (lineStart bool) {
 		w.buf = append(w.buf, ' ')
 	}
 	w.space = false
-	w.placeMark()
 	if isHeading && lineStart {
 		w.buf = append(w.buf, "###### "[6-w.lastBlock().Level:]...)
 		lineStart = false
@@ -131,6 +129,9 @@ func (w *writer) startLine() {
 	}
 	if !w.inCell && (w.breaks > 1 || len(w.buf) == 0 || w.next.Kind != passage.Prose) {
 		w.next.Start = len(w.buf)
+		if len(w.blocks) == cap(w.blocks) { // append grows a long slice in small steps, and so copies it often
+			w.blocks = slices.Grow(w.blocks, len(w.blocks))
+		}
 		w.blocks, w.next = append(w.blocks, w.next), passage.Block{}
 	}
 	for i, in := range w.indents {
@@ -141,13 +142,6 @@ func (w *writer) startLine() {
 		}
 	}
 	w.breaks, w.carried = 0, len(w.indents)
-	w.placeMark()
-}
-
-func (w *writer) placeMark() {
-	if w.owesMark {
-		w.mark, w.owesMark = bytes.LastIndexByte(w.buf, '\n')+1, false
-	}
 }
 
 func (w *writer) lastBlock() *passage.Block { return &w.blocks[len(w.blocks)-1] }

@@ -3,6 +3,7 @@
 package signs
 
 import (
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"pacfetch/internal/page/dom"
 	"pacfetch/internal/page/meta"
+	"pacfetch/internal/page/section"
 	"pacfetch/internal/text"
 	"pacfetch/internal/weburl"
 )
@@ -142,10 +144,11 @@ func (p *Page) Read() (s Signs) {
 	return s
 }
 
-// offers returns the links of a page that has little else to say. Such a link is in the first words
-// under the page's headline, or stands by itself after a short notice. A link to a place, such as a form for comments, is none.
+// offers returns the links of a page that has little else to say. Such a link is in the first words under the
+// headline, or follows a short notice and either stands by itself or is what the title speaks of.
+// A link to a place, such as a form for comments, is none.
 func (p *Page) offers() (links []*url.URL) {
-	const maxNotice, maxAfter = 150, 60
+	const maxNotice, maxAfter, maxLabel = 150, 60, 20
 	area := p.Root
 	for n := range dom.Elements(p.Root) {
 		if n.DataAtom == atom.Main || dom.Attr(n, "role") == "main" {
@@ -153,24 +156,27 @@ func (p *Page) offers() (links []*url.URL) {
 		}
 	}
 	isAround := func(n *html.Node) bool { return dom.IsLandmark(n) || dom.HeadingLevel(n) > 0 }
-	all, before, headed := sizeOutside(area, isAround), 0, false
-	for n := area; n != nil && before <= maxNotice; {
-		if isAround(n) {
+	all, headed := sizeOutside(area, isAround), false
+	before, above := 0, 0 // the size of the text before n, and before its block
+	for n := area; n != nil && before <= maxNotice; n = dom.Next(n, area) {
+		for n != nil && isAround(n) {
 			headed, n = headed || !dom.IsLandmark(n) || dom.First(n, atom.H1) != nil, dom.Skip(n, area)
-			continue
 		}
-		if n.Type == html.TextNode {
+		switch {
+		case n == nil:
+			return links
+		case n.Type == html.TextNode:
 			before += dom.Size(n.Data)
-		}
-		if link, err := weburl.Resolve(p.Base, dom.Attr(n, "href")); n.DataAtom == atom.A && err == nil && (headed || before > 0) {
-			own, line := dom.TreeSize(n), dom.TreeSize(n.Parent)
-			isFirst := before <= line-own && line <= maxNotice
-			isAlone := !dom.HasOwnText(n.Parent) && own <= len("signintocontinuewith")
-			if (isFirst || isAlone) && all-max(before+own, line) <= maxAfter && link.Fragment == "" {
+		case dom.IsBlock(n):
+			above = before
+		case n.DataAtom == atom.A && (headed || before > 0):
+			link, err := weburl.Resolve(p.Base, dom.Attr(n, "href"))
+			own, stem := dom.TreeSize(n), fmt.Sprintf("%.5s", section.Letters(dom.Text(n)))
+			isPoint := above == 0 || !dom.HasOwnText(n.Parent) && own <= maxLabel || strings.Contains(section.Letters(p.Title), stem)
+			if err == nil && link.Fragment == "" && own > 0 && isPoint && all-before-own <= maxAfter {
 				links = append(links, link)
 			}
 		}
-		n = dom.Next(n, area)
 	}
 	return links
 }
