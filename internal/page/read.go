@@ -2,6 +2,7 @@ package page
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"image"
@@ -10,6 +11,7 @@ import (
 	"pacfetch/internal/fail"
 	"pacfetch/internal/memory"
 	"pacfetch/internal/page/dom"
+	"pacfetch/internal/page/meta"
 	"pacfetch/internal/page/passage"
 	"pacfetch/internal/page/picture"
 	"pacfetch/internal/page/section"
@@ -61,6 +63,7 @@ func Read(ctx context.Context, in Input, opts Options) (Document, error) {
 		doc, err = readText(ctx, in, mediaType, kind, opts)
 	}
 	doc.MediaType = mediaType
+	doc.Next = cmp.Or(doc.Next, meta.NextIn(in.Header, in.URL))
 	if signs.MarksChallenge(in.Header) {
 		doc.Needs, doc.Unsure = signs.NeedChallenge, false
 	}

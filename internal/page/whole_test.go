@@ -3,6 +3,7 @@ package page
 import (
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -106,6 +107,14 @@ func TestNextAndAlternates(t *testing.T) {
 		if got := strings.Join(mustRead(t, in, Options{}).Lines(), "\n"); got != want {
 			t.Errorf("%s: got %q, want %q", markup, got, want)
 		}
+	}
+}
+
+func TestNextInAHeader(t *testing.T) {
+	in := input("application/json", "[1]")
+	in.Header = http.Header{"Link": {`</items?page=1>; rel="prev", </items?page=3>; rel="next"`}}
+	if got := mustRead(t, in, Options{}).Next; got != "https://site.test/items?page=3" {
+		t.Errorf("next = %q", got)
 	}
 }
 

@@ -228,11 +228,11 @@ func (t *tree) children(parent int) iter.Seq[int] {
 // prune takes the dropped elements out of the document, and returns those that have text. Cells are only
 // emptied, so that columns stay in line. A table or a list around core only laid out the page, and becomes a <div>.
 func (t *tree) prune(core int) (parts []Part) {
-	// A part is judged with all that was set aside within it.
+	// A part is judged with all that was set aside within it, and with any article in it.
 	for i, end := 0, 0; i < len(t.boxes); i++ {
 		if b := &t.boxes[i]; i >= end && b.fate != kept {
 			end = b.end
-		} else if b.fate == aside {
+		} else if b.fate == aside || b.inner&roleBody != 0 {
 			b.fate = kept
 		}
 	}

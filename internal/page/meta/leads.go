@@ -2,10 +2,13 @@ package meta
 
 import (
 	"cmp"
+	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -126,4 +129,16 @@ func follows(next, self *url.URL, strength int) bool {
 		return strings.TrimRight(strings.TrimSuffix(strings.TrimSuffix(path, "page"), "index"), "/_-")
 	}
 	return strength > byPlace || stem(next.Path) == stem(self.Path)
+}
+
+var nextLink = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)<([^>]+)>[^<]*\brel="?next\b`) })
+
+// NextIn returns the next page that a response's Link header names, as that of an API does, or "".
+func NextIn(header http.Header, base *url.URL) string {
+	for _, value := range header.Values("Link") {
+		if m := nextLink().FindStringSubmatch(value); m != nil {
+			return dom.Resolve(base, m[1])
+		}
+	}
+	return ""
 }
