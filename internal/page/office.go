@@ -8,6 +8,7 @@ import (
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/page/dom"
+	"pacfetch/internal/page/markdown"
 	"pacfetch/internal/page/office"
 	"pacfetch/internal/text"
 )
@@ -15,23 +16,29 @@ import (
 // readOffice presents a Word, Excel or PowerPoint file. One that cannot be read is
 // described beside the error, so that its bytes can still be saved.
 func readOffice(ctx context.Context, in Input, mediaType string, opts Options) (Document, error) {
-	title, root, err := office.Read(ctx, in.Body)
+	read := office.Options{Section: opts.Section}
+	if opts.Selector == "" && opts.Format != HTML && opts.Format != Raw {
+		read.Writer = &markdown.Style{Base: in.URL, NoLinks: opts.NoLinks && opts.Format != Links, Plain: opts.Format == Text}
+	}
+	file, err := office.Read(ctx, in.Body, mediaType, read)
 	if err != nil {
 		doc := binary(mediaType, kindOffice, in.Body)
-		switch e := fail.From(err, fail.Unsupported); {
-		case e.Kind == fail.Timeout:
-		// An old or encrypted one is just a file.
-		case !strings.Contains(mediaType, "openxml") && opts.Section+opts.Selector == "":
+		// One of a kind that is not read is just a file.
+		if e := fail.From(err, fail.Unreadable); e.Kind == fail.Unsupported && opts.Section+opts.Selector == "" {
 			doc.Notes, err = []string{e.Cause}, nil
-		default:
-			err = e.WithFix("save it with `pacfetch fetch URL --format raw -o FILE`")
 		}
 		return doc, err
 	}
+	if file.IsPart {
+		opts.Section = ""
+	}
 	p := &htmlPage{in: in, isFile: true}
-	p.Root, p.Title, p.Base = root, text.Brief(title, maxTitle), in.URL
+	p.Root, p.Title, p.Base = file.Root, text.Brief(file.Title, maxTitle), in.URL
 	doc, err := p.read(ctx, opts)
-	doc.Office = true
+	if file.Text.Content != "" {
+		doc = present(in, opts.Format, p.Title, file.Text)
+	}
+	doc.Office, doc.Notes = true, append(doc.Notes, file.Notes...)
 	return doc, err
 }
 

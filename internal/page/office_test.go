@@ -39,6 +39,34 @@ func TestOffice(t *testing.T) {
 	}
 }
 
+func TestDocumentsThatAreNotRead(t *testing.T) {
+	const wordType = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
+	whole := string(officeFile(t, "budget.xlsx").Body)
+	for _, in := range []Input{input("application/zip", whole[:len(whole)-9]), input(wordType, "\x01\x02\x03noise")} {
+		if doc, err := Read(t.Context(), in, Options{}); !fail.Is(err, fail.Unreadable) || !doc.Binary {
+			t.Errorf("%.20q reads as %q and %v, want a file that is unreadable", in.Body, doc.Content, err)
+		}
+		if doc := mustRead(t, in, Options{Format: Raw}); !doc.Binary {
+			t.Errorf("%.20q in the raw format is %.40q", in.Body, doc.Content)
+		}
+	}
+	const mail = "From: a@a.test\nMIME-Version: 1.0\nContent-Type: multipart/mixed\n\nHello"
+	for name, in := range map[string]Input{"mail": input("message/rfc822", mail), "RTF": input("application/msword", `{\rtf1 a}`)} {
+		if doc := mustRead(t, in, Options{}); !strings.Contains(strings.Join(doc.Notes, ""), name) || !doc.Binary {
+			t.Errorf("%s reads as %q, with the notes %q", name, doc.Content, doc.Notes)
+		}
+		if got := mustRead(t, in, Options{Format: Raw}).Content; got != string(in.Body) {
+			t.Errorf("%s in the raw format is %q", name, got)
+		}
+	}
+	savedPage := strings.Replace(mail, "mixed", "related", 1)
+	for _, in := range []Input{input("text/plain", mail), input("message/rfc822", savedPage), input(wordType, "<html>Sign in")} {
+		if _, kind := sniff(in); kind == kindOffice {
+			t.Errorf("%q as %s is taken for a document", in.Body, in.ContentType)
+		}
+	}
+}
+
 func TestSlides(t *testing.T) {
 	in := officeFile(t, "review.pptx")
 	if got := mustRead(t, in, Options{Section: "2-3", Format: Outline}).Content; strings.Count(got, "{#slide-") != 2 || !strings.Contains(got, "{#slide-3}") {

@@ -34,7 +34,7 @@ func sniff(in Input) (mediaType string, k kind) {
 	if i >= 0 && (label == "application/pdf" || len(bytes.TrimSpace(head[:i])) == 0) {
 		return "application/pdf", kindPDF
 	}
-	if mediaType := office.Kind(in.Body); mediaType != "" {
+	if mediaType := office.Kind(in.Body, label); mediaType != "" {
 		return mediaType, kindOffice
 	}
 	if isBinary(head, in) {
@@ -42,6 +42,8 @@ func sniff(in Input) (mediaType string, k kind) {
 		switch {
 		case strings.HasPrefix(sniffed, "image/"):
 			return sniffed, kindBinary
+		case strings.Contains(label, ".openxmlformats-officedocument."): // too damaged to be known by its content
+			return label, kindOffice
 		case label != "" && !strings.HasPrefix(label, "text/"):
 			return label, kindBinary
 		case sniffed != "" && !strings.HasPrefix(sniffed, "text/"):

@@ -16,9 +16,10 @@ import (
 
 const (
 	maxUnpacked = 100 << 20 // of the parts that are read, so not of pictures and films
+	maxSheets   = 250 << 20 // the same for a workbook, whose XML is held only a row at a time
 	maxIndex    = 4 << 20   // of the parts that say what kind of file it is
 	maxText     = 50 << 20  // since a short reference can repeat a long string
-	maxNodes    = 3_000_000 // of the result, where a table's cell takes two
+	maxNodes    = 3_000_000 // of the result
 )
 
 // An archive is a file being read. It keeps its first error, after which every
@@ -28,12 +29,12 @@ type archive struct {
 	files map[string]*zip.File // by partName
 	err   error
 
-	unpack      uint64 // bytes that may still be unpacked
-	text, nodes int    // in the result so far
+	unpacked, limit uint64 // bytes of XML
+	text, nodes     int    // in the result so far
 }
 
 func open(ctx context.Context, body []byte, limit uint64) *archive {
-	a := &archive{ctx: ctx, files: map[string]*zip.File{}, unpack: limit}
+	a := &archive{ctx: ctx, files: map[string]*zip.File{}, limit: limit}
 	r, err := zip.NewReader(bytes.NewReader(body), int64(len(body)))
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // no name is used as a path
 		a.damaged(err)
@@ -64,7 +65,8 @@ func (a *archive) fail(err *fail.Error) {
 }
 
 func (a *archive) damaged(err error) {
-	a.fail(fail.New(fail.Unsupported, "the Office file is damaged or incomplete (%.200q)", err.Error()).WithFix(advice))
+	a.fail(fail.New(fail.Unreadable, "the Office file is damaged or incomplete (%.200q)", err.Error()).
+		WithFix("get a new copy, or " + advice + " and let an office program repair it"))
 }
 
 func (a *archive) tooLarge(what string) {
@@ -86,7 +88,7 @@ func (a *archive) spend(nodes, text int) {
 	switch {
 	case a.err != nil:
 	case a.nodes > maxNodes:
-		a.tooLarge(fmt.Sprintf("holds over %.1f million cells or pieces of text", maxNodes/2e6))
+		a.tooLarge(fmt.Sprintf("would take over %d million HTML elements and pieces of text", maxNodes/1_000_000))
 	case a.text > maxText:
 		a.tooLarge(fmt.Sprintf("holds over %d MB of text", maxText>>20))
 	}

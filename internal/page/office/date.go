@@ -3,25 +3,40 @@ package office
 import (
 	"fmt"
 	"math"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
 
 // date writes v, which counts days, as a date or a time.
-func (s section) date(v float64, from1904 bool) string {
+func (s formatSection) date(v float64, from1904 bool) string {
 	const lastDay = 2_958_465 // the end of the year 9999
-	if math.Abs(v) > lastDay || v < 0 && s.has("yd") {
+	if math.Abs(v) > lastDay || v < 0 && s.has("yde") {
 		return plain(v)
+	}
+	if !s.isUnderstood() {
+		code := "yyyy-mm-dd hh:mm:ss"
+		if v < 1 || s.has("[") {
+			code = "[hh]:mm:ss"
+		} else if v == math.Floor(v) {
+			code = "yyyy-mm-dd"
+		}
+		s = parseFormat(code)[0]
 	}
 	var b strings.Builder
 	if v < 0 {
 		b.WriteByte('-')
 	}
-	places := min(count(s.tokens), 3) // of a second
+	places := 0 // of a second
+	for _, t := range s.tokens {
+		if t.kind == split {
+			places = min(len(t.text), 3)
+		}
+	}
 	unit := math.Pow10(places)
 	ticks := int64(math.Round(math.Abs(v) * 86400 * unit))
 	seconds := ticks / int64(unit)
-	part := fmt.Sprintf("%0*d", places, ticks%int64(unit))
 
 	epoch := time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)
 	if from1904 {
@@ -63,11 +78,8 @@ func (s section) date(v float64, from1904 bool) string {
 				b.WriteString("星期")
 			}
 			b.WriteRune([]rune("日一二三四五六")[at.Weekday()])
-		case digit:
-			if part != "" {
-				b.WriteByte(part[0])
-				part = part[1:]
-			}
+		case split:
+			fmt.Fprintf(&b, "%0*d", places, ticks%int64(unit))
 		default:
 			b.WriteString(t.text)
 		}
@@ -75,8 +87,22 @@ func (s section) date(v float64, from1904 bool) string {
 	return strings.TrimSpace(b.String())
 }
 
+// isUnderstood reports whether date can write all of s. It knows the Gregorian calendar,
+// the English names of months and days, and the Chinese ones of days.
+func (s formatSection) isUnderstood() bool {
+	// A locale's number holds the language in its last byte, and the calendar in the third from the end.
+	id, _ := strconv.ParseUint(s.locale, 16, 32)
+	english := s.locale == "" || id&0xff == 9 || strings.HasPrefix(s.locale, "en")
+	chinese := id&0xff == 4 || strings.HasPrefix(s.locale, "zh")
+	gregorian := id>>16&0xff <= 1 && !strings.Contains(s.locale, ",")
+	named := slices.ContainsFunc(s.tokens, func(t token) bool {
+		return (t.kind == 'm' || t.kind == 'd') && len(t.text) > 2
+	})
+	return gregorian && !s.has("e!") && (english || !named) && (chinese || !s.has("a"))
+}
+
 // isMinute reports whether the m at index i follows hours or precedes seconds.
-func (s section) isMinute(i int) bool {
+func (s formatSection) isMinute(i int) bool {
 	neighbour := func(step int) byte {
 		for j := i + step; 0 <= j && j < len(s.tokens); j += step {
 			if t := s.tokens[j]; strings.IndexByte("ymdhs[", t.kind) >= 0 {

@@ -6,13 +6,14 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"pacfetch/internal/text"
 )
 
 const maxFormat = 1024 // bytes of a format's code; Excel allows 255 characters
 
 // builtInFormat returns the code of a format that files name only by its id.
 // Where that depends on the reader's country, dates are ISO's and money has no sign.
-// The ids from 27 to 36 and from 50 to 58 are East Asian, and read as in China.
 func builtInFormat(id int) string {
 	switch id {
 	case 1:
@@ -31,12 +32,6 @@ func builtInFormat(id int) string {
 		return "0%"
 	case 10:
 		return "0.00%"
-	case 11, 48:
-		return "0.00E+00"
-	case 12:
-		return "# ?/?"
-	case 13:
-		return "# ??/??"
 	case 14, 30:
 		return "yyyy-mm-dd"
 	case 15:
@@ -55,23 +50,13 @@ func builtInFormat(id int) string {
 		return "h:mm:ss"
 	case 22:
 		return "yyyy-mm-dd h:mm"
-	case 27, 36, 50, 52, 57:
-		return "yyyy年m月"
-	case 28, 29, 51, 53, 54, 58:
-		return "m月d日"
 	case 31:
 		return "yyyy年m月d日"
-	case 32:
-		return "h时mm分"
-	case 33:
-		return "h时mm分ss秒"
-	case 34, 55:
-		return "上午/下午h时mm分"
-	case 35, 56:
-		return "上午/下午h时mm分ss秒"
+	case 27, 28, 29, 32, 33, 34, 35, 36, 50, 51, 52, 53, 54, 55, 56, 57, 58, 71, 72, 73, 74, 75, 76, 77, 78, 80, 81:
+		return "e" // East Asian or Thai: one id is a date in one country, and a time in the next
 	case 45:
 		return "mm:ss"
-	case 46:
+	case 46, 79:
 		return "[h]:mm:ss"
 	case 47:
 		return "mm:ss.0"
@@ -81,12 +66,13 @@ func builtInFormat(id int) string {
 
 // A numberFormat says how a cell shows its number (ECMA-376, part 1, 18.8.31).
 // Unless they have conditions, its sections are for positive numbers, negative ones and zero.
-type numberFormat []section
+type numberFormat []formatSection
 
-type section struct {
+type formatSection struct {
 	tokens   []token
 	operator string // of its condition, if it has one
 	operand  float64
+	locale   string // in lower case, as "409" or "en-us", with any calendar
 }
 
 // A token is a piece of a format's code. Its kind is the character that stands for
@@ -97,13 +83,15 @@ type token struct {
 }
 
 const (
-	literal  = 0
-	digit    = '0' // 0, # or ?
-	general  = 'g'
-	exponent = 'E'
-	elapsed  = '[' // hours, minutes or seconds, without wrapping around
-	halfDay  = 'p' // AM/PM
-	weekday  = 'a' // in Chinese
+	literal = 0
+	digit   = '0' // 0, # or ?
+	general = 'g'
+	elapsed = '[' // hours, minutes or seconds, without wrapping around
+	halfDay = 'p' // AM/PM
+	weekday = 'a' // in Chinese
+	split   = 'f' // the places for a part of a second
+	era     = 'e' // or a year in another calendar, neither of which is understood
+	unknown = '!'
 )
 
 // parseFormat reads a format's code. It returns nil, which shows numbers plainly, for one that is empty or too long.
@@ -120,7 +108,7 @@ func parseFormat(code string) numberFormat {
 		take := func(kind byte, word string) { t, size = token{kind, code[:len(word)]}, len(word) }
 		switch c := code[0]; {
 		case c == ';':
-			format, code = append(format, section{}), code[1:]
+			format, code = append(format, formatSection{}), code[1:]
 			continue
 		case c == '"':
 			t.text, _, _ = strings.Cut(code[1:], `"`)
@@ -134,6 +122,8 @@ func parseFormat(code string) numberFormat {
 			if c != '\\' {
 				t.text = " "
 			}
+		case c == '0' && s.has("s[") && s.tokens[len(s.tokens)-1].text == ".":
+			take(split, code[:len(code)-len(strings.TrimLeft(code, "0"))])
 		case c == '0', c == '#', c == '?':
 			t.kind = digit
 		case c == '.', c == ',', c == '%', c == '/':
@@ -142,10 +132,10 @@ func parseFormat(code string) numberFormat {
 			t.kind = general
 		case starts("General"):
 			take(general, "General")
+		case starts("Standard"): // in German
+			take(general, "Standard")
 		case starts("G/通用格式"):
 			take(general, "G/通用格式")
-		case starts("E+"), starts("E-"):
-			take(exponent, "E+")
 		case starts("AM/PM"):
 			take(halfDay, "AM/PM")
 		case starts("A/P"):
@@ -155,6 +145,10 @@ func parseFormat(code string) numberFormat {
 		case starts("aaa"), strings.IndexByte("ymdhsYMDHS", c) >= 0:
 			t.kind = c | 0x20
 			take(t.kind, code[:len(code)-len(strings.TrimLeft(code, string([]byte{t.kind, t.kind &^ 0x20})))])
+		case strings.ContainsAny(t.text, "begrBEGRวดปชนท"):
+			t.kind = era
+		case c == '!', (c|0x20)-'a' < 26: // programs differ on these, unless they are quoted
+			t.kind = unknown
 		}
 		s.tokens, code = append(s.tokens, t), code[min(size, len(code)):]
 	}
@@ -165,40 +159,48 @@ func parseFormat(code string) numberFormat {
 }
 
 // bracket reads a currency, a length of time, a condition or a colour.
-func (s *section) bracket(inner string) token {
+func (s *formatSection) bracket(inner string) token {
 	if currency, ok := strings.CutPrefix(inner, "$"); ok {
-		currency, _, _ = strings.Cut(currency, "-")
+		currency, locale, _ := strings.Cut(currency, "-")
+		s.locale = strings.ToLower(locale)
 		return token{literal, currency}
 	}
-	if lower := strings.ToLower(inner); lower != "" && strings.Trim(lower, "hms") == "" {
+	lower := strings.ToLower(inner)
+	if lower != "" && strings.Trim(lower, "hms") == "" {
 		return token{elapsed, lower}
 	}
 	operand := strings.TrimLeft(inner, "<>=")
 	if n, err := strconv.ParseFloat(operand, 64); err == nil {
 		s.operator, s.operand = inner[:len(inner)-len(operand)], n
+	} else if !text.ContainsAny(lower, "black", "blue", "cyan", "green", "magenta", "red", "white", "yellow", "color") {
+		return token{kind: unknown}
 	}
 	return token{}
 }
 
 // has reports whether s has a token of one of the kinds, each of which is a byte.
-func (s section) has(kinds string) bool {
+func (s formatSection) has(kinds string) bool {
 	return slices.ContainsFunc(s.tokens, func(t token) bool { return strings.IndexByte(kinds, t.kind) >= 0 })
 }
 
-func (s section) admits(v float64) bool {
+func (s formatSection) admits(v float64) bool {
 	return v < s.operand && strings.Contains(s.operator, "<") || v > s.operand && strings.Contains(s.operator, ">") ||
 		v == s.operand && strings.Contains(s.operator, "=")
 }
 
-// show returns the number in value as the format shows it.
+// show returns the number in value as the format shows it. If the format is not fully
+// understood, it returns the plain number, or a date as ISO 8601 writes it.
 func (f numberFormat) show(value string, from1904 bool) string {
 	v, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
 	if err != nil || math.IsInf(v, 0) || math.IsNaN(v) {
 		return value
 	}
 	s, signed := f.choose(v)
-	if s.has("ymdhsap[") {
+	switch isDate := s.has("ymdhsape["); {
+	case isDate && !s.has("0g"):
 		return s.date(v, from1904)
+	case isDate, s.has("!/"): // a fraction or a power of ten says no more than its value
+		return plain(v)
 	}
 	shown := strings.Join(strings.Fields(s.number(math.Abs(v))), " ")
 	negative := v < 0 && strings.ContainsAny(shown, "123456789") // and not rounded to zero
@@ -210,7 +212,7 @@ func (f numberFormat) show(value string, from1904 bool) string {
 }
 
 // choose returns the section for v, and whether it leaves the minus sign to the caller.
-func (f numberFormat) choose(v float64) (s section, signed bool) {
+func (f numberFormat) choose(v float64) (s formatSection, signed bool) {
 	for i, s := range f {
 		switch {
 		case s.operator != "":
@@ -223,5 +225,5 @@ func (f numberFormat) choose(v float64) (s section, signed bool) {
 			return s, false
 		}
 	}
-	return section{tokens: []token{{kind: general}}}, true
+	return formatSection{tokens: []token{{kind: general}}}, true
 }

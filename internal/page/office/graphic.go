@@ -59,8 +59,8 @@ func (p part) chart(f *flow, chart *element) {
 		if !p.ok() {
 			return
 		}
-		values := points(cmp.Or(series.child("val"), series.child("yVal")))
-		names := points(cmp.Or(series.child("cat"), series.child("xVal")))
+		values := p.points(cmp.Or(series.child("val"), series.child("yVal")))
+		names := p.points(cmp.Or(series.child("cat"), series.child("xVal")))
 		addRow := func(name string, cells map[int]string) {
 			row := p.add(table, atom.Tr, "")
 			p.add(row, atom.Td, name)
@@ -82,18 +82,32 @@ func (p part) chart(f *flow, chart *element) {
 	f.block(table)
 }
 
-// points returns a series' values or categories as shown, by index.
-func points(e *element) map[int]string {
-	all := map[int]string{}
-	code := e.first("formatCode")
-	format := parseFormat(code.content())
-	for point := range e.find("pt") {
-		value, i := point.child("v").content(), point.number("idx", 0)
-		if code != nil {
-			value = format.show(value, false)
+// points returns a series' values or categories as shown, by index. A category
+// follows the names of the groups that it is in, as in "2025 Q1".
+func (p part) points(e *element) map[int]string {
+	levels := slices.Collect(e.find("lvl")) // the categories, and then ever larger groups
+	if levels == nil {
+		all := map[int]string{}
+		code := e.first("formatCode")
+		format := parseFormat(code.content())
+		for point := range e.find("pt") {
+			value := point.child("v").content()
+			if code != nil {
+				value = format.show(value, false)
+			}
+			all[point.number("idx", 0)] = value
 		}
-		if all[i] == "" { // later ones are the groups that categories belong to
-			all[i] = value
+		return all
+	}
+	all := p.points(levels[0])
+	for i := 1; i < len(levels) && p.ok(); i++ {
+		groups, group := p.points(levels[i]), "" // a group is named at its first category
+		for _, at := range slices.Sorted(maps.Keys(all)) {
+			group = cmp.Or(groups[at], group)
+			p.spend(1, len(group))
+			if p.err == nil {
+				all[at] = group + " " + all[at]
+			}
 		}
 	}
 	return all

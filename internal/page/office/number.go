@@ -35,7 +35,7 @@ func rounded(v float64, places int) (whole, part string) {
 }
 
 // number writes v, which is not negative.
-func (s section) number(v float64) string {
+func (s formatSection) number(v float64) string {
 	tokens := s.tokens
 	grouped := false
 	for i, t := range tokens {
@@ -59,40 +59,12 @@ func (s section) number(v float64) string {
 		}
 		return b.String()
 	}
-	if above, below, ok := cut(tokens, '/'); ok && count(above) > 0 && v < 1e15 {
-		return fraction(v, above, below)
+	point := slices.Index(tokens, token{'.', "."})
+	if point < 0 {
+		point = len(tokens)
 	}
-	tokens, powerTokens, scientific := cut(tokens, exponent)
-	before, after, hasPoint := cut(tokens, '.')
-	suffix := ""
-	if scientific {
-		power, step := 0, max(count(before), 1)
-		if v != 0 {
-			power = int(math.Floor(math.Log10(v)/float64(step))) * step
-		}
-		if whole, _ := rounded(v/math.Pow10(power), count(after)); len(whole) > step {
-			power += step
-		}
-		v /= math.Pow10(power)
-		suffix = "E+"
-		if power < 0 {
-			suffix, power = "E-", -power
-		}
-		suffix += fillWhole(powerTokens, strconv.Itoa(power), false)
-	}
-	whole, part := rounded(v, count(after))
-	shown := fillWhole(before, whole, grouped)
-	if hasPoint {
-		shown += "." + fillPart(after, part)
-	}
-	return shown + suffix
-}
-
-func cut(tokens []token, kind byte) (before, after []token, found bool) {
-	if i := slices.IndexFunc(tokens, func(t token) bool { return t.kind == kind }); i >= 0 {
-		return tokens[:i], tokens[i+1:], true
-	}
-	return tokens, nil, false
+	whole, part := rounded(v, count(tokens[point:]))
+	return fillWhole(tokens[:point], whole, grouped) + fillPart(tokens[point:], part)
 }
 
 // count returns the number of places for digits.
@@ -146,37 +118,4 @@ func fillPart(tokens []token, digits string) string {
 		}
 	}
 	return b.String()
-}
-
-// fraction writes v with the nearest denominator that fits, or with the one that below gives.
-func fraction(v float64, above, below []token) string {
-	start := len(above)
-	for start > 0 && above[start-1].kind == digit {
-		start--
-	}
-	whole, wholeTokens := 0.0, above[:start]
-	mixed := count(wholeTokens) > 0 // as in 1 3/4
-	if mixed {
-		whole, v = math.Modf(v)
-	}
-	places := ""
-	for len(below) > 0 && (below[0].kind == digit || len(below[0].text) == 1 && below[0].text[0]-'0' < 10) {
-		places, below = places+below[0].text, below[1:]
-	}
-	denominator, _ := strconv.ParseFloat(places, 64)
-	if denominator < 1 {
-		denominator = 1
-		miss := func(d float64) float64 { return math.Abs(math.Round(v*d)/d - v) }
-		for d := 2.0; d < math.Pow10(min(len(places), 3)); d++ {
-			if miss(d) < miss(denominator)-1e-12 {
-				denominator = d
-			}
-		}
-	}
-	numerator := math.Round(v * denominator)
-	if mixed && (numerator == 0 || numerator == denominator) {
-		return fillWhole(wholeTokens, plain(whole+numerator/denominator), false) + fillPart(below, "")
-	}
-	return fillWhole(wholeTokens, strings.TrimLeft(plain(whole), "0"), false) +
-		plain(numerator) + "/" + plain(denominator) + fillPart(below, "")
 }

@@ -7,6 +7,9 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
+	"io"
+	"net/mail"
 	"path"
 	"strings"
 
@@ -15,6 +18,8 @@ import (
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/page/dom"
+	"pacfetch/internal/page/markdown"
+	"pacfetch/internal/page/passage"
 	"pacfetch/internal/text"
 )
 
@@ -23,24 +28,78 @@ const (
 	sheetsType = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 	slidesType = "application/vnd.openxmlformats-officedocument.presentationml.presentation"
 
-	binarySheetsType = "application/vnd.ms-excel.sheet.binary.macroenabled.12"
-	encryptedType    = "application/x-ole-storage" // which of the three it is, is encrypted too
+	binarySheetsType  = "application/vnd.ms-excel.sheet.binary.macroenabled.12"
+	encryptedType     = "application/x-ole-storage" // which of the three it is, is encrypted too
+	rtfType           = "application/rtf"
+	mailType          = "message/rfc822"
+	outlookType       = "application/vnd.ms-outlook"
+	epubType          = "application/epub+zip"
+	openDocumentTypes = "application/vnd.oasis.opendocument." // which they all start with
 
 	advice = "save it with `pacfetch fetch URL -o FILE`"
 )
 
-// Kind returns the media type of a Word, Excel or PowerPoint file, and "" for any
-// other body. Templates and files with macros count as the plain kind. It also
-// knows the old binary and the encrypted files, which Read refuses with the reason.
-func Kind(body []byte) string {
-	if bytes.HasPrefix(body, []byte(compoundSignature)) {
+// Kind returns the media type of a Word, Excel or PowerPoint file, even a damaged one, and "" for
+// any other body. Templates and files with macros count as the plain kind. It also knows the
+// documents that Read refuses by name. label is the media type that the body came with, or "".
+func Kind(body []byte, label string) string {
+	switch starts := func(s string) bool { return bytes.HasPrefix(body, []byte(s)) }; {
+	case starts(compoundSignature):
 		return compoundKind(body)
+	case starts("PK\x03\x04"):
+		return archiveKind(body)
+	case starts(`{\rtf`):
+		return rtfType
+	case (label == mailType || label == "") && isMail(body):
+		return mailType
 	}
-	if !bytes.HasPrefix(body, []byte("PK\x03\x04")) {
-		return ""
+	return ""
+}
+
+func archiveKind(body []byte) string {
+	// The first entry's name starts at byte 30. OpenDocument and EPUB open with their type, uncompressed.
+	first, _, _ := strings.Cut(string(body[min(len(body), 30):min(len(body), 130)]), "PK")
+	if mediaType, ok := strings.CutPrefix(first, "mimetype"); ok && refusal(mediaType) != "" {
+		return text.OneLine(mediaType)
 	}
-	_, mediaType := open(context.Background(), body, maxIndex).mainPart()
+	a := open(context.Background(), body, maxIndex)
+	_, mediaType := a.mainPart()
+	// An archive that is cut off has lost its directory, but each entry still has its name, after a zero byte.
+	if a.err != nil && text.ContainsAny(first, "[Content_Types].xml", "_rels/", "docProps/", "word/", "xl/", "ppt/") {
+		for _, main := range [...][2]string{{"\x00word/", wordType}, {"\x00ppt/", slidesType}, {"\x00xl/", sheetsType}} {
+			if bytes.Contains(body, []byte(main[0])) {
+				return main[1]
+			}
+		}
+	}
 	return mediaType
+}
+
+// isMail reports whether body is a message in MIME. A saved web page (MHTML) has the same form, and is none.
+func isMail(body []byte) bool {
+	m, err := mail.ReadMessage(io.LimitReader(bytes.NewReader(body), 1<<16))
+	return err == nil && m.Header.Get("From") != "" && m.Header.Get("Mime-Version") != "" &&
+		!strings.HasPrefix(m.Header.Get("Content-Type"), "multipart/related")
+}
+
+// refusal names the kind of document that has mediaType, if it is one that is not read.
+func refusal(mediaType string) string {
+	if strings.HasPrefix(mediaType, openDocumentTypes) {
+		return "an OpenDocument file"
+	}
+	switch mediaType {
+	case epubType:
+		return "an EPUB book"
+	case rtfType:
+		return "an RTF document"
+	case mailType, outlookType:
+		return "a mail message"
+	case binarySheetsType:
+		return "a binary Excel workbook (.xlsb)"
+	case "application/msword", "application/vnd.ms-excel", "application/vnd.ms-powerpoint":
+		return "an old binary Office file (.doc, .xls or .ppt)"
+	}
+	return ""
 }
 
 // Cost estimates the peak memory, in bytes, of reading body and writing it as Markdown.
@@ -59,42 +118,52 @@ func Cost(body []byte) int64 {
 	return base + int64(min(perByte*size, most))
 }
 
-// Read returns the title and the content of the file in body. Each sheet is a
-// <section id="sheet-N"> and each slide a <section id="slide-N">, which opens
-// with a heading. Errors are of type *fail.Error.
-func Read(ctx context.Context, body []byte) (title string, root *html.Node, err error) {
-	if bytes.HasPrefix(body, []byte(compoundSignature)) {
-		if compoundKind(body) == encryptedType {
-			return "", nil, fail.New(fail.Unsupported, "the Office file is encrypted, with a password or by rights management").
-				WithFix(advice + ", and open it in an office program")
-		}
-		return "", nil, errBinary("an old binary Office file (.doc, .xls or .ppt)")
-	}
-	a := open(ctx, body, maxUnpacked)
-	root = dom.NewElement(atom.Body, "")
-	switch main, mediaType := a.mainPart(); mediaType {
-	case wordType:
-		title = readWord(a, main, root)
-	case sheetsType:
-		readSheets(a, main, root)
-	case slidesType:
-		title = readSlides(a, main, root)
-	case binarySheetsType:
-		return "", nil, errBinary("a binary Excel workbook (.xlsb)")
-	default:
-		a.fail(fail.New(fail.Unsupported, "the archive is not a Word, Excel or PowerPoint file").WithFix(advice))
-	}
-	// The title in the properties is often a template's, so the visible one comes first.
-	title = cmp.Or(title, a.load(a.part("").related["core-properties"]).child("title").content())
-	if a.err != nil {
-		return "", nil, a.err
-	}
-	return text.OneLine(title), root, nil
+// Options say how to read a workbook.
+type Options struct {
+	// Section, if not empty, names the sheets to read. The others are not unpacked.
+	Section string
+	// Writer, if not nil, writes a workbook whose tables would take too much memory as nodes.
+	Writer *markdown.Style
 }
 
-func errBinary(what string) error {
-	return fail.New(fail.Unsupported, "this is %s, which pacfetch cannot read", what).
-		WithFix(advice + ", and convert it to .docx, .xlsx or .pptx in an office program")
+// A File is what Read made of a body.
+type File struct {
+	Title string
+	// Root holds the content. Each sheet is a <section id="sheet-N"> and each slide
+	// a <section id="slide-N">, which opens with a heading.
+	Root *html.Node
+	// Text, if not empty, is what Options.Writer wrote. Root then lacks the large tables.
+	Text passage.Text
+	// IsPart reports that Options.Section has been applied, and Notes tell of other sheets that it fits.
+	IsPart bool
+	Notes  []string
+}
+
+// Read reads body, which has the media type that Kind gave. Errors are of type *fail.Error.
+func Read(ctx context.Context, body []byte, mediaType string, opts Options) (File, error) {
+	if mediaType == encryptedType {
+		return File{}, fail.New(fail.Unsupported, "the Office file is encrypted, with a password or by rights management").
+			WithFix(advice + ", and open it in an office program")
+	}
+	if what := refusal(mediaType); what != "" {
+		return File{}, fail.New(fail.Unsupported, "this is %s, which pacfetch does not read", what).
+			WithFix(advice + ", and convert it to .docx, .xlsx, .pptx or PDF")
+	}
+	a := open(ctx, body, maxUnpacked)
+	file := File{Root: dom.NewElement(atom.Body, "")}
+	switch main, mediaType := a.mainPart(); mediaType {
+	case wordType:
+		file.Title = readWord(a, main, file.Root)
+	case sheetsType:
+		readSheets(a, main, &file, opts)
+	case slidesType:
+		file.Title = readSlides(a, main, file.Root)
+	default:
+		a.damaged(errors.New("the archive names no main part"))
+	}
+	// The title in the properties is often a template's, so the visible one comes first.
+	file.Title = text.OneLine(cmp.Or(file.Title, a.load(a.part("").related["core-properties"]).child("title").content()))
+	return file, a.err
 }
 
 // mainPart returns the part that the archive opens with, and the file's media type.
@@ -131,6 +200,7 @@ const compoundSignature = "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 // name is in UTF-16 and opens a directory entry of 128 bytes.
 func compoundKind(body []byte) string {
 	for _, stream := range [...]struct{ name, mediaType string }{
+		{"__properties_version1.0", outlookType}, // first, since its attachments may have the others
 		{"EncryptedPackage", encryptedType},
 		{"PowerPoint Document", "application/vnd.ms-powerpoint"},
 		{"WordDocument", "application/msword"},

@@ -2,7 +2,6 @@ package office
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -13,6 +12,8 @@ import (
 type wordLine struct {
 	*line
 	floats []*element
+	props  *element // of the paragraph being read
+	style  style    // what they come to
 }
 
 // A field is computed text: first its instruction, and then its last result.
@@ -23,7 +24,7 @@ type field struct {
 }
 
 // runs writes the text under parent.
-func (w *word) runs(l *wordLine, parent *element, look look, hidden bool) {
+func (w *word) runs(l *wordLine, parent *element, look look) {
 	for _, e := range parent.all() {
 		inner := look
 		switch e.name {
@@ -33,7 +34,7 @@ func (w *word) runs(l *wordLine, parent *element, look look, hidden bool) {
 			w.tracked = true
 			continue
 		case "r":
-			w.run(l, e, look, hidden)
+			w.run(l, e, look)
 			continue
 		case "oMath":
 			w.formula(l.element(atom.Math), e)
@@ -45,23 +46,23 @@ func (w *word) runs(l *wordLine, parent *element, look look, hidden bool) {
 		case "fldSimple":
 			inner.link = cmp.Or(fieldLink(e.attr("instr")), look.link)
 		}
-		w.runs(l, e, inner, hidden)
+		w.runs(l, e, inner)
 	}
 }
 
-func (w *word) run(l *wordLine, r *element, look look, hidden bool) {
+func (w *word) run(l *wordLine, r *element, look look) {
 	props := r.child("rPr")
 	style := w.styles.byID[props.val("rStyle")].withRun(props)
 	look.bold, look.italic, look.struck = style.bold, style.italic, style.struck
 	look.raised = props.val("vertAlign") == "superscript"
-	hidden = style.hidden || hidden && props.child("vanish") == nil
+	hidden := style.hidden || l.style.hidden && props.child("vanish") == nil
 	for _, e := range r.all() {
 		inInstruction := w.field(e)
 		if n := len(w.fields); n > 0 {
 			look.link = cmp.Or(w.fields[n-1].link, look.link)
 		}
 		if !hidden && !inInstruction {
-			w.runContent(l, e, look)
+			w.runContent(l, e, look, cmp.Or(style.font, l.style.font))
 		}
 	}
 }
@@ -75,7 +76,7 @@ func (w *word) field(e *element) bool {
 	}
 	if mark == "begin" {
 		w.fields = append(w.fields, field{})
-		return false // it may hold a check box
+		return false // it may hold a form's value
 	}
 	if len(w.fields) == 0 {
 		return false
@@ -93,10 +94,10 @@ func (w *word) field(e *element) bool {
 	return true
 }
 
-func (w *word) runContent(l *wordLine, e *element, shown look) {
+func (w *word) runContent(l *wordLine, e *element, shown look, font string) {
 	switch e.name {
 	case "t":
-		l.write(e.text, shown)
+		l.write(inFont(e.text, font), shown)
 	case "tab", "ptab":
 		l.write("\t", shown)
 	case "br", "cr":
@@ -104,20 +105,17 @@ func (w *word) runContent(l *wordLine, e *element, shown look) {
 	case "noBreakHyphen":
 		l.write("-", shown)
 	case "sym", "symEx":
-		l.write(symbol(e.attr("font"), e.attr("char")), shown)
+		code, _ := strconv.ParseInt(e.attr("char"), 16, 32)
+		l.write(inFont(string(rune(code)), e.attr("font")), shown)
 	case "fldChar":
-		if box := e.child("ffData", "checkBox"); cmp.Or(box.child("checked"), box.child("default")).on() {
-			l.write("☒", shown)
-		} else if box != nil {
-			l.write("☐", shown)
-		}
+		l.write(formValue(e.child("ffData")), shown)
 	case "ruby":
-		w.runs(l, e.child("rubyBase"), shown, false)
+		w.runs(l, e.child("rubyBase"), shown)
 	case "footnoteReference", "endnoteReference", "commentReference":
 		l.write(w.noteLabel(noteID{strings.TrimSuffix(e.name, "Reference"), e.attr("id")}), look{})
 	case "AlternateContent", "Choice":
 		for _, c := range e.children {
-			w.runContent(l, c, shown)
+			w.runContent(l, c, shown, font)
 		}
 	case "drawing", "pict", "object":
 		before := len(l.floats)
@@ -128,6 +126,24 @@ func (w *word) runContent(l *wordLine, e *element, shown look) {
 			l.write(picture(e.first("docPr")), look{})
 		}
 	}
+}
+
+// formValue returns what a form's check box or drop-down list shows.
+func formValue(data *element) string {
+	box, list := data.child("checkBox"), data.child("ddList")
+	if cmp.Or(box.child("checked"), box.child("default")).on() {
+		return "☒"
+	} else if box != nil {
+		return "☐"
+	}
+	chosen := cmp.Or(list.child("result"), list.child("default")).number("val", 0)
+	for entry := range list.find("listEntry") {
+		if chosen == 0 {
+			return entry.attr("val")
+		}
+		chosen--
+	}
+	return ""
 }
 
 // noteLabel returns the label of a note. Notes are numbered as the text first refers to them.
@@ -166,28 +182,4 @@ func withFragment(address, fragment string) string {
 		return address
 	}
 	return address + "#" + fragment
-}
-
-// symbol returns the character with a hexadecimal code in a font. Symbol fonts
-// have codes of their own, of which the ticks and signs that change a meaning are known.
-func symbol(font, code string) string {
-	n, err := strconv.ParseInt(code, 16, 32)
-	if err != nil {
-		return ""
-	}
-	var codes, signs string
-	switch font {
-	case "Wingdings":
-		codes, signs = "ûüýþo¨q§lßàèð", "✗✓☒☑☐☐☐▪●←→→→"
-	case "Wingdings 2":
-		codes, signs = "OPQRST£", "✗✓☒☑☒☒☐"
-	case "Symbol":
-		codes, signs = "abgdelmpstwDSW£³¹±´¸°®¬»¥·Ö-ÒÓÔ", "αβγδελμπστωΔΣΩ≤≥≠±×÷°→←≈∞•√−®©™"
-	default:
-		return string(rune(n))
-	}
-	if i := slices.Index([]rune(codes), rune(n&0xff)); i >= 0 {
-		return string([]rune(signs)[i])
-	}
-	return "\ufffd"
 }

@@ -201,7 +201,8 @@ func (s *slide) line(paragraph *element) *line {
 		case "oMath":
 			s.formula(l.element(atom.Math), e)
 		default:
-			l.write(e.child("t").content(), look{
+			words := inFont(e.child("t").content(), props.child("latin").attr("typeface"))
+			l.write(symbols(words, props.child("sym").attr("typeface")), look{
 				bold: isTrue(props.attr("b")), italic: isTrue(props.attr("i")),
 				struck: cmp.Or(props.attr("strike"), "noStrike") != "noStrike", raised: props.number("baseline", 0) > 0,
 				link: s.links[props.child("hlinkClick").attr("r:id")],

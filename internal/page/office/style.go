@@ -15,6 +15,7 @@ type style struct {
 	level   int    // in that numbering, or -1 if the numbering says
 	listBy  string // the id of the style that named the numbering
 
+	font                         string
 	bold, italic, struck, hidden bool
 }
 
@@ -108,6 +109,8 @@ func (s style) with(props *element) style {
 func (s style) withRun(props *element) style {
 	for _, e := range props.all() {
 		switch e.name {
+		case "rFonts":
+			s.font = cmp.Or(e.attr("asciiTheme"), e.attr("ascii"), e.attr("hAnsi"), s.font)
 		case "b":
 			s.bold = e.on()
 		case "i":

@@ -2,6 +2,7 @@ package office
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"golang.org/x/net/html"
@@ -37,10 +38,7 @@ func readWord(a *archive, name string, root *html.Node) (title string) {
 	w := &word{part: main, labels: map[noteID]string{}, counts: map[string]int{}}
 	w.styles = readStyles(a, main.related["styles"])
 	w.numbering = readNumbering(a, main.related["numbering"], w.styles)
-	body := a.newFlow(root)
-	for e := range a.scan(name, blockNames...) {
-		w.block(body, e)
-	}
+	w.blocks(a.newFlow(root), a.scan(name, blockNames...))
 	for _, kind := range noteKinds {
 		w.notes(root, kind.name, main.related[kind.name+"s"])
 	}
@@ -63,7 +61,7 @@ func (w *word) notes(root *html.Node, kind, name string) {
 			continue
 		}
 		note := w.add(root, atom.Div, "")
-		w.blocks(w.newFlow(note), e)
+		w.blocks(w.newFlow(note), e.find(blockNames...))
 		label += ":"
 		if e.attr("author") != "" {
 			label += " " + e.attr("author") + ":"
@@ -72,36 +70,52 @@ func (w *word) notes(root *html.Node, kind, name string) {
 	}
 }
 
-func (w *word) blocks(f *flow, parent *element) {
-	for e := range parent.find(blockNames...) {
-		w.block(f, e)
+func (w *word) blocks(f *flow, all iter.Seq[*element]) {
+	var l *wordLine // the paragraph that has yet to end
+	end := func() {
+		if l != nil {
+			w.paragraph(f, l)
+		}
+		l = nil
 	}
+	for e := range all {
+		switch {
+		case !w.ok():
+		case e.name == "p":
+			if l == nil {
+				l = &wordLine{line: w.newLine()}
+			}
+			l.props = e.child("pPr")
+			l.style = w.styles.get(l.props.val("pStyle")).with(l.props)
+			w.runs(l, e, look{})
+			// A paragraph whose mark is deleted runs on into the next, as a dropped capital does.
+			deleted := l.props.child("rPr").first("del", "moveFrom") != nil
+			dropped := cmp.Or(l.props.child("framePr").attr("dropCap"), "none") != "none"
+			w.tracked = w.tracked || deleted
+			if !deleted && !dropped || l.floats != nil {
+				end()
+			}
+		case e.name == "tbl":
+			end()
+			w.table(f, e)
+		default:
+			end()
+			f.block(dom.NewElement(atom.P, "(A file in another format is embedded here, and is not shown.)"))
+		}
+	}
+	end()
 }
 
-func (w *word) block(f *flow, e *element) {
-	switch {
-	case !w.ok():
-	case e.name == "p":
-		w.paragraph(f, e)
-	case e.name == "tbl":
-		w.table(f, e)
-	default:
-		f.block(dom.NewElement(atom.P, "(A file in another format is embedded here, and is not shown.)"))
-	}
-}
-
-func (w *word) paragraph(f *flow, e *element) {
-	props := e.child("pPr")
-	style := w.styles.get(props.val("pStyle")).with(props)
-	l := &wordLine{line: w.newLine()}
-	w.runs(l, e, look{}, style.hidden)
+// paragraph places l, and then what is anchored in it.
+func (w *word) paragraph(f *flow, l *wordLine) {
+	style := l.style
 	p, shown := l.end()
 	var (
 		m      marker
 		listed bool
 	)
 	// An empty paragraph takes a number too, unless it is deleted or hidden.
-	if shown || props.child("rPr").first("del", "moveFrom", "vanish") == nil && !style.hidden {
+	if shown || l.props.child("rPr").first("del", "moveFrom", "vanish") == nil && !style.hidden {
 		m, listed = w.numbering.next(style)
 		w.spend(0, len(m.label))
 	}
@@ -128,7 +142,7 @@ func (w *word) paragraph(f *flow, e *element) {
 	}
 	for _, e := range l.floats {
 		if e.name == "txbxContent" {
-			w.blocks(f, e)
+			w.blocks(f, e.find(blockNames...))
 		} else {
 			w.graphic(f, e)
 		}
@@ -164,7 +178,7 @@ func (w *word) table(f *flow, e *element) {
 				cell := w.add(row, atom.Td, "")
 				setSpan(cell, "colspan", span)
 				// A table of one cell is a frame, whose content keeps its structure.
-				w.blocks(&flow{archive: w.archive, parent: cell, inCell: f.inCell || len(cells) > 1}, tc)
+				w.blocks(&flow{archive: w.archive, parent: cell, inCell: f.inCell || len(cells) > 1}, tc.find(blockNames...))
 				delete(above, column)
 				if down != nil {
 					above[column] = &merge{cell, 1}

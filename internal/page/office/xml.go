@@ -49,11 +49,11 @@ func (a *archive) scan(name string, names ...string) iter.Seq[*element] {
 		if f == nil || !a.ok() {
 			return
 		}
-		if f.UncompressedSize64 > a.unpack { // package zip reads no more than this
-			a.tooLarge(fmt.Sprintf("unpacks to over %d MB of XML", maxUnpacked>>20))
+		if f.UncompressedSize64 > a.limit-a.unpacked { // package zip reads no more than this
+			a.tooLarge(fmt.Sprintf("unpacks to over %d MB of XML", a.limit>>20))
 			return
 		}
-		a.unpack -= f.UncompressedSize64
+		a.unpacked += f.UncompressedSize64
 		r, err := f.Open()
 		if err == nil {
 			defer r.Close()
