@@ -36,6 +36,9 @@ func Read(ctx context.Context, in Input, opts Options) (Document, error) {
 	}
 	in.URL = weburl.WithoutLogin(in.URL)
 	mediaType, kind := sniff(in)
+	if kind == kindOffice && opts.Format == Raw && !isBinary(in.Body[:min(len(in.Body), 1024)], in) {
+		kind = kindText // the source of mail or RTF
+	}
 	free, err := memory.Work(ctx, cost(in, kind, opts))
 	if err != nil {
 		return Document{}, err
