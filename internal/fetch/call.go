@@ -180,6 +180,8 @@ func (c *call) present(a answer, result *verdict.Result) {
 	case c.pictureOnly() && a.Value == nil:
 	case c.selectors != nil && judged.Failure == nil:
 		result.Content, err = a.values.object, a.values.err
+	case isUnread && wantsFile && fail.Is(a.reading.err, fail.Unreadable):
+		result.Warnings = append(result.Warnings, fail.From(a.reading.err, fail.Unreadable).Cause)
 	case isUnread && wantsFile && !fail.Is(a.reading.err, fail.Timeout):
 		result.Notes = append(result.Notes, fail.From(a.reading.err, fail.Unsupported).Cause)
 	case isUnread:

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/net/html"
@@ -15,6 +16,7 @@ import (
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/page/dom"
+	"pacfetch/internal/page/passage"
 )
 
 // maxLabelOffset is how far into a document its own label is looked for.
@@ -165,4 +167,17 @@ func parse(ctx context.Context, in Input, src []byte) (*html.Node, error) {
 		dom.EncodeQueries(root, enc)
 	}
 	return root, nil
+}
+
+// isMostlyUndecoded reports whether content has more characters that did not decode than letters and digits.
+func isMostlyUndecoded(content string) bool {
+	balance := 0
+	for _, r := range passage.Fold(content) { // which leaves out the addresses of links
+		if r == utf8.RuneError {
+			balance++
+		} else if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			balance--
+		}
+	}
+	return balance > 0
 }

@@ -64,7 +64,7 @@ func TestGarbageIsNeverSilent(t *testing.T) {
 		{"text/html", "<!-- " + gbk + " --><p>Nothing that is shown is garbled.", ""},
 		{"text/html", "<p>The page itself has a \ufffd.", ""},
 	} {
-		got := mustRead(t, input(tt.label, tt.body), Options{}).Garbled
+		got := mustRead(t, input(tt.label, tt.body+" and then enough text that does decode"), Options{}).Garbled
 		if !strings.Contains(got, tt.want) || tt.want == "" && got != "" {
 			t.Errorf("%s %q has the doubt %q, want %q", tt.label, tt.body, got, tt.want)
 		}

@@ -23,7 +23,7 @@ import (
 func parseFeed(ctx context.Context, source string, k kind, opts Options) *gofeed.Feed {
 	head := source[:min(len(source), 4096)]
 	switch {
-	case opts.Format == Raw, opts.Format == HTML, opts.Format == Links:
+	case opts.Format == Raw, opts.Format == HTML, opts.Format == Links, opts.Section != "":
 		return nil
 	case k == kindJSON && strings.Contains(head, "jsonfeed.org"):
 	case k == kindXML && gofeed.DetectFeedType(strings.NewReader(head)) != gofeed.FeedTypeUnknown:

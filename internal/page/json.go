@@ -2,7 +2,9 @@ package page
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"pacfetch/internal/fail"
@@ -21,7 +23,7 @@ func summarizeJSON(ctx context.Context, doc *Document, source string, format For
 		}
 		return nil
 	}
-	data, err := jsonpath.Read(source)
+	data, err := jsonpath.Read(asOneValue(source))
 	if fail.Is(err, fail.Unsupported) {
 		return nil // it is only text, and has that outline
 	}
@@ -29,8 +31,25 @@ func summarizeJSON(ctx context.Context, doc *Document, source string, format For
 		return err
 	}
 	shape, err := data.Shape(ctx)
-	doc.Content = text.Clean(text.EscapeControls(shape))
+	doc.Content = text.Clean(text.ReadableJSON(shape))
 	return err
+}
+
+// isJSONLines reports whether source is JSON Lines: a whole value on its first line, and more after it.
+func isJSONLines(source string) bool {
+	first, rest, _ := strings.Cut(strings.TrimSpace(source), "\n")
+	return rest != "" && strings.ContainsAny(first[:1], "{[") && json.Valid([]byte(first))
+}
+
+// asOneValue returns JSON Lines as an array, and any other source as it is.
+func asOneValue(source string) string {
+	if !isJSONLines(source) {
+		return source
+	}
+	lines := slices.DeleteFunc(strings.Split(source, "\n"), func(line string) bool {
+		return strings.TrimSpace(line) == ""
+	})
+	return "[" + strings.Join(lines, ",") + "]"
 }
 
 // readJSON returns the values of a body to which JSONPath is to be applied.
@@ -41,7 +60,7 @@ func readJSON(in Input, mediaType string, k kind) (*jsonpath.Data, decoding, err
 			WithFix("use a CSS selector on HTML and XML, and none on other types")
 	}
 	d := decode(in, k)
-	data, err := jsonpath.Read(string(d.text))
+	data, err := jsonpath.Read(asOneValue(string(d.text)))
 	return data, d, err
 }
 
@@ -64,7 +83,7 @@ func selectJSON(ctx context.Context, in Input, mediaType string, k kind, opts Op
 		return Document{}, fail.New(fail.Invalid, "the JSONPath %q matches nothing; the data has %s", opts.Selector,
 			text.Brief(strings.ReplaceAll(shape, "\n", "; "), 400)).WithFix("see its whole shape in the outline format")
 	}
-	doc := Document{Text: clean(text.EscapeControls(selected))}
+	doc := Document{Text: clean(text.ReadableJSON(selected))}
 	switch opts.Format {
 	case Links:
 		doc.Content = linksInText(doc.Content)

@@ -16,7 +16,8 @@ import (
 )
 
 // omissions names the largest of the parts that are not furniture. The index is of the page before it was stripped.
-// If they are too many to name, or one has no short selector, the last entry is the whole body, and stands for all the others.
+// If they are too many to name, or one has no short selector, the last
+// entry is the whole body, and stands for all the others.
 func omissions(parts []content.Part, index *css.Document) (named []passage.Omission) {
 	const most, longestSelector, opening = 3, 80, 32
 	type sized struct {
@@ -41,7 +42,8 @@ func omissions(parts []content.Part, index *css.Document) (named []passage.Omiss
 	slices.SortStableFunc(left, func(a, b sized) int { return cmp.Compare(b.words, a.words) })
 	for i, p := range left {
 		words := markdown.Style{Plain: true}.Render(p.node).Content
-		o := passage.Omission{Selector: cmp.Or(p.series, index.Locate(p.node)), Words: p.words, Begins: text.Brief(words, opening)}
+		o := passage.Omission{Selector: cmp.Or(p.series, index.Locate(p.node)), Words: p.words,
+			Begins: text.Brief(words, opening)}
 		o.Begins = strings.ReplaceAll(o.Begins, "=", " ") // or it could pass for the cue to read on
 		if o.Selector != "" && len(o.Selector) <= longestSelector && (i+1 < most || len(left) == most) {
 			named = append(named, o)

@@ -89,7 +89,7 @@ type Document struct {
 	MediaType string
 	// Binary reports that the body is not text. Content describes it in a line.
 	Binary bool
-	// Office reports that the body is a Word, Excel or PowerPoint file. Content
+	// Office reports that the body is a Word, Excel or PowerPoint file, or MHTML. Content
 	// has its text, but whoever saves it wants its bytes.
 	Office bool
 	// Notes are plain information for the header, such as how to get less.

@@ -61,7 +61,10 @@ func TestAnyMarkupReadsClean(t *testing.T) {
 	for range 1500 {
 		in := input("text/html", "<html>"+soup(r, 120, pieces))
 		for _, opts := range []Options{{}, {Format: Text}, {Format: JSON}, {Format: Links}, {Format: Outline}, {Format: HTML}, {Selector: "html, td"}} {
-			doc := mustRead(t, in, opts)
+			doc, err := Read(t.Context(), in, opts)
+			if err != nil && !fail.Is(err, fail.Unreadable) {
+				t.Fatalf("Read(%q, %+v): %v", in.Body, opts, err)
+			}
 			text := doc.Title + doc.Content
 			if !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
 				t.Fatalf("Read(%q, %+v) = %q, which is not clean", in.Body, opts, text)

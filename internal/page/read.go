@@ -35,6 +35,10 @@ func Read(ctx context.Context, in Input, opts Options) (Document, error) {
 		return Document{}, err
 	}
 	in.URL = weburl.WithoutLogin(in.URL)
+	saved, isSaved := savedPage(in)
+	if isSaved && opts.Format != Raw {
+		in = saved
+	}
 	mediaType, kind := sniff(in)
 	if kind == kindOffice && opts.Format == Raw && !isBinary(in.Body[:min(len(in.Body), 1024)], in) {
 		kind = kindText // the source of mail or RTF
@@ -52,7 +56,7 @@ func Read(ctx context.Context, in Input, opts Options) (Document, error) {
 		doc, err = readHTML(ctx, in, opts)
 	case kind == kindOffice && (opts.Format != Raw || opts.Section+opts.Selector != ""):
 		doc, err = readOffice(ctx, in, mediaType, opts)
-	case opts.Section != "" && kind != kindText && kind != kindPDF:
+	case opts.Section != "" && (kind == kindBinary || kind == kindXML && opts.Selector != ""):
 		err = noSections(mediaType)
 	case opts.Selector != "" && kind == kindXML:
 		doc, err = selectXML(ctx, in, opts)
@@ -66,6 +70,16 @@ func Read(ctx context.Context, in Input, opts Options) (Document, error) {
 		doc, err = readText(ctx, in, mediaType, kind, opts)
 	}
 	doc.MediaType = mediaType
+	if isSaved {
+		doc.MediaType, doc.Office = "multipart/related", true
+	}
+	if doc.Garbled != "" && isMostlyUndecoded(doc.Content) {
+		doc.Binary = true // so that its bytes are what is saved
+		if opts.Format != Raw {
+			cause, fix, _ := strings.Cut(doc.Garbled, "; ")
+			doc.Garbled, err = "", fail.New(fail.Unreadable, "%s", cause).WithFix(fix)
+		}
+	}
 	doc.Next = cmp.Or(doc.Next, meta.NextIn(in.Header, in.URL))
 	if signs.MarksChallenge(in.Header) {
 		doc.Needs, doc.Unsure = signs.NeedChallenge, false

@@ -44,6 +44,8 @@ func sniff(in Input) (mediaType string, k kind) {
 			return sniffed, kindBinary
 		case strings.Contains(label, ".openxmlformats-officedocument."): // too damaged to be known by its content
 			return label, kindOffice
+		case label == "application/pdf" && sniffed == "":
+			return label, kindPDF
 		case label != "" && !strings.HasPrefix(label, "text/"):
 			return label, kindBinary
 		case sniffed != "" && !strings.HasPrefix(sniffed, "text/"):

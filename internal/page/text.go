@@ -16,27 +16,30 @@ import (
 func readText(ctx context.Context, in Input, mediaType string, kind kind, opts Options) (doc Document, err error) {
 	d := decode(in, kind)
 	source := string(d.text)
-	if feed := parseFeed(ctx, source, kind, opts); feed != nil {
-		doc, err = readFeed(ctx, in, feed, opts)
-		doc.Garbled = d.doubtAbout(doc.Content)
-		return doc, err
+	// Code hosts serve JSON as plain text.
+	isJSON := kind == kindJSON ||
+		kind == kindText && (looksJSON(opening(d.text[:min(len(d.text), 1024)]), d.text) || isJSONLines(source))
+	if notebook := notebookText(source, isJSON, opts); notebook != "" {
+		source, mediaType, kind, isJSON = notebook, "text/markdown", kindText, false
 	}
-	switch {
+	switch feed := parseFeed(ctx, source, kind, opts); {
+	case feed != nil:
+		doc, err = readFeed(ctx, in, feed, opts)
+		isJSON = false
+	case opts.Section != "" && kind != kindText:
+		err = noSections(mediaType)
+	case isJSON && opts.Format != Raw && opts.Format != Links && opts.Format != Outline && opts.Section == "":
+		doc.Content = text.Clean(text.ReadableJSON(source))
 	case kind == kindText:
 		doc, err = readProse(in, source, isMarkdown(in, mediaType), opts)
 	case opts.Format == Raw:
 		doc.Content = source
-	case kind == kindJSON && opts.Format != Links && opts.Format != Outline:
-		doc.Content = text.Clean(text.EscapeControls(source))
 	case kind == kindXML:
 		doc = present(in, opts.Format, meta.ScanTitle(source), clean(source))
 	default:
 		doc = present(in, opts.Format, "", clean(source))
 	}
-	switch {
-	case err != nil:
-	// Code hosts serve JSON as plain text.
-	case kind == kindJSON, kind == kindText && looksJSON(opening(d.text[:min(len(d.text), 1024)]), d.text):
+	if isJSON && err == nil {
 		err = summarizeJSON(ctx, &doc, source, opts.Format)
 	}
 	if kind == kindText {

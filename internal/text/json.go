@@ -3,7 +3,9 @@ package text
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -40,4 +42,23 @@ func EscapeControls(s string) string {
 		}
 		s = s[i+size:]
 	}
+}
+
+// escapes matches a run of \u escapes, and an escaped backslash, so that what follows that is not taken for one.
+var escapes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\\\|(?:\\u[0-9a-fA-F]{4})+`) })
+
+// ReadableJSON returns the JSON in s with its \u escapes as the characters that they stand for. Those
+// that JSON needs stay, and the characters that Clean would remove become escapes, so the values do not change.
+func ReadableJSON(s string) string {
+	if strings.Contains(s, `\u`) {
+		s = escapes().ReplaceAllStringFunc(s, func(run string) string {
+			var decoded string
+			if json.Unmarshal([]byte(`"`+run+`"`), &decoded) != nil || strings.ContainsRune(decoded, utf8.RuneError) {
+				return run
+			}
+			quoted := JSON(decoded)
+			return quoted[1 : len(quoted)-1]
+		})
+	}
+	return EscapeControls(s)
 }

@@ -3,6 +3,7 @@ package verdict
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/url"
 	"path"
 	"slices"
@@ -100,13 +101,11 @@ func (a Answer) isLoginWall() bool {
 // offersSignIn reports whether the page's point is a link to sign in and come back.
 func (a Answer) offersSignIn() bool {
 	for _, link := range a.Offers {
-		if !isSignIn(link) && !text.ContainsAny(withoutSeparators(link.Path+link.Query().Get("title")), "login", "signin", "logon") {
-			continue
-		}
-		for key := range link.Query() {
-			if leadsBack(link, a.Asked) || text.ContainsAny(strings.ToLower(key), "return", "redir", "next", "back", "continue") {
-				return true
-			}
+		names := withoutSeparators(link.Path + link.Query().Get("title"))
+		keys := strings.ToLower(strings.Join(slices.Collect(maps.Keys(link.Query())), " "))
+		comesBack := leadsBack(link, a.Asked) || text.ContainsAny(keys, "return", "redir", "next", "back", "continue")
+		if comesBack && (isSignIn(link) || text.ContainsAny(names, "login", "signin", "logon")) {
+			return true
 		}
 	}
 	return false

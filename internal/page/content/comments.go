@@ -7,7 +7,8 @@ import (
 )
 
 // dropComments sets aside readers' comments under an article that stands without them. In a thread they
-// are the content, and a page that is mostly comments is one. Unless mayBeArticle is set, the markup must show an article.
+// are the content, and a page that is mostly comments is one.
+// Unless mayBeArticle is set, the markup must show an article.
 func (t *tree) dropComments(mayBeArticle, isArticle bool) {
 	var comments []int
 	all := t.boxes[0].signal()

@@ -23,7 +23,7 @@ func (t *tree) dropFurniture(main int, mayBeArticle bool) {
 		switch {
 		case b.role&(roleFurniture|roleLandmark|roleBox) == 0, b.inner&roleMain != 0, b.isFalseMenu():
 		case b.worth > share*total && (main == 0 || t.holds(main, i)):
-		case main > 0 && t.holds(main, i) && b.role&roleLandmark == 0 && b.size > littleProse && b.size*2 > t.boxes[main].size:
+		case t.holds(t.main, i) && b.role&roleLandmark == 0 && b.size > max(littleProse, t.boxes[main].size/2):
 		case b.role&(roleFurniture|roleLandmark) == 0:
 			b.fate, named = aside, append(named, i)
 		case b.role&roleLandmark == 0:
@@ -44,11 +44,12 @@ func (t *tree) dropFurniture(main int, mayBeArticle bool) {
 			content = t.boxes[content].parent
 		}
 	}
-	t.article = mayBeArticle && t.boxes[content].prose*2 > t.boxes[content].size || t.thread && t.boxes[content].prose > littleProse
+	whole := t.boxes[content].measure
+	t.article = mayBeArticle && whole.prose*2 > whole.size || t.thread && whole.prose > littleProse
 	for _, i := range named {
 		b := &t.boxes[i]
-		isSiteFooter := main == 0 && b.role&roleFurniture != 0 && dom.HasWord(dom.Attr(b.node, "class")+" "+dom.Attr(b.node, "id"), "footer", "foot") &&
-			t.boxes[b.parent].size == t.boxes[0].size
+		names := dom.Attr(b.node, "class") + " " + dom.Attr(b.node, "id")
+		isSiteFooter := main == 0 && dom.HasWord(names, "footer", "foot") && t.boxes[b.parent].size == t.boxes[0].size
 		if t.holds(content, i) && !isSiteFooter {
 			t.reconsider(i)
 		}

@@ -22,7 +22,8 @@ func (t *tree) trimPosts() {
 			t.shortenCard(i)
 		case b.role&(roleComments|roleAnswer) == roleComments && t.holds(answer, i) && said >= 20 && t.isDated(i):
 			b.fate = aside
-		case b.role&(roleAnswer|roleQuestion) != 0 && t.boxes[0].inner&roleAnswer != 0 && (b.prose > 0 || !t.holds(answer, i)):
+		case b.role&(roleAnswer|roleQuestion) != 0 && t.boxes[0].inner&roleAnswer != 0 &&
+			(b.prose > 0 || !t.holds(answer, i)):
 			answer, said = i, 0
 		case b.node.DataAtom == atom.P, b.verbatim:
 			said += b.own.size

@@ -101,7 +101,8 @@ func (t *tree) checksums() []uint64 {
 	return sums
 }
 
-// weighTeasers lowers the worth of teasers on a page that has prose of its own. On a page without, they are the content.
+// weighTeasers lowers the worth of teasers on a page that has prose of its own.
+// On a page without, they are the content.
 func (t *tree) weighTeasers() {
 	var teasers []int
 	own, size := t.boxes[0].prose, 0
@@ -159,5 +160,6 @@ func (t *tree) isCard(i int) bool {
 // followsHeading reports whether the element before n is, or wraps, a subheading.
 func followsHeading(n *html.Node) bool {
 	above := dom.PrevElement(n)
-	return above != nil && (dom.HeadingLevel(above) > 1 || above.FirstChild != nil && dom.HeadingLevel(above.FirstChild) > 1)
+	return above != nil && (dom.HeadingLevel(above) > 1 ||
+		above.FirstChild != nil && dom.HeadingLevel(above.FirstChild) > 1)
 }

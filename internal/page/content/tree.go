@@ -262,12 +262,14 @@ func (t *tree) prune(core int) (parts []Part) {
 	return parts
 }
 
-// isPlainFurniture reports whether nobody would miss i, which was dropped. What was set aside is so if it has nothing but
+// isPlainFurniture reports whether nobody would miss i, which was dropped.
+// What was set aside is so if it has nothing but
 // a few labels and links. Whatever it was taken for, a part is not if it has much to say beside the content.
 func (t *tree) isPlainFurniture(i int) bool {
 	b, content := &t.boxes[i], t.boxes[0].size
 	if b.fate == furniture {
-		return b.prose < 200 && b.inner&roleBody == 0 && !t.holds(t.main, i) || b.size < 250 || b.size*4 < content || b.inner&roleConsent != 0
+		mayBeContent := b.prose >= 200 || b.inner&roleBody != 0 || t.holds(t.main, i)
+		return !mayBeContent || b.size < max(250, content/4) || b.inner&roleConsent != 0
 	}
 	said := b.size - b.links
 	isLabels := said < 20 || said*3 < b.links && b.prose == 0

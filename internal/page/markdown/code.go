@@ -67,13 +67,17 @@ func (c *converter) fenced(l *listing, n *html.Node) {
 		c.code(source + " ")
 	case c.plain:
 		c.lines(passage.Code, source)
+	case isDiff:
+		c.lines(passage.Code, Fence("diff", source))
 	default:
-		fence, lang := strings.Repeat("`", max(longestRun(source)+1, 3)), "diff"
-		if !isDiff {
-			lang = language(n)
-		}
-		c.lines(passage.Code, fence+lang+"\n"+source+"\n"+fence)
+		c.lines(passage.Code, Fence(language(n), source))
 	}
+}
+
+// Fence returns source as a block of code in the given language.
+func Fence(lang, source string) string {
+	fence := strings.Repeat("`", max(longestRun(source)+1, 3))
+	return fence + languageName(lang) + "\n" + strings.TrimRight(source, "\n") + "\n" + fence
 }
 
 // fileName writes the name of the file that a listing shows, if its toolbar has one.

@@ -146,7 +146,8 @@ func (c *converter) superscript(n *html.Node) {
 	c.children(n)
 }
 
-// checkbox marks a box that is ticked, and an empty one where it stands for "no": in a list of tasks, or if it is fixed.
+// checkbox marks a box that is ticked, and an empty one where it
+// stands for "no": in a list of tasks, or if it is fixed.
 func (c *converter) checkbox(n *html.Node) {
 	_, checked := dom.Lookup(n, "checked")
 	_, fixed := dom.Lookup(n, "disabled")

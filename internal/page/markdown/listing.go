@@ -113,7 +113,7 @@ func (l *listing) text() (source string, isDiff bool) {
 	if len(l.signs) == 0 {
 		return string(l.buf), false
 	}
-	signs := append(l.signs, make([]byte, len(l.buf)-len(l.signs))...)
+	signs := slices.Concat(l.signs, make([]byte, len(l.buf)-len(l.signs)))
 	var diff []byte
 	hasOwnSigns := true
 	for line := range bytes.Lines(l.buf) {

@@ -78,7 +78,8 @@ func nextness(n *html.Node) int {
 			return byWords
 		}
 	}
-	if shown == "›" || shown == ">" || shown == "→" || dom.HasWord(dom.Attr(n, "class")+" "+dom.Attr(n.Parent, "class"), "next") {
+	isArrow := shown == "›" || shown == ">" || shown == "→"
+	if isArrow || dom.HasWord(dom.Attr(n, "class")+" "+dom.Attr(n.Parent, "class"), "next") {
 		return byPlace
 	}
 	if number, err := strconv.Atoi(shown); err == nil && isCurrent(before(n), strconv.Itoa(number-1)) {

@@ -172,7 +172,8 @@ func (p *Page) offers() (links []*url.URL) {
 		case n.DataAtom == atom.A && (headed || before > 0):
 			link, err := weburl.Resolve(p.Base, dom.Attr(n, "href"))
 			own, stem := dom.TreeSize(n), fmt.Sprintf("%.5s", section.Letters(dom.Text(n)))
-			isPoint := above == 0 || !dom.HasOwnText(n.Parent) && own <= maxLabel || strings.Contains(section.Letters(p.Title), stem)
+			isPoint := above == 0 || !dom.HasOwnText(n.Parent) && own <= maxLabel ||
+				strings.Contains(section.Letters(p.Title), stem)
 			if err == nil && link.Fragment == "" && own > 0 && isPoint && all-before-own <= maxAfter {
 				links = append(links, link)
 			}
