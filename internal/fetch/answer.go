@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -79,8 +80,10 @@ func (c *call) assess(ctx context.Context, a answer) answer {
 			opts.Fragment = a.URL.Fragment
 		}
 	}
-	if a.reading == nil || a.reading.opts != opts || a.reading.err != nil {
-		doc, err := page.Read(ctx, c.input(a), opts)
+	if last := cmp.Or(a.reading, &reading{}); last.opts != opts || last.err != nil || last.doc.Partial {
+		asked := opts
+		asked.Want, asked.Kept = c.want(), last.doc.Kept
+		doc, err := page.Read(ctx, c.input(a), asked)
 		a.reading = &reading{opts, doc, err}
 	}
 	a.values = values{}
@@ -89,6 +92,17 @@ func (c *call) assess(ctx context.Context, a answer) answer {
 	}
 	a.verdict = c.judge(a)
 	return a
+}
+
+// want returns the offset up to which the call needs the page's text, or 0 if it needs all of it.
+func (c *call) want() int {
+	switch {
+	case c.pictureOnly():
+		return 1
+	case c.MaxLength == 0 || c.Find != "":
+		return 0
+	}
+	return c.StartIndex + c.MaxLength
 }
 
 func (c *call) input(a answer) page.Input {
@@ -116,6 +130,9 @@ func (c *call) judge(a answer) verdict.Verdict {
 	})
 	if c.withheldFrom != "" && judged.Is(fail.Login) {
 		judged.Failure = judged.Failure.WithFix(withheldFix)
+	}
+	if doc := a.reading.doc; doc.Partial && (c.want() == 0 || len(doc.Content) <= c.want()) {
+		judged.Warnings = append(judged.Warnings, "the PDF was not read to its end, so later pages may have what is missing")
 	}
 	if a.Status == 0 && judged.Failure == nil {
 		judged.Warnings = append(judged.Warnings, a.engine+" cannot tell this page's status, or whether all of it arrived, "+

@@ -140,7 +140,7 @@ func (c *call) reread(ctx context.Context, key string, held *entry) answer {
 // mayBePaged reports whether the caller is likely to come back with a startIndex.
 func (c *call) mayBePaged(a answer) bool {
 	isCut := c.MaxLength > 0 && len(c.text(a).Content) > c.MaxLength
-	return isCut || c.format == page.Outline || c.Find != "" || c.Section != ""
+	return isCut || a.reading.doc.Kept != nil || c.format == page.Outline || c.Find != "" || c.Section != ""
 }
 
 // offersMarkdown reports whether a site's own Markdown would serve the call as well as its HTML.

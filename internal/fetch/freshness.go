@@ -86,6 +86,9 @@ func (e *entry) size() int {
 	for _, b := range e.reading.doc.Blocks {
 		size += 72 + len(b.Title)
 	}
+	if kept := e.reading.doc.Kept; kept != nil {
+		size += 2 * kept.Size
+	}
 	for _, rest := range e.reading.doc.Rest {
 		size += 256 + len(rest.Content) + 72*len(rest.Blocks)
 	}

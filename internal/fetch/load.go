@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"bytes"
 	"context"
 	"maps"
 	"net/http"
@@ -114,6 +115,8 @@ func (c *call) loadOne(ctx context.Context, e engines.Engine, req engines.Reques
 		}
 	case resp.Status == http.StatusNotModified && len(stale.conditions()) > 0:
 		a = stale.confirmedBy(resp)
+	case stale != nil && stale.reading.doc.Kept != nil && bytes.Equal(stale.Body, resp.Body):
+		a.reading = &reading{doc: page.Document{Kept: stale.reading.doc.Kept}} // the pages of the same PDF
 	}
 	for _, event := range c.client.Events() {
 		if event.Location == "" {

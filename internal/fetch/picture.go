@@ -19,11 +19,15 @@ func (c *call) withPagePicture(ctx context.Context, p *plan, a answer) answer {
 	if !c.Screenshot || p.goal != asFile && p.goal != asPDFPicture || !a.isPage() {
 		return a
 	}
-	png, err := page.Picture(ctx, c.input(a), page.Options{Section: c.Section, CacheDir: c.opts.CacheDir})
+	png, notes, err := page.Picture(ctx, c.input(a),
+		page.Options{Section: c.Section, CacheDir: c.opts.CacheDir, Kept: a.reading.doc.Kept})
 	if err != nil {
 		return failed(err)
 	}
 	a.Screenshot = png // a call for a picture shares nothing with the cache
+	for _, note := range notes {
+		a = a.noted("%s", note)
+	}
 	if c.Section == "" {
 		return a.noted("this is the PDF's first page; give section a number for another")
 	}

@@ -51,7 +51,7 @@ func TestPDF(t *testing.T) {
 	}
 	opts := Options{CacheDir: t.TempDir()}
 	doc := mustRead(t, input("application/octet-stream", samplePDF), opts)
-	const want = "## Page 1 of 3\n\nHello there\n\n## Page 2 of 3\n\n中文\n\n## Page 3 of 3\n\n(No text: this page is blank or a picture.)"
+	const want = "## Page 1 of 3\n\nHello there\n\n## Page 2 of 3\n\n# 中文\n\n## Page 3 of 3\n\n(No text: this page is blank or a picture.)"
 	if doc.Content != want || doc.Title != "A report" || doc.MediaType != "application/pdf" {
 		t.Errorf("got %+v, want content %q", doc, want)
 	}
@@ -68,10 +68,16 @@ func TestPDF(t *testing.T) {
 	if _, err := Read(t.Context(), in, Options{Section: "4", CacheDir: opts.CacheDir}); !fail.Is(err, fail.Invalid) || !strings.Contains(err.Error(), "1-3") {
 		t.Errorf("page 4 gave %v, want invalid with the range", err)
 	}
-	if picture, err := Picture(t.Context(), in, Options{Section: "2", CacheDir: opts.CacheDir}); err != nil || !bytes.HasPrefix(picture, []byte("\x89PNG")) {
+	if picture, _, err := Picture(t.Context(), in, Options{Section: "2", CacheDir: opts.CacheDir}); err != nil || !bytes.HasPrefix(picture, []byte("\x89PNG")) {
 		t.Errorf("Picture = %.10q, %v", picture, err)
 	}
-	if _, err := Read(t.Context(), input("application/pdf", samplePDF[:30]), opts); !fail.Is(err, fail.Unsupported) {
-		t.Errorf("a truncated PDF gave %v, want unsupported", err)
+	for _, body := range []string{samplePDF[:30], "\x00\x01\x02 noise"} {
+		if doc, err := Read(t.Context(), input("application/pdf", body), opts); !fail.Is(err, fail.Unreadable) || !doc.Binary {
+			t.Errorf("%q gave %+v, %v, want unreadable, and a file to save", body, doc, err)
+		}
+		mustRead(t, input("application/pdf", body), Options{Format: Raw})
 	}
+	t.Run("headings", func(t *testing.T) { testPDFHeadings(t, opts) })
+	t.Run("on demand", func(t *testing.T) { testPDFOnDemand(t, opts) })
+	t.Run("out of time", func(t *testing.T) { testPDFOutOfTime(t, opts) })
 }

@@ -10,6 +10,7 @@ import (
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/page/passage"
+	"pacfetch/internal/page/pdf"
 	"pacfetch/internal/page/signs"
 )
 
@@ -77,6 +78,11 @@ type Options struct {
 	// CacheDir keeps the compiled PDF reader between runs. If it is empty,
 	// the reader is compiled for every PDF, which takes seconds.
 	CacheDir string
+	// Want, if not 0, is the offset up to which the caller needs the content.
+	// Reading a PDF may then stop at some page after that.
+	Want int
+	// Kept, if not nil, is Document.Kept of an earlier reading of the same body, with any options.
+	Kept *pdf.File
 }
 
 // A Document is what Read made of an Input.
@@ -98,5 +104,10 @@ type Document struct {
 	Links []passage.Link
 	// Refresh is the target of a meta refresh that is worth following, or nil.
 	Refresh *url.URL
+	// Kept holds the pages of a PDF that have been read so far, even beside an error. It is never changed.
+	Kept *pdf.File
+	// Partial reports that the content stops before the last page that was asked for, because Want
+	// was met or time ran out. A note says so. It is the start of what a whole reading gives.
+	Partial bool
 	signs.Signs
 }

@@ -17,46 +17,35 @@ const (
 type Bookmark struct {
 	Title string // one clean line
 	Level int    // 1 at the top
-	Page  int    // counted from 1, or 0 if it leads to no page of this file
+	Page  int    // counted from 1
 }
 
-// bookmarks returns as much of the outline as can be read.
-func (d document) bookmarks() []Bookmark {
-	var all []Bookmark
-	var walk func(parent *references.FPDF_BOOKMARK, level int)
-	walk = func(parent *references.FPDF_BOOKMARK, level int) {
-		first, err := d.reader.FPDFBookmark_GetFirstChild(&requests.FPDFBookmark_GetFirstChild{Document: d.ref,
-			Bookmark: parent})
-		if err != nil || level > maxBookmarkLevel {
-			return
+// addBookmarks adds to d.file as much of the outline under parent as can be read, and leads to its pages.
+func (d *document) addBookmarks(parent *references.FPDF_BOOKMARK, level int) {
+	mark := got(d.FPDFBookmark_GetFirstChild(&requests.FPDFBookmark_GetFirstChild{Document: d.ref,
+		Bookmark: parent})).Bookmark
+	for mark != nil && d.visited < maxBookmarks && level <= maxBookmarkLevel {
+		title := got(d.FPDFBookmark_GetTitle(&requests.FPDFBookmark_GetTitle{Bookmark: *mark})).Title
+		if page := d.target(*mark); page > 0 {
+			d.file.Bookmarks = append(d.file.Bookmarks, Bookmark{text.Brief(title, 150), level, page})
 		}
-		for mark := first.Bookmark; mark != nil && len(all) < maxBookmarks; {
-			title, err := d.reader.FPDFBookmark_GetTitle(&requests.FPDFBookmark_GetTitle{Bookmark: *mark})
-			if err != nil {
-				return
-			}
-			all = append(all, Bookmark{text.Brief(title.Title, 300), level, d.target(*mark)})
-			walk(mark, level+1)
-			next, err := d.reader.FPDFBookmark_GetNextSibling(&requests.FPDFBookmark_GetNextSibling{Document: d.ref,
-				Bookmark: *mark})
-			if err != nil {
-				return
-			}
-			mark = next.Bookmark
-		}
+		d.visited++
+		d.addBookmarks(mark, level+1)
+		mark = got(d.FPDFBookmark_GetNextSibling(&requests.FPDFBookmark_GetNextSibling{Document: d.ref,
+			Bookmark: *mark})).Bookmark
 	}
-	walk(nil, 1)
-	return all
 }
 
 // target returns the number of the page that mark leads to, or 0.
-func (d document) target(mark references.FPDF_BOOKMARK) int {
-	dest, err := d.reader.FPDFBookmark_GetDest(&requests.FPDFBookmark_GetDest{Document: d.ref, Bookmark: mark})
-	if err != nil || dest.Dest == nil {
+func (d *document) target(mark references.FPDF_BOOKMARK) int {
+	dest := got(d.FPDFBookmark_GetDest(&requests.FPDFBookmark_GetDest{Document: d.ref, Bookmark: mark})).Dest
+	if dest == nil {
 		return 0
 	}
-	page, err := d.reader.FPDFDest_GetDestPageIndex(&requests.FPDFDest_GetDestPageIndex{Document: d.ref, Dest: *dest.Dest})
-	if err != nil || page.Index < 0 || page.Index >= d.pages {
+	// On its way to the last page PDFium lists them all. Without that list it walks their tree for each bookmark.
+	got(d.FPDF_GetPageSizeByIndex(&requests.FPDF_GetPageSizeByIndex{Document: d.ref, Index: d.file.Count - 1}))
+	page, err := d.FPDFDest_GetDestPageIndex(&requests.FPDFDest_GetDestPageIndex{Document: d.ref, Dest: *dest})
+	if err != nil || page.Index < 0 || page.Index >= d.file.Count {
 		return 0
 	}
 	return page.Index + 1

@@ -1,45 +1,85 @@
-// Package pdf reads PDF files with PDFium, which runs as WebAssembly without
-// access to files or the network. Its errors are of type *fail.Error.
+// Package pdf reads PDF files with PDFium, which runs as WebAssembly in a child
+// process, with no access to the network or to any file but fonts. Its errors are of type *fail.Error.
 package pdf
 
 import (
 	"context"
+	"encoding/gob"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 
-	"github.com/klippa-app/go-pdfium"
-	pdferrors "github.com/klippa-app/go-pdfium/errors"
-	"github.com/klippa-app/go-pdfium/references"
-	"github.com/klippa-app/go-pdfium/requests"
-
+	"pacfetch/internal/child"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/page/passage"
 )
 
-const maxText = 50 << 20
+const (
+	maxText = 50 << 20
+	advice  = "save it with `pacfetch fetch URL --format raw -o FILE`"
+)
 
-// A File is the text of a PDF, or of some of its pages.
+// A File is what has been read of a PDF.
 type File struct {
-	Title string
-	// Pages holds page First and those after it. A blank page is empty, and a scanned one says how to see it.
-	Pages     []passage.Text
-	First     int        // counted from 1
-	Count     int        // of all the file's pages
-	Bookmarks []Bookmark // all the file's, in order
+	Title     string
+	Count     int        // of all its pages
+	Bookmarks []Bookmark // all of them, in order
+	// Pages are counted from 1. A blank one is empty, and a scanned one says how to see it.
+	Pages map[int]passage.Text
+	Size  int // of the text in Pages, in bytes
 }
 
-// Read returns those of pages first to last that the PDF in data has, which may be none. Pages are counted
-// from 1. It keeps compiled code under cacheDir, unless that is empty or unusable, and keeps nothing in memory.
-func Read(ctx context.Context, data []byte, cacheDir string, first, last int) (File, error) {
-	return run(ctx, cacheDir, func(reader pdfium.Pdfium) (File, error) {
-		doc, err := open(reader, data)
+// A Reader reads the pages of one PDF as they are asked for. It starts its process when it first needs it.
+type Reader struct {
+	File
+
+	ctx context.Context
+	job job
+	in  *gob.Encoder // nil until the process starts
+	out *gob.Decoder
+}
+
+// Open returns a Reader of data that works until ctx ends, which the caller must see to. It goes on from kept, which
+// it does not change, unless that is nil. It keeps compiled code under cacheDir, unless that is empty or unusable.
+func Open(ctx context.Context, data []byte, cacheDir string, kept *File) (*Reader, error) {
+	r := &Reader{ctx: ctx, job: job{Data: data, CacheDir: cacheDir}}
+	if kept == nil {
+		opened, err := r.ask(0)
+		kept = &opened.File
 		if err != nil {
-			return File{}, err
+			return nil, err
 		}
-		return doc.read(first, last)
-	})
+	}
+	r.File = *kept
+	r.Pages = map[int]passage.Text{}
+	maps.Copy(r.Pages, kept.Pages)
+	return r, nil
+}
+
+// Page returns the text of a page, and adds it to r.Pages. A damaged page's text is Damaged.
+func (r *Reader) Page(number int) (passage.Text, error) {
+	if text, ok := r.Pages[number]; ok {
+		return text, nil
+	}
+	page, err := r.ask(number)
+	if err != nil {
+		return page.Text, err
+	}
+	if r.Size+len(page.Text.Content) > maxText {
+		return page.Text, fail.New(fail.TooLarge, "the PDF holds over %d MB of text", maxText>>20).WithFix(advice)
+	}
+	r.Size += len(page.Text.Content)
+	r.Pages[number] = page.Text
+	return page.Text, nil
+}
+
+// Picture returns a page of the PDF in data as a PNG, and notes on what that does not show. Its process ends with ctx.
+func Picture(ctx context.Context, data []byte, cacheDir string, number int) (png []byte, notes []string, err error) {
+	r := Reader{ctx: ctx, job: job{Data: data, CacheDir: cacheDir, Pictures: true}}
+	picture, err := r.ask(number)
+	return picture.PNG, picture.Notes, err
 }
 
 // Prepare compiles the reader into cacheDir, so that the first PDF is as quick as the rest.
@@ -50,8 +90,10 @@ func Prepare(ctx context.Context, cacheDir string) error {
 	if err := os.MkdirAll(filepath.Join(cacheDir, "pdfium"), 0o700); err != nil {
 		return fail.New(fail.Invalid, "the PDF reader cannot be kept: %w", err)
 	}
-	_, err := run(ctx, cacheDir, func(pdfium.Pdfium) (struct{}, error) { return struct{}{}, nil })
-	return err
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	r := Reader{ctx: ctx, job: job{CacheDir: cacheDir}}
+	return r.start()
 }
 
 // Cost estimates the peak memory, in bytes, of reading or picturing data once the
@@ -60,62 +102,71 @@ func Cost(data []byte) int64 {
 	return 112<<20 + min(4*int64(len(data)), maxMemory)
 }
 
-// A document is a PDF that is open in a reader.
-type document struct {
-	reader pdfium.Pdfium
-	ref    references.FPDF_DOCUMENT
-	pages  int
-}
+// starting admits one process at a time to start. Compiling PDFium takes seconds
+// and 300 MB, so the others do better to wait and find it in the cache.
+var starting = make(child.Slots, 1)
 
-func open(reader pdfium.Pdfium, data []byte) (document, error) {
-	doc, err := reader.OpenDocument(&requests.OpenDocument{File: &data})
-	if errors.Is(err, pdferrors.ErrPassword) {
-		return document{}, fail.New(fail.Unsupported, "the PDF is locked with a password").WithFix(advice)
-	}
+// start runs this program again as the reader's process, and waits until PDFium is ready in it.
+func (r *Reader) start() error {
+	free, err := starting.Take(r.ctx)
 	if err != nil {
-		return document{}, damaged(err)
+		return r.stopped(err)
 	}
-	count, err := reader.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: doc.Document})
-	if err != nil {
-		return document{}, damaged(err)
+	life, kill := context.WithCancel(context.Background())
+	self, errSelf := os.Executable()
+	cmd := child.Command(life, nil, self, role)
+	in, errIn := cmd.StdinPipe()
+	out, errOut := cmd.StdoutPipe()
+	wait, err := child.Start(cmd)
+	if err = errors.Join(errSelf, errIn, errOut, err); err != nil {
+		free()
+		kill()
+		return cannotStart(err)
 	}
-	return document{reader, doc.Document, count.PageCount}, nil
+	r.in, r.out = gob.NewEncoder(in), gob.NewDecoder(out)
+	ready := make(chan error, 1)
+	// Compilation outlives a caller that gives up, so that a retry finds it done.
+	go func() {
+		_, err := exchange(r, r.job)
+		free()
+		ready <- err
+		<-r.ctx.Done()
+		kill()
+		_ = wait() // it was killed
+	}()
+	select {
+	case err := <-ready:
+		return err
+	case <-r.ctx.Done():
+		return r.stopped(r.ctx.Err())
+	}
 }
 
-// page names the page with the given number, counted from 1.
-func (d document) page(number int) requests.Page {
-	return requests.Page{ByIndex: &requests.PageByIndex{Document: d.ref, Index: number - 1}}
+// ask returns the process's reply for a page or, for the number 0, for the file.
+func (r *Reader) ask(number int) (reply, error) {
+	if r.in == nil {
+		if err := r.start(); err != nil {
+			return reply{}, err
+		}
+	}
+	return exchange(r, number)
 }
 
-func (d document) read(first, last int) (File, error) {
-	first, last = max(first, 1), min(last, d.pages)
-	file := File{First: first, Count: d.pages, Bookmarks: d.bookmarks()}
-	if title, err := d.reader.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: d.ref, Tag: "Title"}); err == nil {
-		file.Title = title.Value
+func exchange[T job | int](r *Reader, request T) (answer reply, err error) {
+	if err = errors.Join(r.in.Encode(request), r.out.Decode(&answer)); err != nil {
+		return answer, r.stopped(err)
 	}
-	size, failures := 0, 0
-	for number := first; number <= last; number++ {
-		text, err := d.text(number)
-		if err != nil {
-			failures++
-			if failures == min(last-first+1, 100) {
-				return File{}, damaged(err)
-			}
-			text.Content = "(This page is damaged.)"
-		}
-		if text.Content == "" && !d.isBlank(number) {
-			text.Content = fmt.Sprintf("(No text: this page is a picture. `screenshot` with `section` %d shows it.)", number)
-		}
-		size += len(text.Content)
-		if size > maxText {
-			return File{}, fail.New(fail.TooLarge, "the PDF holds over %d MB of text", maxText>>20).WithFix(advice)
-		}
-		file.Pages = append(file.Pages, text)
+	if answer.Err != nil {
+		err = answer.Err
 	}
-	return file, nil
+	return answer, err
 }
 
-func (d document) isBlank(number int) bool {
-	objects, err := d.reader.FPDFPage_CountObjects(&requests.FPDFPage_CountObjects{Page: d.page(number)})
-	return err == nil && objects.Count == 0
+// stopped explains why the process gives no reply.
+func (r *Reader) stopped(err error) error {
+	if r.ctx.Err() == nil {
+		return damaged(fmt.Errorf("its reader ended: %w", err))
+	}
+	return fail.New(fail.Timeout, "stopped while reading the PDF: %w", r.ctx.Err()).
+		WithFix("try again with a longer timeout: the first PDF on a machine takes about 10 s")
 }

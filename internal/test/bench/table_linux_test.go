@@ -36,6 +36,7 @@ func BenchmarkPeers(b *testing.B) {
 		{"batch", "Raw batch of 1,500 URLs through Squid, 8 at a time", "`curl --parallel`", 1.2, rawBatch},
 		{"start", "Start to the `initialize` reply, 7,000-rule PAC", "`servo-fetch mcp`", 1.5, startUp},
 		{"pdf", "The first PDF after `install`", "the second", 2, firstPDF},
+		{"manual", "A PDF of 113 pages, from start to exit", "`curl`, then `pdftotext`", 2, wholePDF},
 		{"tunnel", "1 GB through a relay tunnel", "tinyproxy", 1, tunnel},
 		{"idle", "Idle memory after a fetch, 7,000-rule PAC", "", 40, idleMemory},
 		{"images", "Peak memory of twenty 4000×3000 PNGs at once", "", 1024, manyImages},

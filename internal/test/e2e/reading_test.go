@@ -127,7 +127,7 @@ func TestEnginesReadAlike(t *testing.T) {
 		next := "[the next](" + w.secure.URL("a.test", "/docs/next") + ")"
 		for flag, want := range map[string]string{
 			"--format=markdown": "# 潮汐\n\nSee " + next + ".\n\n" + table + "\n\n```sh\ntide -n\n```",
-			"--format=links":    "[Home](" + w.secure.URL("a.test", "/") + ")\n" + next,
+			"--format=links":    next + "\n[Home](" + w.secure.URL("a.test", "/") + ")",
 			"--selector=#t":     table,
 		} {
 			if got := u.Fetch(w.secure.URL("a.test", "/docs/tides"), "--engine", engine, flag); got.Content != want {

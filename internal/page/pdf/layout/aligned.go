@@ -36,6 +36,12 @@ func widened(bands []band, r row) ([]band, bool) {
 	return bands, true
 }
 
+// isSubheading reports whether r is one span that reaches over several of bands, but not the first.
+func isSubheading(bands []band, r row) bool {
+	i := bandOf(bands, r[0])
+	return len(r) == 1 && !r[0].table && i > 0 && i+1 < len(bands) && bands[i+1].holds(r[0])
+}
+
 // isSpread reports whether a and b are the two characters of Chinese names, spread to the width of s.
 func isSpread(a, b band, s span) bool {
 	return dom.IsIdeograph(firstRune(s.text)) && max(a.right-a.left, b.right-b.left) < 1.1*s.size &&
@@ -56,8 +62,16 @@ func alignedTable(rows []row, seed int) (table span, start, end int) {
 		return span{}, 0, 0
 	}
 	bands, end := reach(rows, seed)
-	if len(bands) > maxColumns || !isTabular(rows[seed:end], bands) {
-		return span{}, 0, 0
+	// What follows a wider gap may only happen to fit, as a footnote or the next table does.
+	for len(bands) > maxColumns || !isTabular(rows[seed:end], bands) {
+		cut := end - 1
+		for cut > seed+2 && gapAbove(rows, cut) < max(gapAbove(rows, cut-1), 0)+padding {
+			cut--
+		}
+		if cut <= seed+2 {
+			return span{}, 0, 0
+		}
+		bands, end = reach(rows[:cut], seed)
 	}
 	// A header may be wrapped, or its cells may reach over several columns.
 	for start = seed; start > 0 && start > seed-3; start-- {
@@ -84,6 +98,9 @@ func reach(rows []row, seed int) (bands []band, end int) {
 		gap := gapAbove(rows, i)
 		if gap > maxGap || len(rows[i]) == 1 && gap > 1 && i > end {
 			break
+		}
+		if isSubheading(trial, rows[i]) {
+			continue
 		}
 		trial, ok = widened(trial, rows[i])
 		if !ok {
@@ -131,7 +148,7 @@ func alignedCells(rows []row, bands []band) [][]string {
 	}
 	var grid [][][]span
 	for i, r := range rows {
-		if i == 0 || !continues(grid[len(grid)-1], r, gaps[i]) {
+		if i == 0 || isSubheading(bands, r) || isSubheading(bands, rows[i-1]) || !continues(grid[len(grid)-1], r, gaps[i]) {
 			grid = append(grid, make([][]span, len(bands)))
 		}
 		for _, s := range r {

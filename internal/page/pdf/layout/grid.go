@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
+
+	"pacfetch/internal/page/dom"
 )
 
 const (
@@ -145,17 +148,64 @@ func divided(rules []rule, at, from, to float64) bool {
 	})
 }
 
+// withUnruledColumns returns g.xs and the gaps within its columns, where what one holds is a table of its own.
+func (g grid) withUnruledColumns(words []Word) []float64 {
+	columns, xs := make([][]Word, len(g.xs)), slices.Clone(g.xs)
+	for _, w := range words {
+		_, c, _ := g.cellOf(w)
+		columns[c] = append(columns[c], w)
+	}
+	for _, column := range columns {
+		var bands []band
+		var split []row
+		lines := rowsOf(spansOf(column))
+		// From the bottom, since a heading may reach over several.
+		for _, line := range slices.Backward(lines) {
+			isSpread := len(line[0].text) == len("名") && dom.IsIdeograph(firstRune(line[0].text))
+			if wider, ok := widened(bands, line); ok && len(line) > 1 && !isSpread {
+				bands, split = wider, slices.Insert(split, 0, line)
+			}
+		}
+		if len(split)*2 > len(lines) && isTabular(split, bands) {
+			for i, b := range bands[1:] {
+				xs = append(xs, (bands[i].right+b.left)/2)
+			}
+		}
+	}
+	slices.Sort(xs)
+	return xs
+}
+
+// starts returns for each cell, counted row by row, how many more spans start in it than come in from its left.
+func (g grid) starts(words []Word) map[int]int {
+	width := len(g.xs) - 1
+	votes := map[int]int{}
+	for _, s := range spansOf(words) {
+		r, from, _ := g.cellOf(Word{Box: Box{s.Left, s.Top, s.Left + slack, s.Bottom}})
+		votes[r*width+max(from, 0)]++
+		for c := from + 1; c < width && g.xs[c] < s.Right-slack; c++ {
+			votes[r*width+c]--
+		}
+	}
+	return votes
+}
+
 // cells returns the text in the grid by row and column, or nil if the grid is a chart, a diagram or a frame.
 func (g grid) cells(words []Word) [][]string {
 	if len(words) < 4 {
 		return nil
 	}
+	g.xs = g.withUnruledColumns(words)
 	height, width := len(g.ys)-1, len(g.xs)-1
+	starts := g.starts(words)
 	owner := make([]int, height*width) // the first cell of those that no rule divides
 	boxes := 0
 	for i := range owner {
-		switch r, c := i/width, i%width; {
-		case c > 0 && !divided(g.down, g.xs[c], g.ys[r], g.ys[r+1]):
+		r, c := i/width, i%width
+		// A gap parts cells as a rule does. But a heading that stands alone may be centred over several columns.
+		parted := starts[i] > 0 && (r > 0 || starts[i-1] > 0)
+		switch {
+		case c > 0 && !parted && !divided(g.down, g.xs[c], g.ys[r], g.ys[r+1]):
 			owner[i] = owner[i-1]
 		case r > 0 && !divided(g.across, g.ys[r], g.xs[c], g.xs[c+1]):
 			owner[i] = owner[i-width]
@@ -209,17 +259,24 @@ func (g grid) cells(words []Word) [][]string {
 	if full < 2 {
 		return nil
 	}
-	// Markdown has one row of headings, so a group's name joins those of its columns.
+	// Markdown has one row of headings, so a group's name joins those of its columns, if it is short enough to repeat.
+	const maxGroupName = 24
 	top := owner[:width]
-	if len(cells) > 2 && owner[width] == 0 && texts[0] == cells[1][0] && len(slices.Compact(slices.Clone(top))) < width {
-		for c, group := range top {
-			if owner[width+c] != group {
-				cells[1][c] = strings.TrimSpace(texts[group] + " " + cells[1][c])
-			}
-		}
-		return cells[1:]
+	if len(cells) < 3 || owner[width] != 0 || texts[0] != cells[1][0] || len(slices.Compact(slices.Clone(top))) == width {
+		return cells
 	}
-	return cells
+	header := slices.Clone(cells[1])
+	for c, group := range top {
+		switch {
+		case owner[width+c] == group:
+		case len(texts[group]) > maxGroupName:
+			return cells
+		default:
+			header[c] = strings.TrimSpace(texts[group] + " " + header[c])
+		}
+	}
+	cells[1] = header
+	return cells[1:]
 }
 
 // unruledRows returns the rows within one row of a grid, if its cells' lines are
@@ -259,8 +316,10 @@ func unruledRows(cells [][]row, isBody bool) [][]string {
 		}
 	}
 	var rows [][]string
+	// Figures that start under a line of their own are in groups, whose names are no ends of wrapped cells.
+	grouped := figures && filled(lines[0]) == 1 && lines[0][0] != ""
 	for _, line := range lines {
-		if filled(line) > 1 || rows == nil {
+		if filled(line) > 1 || rows == nil || grouped && !unicode.IsLower(firstRune(line[0])) {
 			rows = append(rows, line)
 			continue
 		}
@@ -268,7 +327,7 @@ func unruledRows(cells [][]row, isBody bool) [][]string {
 			rows[len(rows)-1][c] = strings.TrimSpace(rows[len(rows)-1][c] + " " + text)
 		}
 	}
-	if filled(rows[0]) < 2 || len(rows) < 4 && (!figures || len(rows) < len(lines)) {
+	if filled(rows[0]) < 2 && !grouped || len(rows) < 4 && (!figures || len(rows) < len(lines)) {
 		return nil
 	}
 	return rows

@@ -16,7 +16,6 @@ import (
 	"strings"
 	"unicode"
 
-	"pacfetch/internal/page/markdown"
 	"pacfetch/internal/page/passage"
 )
 
@@ -48,40 +47,71 @@ func (b Box) level(c Box) bool {
 // A Word is text without spaces. Its box is as high as its font.
 type Word struct {
 	Box
+	Style
 	Text   string
-	Space  string  // between it and the word drawn before: nothing, spaces or a line break
-	Broken bool    // it goes on in the next line, after a hyphen that Text leaves out
-	Angle  float64 // of its baseline, in degrees clockwise
+	Space  string // between it and the word drawn before: nothing, spaces or a line break
+	Broken bool   // it goes on in the next line, after a hyphen that Text has only if it is the word's own
 
 	order int // in which it was drawn
+}
+
+// A Style is how a word is set.
+type Style struct {
+	Angle float64 // of its baseline, in degrees clockwise
+	Font  float64 // its size, in points
+	Level int     // of the heading that it is tagged as a part of, or 0
 }
 
 // A Page is what is printed on one.
 type Page struct {
 	Words []Word // in the order that they were drawn
-	Rules []Box  // horizontal and vertical lines
+	// These lie on top of the page. The Text of each is a value, an address or a remark.
+	Fields, Links, Notes []Word
+
+	Rules    []Box  // horizontal and vertical lines
+	Pictures []Box  // images, and paths that slant
+	Shapes   []Box  // other paths
+	Figure   string // what to write for a figure
+
+	// Outlined means that the file lists its headings. Headings are then those of this page, by Title and Level.
+	Outlined bool
+	Headings []passage.Block
 }
 
-// Text returns the page's lines and tables in reading order.
+// Text returns the page's lines, headings and tables in reading order, and then its notes. It uses p up.
 func (p Page) Text() passage.Text {
+	p.Words = withoutRepeats(p.Words)
+	after := append(p.notes(), p.link()...)
+	lines, asDrawn := p.read()
+	return passage.Join(write(p.withFigures(p.withHeadings(lines)), asDrawn), passage.Join(after...))
+}
+
+// read returns the page's lines and tables, and the words that must keep the order in which they were drawn.
+func (p Page) read() (lines []span, asDrawn []Word) {
 	if len(p.Words) > maxWords || !runsLeftToRight(p.Words) {
-		return write(nil, p.Words)
+		return nil, withFields(p.Words, p.Fields)
 	}
-	upright, aslant, rules := p.turned()
-	tables, rest := ruledTables(upright, rules)
+	upright, aslant := p.turn()
+	upright = withFields(upright, p.Fields)
+	for i := range upright {
+		upright[i].order = i
+	}
+	tables, rest := ruledTables(upright, p.Rules)
 	spans := append(spansOf(rest), tables...)
 	if len(spans) > maxSpans {
-		return write(nil, p.Words)
+		return nil, append(upright, aslant...)
 	}
-	return write(arrange(spans, 0), aslant)
+	return linesOf(arrange(spans, 0)), aslant
 }
+
+// RunsLeft reports whether r is of a script that is written from right to left.
+func RunsLeft(r rune) bool { return unicode.In(r, unicode.Arabic, unicode.Hebrew) }
 
 // runsLeftToRight reports whether the page is not mainly Arabic, Hebrew or set in vertical lines.
 func runsLeftToRight(words []Word) bool {
 	others := 0
 	for i, w := range words {
-		r := firstRune(w.Text)
-		if unicode.In(r, unicode.Arabic, unicode.Hebrew) ||
+		if RunsLeft(firstRune(w.Text)) ||
 			i > 0 && w.Space == "" && !words[i-1].Broken && w.Angle == 0 && w.middle() > words[i-1].Bottom {
 			others++
 		}
@@ -89,9 +119,9 @@ func runsLeftToRight(words []Word) bool {
 	return others <= len(words)/4
 }
 
-// turned turns the page so that most of its text is upright, and sets apart the
+// turn turns the page so that most of its text is upright, and sets apart the
 // words that are then not, such as a watermark or a stamp in the margin.
-func (p Page) turned() (upright, aslant []Word, rules []Box) {
+func (p Page) turn() (upright, aslant []Word) {
 	quarters := func(w Word) int {
 		if q := math.Round(w.Angle / 90); math.Abs(w.Angle-90*q) <= 5 { // a scan is never quite straight
 			return int(q) & 3
@@ -105,25 +135,30 @@ func (p Page) turned() (upright, aslant []Word, rules []Box) {
 		}
 	}
 	most := slices.Index(sizes[:], slices.Max(sizes[:]))
-	turn := func(b Box) Box {
+	turn := func(b *Box) {
 		for range most {
-			b = Box{b.Top, -b.Right, b.Bottom, -b.Left}
+			*b = Box{b.Top, -b.Right, b.Bottom, -b.Left}
 		}
-		return b
 	}
-	for i, w := range p.Words {
+	upright = make([]Word, 0, len(p.Words))
+	for _, w := range p.Words {
 		// The sum is not finite if any of its terms is not.
 		if sum := w.Left + w.Top + w.Right + w.Bottom; quarters(w) != most || math.IsNaN(sum) || math.IsInf(sum, 0) {
 			aslant = append(aslant, w)
 			continue
 		}
-		w.Box, w.order = turn(w.Box), i
+		turn(&w.Box)
 		upright = append(upright, w)
 	}
-	for _, r := range p.Rules {
-		rules = append(rules, turn(r))
+	for i := range p.Fields {
+		turn(&p.Fields[i].Box)
 	}
-	return upright, aslant, rules
+	for _, boxes := range [][]Box{p.Rules, p.Pictures, p.Shapes} {
+		for i := range boxes {
+			turn(&boxes[i])
+		}
+	}
+	return upright, aslant
 }
 
 // arrange returns spans in reading order.
@@ -218,42 +253,47 @@ func isFormulaStep(a, b span) bool {
 	return b.Left > max(a.Left+size/4, a.Right-3*size) && max(a.Top-b.Bottom, b.Top-a.Bottom) < size
 }
 
-// write returns spans, and then the words that keep the order in which they were drawn.
-func write(spans []span, asDrawn []Word) passage.Text {
-	var parts []passage.Text
-	var lines strings.Builder
-	endLines := func() {
-		parts = append(parts, passage.One(passage.Block{}, strings.TrimSpace(lines.String())))
-		lines.Reset()
-	}
+// linesOf joins the spans that follow each other on one line, and the two lines that a word is broken between.
+func linesOf(spans []span) (lines []span) {
 	for i, s := range spans {
-		if s.table {
-			endLines()
-			parts = append(parts, markdown.Table(s.cells))
-		} else if i > 0 {
-			lines.WriteString(separator(spans[i-1], s))
+		last := spans[max(i-1, 0)]
+		switch {
+		case i == 0 || s.table || last.table:
+		case last.broken && (s.Left < last.Right && s.Top > last.Top || s.first == last.last+1):
+			lines[len(lines)-1].extend(s, "")
+			continue
+		case last.broken:
+			lines[len(lines)-1].text += "-"
+		case last.level(s.Box) && s.Left >= last.Left:
+			lines[len(lines)-1].extend(s, " ")
+			continue
 		}
-		lines.WriteString(s.text)
+		lines = append(lines, s)
+	}
+	return lines
+}
+
+// write returns lines, and then the words that keep the order in which they were drawn.
+func write(lines []span, asDrawn []Word) passage.Text {
+	var parts []passage.Text
+	var prose strings.Builder
+	endProse := func() {
+		parts = append(parts, passage.One(passage.Block{}, strings.TrimSpace(prose.String())))
+		prose.Reset()
+	}
+	for _, s := range lines {
+		if s.block.Content != "" {
+			endProse()
+			parts = append(parts, s.block)
+		}
+		prose.WriteString("\n" + s.text)
 	}
 	for i, w := range asDrawn {
 		if i == 0 {
 			w.Space = "\n"
 		}
-		lines.WriteString(w.Space + w.Text)
+		prose.WriteString(w.Space + w.Text)
 	}
-	endLines()
+	endProse()
 	return passage.Join(parts...)
-}
-
-// separator returns what stands between s and the span before it.
-func separator(last, s span) string {
-	switch {
-	case last.broken && s.Left < last.Right && s.Top > last.Top, last.broken && s.first == last.last+1:
-		return ""
-	case last.broken:
-		return "-\n"
-	case !last.level(s.Box) || s.Left < last.Left:
-		return "\n"
-	}
-	return " "
 }

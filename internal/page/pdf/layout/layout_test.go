@@ -131,6 +131,51 @@ No more came in until the end of the week after it.`},
  Tern   ! 3
 ================
 `, "| Boat | Crew |\n| --- | --- |\n| Heron | 4 |\n| Tern | 3 |"},
+	{"a grid with columns that no rule divides", `
+=========================
+ Boat   ! 2024     2025
+=========================
+ Heron  ! 109      93
+=========================
+ Tern   !          40
+=========================
+ Petrel ! 36       7
+=========================
+`, "| Boat | 2024 | 2025 |\n| --- | --- | --- |\n| Heron | 109 | 93 |\n| Tern |  | 40 |\n| Petrel | 36 | 7 |"},
+	{"a grid whose columns are ruled only in its header", `
+=======================
+! Boat  ! Crew ! Nets !
+=======================
+! Heron   4      12   !
+=======================
+! Tern           9    !
+=======================
+`, "| Boat | Crew | Nets |\n| --- | --- | --- |\n| Heron | 4 | 12 |\n| Tern |  | 9 |"},
+	{"a grid with groups of rows", `
+================
+ Boat    ! Crew
+================
+ North   !
+  Heron  ! 4
+ South   !
+  Tern   ! 3
+================
+`, "| Boat | Crew |\n| --- | --- |\n| North |  |\n| Heron | 4 |\n| South |  |\n| Tern | 3 |"},
+	{"dots that lead to figures, and a footnote that happens to fit", `
+Boat            A     B     C     D
+Heron .....     1     2     3     4
+Tern ......     5     -     7     8
+Petrel ....     9    10    11    12
+
+a  b  c  d  e  f
+`, "| Boat | A | B | C | D |\n| --- | --- | --- | --- | --- |\n| Heron ..... | 1 | 2 | 3 | 4 |\n| Tern ...... | 5 | - | 7 | 8 |\n" +
+		"| Petrel .... | 9 | 10 | 11 | 12 |\n\na b c d e f"},
+	{"a subheading across columns", `
+Boat      2024    2025
+Heron      109      93
+          Thousands of tons
+Tern        36      40
+`, "| Boat | 2024 | 2025 |\n| --- | --- | --- |\n| Heron | 109 | 93 |\n|  | Thousands of tons |  |\n| Tern | 36 | 40 |"},
 	{"cells that are centred beside wrapped text", `
 Option    Meaning
 
@@ -158,7 +203,7 @@ func TestTextInAnyDrawingOrder(t *testing.T) {
 	for _, tt := range pages {
 		phrases, rules := draw(tt.sketch)
 		check := func(order string) {
-			if got := (Page{slices.Concat(phrases...), rules}).Text().Content; got != tt.want {
+			if got := (Page{Words: slices.Concat(phrases...), Rules: slices.Clone(rules)}).Text().Content; got != tt.want {
 				t.Errorf("%s, drawn %s:\n%s\nwant\n%s", tt.name, order, got, tt.want)
 			}
 		}

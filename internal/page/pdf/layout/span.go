@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"pacfetch/internal/page/dom"
+	"pacfetch/internal/page/passage"
 )
 
 // wideGap is more than a space between words, and less than the narrowest usual
@@ -18,13 +19,23 @@ const wideGap = 0.7
 // A span is words on one line with no wide gap between them, or a finished table.
 type span struct {
 	Box         // as high as its main text, without what is raised or lowered
+	Style       // of its main text
 	text        string
 	size        float64 // the height of a line
 	first, last int     // the order of its words at either end
 	pitch       float64 // the width of its letters; 0 if it has too few to tell, and -1 if they differ
 	broken      bool
 	table       bool
-	cells       [][]string // of a table, which has no text
+	block       passage.Text // a table, a heading or a figure as it is written; it then has no text
+}
+
+// extend adds next, after gap, to the end of s. The longer of the two gives the style.
+func (s *span) extend(next span, gap string) {
+	if len(next.text) > len(s.text) {
+		s.Style = next.Style
+	}
+	s.text += gap + next.text
+	s.Right, s.last, s.broken = max(s.Right, next.Right), next.last, next.broken
 }
 
 // spansOf joins words that were drawn one after another.
@@ -44,7 +55,7 @@ func spansOf(words []Word) []span {
 		}
 		box.Top, box.Bottom = main.Top, main.Bottom
 		spans = append(spans, span{
-			Box: box, text: lineText(words[:n]), size: max(main.Height(), 1),
+			Box: box, Style: main.Style, text: lineText(words[:n]), size: max(main.Height(), 1),
 			first: words[0].order, last: words[n-1].order, pitch: pitchOf(words[:n]), broken: words[n-1].Broken,
 		})
 		words = words[n:]
@@ -124,7 +135,7 @@ func rowsOf(spans []span) []row {
 			if gap > 0.12 {
 				last.text += " "
 			}
-			last.text, last.Right, last.last, last.broken = last.text+s.text, max(last.Right, s.Right), s.last, s.broken
+			last.extend(s, "")
 		}
 		rows, spans = append(rows, r), spans[n:]
 	}

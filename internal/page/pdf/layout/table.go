@@ -5,10 +5,11 @@ import (
 	"unicode"
 
 	"pacfetch/internal/page/dom"
+	"pacfetch/internal/page/markdown"
 )
 
 func tableSpan(cells [][]string, box Box, size float64, order int) span {
-	return span{Box: box, cells: cells, size: size, first: order, last: order, table: true}
+	return span{Box: box, block: markdown.Table(cells), size: size, first: order, last: order, table: true}
 }
 
 func filled(cells []string) (n int) {

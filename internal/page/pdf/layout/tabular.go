@@ -13,6 +13,7 @@ import (
 // isTabular reports whether rows whose gaps line up are a table, and not a list, a
 // table of contents, program code, a formula or a diagram, which all read better as lines.
 func isTabular(rows []row, bands []band) bool {
+	const maxContentsColumns = 4 // a number, a title, dots and a page
 	if len(bands) < 2 {
 		return false
 	}
@@ -30,7 +31,7 @@ func isTabular(rows []row, bands []band) bool {
 			lone++
 		}
 		for i, s := range r {
-			if text.ContainsAny(s.text, ".....", ". . . .", "………") {
+			if len(bands) <= maxContentsColumns && text.ContainsAny(s.text, ".....", ". . . .", "………") {
 				return false
 			}
 			at := bandOf(bands, s)
@@ -65,8 +66,9 @@ func isAligned(column []span, headerEnd float64) bool {
 	} else if len(column) == 1 {
 		return false
 	}
-	// Figures may be aligned by their points.
-	if len(column) == 0 || !slices.ContainsFunc(column, func(s span) bool { return !isFigure(s.text) }) {
+	// Figures may be aligned by their points, and a sign may stand for a missing one.
+	isWords := func(s span) bool { return !isFigure(s.text) && dom.Size(s.text) > 0 }
+	if !slices.ContainsFunc(column, isWords) {
 		return true
 	}
 	for _, edge := range [...]func(Box) float64{func(b Box) float64 { return b.Left },
@@ -85,15 +87,18 @@ func isAligned(column []span, headerEnd float64) bool {
 	return false
 }
 
-// isCode reports whether rows are in a typewriter's font, or end as statements and tags do.
+// isCode reports whether rows are in a typewriter's font and have few figures, or end as statements and tags do.
 func isCode(rows []row) bool {
-	var typed, proportional, statements int
+	var typed, proportional, statements, figures int
 	pitch := 0.0
 	for _, r := range rows {
 		if strings.ContainsRune(";{}>", lastRune(r[len(r)-1].text)) {
 			statements++
 		}
 		for _, s := range r {
+			if isFigure(s.text) {
+				figures++
+			}
 			if pitch == 0 && s.pitch > 0 {
 				pitch = s.pitch
 			}
@@ -104,7 +109,7 @@ func isCode(rows []row) bool {
 			}
 		}
 	}
-	return statements*3 > len(rows) || typed >= 4 && typed > 4*proportional
+	return statements*3 > len(rows) || typed >= 4 && typed > 4*proportional && 3*figures < 2*typed
 }
 
 // isMarker reports whether s is a bullet, or a label such as "2.1", "a)" or "[12]".
