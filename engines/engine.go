@@ -42,6 +42,8 @@ type Traits struct {
 	SingleAnswer bool
 	// Supervised means that pacfetch can refuse its requests one by one, so it obeys Request.ReadOnly and MayVisit.
 	Supervised bool
+	// Leak, if not empty, is why the engine cannot be kept safe on this system, so that the user must name it.
+	Leak string
 }
 
 // A Request asks for one page.
@@ -71,6 +73,11 @@ type Request struct {
 	Await  time.Duration // to wait at most, for content that scripts add later
 
 	Screenshot, FullPage, Snapshot bool
+
+	// Shell, if not nil, is the answer that the built-in engine got at the end of URL's redirects, through the same
+	// client and with the same Jar. A browser that is Supervised starts from it, and from Jar's cookies, without
+	// asking the site again. Others ignore it.
+	Shell *Response
 
 	// ReadOnly lets the page send only GET and HEAD from when JS starts, and keeps JS from changing Login.
 	// It is only for an engine that is Supervised.

@@ -4,7 +4,9 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"strings"
 
+	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
 )
 
@@ -13,6 +15,21 @@ import (
 func Probe(ctx context.Context, client *route.Client, u *url.URL) error {
 	sibling := client.Anonymous()
 	_, err := exchange{client: sibling, transport: sibling, method: http.MethodHead, Request: Request{URL: u}}.try(ctx)
+	return err
+}
+
+// AdviseOnTLS returns a probe's error with advice that holds for the named engine too. The probe's own is for the
+// built-in one: no other shows a client certificate, and only those with takesRoots are reached by --ca-file.
+func AdviseOnTLS(err error, engine string, takesRoots bool) error {
+	e := fail.From(err, fail.Engine)
+	switch {
+	case e.Kind != fail.TLS:
+		return err
+	case strings.Contains(e.Fix, "client-cert"):
+		return e.WithFix(e.Fix + ", and use the http engine, since " + engine + " shows no client certificate")
+	case !takesRoots && strings.Contains(e.Fix, "--ca-file"):
+		return e.WithFix(e.Fix + ", and use the http or chromium engine, since --ca-file cannot reach " + engine)
+	}
 	return err
 }
 

@@ -36,7 +36,13 @@ const (
 	servoExitTimeout = 75
 )
 
-func (servo) Traits() Traits { return Traits{Name: "servo", Browser: true, SingleAnswer: true} }
+func (servo) Traits() Traits {
+	t := Traits{Name: "servo", Browser: true, SingleAnswer: true}
+	if !child.CanConfine() {
+		t.Leak = "its WebSockets would go past the proxy and the destination policy on this system"
+	}
+	return t
+}
 
 func (s servo) Version(ctx context.Context) (string, error) {
 	number, path, err := s.version(ctx)
@@ -199,7 +205,7 @@ func servoHeaders(req Request) (map[string]string, error) {
 	for name, values := range header {
 		if harmless[name] == nil {
 			return nil, fail.New(fail.Unsupported, "servo cannot keep the %s header private over https", name).
-				WithFix("use the http, curl or agent-browser engine")
+				WithFix("use the http, curl or chromium engine")
 		}
 		given[name] = strings.Join(values, ", ")
 	}

@@ -2,11 +2,13 @@ package engines
 
 import (
 	"context"
+	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
+	"runtime"
 	"strings"
 
 	"pacfetch/internal/fail"
@@ -14,8 +16,13 @@ import (
 	"pacfetch/internal/weburl"
 )
 
-// domScript reports the page after evaluating the expression in its second
-// blank. The first says whether that needs eval, which is tried on its own
+// MarkupScript is an expression for the live page as HTML, for the browsers that give no more than a script can see.
+//
+//go:embed markup.js
+var MarkupScript string
+
+// domScript reports the page, by MarkupScript in its third blank, after evaluating the expression in its
+// second. The first says whether that needs eval, which is tried on its own
 // beforehand, so that a refusal of it proves that nothing has run.
 const domScript = `(() => {
 	const report = {};
@@ -31,7 +38,8 @@ const domScript = `(() => {
 	report.title = document.title;
 	report.opaque = self.origin === "null";
 	report.type = document.contentType;
-	report.html = document.documentElement ? document.documentElement.outerHTML : "";
+	report.html = (%s);
+	report.framed = [...document.querySelectorAll("iframe,frame")].some((e) => e.clientWidth > 1 && e.clientHeight > 1);
 	if (report.opaque && document.body) report.text = document.body.textContent.slice(0, 500);
 	return report;
 })()`
@@ -39,7 +47,7 @@ const domScript = `(() => {
 // A domReport is domScript's result.
 type domReport struct {
 	URL, Title, Type, HTML, Text, Thrown string
-	Opaque, Promise, NoEval              bool
+	Opaque, Promise, NoEval, Framed      bool
 	Value                                *string
 }
 
@@ -98,6 +106,14 @@ func (s servo) renderOnce(ctx context.Context, client *route.Client, req Request
 		resp.Warnings = append(resp.Warnings, "servo was led to "+u.Host+", and cannot take the session's cookies there, "+
 			"so this is the guest's page; fetch that address itself, or use another engine")
 	}
+	if hasStorageAt(req.Login, u) {
+		resp.AsGuest = true
+		resp.Warnings = append(resp.Warnings, "servo cannot take the session's local storage, "+
+			"so this may be the guest's page; use the chromium engine")
+	}
+	if report.Framed {
+		resp.Warnings = append(resp.Warnings, "the page shows a frame, which servo does not read; use the chromium engine")
+	}
 	return resp, nil
 }
 
@@ -124,7 +140,8 @@ func (s servo) evaluate(
 	ctx context.Context, client *route.Client, req Request, needsEval bool, expression string,
 ) (report domReport, err error) {
 	// Escaping can double a page's size.
-	output, err := s.load(ctx, client, req, 2*req.MaxBytes+1<<20, fmt.Sprintf(domScript, needsEval, expression))
+	script := fmt.Sprintf(domScript, needsEval, expression, MarkupScript)
+	output, err := s.load(ctx, client, req, 2*req.MaxBytes+1<<20, script)
 	if err != nil {
 		return report, err
 	}
@@ -141,7 +158,7 @@ func (r domReport) check(req Request) error {
 		return fail.New(fail.Invalid, "the js failed on %s: %.300q", req.URL.Host, r.Thrown).WithFix("correct the script")
 	case r.Promise:
 		return fail.New(fail.Unsupported, "the js ran once and gave a promise, which servo cannot wait for").
-			WithFix("return a plain value, with settle to wait first, or use the agent-browser engine")
+			WithFix("return a plain value, with settle to wait first, or use the chromium engine")
 	case int64(len(r.HTML)) > req.MaxBytes:
 		return tooLarge(req.URL.Host, req.MaxBytes)
 	case req.Screenshot && !isShown(r.Type), !req.Screenshot && req.JS == "" && !isHTML(r.Type):
@@ -169,11 +186,11 @@ func (s servo) whyNoPage(ctx context.Context, client *route.Client, u *url.URL, 
 		probe = ProbeTLS
 	}
 	if err := probe(ctx, client, u); err != nil {
-		return err
+		return AdviseOnTLS(err, "servo", runtime.GOOS == "linux")
 	}
 	if report.Title == "Certificate error" {
 		return fail.New(fail.TLS, "servo does not trust the certificate of %s via %s", u.Host, event.Hop).
-			WithFix("pass its issuer's certificate with --ca-file")
+			WithFix("use the http engine, which does, or chromium")
 	}
 	return fail.New(fail.Engine, "%w %s: %.200q", errUnexplained, u.Host, strings.TrimSpace(report.Text)).
 		WithFix("try the http engine")

@@ -17,7 +17,7 @@ import (
 	"syscall"
 	"testing"
 
-	"pacfetch/internal/browser/agent"
+	"pacfetch/internal/browser/camofox"
 	"pacfetch/internal/test/testnet"
 )
 
@@ -78,7 +78,7 @@ func testFiles(t *testing.T, r *rig, c client) {
 	c.ok(t, "browser_click", args{"target": "Make"}, "downloaded "+files+"/made (1).txt (4 bytes)")
 	c.ok(t, "browser_click", args{"target": "Climb"}, "downloaded "+files+"/")
 	c.fails(t, "browser_click", args{"target": "Huge"}, "too_large", "huge.bin", "--max-bytes")
-	if r.engine == agent.Name {
+	if r.engine != camofox.Name {
 		c.ok(t, "browser_click", args{"target": "In a tab"}, "downloaded "+files+"/tab.csv")
 	}
 	c.ok(t, "browser_navigate", args{"url": r.url("/data.zip")}, "downloaded "+files+"/data.zip (4 bytes)")
@@ -121,7 +121,7 @@ func testWidgets(t *testing.T, r *rig, c client) {
 	c.ok(t, "browser_fill", args{"target": "Fixed", "text": "Go"})
 	c.ok(t, "browser_fill", args{"target": "Several", "text": "Go"})
 	c.ok(t, "browser_fill", args{"target": "Several", "text": "仓颉"})
-	if r.engine == agent.Name { // these wait in vain, whichever the engine
+	if r.engine != camofox.Name { // these wait in vain, whichever the engine
 		c.fails(t, "browser_fill", args{"target": "Language", "text": "Script"}, "invalid", "no such option", `"JavaScript"`)
 		c.fails(t, "browser_fill", args{"target": "Stubborn", "text": "Go"}, "invalid", "was clicked, but")
 		c.fails(t, "browser_fill", args{"target": "#frozen", "text": "new"}, "invalid")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -199,7 +200,35 @@ func (v *view) blockOnWay(asked, u *url.URL) route.Event {
 	return route.Event{}
 }
 
-// awaitContent returns the page, with its HTML, at once if it has content. An empty
+// awaitRequests waits for the data that the page has asked for, and for what that makes it ask for next.
+func (v *view) awaitRequests(ctx context.Context) error {
+	const requestsGrace = 5 * time.Second // for all of them
+	quiet := true                         // at the last look too, which gave the page time to draw an answer
+	return driver.PollFor(ctx, requestsGrace, func() (bool, error) {
+		wasQuiet := quiet
+		quiet = v.isQuiet()
+		return quiet && wasQuiet, nil
+	})
+}
+
+func (v *view) isQuiet() bool {
+	return !slices.ContainsFunc(v.Document().Open, func(r driver.Request) bool { return time.Now().Before(r.Due) })
+}
+
+// gaps returns the warnings of what a reader of the page has not been shown.
+func (v *view) gaps(ctx context.Context) (warnings []string) {
+	if open := v.Document().Open; len(open) > 0 {
+		warnings = append(warnings, fmt.Sprintf("the page's request for %.200s is still open, "+
+			"so what it shows may be incomplete or a placeholder", weburl.Redact(open[0].URL)))
+	}
+	if words := v.Windowed(ctx); words != "" {
+		warnings = append(warnings, fmt.Sprintf("the list that begins %.40q draws only the rows that are in sight, "+
+			"so more rows exist; scroll it in a session with browser_evaluate, or fetch its data", words))
+	}
+	return warnings
+}
+
+// awaitContent returns the page, with its HTML, once its requests have ended, if it has content. An empty
 // shell or a challenge is given its time to fill, and then to stop changing.
 func (v *view) awaitContent(
 	ctx context.Context, asked *url.URL, patience func(signs.Need) time.Duration,
@@ -207,6 +236,9 @@ func (v *view) awaitContent(
 	var limit time.Time
 	lastSize := 0
 	err = driver.Poll(ctx, func() (bool, error) {
+		if err := v.awaitRequests(ctx); err != nil {
+			return true, err
+		}
 		state, err := v.State(ctx, act.HTML, act.Parts)
 		if err != nil {
 			return true, err
@@ -221,7 +253,7 @@ func (v *view) awaitContent(
 		if limit.IsZero() {
 			limit = driver.Grace(ctx, patience(shows.Needs))
 		}
-		return shows.Needs == "" && steady || time.Now().After(limit), nil
+		return shows.Needs == "" && steady && v.isQuiet() || time.Now().After(limit), nil
 	})
 	return a, shows, err
 }
@@ -241,11 +273,10 @@ func (v *view) whyBroken(ctx context.Context, u *url.URL, a arrival) error {
 	switch {
 	case text.ContainsAny(code, "CERT", "SSL", "SEC_ERROR", "NSSFAILURE", "PKIX"):
 		if err := engines.ProbeTLS(ctx, v.client, u); fail.Is(err, fail.TLS) { // which names the issuer
-			return err
+			return engines.AdviseOnTLS(err, v.name, v.Watches)
 		}
 		return fail.New(fail.TLS, "%s does not accept the TLS of %s: %.100s", v.name, where, a.Code).
-			WithFix("--ca-file reaches only agent-browser, with Chrome 132 or newer; " +
-				"otherwise add the issuer to the browser's or the system's roots")
+			WithFix("use the http engine, which does; --ca-file reaches Chrome 132 or newer, but not camofox")
 	case text.ContainsAny(code, "UNSAFE_PORT", "DENIEDPORTACCESS", "PORT_ACCESS"):
 		return fail.New(fail.Unsupported, "browsers refuse the port of %s", u.Host).WithFix("use the http engine")
 	case text.ContainsAny(code, "REDIRECT"):

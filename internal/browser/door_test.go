@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"pacfetch/internal/browser/agent"
+	"pacfetch/internal/browser/camofox"
 )
 
 // listeningPorts returns the TCP ports on which a process listens.
@@ -44,7 +44,7 @@ func testDoors(t *testing.T, r *rig, c client) {
 			t.Errorf("a process has the arguments %s", cmdline)
 		}
 		for _, port := range listeningPorts(pid) {
-			if doors++; pid != c.Server.PID() && r.engine == agent.Name {
+			if doors++; pid != c.Server.PID() && r.engine != camofox.Name {
 				t.Errorf("%.100s listens on port %d", cmdline, port)
 			}
 			resp, err := http.Get(fmt.Sprintf("http://127.0.0.1:%d/tabs", port))

@@ -11,6 +11,7 @@ import (
 
 	"pacfetch/internal/browser/agent"
 	"pacfetch/internal/browser/camofox"
+	"pacfetch/internal/browser/chromium"
 	"pacfetch/internal/test/testnet"
 )
 
@@ -43,7 +44,7 @@ func TestFetch(t *testing.T) {
 			t.Errorf("the origin got %v, and the host that it redirected to %v", from.Header, to.Header)
 		}
 		if r.engine == camofox.Name {
-			c.fails(t, "fetch", args{"url": r.secure.URL("app.test", "/"), "headers": headers}, "unsupported", "agent-browser")
+			c.fails(t, "fetch", args{"url": r.secure.URL("app.test", "/"), "headers": headers}, "unsupported", "chromium")
 			fetch(r.url("/guarded"), args{"engine": "auto"}, "camofox ran because", "status: 200", "Past the guard")
 			return
 		}
@@ -51,7 +52,7 @@ func TestFetch(t *testing.T) {
 		if got := r.secure.Visits("/article?tls")[0].Header; got.Get("Authorization") == "" || got.Get("User-Agent") != "Tester/1" {
 			t.Errorf("over TLS the site got %v", got)
 		}
-		fetch(r.url("/shell"), args{"engine": "auto"}, "agent-browser ran because", "# Filled")
+		fetch(r.url("/shell"), args{"engine": "auto"}, "chromium ran because", "# Filled")
 		for _, asked := range r.pages.Requests() {
 			if !strings.Contains(asked.Target, ".test:") {
 				t.Errorf("the browser's own traffic reached the proxy: %v", asked)
@@ -63,7 +64,7 @@ func TestFetch(t *testing.T) {
 
 // A host that the person typed may be private, for that one fetch.
 func TestFetchCommand(t *testing.T) {
-	r := newRig(t, agent.Name)
+	r := newRig(t, chromium.Name)
 	if got := r.Fetch(r.site.URL("127.0.0.1", "/article"), r.flags...); !got.OK || got.Route != "DIRECT" || got.Title != "An article" {
 		t.Errorf("got %v", got)
 	}
@@ -104,9 +105,10 @@ func TestAttachedCamofox(t *testing.T) {
 
 func TestStartFailures(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, agent.Name)
+	r := newRig(t, chromium.Name)
 	broken := testnet.Program(t, "false")
 	for _, tt := range []struct{ engine, flag, value, want string }{
+		{chromium.Name, "--chromium-bin", broken, "--chromium-bin"},
 		{agent.Name, "--chromium-bin", broken, "--chromium-bin"},
 		{agent.Name, "--chromium-bin", "/no/such/file", "install Chrome"},
 		{camofox.Name, "--camofox-cmd", broken, "ended as it started"},

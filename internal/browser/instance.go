@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"runtime"
@@ -38,11 +39,10 @@ func (m *Manager) start(ctx context.Context, p driver.Driver, client *route.Clie
 	if err := p.Installed(); err != nil {
 		return nil, err
 	}
-	b, err := m.newInstance(p.Traits().Name, client)
+	b, err := m.newInstance(p, client)
 	if err != nil {
 		return nil, err
 	}
-	b.Quirks = p.Quirks()
 	if b.Browser, err = p.Launch(ctx, m.host, b.dir, b.gate); err != nil {
 		b.stop()
 		if ctx.Err() != nil {
@@ -55,14 +55,15 @@ func (m *Manager) start(ctx context.Context, p driver.Driver, client *route.Clie
 }
 
 // newInstance returns an instance that lacks only its browser.
-func (m *Manager) newInstance(name string, client *route.Client) (_ *instance, err error) {
-	b := &instance{name: name}
+func (m *Manager) newInstance(p driver.Driver, client *route.Client) (_ *instance, err error) {
+	b := &instance{name: p.Traits().Name}
+	b.Quirks = p.Quirks()
 	if b.free, err = m.opts.Quota.take(); err != nil {
 		return nil, err
 	}
-	if b.dir, err = privateDir(m.opts.RunDir); err != nil {
+	if b.dir, err = privateDir(cmp.Or(b.Folder, m.opts.RunDir), b.Folder != ""); err != nil {
 		b.free()
-		return nil, fail.New(fail.Engine, "cannot make a folder for %s: %w", name, err).
+		return nil, fail.New(fail.Engine, "cannot make a folder for %s: %w", b.name, err).
 			WithFix("check that the temporary folder can be written")
 	}
 	if b.gate, err = driver.NewGate(client); err != nil {
@@ -87,13 +88,14 @@ func (b *instance) stop() {
 	})
 }
 
-func privateDir(parent string) (string, error) {
+// privateDir makes a folder in parent or, unless that is required, in the first place whose path is short enough.
+func privateDir(parent string, required bool) (string, error) {
 	const pattern, randomLength = "pacfetch-", 11
 	fits := func(dir string) bool {
 		return dir != "" && (runtime.GOOS == "windows" || len(dir)+len(pattern)+randomLength <= maxDirLength)
 	}
 	switch {
-	case fits(parent):
+	case required, fits(parent):
 		if err := os.MkdirAll(parent, 0o700); err != nil {
 			return "", err
 		}

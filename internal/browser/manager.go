@@ -27,6 +27,8 @@ type Options struct {
 	Router *route.Router
 	// Drivers are the programs to use, best first.
 	Drivers []driver.Driver
+	// Window is for SignIn.
+	Window driver.WindowOpener
 
 	// These are the settings of the same names.
 	Engine   string        // sessions use it if it names one of Drivers
@@ -125,7 +127,7 @@ func (m *Manager) choose(name string) (driver.Driver, error) {
 	}
 	if name != "" || len(m.engines) == 0 {
 		return nil, fail.New(fail.Invalid, "there is no browser %.40q", name).
-			WithFix("use " + strings.Join(m.Names(), " or "))
+			WithFix("use " + strings.Join(append(m.Names(), "--browsers to allow one"), " or "))
 	}
 	for _, e := range m.engines {
 		if e.Installed() == nil {

@@ -75,7 +75,11 @@ func (f *oneShot) evaluate(ctx context.Context, resp *engines.Response) (state a
 }
 
 func (f *oneShot) fetch(ctx context.Context) (*engines.Response, error) {
-	a, err := f.load(ctx, f.req.URL)
+	start := f.req.URL
+	if f.req.Shell != nil && f.Watches {
+		start = f.req.Shell.URL
+	}
+	a, err := f.load(ctx, start)
 	if err != nil {
 		return nil, err
 	}
@@ -146,5 +150,6 @@ func (f *oneShot) read(ctx context.Context, a arrival, resp *engines.Response) (
 	if err == nil && f.req.Screenshot {
 		resp.Screenshot, err = f.Screenshot(ctx, f.req.FullPage)
 	}
+	resp.Warnings = append(resp.Warnings, f.gaps(ctx)...)
 	return a, err
 }

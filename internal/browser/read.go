@@ -65,6 +65,7 @@ func (s *session) read(ctx context.Context, format page.Format) error {
 	if err := cmp.Or(s.usable(), s.here.errPDF()); err != nil {
 		return err
 	}
+	s.warn(s.view.gaps(ctx)...)
 	var doc page.Document
 	if format == page.Snapshot {
 		s.view.KeepRefs(content, state)

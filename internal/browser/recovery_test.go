@@ -15,6 +15,7 @@ import (
 	"pacfetch/engines"
 	"pacfetch/internal/browser"
 	"pacfetch/internal/browser/agent"
+	"pacfetch/internal/browser/chromium"
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/login"
 	"pacfetch/internal/route"
@@ -80,7 +81,11 @@ func (r *rig) manager(t testing.TB, opts browser.Options) *browser.Manager {
 	t.Cleanup(router.Close)
 	r.router = router
 	opts.Router, opts.RunDir, opts.Store = router, filepath.Join(r.Home, "tmp"), login.InStateDir(r.Home)
-	opts.Drivers = []driver.Driver{agent.New(agent.Config{Bin: testnet.Program(t, "agent-browser"), Environ: r.Env})}
+	own := chromium.Config{Environ: r.Env}
+	opts.Drivers = []driver.Driver{own}
+	if r.engine == agent.Name {
+		opts.Drivers[0] = agent.Config{Config: own, AgentBin: testnet.Program(t, "agent-browser")}
+	}
 	opts.Timeout = testnet.Patience
 	m := browser.NewManager(opts)
 	t.Cleanup(m.Close)
@@ -136,7 +141,7 @@ func TestWedgedBrowser(t *testing.T) {
 
 // This also has two sessions keep their cookies apart, and one open a login of the first format.
 func TestSandboxAndExpiry(t *testing.T) {
-	r := newRig(t, agent.Name)
+	r := newRig(t, chromium.Name)
 	bwrap := testnet.Program(t, "bwrap")
 	if out := testnet.Run(t, r.Other(bwrap, "--ro-bind", "/", "/", "--unshare-pid", "--proc", "/proc", "true")); out.Code != 0 {
 		t.Skipf("bubblewrap cannot run here: %s", out.Stderr)

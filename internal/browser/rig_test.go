@@ -16,6 +16,7 @@ import (
 
 	"pacfetch/internal/browser/agent"
 	"pacfetch/internal/browser/camofox"
+	"pacfetch/internal/browser/chromium"
 	"pacfetch/internal/route"
 	"pacfetch/internal/test/testnet"
 )
@@ -34,10 +35,10 @@ type rig struct {
 	router       *route.Router // once there is a manager
 }
 
-// eachEngine runs test over the real agent-browser and the real camofox server, both with Chromium.
+// eachEngine runs test over Chromium: by itself, behind the real agent-browser, and behind the real camofox server.
 func eachEngine(t *testing.T, test func(*testing.T, *rig)) {
 	t.Parallel() // much of each test is waiting
-	for _, engine := range []string{agent.Name, camofox.Name} {
+	for _, engine := range []string{chromium.Name, agent.Name, camofox.Name} {
 		t.Run(engine, func(t *testing.T) {
 			t.Parallel()
 			test(t, newRig(t, engine))
@@ -50,7 +51,7 @@ func newRig(t testing.TB, engine string) *rig {
 	r.flags = []string{"--engine", engine, "--timeout", "50s", "--chromium-bin", testnet.Program(t, "chromium")}
 	if engine == camofox.Name {
 		r.flags = append(r.flags, "--camofox-cmd", `"`+strings.Join(camofoxArgv(t), `" "`)+`"`)
-	} else {
+	} else if engine == agent.Name {
 		testnet.Program(t, "agent-browser")
 	}
 	handler := newSite(t)

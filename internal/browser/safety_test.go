@@ -13,15 +13,15 @@ import (
 
 	"github.com/coder/websocket"
 
-	"pacfetch/internal/browser/agent"
 	"pacfetch/internal/browser/camofox"
+	"pacfetch/internal/browser/chromium"
 	"pacfetch/internal/child"
 	"pacfetch/internal/test/testnet"
 )
 
 func TestFetchsScriptCannotWrite(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, agent.Name)
+	r := newRig(t, chromium.Name)
 	var messages atomic.Int32
 	mux := http.NewServeMux()
 	// The page posts and talks as it loads, which is its own business.
@@ -77,7 +77,7 @@ func TestFetchsScriptCannotWrite(t *testing.T) {
 
 func TestFetchsScriptKeepsOnlyWhatTheSiteRenews(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, agent.Name)
+	r := newRig(t, chromium.Name)
 	mux := http.NewServeMux()
 	mux.Handle("/", testnet.HTML(testnet.Article("Shop", "")))
 	mux.HandleFunc("/rotate", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Set-Cookie", "token=renewed") })
@@ -104,7 +104,7 @@ func (r *rig) manage(t *testing.T, policy string) {
 
 func TestManagedProxyPolicyIsNoWayRoundTheRelay(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, agent.Name)
+	r := newRig(t, chromium.Name)
 	company := testnet.NewProxy(t, testnet.ProxyOptions{})
 	r.manage(t, fmt.Sprintf(`{"ProxySettings":{"ProxyMode":"fixed_servers","ProxyServer":%q}}`, company.Addr))
 	private := testnet.NewSite(t, http.NotFoundHandler())
@@ -132,7 +132,7 @@ func TestPageThatWentRoundTheRelayIsAFailure(t *testing.T) {
 
 func TestBrowserShowsNoKerberosTicket(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, agent.Name)
+	r := newRig(t, chromium.Name)
 	kdc := testnet.StartKDC(t)
 	// Chromium finds the ticket in the default place, as on a company's machine.
 	config, err := os.ReadFile(kdc.ConfigFile)
@@ -187,7 +187,7 @@ func TestSavedLoginIsKeptUpToDate(t *testing.T) {
 
 func TestCrawlsBrowserFollowsNoRedirectToAnAction(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, agent.Name)
+	r := newRig(t, chromium.Name)
 	mux := http.NewServeMux()
 	mux.Handle("/{$}", testnet.HTML(testnet.Article("Home", `<a href=/bye>More</a>`)))
 	mux.Handle("/bye", http.RedirectHandler("/logout", http.StatusFound))

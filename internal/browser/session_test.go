@@ -16,7 +16,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"pacfetch/internal/browser/agent"
+	"pacfetch/internal/browser/camofox"
+	"pacfetch/internal/browser/chromium"
 	"pacfetch/internal/test/testnet"
 )
 
@@ -104,13 +105,13 @@ func testSharing(t *testing.T, r *rig, c client) {
 	// The page's own script renews the storage. The caller's may not, and where it could write it has no login.
 	fetch("/renew?as=eve&theme=light", args{"session": "default"}, "Renewed")
 	fetch("/home", args{"session": "default", "js": `localStorage.theme = "spoilt"; document.title`},
-		map[bool]string{true: "\n\nHello eve, light", false: "it ran with no login"}[r.engine == agent.Name])
+		map[bool]string{true: "\n\nHello eve, light", false: "it ran with no login"}[r.engine != camofox.Name])
 	fetch("/home", args{}, "Hello stranger, undefined")
 	fetch("/home", args{"session": "default"}, "Hello eve, light")
 	fetch("/renew?age=-1", args{"session": "default", "engine": "http"}, "Renewed")
 	c.ok(t, "browser_navigate", args{"url": r.url("/home")}, "Hello stranger")
 	fetch("/renew?as=ada", args{"session": "default", "engine": "http"}, "Renewed")
-	c.ok(t, "browser_navigate", args{"url": r.url("/home")}, map[bool]string{true: "Hello ada, light", false: "Hello ada, dark"}[r.engine == agent.Name])
+	c.ok(t, "browser_navigate", args{"url": r.url("/home")}, map[bool]string{true: "Hello ada, light", false: "Hello ada, dark"}[r.engine != camofox.Name])
 }
 
 func testTargets(t *testing.T, r *rig, c client) {
@@ -138,7 +139,7 @@ func testTargets(t *testing.T, r *rig, c client) {
 	c.ok(t, "browser_click", args{"target": "Latecomer"}, "title: late")
 	c.ok(t, "browser_click", args{"target": "Veil"})
 	c.ok(t, "browser_click", args{"target": "Save"}, "title: saved")
-	if r.engine == agent.Name { // these wait in vain, whichever the engine
+	if r.engine != camofox.Name { // these wait in vain, whichever the engine
 		c.fails(t, "browser_click", args{"target": "Locked"}, "invalid", "disabled")
 		c.fails(t, "browser_click", args{"target": "Unseen"}, "invalid", "hidden")
 	}
@@ -178,7 +179,7 @@ func testForms(t *testing.T, r *rig, c client) {
 	}
 	c.ok(t, "browser_evaluate", args{"js": `[day.value, count.value, story.textContent].join()`}, "\n\n2030-01-02,7,new")
 	c.fails(t, "browser_fill", args{"target": "Day", "text": "soon"}, "invalid")
-	if r.engine == agent.Name { // camofox gives it no ref
+	if r.engine != camofox.Name { // camofox gives it no ref
 		c.ok(t, "browser_fill", args{"target": refOf(t, c.ok(t, "browser_snapshot", nil).Text, "Story", 0), "text": "by ref"})
 	}
 }
@@ -231,7 +232,7 @@ func testFailures(t *testing.T, r *rig, c client) {
 		t.Error("the browser reached loopback past the relay")
 	}
 	for _, visit := range r.site.Visits("/locked") {
-		if visit.Header.Get("Authorization") != "" && r.engine == agent.Name {
+		if visit.Header.Get("Authorization") != "" && r.engine != camofox.Name {
 			t.Fatal("a site that asked for a login was given the relay's")
 		}
 	}
@@ -280,7 +281,7 @@ func testPaging(t *testing.T, r *rig, c client) {
 }
 
 func TestToolList(t *testing.T) {
-	r := newRig(t, agent.Name)
+	r := newRig(t, chromium.Name)
 	unused := "http://" + testnet.DeadAddr(t)
 	c := r.serve("--searxng-url", unused, "--llm-url", unused, "--llm-model", "m")
 	list, err := c.ListTools(t.Context(), nil)
@@ -301,7 +302,7 @@ func TestToolList(t *testing.T) {
 			t.Errorf("%s has the annotations %+v", name, hints)
 		}
 	}
-	if r.MCP("--agent-browser-bin", filepath.Join(r.Home, "none")).Tools()["browser_click"] != nil {
+	if r.MCP("--chromium-bin", filepath.Join(r.Home, "none")).Tools()["browser_click"] != nil {
 		t.Error("the browser tools are listed without a browser")
 	}
 }

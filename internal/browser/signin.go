@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"net/url"
-	"slices"
 	"time"
 
 	"pacfetch/internal/browser/driver"
@@ -78,17 +77,13 @@ func (m *Manager) SignIn(ctx context.Context, in SignIn) (done SignedIn, err err
 func (m *Manager) openWindow(
 	ctx context.Context, client *route.Client, saved *login.Login, asUser bool,
 ) (w driver.Window, closeWindow func(), err error) {
-	i := slices.IndexFunc(m.opts.Drivers, func(d driver.Driver) bool { _, ok := d.(driver.WindowOpener); return ok })
-	if i < 0 {
-		return nil, nil, fail.New(fail.Unsupported, "no browser here can show a window")
-	}
 	ctx, cancel := context.WithTimeout(ctx, launchTimeout)
 	defer cancel()
-	b, err := m.newInstance("the browser", client)
+	b, err := m.newInstance(m.opts.Window, client)
 	if err != nil {
 		return nil, nil, err
 	}
-	if w, err = m.opts.Drivers[i].(driver.WindowOpener).OpenWindow(ctx, m.host, b.dir, b.gate, asUser); err != nil {
+	if w, err = m.opts.Window.OpenWindow(ctx, m.host, b.dir, b.gate, asUser); err != nil {
 		b.stop()
 		return nil, nil, err
 	}

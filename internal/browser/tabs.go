@@ -61,6 +61,10 @@ func (s *session) syncTabs(ctx context.Context) (moved bool, err error) {
 	if !tabs[i].Active {
 		err = s.view.ShowTab(ctx, tabs[i].ID)
 	}
+	if errors.Is(err, driver.ErrLost) && was != s.tabs.active { // a tab that only began a download closes at once
+		_, err = s.syncTabs(ctx)
+		return true, err
+	}
 	return was != s.tabs.active, err
 }
 

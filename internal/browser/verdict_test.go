@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"pacfetch/internal/browser/agent"
 	"pacfetch/internal/browser/camofox"
+	"pacfetch/internal/browser/chromium"
 	"pacfetch/internal/test/testnet"
 )
 
@@ -64,7 +64,7 @@ func TestVerdicts(t *testing.T) {
 			{r.url("/unchanged"), "http", "304"},
 			{r.url("/nowhere"), "http", "302"},
 		}
-		if r.engine == agent.Name { // camofox takes no root certificate, and shows no headers
+		if r.engine != camofox.Name { // camofox takes no root certificate, and shows no headers
 			secure := func(path string) string { return r.secure.URL("app.test", path) }
 			rows = append(rows, row{r.url("/cut"), "incomplete", "only a part"},
 				row{secure("/cut"), "incomplete", "only a part"}, row{secure("/marked"), "blocked", "gate"},
@@ -118,7 +118,7 @@ func TestVerdicts(t *testing.T) {
 }
 
 func TestLoopInSession(t *testing.T) {
-	r := newRig(t, agent.Name)
+	r := newRig(t, chromium.Name)
 	c := r.serve("--timeout", "5s")
 	c.fails(t, "browser_navigate", args{"url": r.url("/loop")}, "timeout", "loop forever")
 	c.ok(t, "browser_snapshot", nil, "Words.")

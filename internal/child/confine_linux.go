@@ -6,6 +6,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// CanConfine reports whether RunConfined confines anything here, which takes a Landlock with network rules.
+func CanConfine() bool {
+	const withNetworkRules = 4
+	version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
+	return errno == 0 && version >= withNetworkRules
+}
+
 // confineThread lets this thread, and what it starts, connect to no TCP port but one.
 // It does nothing on a kernel whose Landlock has no network rules.
 func confineThread(port uint16) {

@@ -60,13 +60,12 @@ func (a *app) open(life lifetime) (*toolkit, error) {
 		k.spare = &engines.Spare{Idle: min(s.BrowserIdle, maxSpareIdle)}
 		setup.Spare = k.spare
 	}
+	k.browser = browser.NewManager(a.browserOptions(router))
 	opts := fetch.Options{
-		Engines: setup.Engines(),
+		Engines: setup.Engines(k.browser.Engines()),
 		Engine:  s.Engine, Timeout: s.Timeout, MaxBytes: s.MaxBytes, PerHost: s.PerHost, Rate: s.Rate,
 		EnforceRobots: s.Robots == "enforce", CacheDir: s.CacheDir, Log: a.log,
 	}
-	k.browser = browser.NewManager(a.browserOptions(router))
-	opts.Engines = append(opts.Engines, k.browser.Engines()...)
 	if life == longLived {
 		opts.CacheBytes = pageCacheBytes
 	}
@@ -75,8 +74,9 @@ func (a *app) open(life lifetime) (*toolkit, error) {
 }
 
 func (a *app) lineup() lineup.Setup {
-	shared := engines.Config{Environ: os.Environ(), Slots: make(child.Slots, a.settings.MaxChildren)}
-	return lineup.Setup{Config: shared, Settings: a.settings.EngineSettings()}
+	s := a.settings
+	shared := engines.Config{Environ: os.Environ(), Slots: make(child.Slots, s.MaxChildren)}
+	return lineup.Setup{Config: shared, Settings: s.EngineSettings(), Engine: s.Engine, Browsers: s.Browsers}
 }
 
 func (k *toolkit) close() {

@@ -29,6 +29,7 @@ type Settings struct {
 	// Engine is one of EngineNames.
 	Engine                   string
 	EngineNames              []string
+	Browsers                 []string // empty for the default
 	BrowserIdle              time.Duration
 	MaxChildren, MaxSessions int
 

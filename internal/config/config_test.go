@@ -162,3 +162,18 @@ password = "hunter2"`, map[string]string{"PW": "hunter2\r\n"})
 		}
 	}
 }
+
+func TestBrowsers(t *testing.T) {
+	for written, want := range map[string]string{`["Servo", "chromium"]`: "servo,chromium", `"none"`: "none", `["http"]`: ""} {
+		file := filepath.Join(t.TempDir(), "config.toml")
+		if err := os.WriteFile(file, []byte("browsers = "+written), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		s := Define(pflag.NewFlagSet("", pflag.ContinueOnError),
+			Engine{Name: "http"}, Engine{Name: "chromium", Browser: true}, Engine{Name: "servo", Browser: true})
+		err := s.Load(func(name string) string { return map[string]string{"PACFETCH_CONFIG": file}[name] })
+		if got := strings.Join(s.Browsers, ","); (err != nil) != (want == "") || err == nil && got != want {
+			t.Errorf("browsers = %s gives %q, %v; want %q", written, got, err, want)
+		}
+	}
+}

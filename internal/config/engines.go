@@ -5,6 +5,7 @@ import "strings"
 // An Engine is a choice for --engine, with the settings that locate it.
 type Engine struct {
 	Name     string
+	Browser  bool
 	Settings []EngineSetting
 }
 
@@ -13,10 +14,16 @@ type EngineSetting struct{ Flag, Kind, Help string }
 
 func (s *Settings) defineEngines(engines []Engine) {
 	s.EngineNames = []string{s.Engine}
+	var browsers []string
 	for _, e := range engines {
 		s.EngineNames = append(s.EngineNames, e.Name)
+		if e.Browser {
+			browsers = append(browsers, e.Name)
+		}
 	}
 	s.flags.Var(choice{&s.Engine, s.EngineNames}, "engine", "one of "+strings.Join(s.EngineNames, ", "))
+	s.flags.Var(choices{list{&s.Browsers, "names"}, append(browsers, "none")}, "browsers",
+		"the browser engines that may be used, in order, or none (default all that are safe here)")
 	for _, e := range engines {
 		for _, setting := range e.Settings {
 			s.engineFlags = append(s.engineFlags, setting.Flag)

@@ -136,7 +136,7 @@ func (s *Settings) setFromFile(key string, value any) error {
 	}
 	s.sources[f.Name] = s.File
 	items, isArray := value.([]any)
-	if _, isList := f.Value.(list); !isArray || !isList {
+	if _, isList := f.Value.(interface{ takesArray() }); !isArray || !isList {
 		items = []any{value}
 	}
 	for _, item := range items {

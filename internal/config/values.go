@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"os"
@@ -66,6 +67,8 @@ type list struct {
 func (v list) Type() string   { return v.kind }
 func (v list) String() string { return strings.Join(*v.p, ",") }
 
+func (list) takesArray() {}
+
 func (v list) Set(s string) error {
 	isSeparator := func(r rune) bool { return strings.ContainsRune(",，; \t\r\n\u00a0\u3000", r) }
 	*v.p = append(*v.p, strings.FieldsFunc(unquote(s), isSeparator)...)
@@ -87,6 +90,20 @@ func (v choice) Set(s string) error {
 	}
 	*v.p = s
 	return nil
+}
+
+// choices is a list whose items are each a choice.
+type choices struct {
+	list
+	options []string
+}
+
+func (v choices) Set(s string) error {
+	err := v.list.Set(s)
+	for i, item := range *v.p {
+		err = cmp.Or(err, choice{&(*v.p)[i], v.options}.Set(item))
+	}
+	return err
 }
 
 // Duration returns a value for a command's own flag that reads as --timeout does.

@@ -37,7 +37,7 @@ func (c *call) load(ctx context.Context, at attempt) (a answer) {
 	if c.within != nil && traits.Browser && !traits.Supervised && c.hasCredential() {
 		return failed(fail.New(fail.Unsupported,
 			"%s cannot be kept from following a page to an action, so site gives it no login", traits.Name).
-			WithFix("use the agent-browser engine, or read the page with fetch"))
+			WithFix("use the chromium engine, or read the page with fetch"))
 	}
 	c.client.StartAt(c.url)
 	req := engines.Request{

@@ -92,11 +92,11 @@ func (b *browsers) isolationGaps() (found []health.Check) {
 			"all users share the camofox at --camofox-url, unsandboxed, with only their cookies apart",
 			"use --camofox-cmd"))
 	}
-	if runtime.GOOS == "windows" {
+	if slices.ContainsFunc(b.opts.Drivers, func(d driver.Driver) bool { return d.Traits().Leak != "" }) {
 		found = append(found, isolationNote(
 			"on Windows agent-browser takes commands on a loopback port with no password, "+
 				"so any program on this machine can drive a user's browser",
-			"run the gateway on Linux"))
+			"use the chromium engine"))
 	}
 	anyPort := &url.URL{Scheme: "http", Host: "127.0.0.1:1"}
 	if b.opts.Router.Client(route.Access{}).Check(anyPort) == nil {

@@ -9,6 +9,7 @@ import (
 	"embed"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"pacfetch/internal/browser/driver"
@@ -74,21 +75,28 @@ type PageState struct {
 func (p PageState) IsBlank() bool { return p.URL == "about:blank" || p.URL == "" }
 
 // An Extra is a field of a PageState that is filled only on request.
-type Extra string
+type Extra int
 
 // The extras.
 const (
-	HTML  Extra = "html"
-	Parts Extra = "parts"
+	HTML Extra = iota
+	Parts
 )
 
 // State asks the page for its state.
-func (t *Tab) State(ctx context.Context, extras ...Extra) (PageState, error) {
-	want := driver.Object{}
-	for _, extra := range extras {
-		want[string(extra)] = true
-	}
-	return retryScript[PageState](ctx, t, "state", want)
+func (t *Tab) State(ctx context.Context, extras ...Extra) (state PageState, err error) {
+	err = driver.Retry(ctx, func() (err error) {
+		var markup string
+		if slices.Contains(extras, HTML) {
+			markup, err = t.Markup(ctx)
+		}
+		if err == nil {
+			state, err = callScript[PageState](ctx, t, "state", driver.Object{"parts": slices.Contains(extras, Parts)})
+		}
+		state.HTML = markup
+		return err
+	})
+	return state, err
 }
 
 // How long a page may take over what may never end. Behind a firewall, some part of many pages never arrives.
@@ -133,16 +141,13 @@ func (t *Tab) RunScript(ctx context.Context, source string) (*string, error) {
 	if deadline, ok := ctx.Deadline(); ok {
 		limit = time.Until(deadline) * 9 / 10
 	}
-	// agent-browser gives up on a script at 30 seconds.
+	// camofox gives up on a request at 30 seconds.
 	limit = min(limit, 25*time.Second)
-	start := time.Now()
 	args := driver.Object{"id": rand.Text(), "source": source, "limit": limit.Milliseconds()}
 	result, err := callScript[scriptResult](ctx, t, "run", args)
 	switch {
 	case driver.Fatal(ctx, err) != nil:
 		return nil, err
-	case err != nil && time.Since(start) > limit && t.Watches && t.Abort():
-		return nil, driver.ErrLoop
 	case err != nil:
 		return nil, fail.New(fail.Invalid, "the js gave no result: %w", err).
 			WithFix("if it leaves the page, return before it does")
@@ -170,6 +175,12 @@ func (t *Tab) Tree(ctx context.Context) (tree string, state PageState, err error
 // KeepRefs records a Tree that the agent is about to see. A ref in a later target is looked up in it.
 func (t *Tab) KeepRefs(tree string, state PageState) {
 	t.shown.tree, t.shown.document = tree, state.Document
+}
+
+// Windowed returns the first words of a list that draws only the rows that are in sight, or "".
+func (t *Tab) Windowed(ctx context.Context) string {
+	words, _ := callScript[string](ctx, t, "windowed", nil) // a page that is leaving has none
+	return words
 }
 
 // presence is what js/present.js says.

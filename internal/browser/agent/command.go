@@ -21,19 +21,19 @@ type command []string
 
 // A result has the fields that are read from any command's result.
 type result struct {
-	Result   json.RawMessage
 	Snapshot string
-	Tabs     []struct {
-		TargetID, URL, Title string
-		Active               bool
-	}
+	Tabs     []tab
+}
 
-	Type, Message string
+type tab struct {
+	TargetID string
+	Active   bool
 }
 
 var errDialog = errors.New("a dialog is blocking the page")
 
-// run runs commands up to the first that fails. It dismisses a dialog that is in their way, and goes on.
+// run runs commands up to the first that fails.
+// It dismisses a dialog that is in their way, and goes on.
 func (a *agent) run(ctx context.Context, commands ...command) ([]result, error) {
 	const maxDialogs = 5
 	var results []result
@@ -44,9 +44,7 @@ func (a *agent) run(ctx context.Context, commands ...command) ([]result, error) 
 			return results, err
 		}
 		// The command was refused before it began, so it is safe to repeat.
-		if dialog, err := a.batch(ctx, command{"dialog", "status"}, command{"dialog", "dismiss"}); err == nil {
-			a.devtools.watcher.note(driver.DialogNote(dialog[0].Type, dialog[0].Message, false))
-		}
+		_, _ = a.batch(ctx, command{"dialog", "dismiss"}) // the browser notes it, and may have closed it already
 	}
 	return nil, fmt.Errorf("%w (the page keeps opening dialogs)", driver.ErrLost)
 }
@@ -55,10 +53,10 @@ func (a *agent) batch(ctx context.Context, commands ...command) ([]result, error
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	// A command would start a new daemon, and that would open its ports again.
-	if a.devtools.alive.Err() != nil {
+	if a.Alive().Err() != nil {
 		return nil, driver.ErrLost
 	}
-	defer context.AfterFunc(a.devtools.alive, stop)()
+	defer context.AfterFunc(a.Alive(), stop)()
 	input, _ := json.Marshal(commands) // strings always encode
 	cmd := a.runner.Command(running, a.path, "--json", "batch", "--bail", "--omit-command")
 	cmd.Stdin = bytes.NewReader(input)
@@ -108,7 +106,6 @@ func describe(complaint string) error {
 	switch {
 	case strings.Contains(complaint, "dialog is blocking the page"):
 		return errDialog
-	case strings.HasPrefix(complaint, "Evaluation error"): // the rest is the page's words
 	case strings.HasPrefix(complaint, "Element not found"), strings.HasPrefix(complaint, "Unknown ref"):
 		return driver.ErrReplaced
 	case strings.Contains(complaint, "is covered by"):

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"pacfetch/engines"
+	"pacfetch/internal/browser/chromium"
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/child"
 	"pacfetch/internal/fail"
@@ -25,44 +26,37 @@ import (
 // Name is the engine's.
 const Name = "agent-browser"
 
-// Config locates the programs. A path that is empty is searched for.
+// Config locates the programs. It is a driver.Driver.
 type Config struct {
-	Bin, ChromiumBin string
-	// Environ is pacfetch's environment. The programs get an allow-listed part of it.
-	Environ []string
+	chromium.Config
+	// AgentBin is searched for if it is empty.
+	AgentBin string
 }
 
-// New returns the driver.
-func New(c Config) driver.Driver { return program(c) }
+const installAgent = "install it with `npm install -g agent-browser`, or give its path with --agent-browser-bin"
 
-type program Config
-
-const (
-	installAgent    = "install it with `npm install -g agent-browser`, or give its path with --agent-browser-bin"
-	installChromium = "install Chrome or Chromium, or give its path with --chromium-bin"
-)
-
-func (program) Traits() engines.Traits {
-	return engines.Traits{Name: Name, Browser: true, Snapshot: true, Supervised: true}
+// Traits implements driver.Driver.
+func (c Config) Traits() engines.Traits {
+	t := c.Config.Traits()
+	t.Name = Name
+	if runtime.GOOS == "windows" {
+		t.Leak = "on Windows its control port has no password"
+	}
+	return t
 }
 
-func (program) Quirks() driver.Quirks {
-	return driver.Quirks{StableRefs: true, Watches: true}
-}
-
-func (p program) Installed() error {
-	_, _, err := p.paths()
+// Installed implements driver.Driver.
+func (c Config) Installed() error {
+	_, err := c.path()
 	return err
 }
 
-func (p program) paths() (agent, chromium string, err error) {
-	if agent, err = child.Find(p.Bin, Name); err != nil {
-		return "", "", fail.New(fail.Engine, "agent-browser %w", err).WithFix(installAgent)
+func (c Config) path() (string, error) {
+	path, err := child.Find(c.AgentBin, Name)
+	if err != nil {
+		return "", fail.New(fail.Engine, "agent-browser %w", err).WithFix(installAgent)
 	}
-	if chromium, err = findChromium(p.ChromiumBin, p.Environ); err != nil {
-		return "", "", fail.New(fail.Engine, "agent-browser needs Chrome or Chromium, which %w", err).WithFix(installChromium)
-	}
-	return native(agent), chromium, nil
+	return native(path), c.Config.Installed()
 }
 
 // native returns the program that npm's launcher at path would run, which
@@ -80,12 +74,13 @@ func native(path string) string {
 	return path
 }
 
-func (p program) Version(ctx context.Context, _ driver.Host) (string, error) {
-	agent, chromium, err := p.paths()
+// Version implements driver.Driver.
+func (c Config) Version(ctx context.Context, h driver.Host) (string, error) {
+	agent, err := c.path()
 	if err != nil {
 		return "", err
 	}
-	out, err := child.Run(child.Command(ctx, proxyenv.Child(p.Environ, nil), agent, "--version"), 64<<10)
+	out, err := child.Run(child.Command(ctx, proxyenv.Child(c.Environ, nil), agent, "--version"), 64<<10)
 	if err != nil {
 		return "", fail.New(fail.Engine, "%s does not run: %w", agent, err).WithFix(installAgent)
 	}
@@ -93,39 +88,28 @@ func (p program) Version(ctx context.Context, _ driver.Host) (string, error) {
 	if out.Code != 0 || len(words) < 2 {
 		return "", fail.New(fail.Engine, "%s does not run: %s", agent, out.Complaint()).WithFix(installAgent)
 	}
-	return words[1] + ", " + agent + ", over " + chromium, nil
+	over, err := c.Config.Version(ctx, h)
+	return words[1] + ", " + agent + ", over " + over, err
 }
 
-// headless are the arguments of a Chromium that nobody sees. The last is in place of a start page.
-var headless = []string{
-	"--headless=new", "--window-size=1280,720", "--hide-scrollbars", "--enable-unsafe-swiftshader",
-	"--enable-features=NetworkServiceInProcess", "about:blank",
-}
-
-func (p program) Launch(ctx context.Context, h driver.Host, dir string, g *driver.Gate) (driver.Browser, error) {
-	path, chromium, err := p.paths()
+// Launch implements driver.Driver.
+func (c Config) Launch(ctx context.Context, h driver.Host, dir string, g *driver.Gate) (driver.Browser, error) {
+	path, err := c.path()
 	if err != nil {
 		return nil, err
 	}
-	env := []string{"XDG_CACHE_HOME=" + dir}
-	if h.Sandbox != nil {
-		env = append(env, "HOME="+dir)
-	}
-	c, err := startChromium(ctx, launch{
-		host: h, path: chromium, dir: dir, gate: g, environ: p.Environ, env: env, args: headless,
-	})
+	b, err := c.Config.Launch(ctx, h, dir, g)
 	if err != nil {
-		return nil, fail.New(fail.Engine, "agent-browser could not start %s: %.400s", chromium, err).
-			WithFix("check that it runs, or name another browser with --chromium-bin")
+		return nil, err
 	}
-	a := &agent{chromium: c, host: h, dir: dir, path: path}
-	if a.endpoint, err = newEndpoint(ctx, c.devtools); err == nil {
-		a.runner = driver.NewRunner(h, p.Environ, dir, path, append(env, a.settings()...)...)
+	a := &agent{Browser: b.(*chromium.Browser), host: h, dir: dir, path: path}
+	if a.endpoint, err = a.Lend(ctx); err == nil {
+		a.runner = driver.NewRunner(h, c.Environ, dir, path, a.settings()...)
 		err = a.start(ctx)
 	}
 	if err != nil {
 		a.Close()
-		return nil, fail.New(fail.Engine, "agent-browser could not connect to %s: %.400s", chromium, err).
+		return nil, fail.New(fail.Engine, "agent-browser could not connect to its browser: %.400s", err).
 			WithFix("update it with `npm install -g agent-browser`")
 	}
 	return a, nil
@@ -135,9 +119,9 @@ func (a *agent) configPath() string { return filepath.Join(a.dir, "config.json")
 
 // settings returns agent-browser's variables. Every command must get the same.
 func (a *agent) settings() []string {
-	headers, _ := json.Marshal(map[string]string{"Authorization": a.endpoint.authorization}) // strings always encode
+	headers, _ := json.Marshal(map[string]string{"Authorization": a.endpoint.Authorization}) // strings always encode
 	return []string{
-		"AGENT_BROWSER_CDP=" + a.endpoint.url,
+		"AGENT_BROWSER_CDP=" + a.endpoint.URL,
 		"AGENT_BROWSER_CDP_HEADERS=" + string(headers),
 		// Whatever happens, it must not start a browser of its own, which would have no proxy.
 		"AGENT_BROWSER_EXECUTABLE_PATH=" + filepath.Join(a.dir, "none"),
@@ -178,6 +162,5 @@ func (a *agent) start(ctx context.Context) error {
 	if reply.Error != "" {
 		return errors.New(reply.Error)
 	}
-	_, err = a.Tabs(ctx)
-	return err
+	return a.follow(ctx)
 }

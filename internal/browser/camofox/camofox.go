@@ -157,7 +157,7 @@ func (c *camofox) Export(ctx context.Context) (saved *login.Login, err error) {
 func (c *camofox) BeginFetch(ctx context.Context, client *route.Client, req engines.Request) (driver.Fetch, error) {
 	if req.UserAgent != "" || len(req.Header) > 0 && (c.attached() || req.URL.Scheme != "http") {
 		return driver.Fetch{}, fail.New(fail.Unsupported, "camofox cannot send a caller's headers or user agent").
-			WithFix("use the agent-browser engine")
+			WithFix("use the chromium engine")
 	}
 	if err := c.beginUser(ctx, req.Login.Now()); err != nil || c.attached() {
 		return driver.Fetch{End: c.forget}, err
@@ -239,6 +239,10 @@ func (c *camofox) Abort() (looping bool) {
 func (c *camofox) Eval(ctx context.Context, script string) (string, error) {
 	reply, err := c.onTab(ctx, "/evaluate", driver.Object{"expression": script})
 	return reply.Result, err
+}
+
+func (c *camofox) Markup(ctx context.Context) (string, error) {
+	return c.Eval(ctx, engines.MarkupScript)
 }
 
 // refSyntax matches a ref as the server writes it: [e1], with no "ref=".

@@ -32,6 +32,7 @@ type Driver interface {
 
 // A WindowOpener is a Driver that can also open a browser for a person to use.
 type WindowOpener interface {
+	Driver
 	// OpenWindow is like Launch.
 	// asUser lets the browser show the system's logon to the hosts that its own policy lists.
 	OpenWindow(ctx context.Context, h Host, dir string, g *Gate, asUser bool) (Window, error)
@@ -58,6 +59,8 @@ type Quirks struct {
 	NeedsTrial bool
 	// Attached means that the browser is in a server that pacfetch neither starts, routes nor confines.
 	Attached bool
+	// Folder, if not empty, is where the browser's own folder must be, as it is confined and can read no other.
+	Folder string
 }
 
 // A Host is what a user's browsers run under. The fields are as in browser.Options.
@@ -97,6 +100,10 @@ type Browser interface {
 	Received(ctx context.Context) []byte
 	// Eval returns the value of script, which must be a string or a promise of one.
 	Eval(ctx context.Context, script string) (string, error)
+	// Markup returns the page as plain HTML that reads as the page looks, as far as the browser can tell. Shadow
+	// roots and frames are in place, generated content is text, and fields have their live values, but for passwords.
+	// What is not displayed is hidden, and what is struck out or preformatted says so in its style attribute.
+	Markup(ctx context.Context) (string, error)
 	// Snapshot returns the accessibility tree, with refs written [ref=e1], and the value of script.
 	Snapshot(ctx context.Context, script string) (tree, value string, err error)
 	// Perform acts on a ref such as e1, or on a CSS selector. Press and Type act on what has the focus.
@@ -120,7 +127,7 @@ type Browser interface {
 
 // A Fetch is one fetch's use of a Browser.
 type Fetch struct {
-	// End leaves no tab, cookie or storage of the fetch.
+	// End cuts the page off, and leaves no tab, cookie or storage of it for the next fetch.
 	End func(context.Context) error
 	// RefuseWrites lets the browser send only GET and HEAD until End. Its result describes the first thing that
 	// was refused, or gives "". It is nil unless the request is ReadOnly.
@@ -136,6 +143,15 @@ type Document struct {
 	Header http.Header
 	// Failure is the browser's word for why the body broke off, if it did.
 	Failure string
+	// Open are the page's requests for data and scripts that have not ended.
+	Open []Request
+}
+
+// A Request is one that a page has made.
+type Request struct {
+	ID, URL string
+	// Due is when it is no longer worth waiting for.
+	Due time.Time
 }
 
 // A Download is a file that a page has had the browser fetch.

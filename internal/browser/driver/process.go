@@ -98,11 +98,16 @@ func (p *Process) HasExited() bool {
 	}
 }
 
+// Log returns what the process has written to its standard error, unless that is very much.
+func (p *Process) Log() string {
+	text, _ := textfile.ReadRaw(p.log, maxLogTail)
+	return string(text)
+}
+
 // Complaint returns the most telling line of what the process wrote to its standard error.
 func (p *Process) Complaint() string {
-	text, _ := textfile.ReadRaw(p.log, maxLogTail)
 	last := "it gave no reason"
-	for line := range strings.Lines(string(text)) {
+	for line := range strings.Lines(p.Log()) {
 		line = strings.TrimSpace(line)
 		if strings.Contains(strings.ToLower(line), "error:") {
 			return line

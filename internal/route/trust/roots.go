@@ -198,6 +198,9 @@ func (r *Roots) ExtraRoots() []byte {
 	return extra
 }
 
+// SystemRoots returns the system's roots as PEM, or nil.
+func (r *Roots) SystemRoots() []byte { return systemRoots(r.environ) }
+
 // AllRoots returns the system's roots and the extra ones as PEM, for programs
 // whose CA setting replaces the system's. It is nil if they need no such setting.
 func (r *Roots) AllRoots() []byte {

@@ -154,15 +154,29 @@ func connect(b *testing.B, cmd *exec.Cmd) *session {
 func (s *session) call(method, params string) string {
 	s.id++
 	fmt.Fprintf(s.stdin, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`+"\n", s.id, method, params)
-	reply, err := s.stdout.ReadString('\n')
-	check(s.b, err)
-	return reply
+	for {
+		reply, err := s.stdout.ReadString('\n')
+		check(s.b, err)
+		if !strings.HasPrefix(reply, `{"method":"notifications/`) {
+			return reply
+		}
+	}
 }
 
 // fetch gets the whole of a page.
 func (s *session) fetch(url string, args testnet.Args) {
 	args["url"], args["maxLength"] = url, 1<<20
-	params, err := json.Marshal(testnet.Args{"name": "fetch", "arguments": args})
+	wantPages(s.b, s.tool("fetch", args), 1)
+}
+
+// browse reads the whole of a page with the two tools that pacfetch and Playwright MCP both have.
+func (s *session) browse(url string) {
+	s.tool("browser_navigate", testnet.Args{"url": url})
+	wantPages(s.b, s.tool("browser_snapshot", testnet.Args{}), 1)
+}
+
+func (s *session) tool(name string, args testnet.Args) string {
+	params, err := json.Marshal(testnet.Args{"name": name, "arguments": args})
 	check(s.b, err)
-	wantPages(s.b, s.call("tools/call", string(params)), 1)
+	return s.call("tools/call", string(params))
 }

@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"pacfetch/internal/child"
 	"pacfetch/internal/test/testnet"
 )
 
@@ -51,18 +52,44 @@ func largePAC(b *testing.B) figures {
 		}))
 }
 
-func servoEngine(b *testing.B) figures {
+// scriptedSite serves a small page that only its script can put together.
+func scriptedSite(b *testing.B) *site {
 	markup, err := json.Marshal(page(4 << 10))
 	check(b, err)
-	s := newSite(b, sized(`<div id=root></div><script>root.innerHTML = `+strings.Replace(string(markup), lastWords, lastWords[:4]+`" + "`+lastWords[4:], 1)+`</script>`))
+	return newSite(b, sized(`<div id=root></div><script>root.innerHTML = `+strings.Replace(string(markup), lastWords, lastWords[:4]+`" + "`+lastWords[4:], 1)+`</script>`))
+}
+
+// afterPause times f a second after whatever came before it, as an agent's calls come.
+func afterPause(f func()) func() time.Duration {
+	return func() time.Duration {
+		time.Sleep(time.Second)
+		return timed(f)()
+	}
+}
+
+const playwrightPeer = "Playwright MCP's navigate and snapshot"
+
+// againstPlaywright races ours against Playwright MCP, which has the same Chromium, proxy and page, and keeps its tab.
+func againstPlaywright(b *testing.B, ours func(s *session, url string)) figures {
+	s, u := scriptedSite(b), throughTinyproxy(b)
+	proxy := child.Getenv(u.Env, "HTTP_PROXY")
+	peer := connect(b, u.Other(testnet.Program(b, "node"), filepath.Join(testnet.NodeModule(b, "playwright-core"), "cli.js"), "mcp",
+		"--headless", "--isolated", "--no-sandbox", "--executable-path", testnet.Program(b, "chromium"), "--proxy-server", proxy))
+	defer peer.tool("browser_close", testnet.Args{})
+	server := connect(b, u.Command("mcp"))
+	return race(2, 21, afterPause(func() { ours(server, s.next()) }), afterPause(func() { peer.browse(s.next()) }))
+}
+
+func chromiumFetch(b *testing.B) figures {
+	return againstPlaywright(b, func(s *session, url string) { s.fetch(url, testnet.Args{"engine": "chromium"}) })
+}
+
+func chromiumSession(b *testing.B) figures { return againstPlaywright(b, (*session).browse) }
+
+func servoEngine(b *testing.B) figures {
+	s := scriptedSite(b)
 	u, servo := throughTinyproxy(b), testnet.Program(b, "servo-fetch")
 	ours := connect(b, u.Command("mcp"))
-	afterPause := func(f func()) func() time.Duration {
-		return func() time.Duration {
-			time.Sleep(time.Second)
-			return timed(f)()
-		}
-	}
 	return race(1, 11,
 		afterPause(func() { ours.fetch(s.next(), testnet.Args{"engine": "servo"}) }),
 		afterPause(func() { wantPages(b, output(b, u.Other(servo, "--format", "html", s.next())), 1) }))

@@ -33,6 +33,8 @@ func BenchmarkPeers(b *testing.B) {
 		{"article", "Warm MCP `fetch` of a 100 KB article as Markdown", "`agent-browser read`", 0.6, article},
 		{"pac", "Warm raw fetch of a small page, 7,000-rule PAC", "`pactester`, then `curl`", 0.15, largePAC},
 		{"servo", "A script-rendered page, a second after the last", "`servo-fetch --format html`", 0.5, servoEngine},
+		{"chromium", "A script-built page by `chromium`, in a fresh context", playwrightPeer, 0.8, chromiumFetch},
+		{"session", "`browser_navigate` and `browser_snapshot` of that page", playwrightPeer, 0.6, chromiumSession},
 		{"batch", "Raw batch of 1,500 URLs through Squid, 8 at a time", "`curl --parallel`", 1.2, rawBatch},
 		{"start", "Start to the `initialize` reply, 7,000-rule PAC", "`servo-fetch mcp`", 1.5, startUp},
 		{"pdf", "The first PDF after `install`", "the second", 2, firstPDF},

@@ -109,7 +109,7 @@ func TestAutoPicksServo(t *testing.T) {
 	w := newWeb(t)
 	w.Handle("/late", testnet.HTML(testnet.Article("Late", `<p id="out">Waiting</p><script>
 		onload = () => setTimeout(() => { document.getElementById("out").textContent = "Arrived " + "late" }, 300)</script>`)))
-	c := w.user(t, testnet.Routes{"*": openProxy(t).Hop}).MCP("--agent-browser-bin", "/none")
+	c := w.user(t, testnet.Routes{"*": openProxy(t).Hop}).MCP("--browsers", "servo")
 	url := w.secure.URL("a.test", "/late")
 	wantWords(t, c.Call("fetch", testnet.Args{"url": url, "js": "-6 * -7 + document.title"}).Text, "servo", "42Late")
 	wantWords(t, c.Call("fetch", testnet.Args{"url": url, "settle": 2000}).Text, "servo", "Arrived late")

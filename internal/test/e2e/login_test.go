@@ -122,7 +122,7 @@ func TestCrawlGivesServoNoLogin(t *testing.T) {
 	importSID(t, u, "work", 1)
 	w.Handle("/docs/{$}", testnet.HTML(testnet.Article("Docs", `<a href=app>More</a>`)))
 	w.Handle("/docs/app", testnet.HTML(`<div id=app></div><script>location = "/logout"</script>`))
-	out := u.Run("site", w.secure.URL("a.test", "/docs/"), "--session", "work", "--agent-browser-bin", "/none")
+	out := u.Run("site", w.secure.URL("a.test", "/docs/"), "--session", "work", "--browsers", "servo")
 	if wantWords(t, out.Stderr, "1 page could not be read"); len(w.secure.Visits("/logout")) > 0 {
 		t.Errorf("the crawl signed out: %v", out)
 	}

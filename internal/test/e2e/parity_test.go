@@ -221,6 +221,7 @@ func (p *parity) fetch() (results []testnet.Fetched) {
 	u := testnet.NewUser(p.t)
 	u.UsePAC(p.routes.PAC())
 	u.Setenv("PATH", u.Home)
+	u.Setenv("PACFETCH_CHROMIUM_BIN", "~/absent")
 	u.Setenv("PACFETCH_PROXY_AUTH", "u:p")
 	var list strings.Builder
 	for _, v := range p.visits {

@@ -72,7 +72,7 @@ func TestAutoEscalates(t *testing.T) {
 		t.Run(path[1:], func(t *testing.T) {
 			t.Parallel()
 			u := w.user(t, routes)
-			header, content := parts(t, u.MCP("--timeout", "60s", "--agent-browser-bin", "/none").Call("fetch", testnet.Args{"url": w.secure.URL("a.test", path)}))
+			header, content := parts(t, u.MCP("--timeout", "60s", "--browsers", "servo").Call("fetch", testnet.Args{"url": w.secure.URL("a.test", path)}))
 			wantWords(t, header, "engine: servo", reason)
 			wantWords(t, content, "Three **orders**")
 		})
@@ -84,6 +84,7 @@ func TestShellWithoutBrowser(t *testing.T) {
 	w, u := reader(t)
 	w.Handle("/app", appPage("<h1>Orders</h1>", 0))
 	u.Setenv("PATH", u.Home)
+	u.Setenv("PACFETCH_CHROMIUM_BIN", "~/absent")
 	url := w.secure.URL("a.test", "/app")
 	wantWords(t, u.Run("fetch", url).Stderr, "needs a browser", "nstall")
 	wantWords(t, u.Run("extract", url, "-s", "title=h1").Stderr, "needs a browser")

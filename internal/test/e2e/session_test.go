@@ -76,7 +76,7 @@ func TestSessionInCurlAndServo(t *testing.T) {
 	importSID(t, u, "work", 0)
 	wantWords(t, u.Fetch(w.secure.URL("a.test", "/members/renew"), "--session", "work", "--engine", "curl").Content, "For members")
 	for _, site := range []*testnet.Site{w.plain, w.secure} {
-		if got := u.Fetch(site.URL("a.test", "/app/renew"), "--session", "work", "--agent-browser-bin", "/none"); got.Engine != "servo" || !strings.Contains(got.Content, "by script") {
+		if got := u.Fetch(site.URL("a.test", "/app/renew"), "--session", "work", "--browsers", "servo"); got.Engine != "servo" || !strings.Contains(got.Content, "by script") {
 			t.Errorf("want the page from servo, got %v", got)
 		}
 	}

@@ -52,6 +52,8 @@ func engineFlags(t *testing.T, engine string) []string {
 		testnet.Program(t, "curl")
 	case "servo":
 		testnet.Program(t, "servo-fetch")
+	case "chromium":
+		testnet.Program(t, "chromium")
 	case "agent-browser":
 		testnet.Program(t, "agent-browser")
 		flags = append(flags, "--chromium-bin", testnet.Program(t, "chromium"))
@@ -65,7 +67,7 @@ func engineFlags(t *testing.T, engine string) []string {
 
 func TestVerdictOnEveryEngine(t *testing.T) {
 	t.Parallel()
-	for _, engine := range []string{"http", "curl", "servo", "agent-browser", "camofox"} {
+	for _, engine := range []string{"http", "curl", "chromium", "servo", "agent-browser", "camofox"} {
 		t.Run(engine, func(t *testing.T) {
 			t.Parallel()
 			flags, w := engineFlags(t, engine), newWeb(t)
@@ -115,6 +117,7 @@ func TestVerdictInEveryTool(t *testing.T) {
 	w, u := reader(t)
 	addWalls(w)
 	u.Setenv("PATH", u.Home) // no browser
+	u.Setenv("PACFETCH_CHROMIUM_BIN", "~/absent")
 	at := func(path string) string { return w.plain.URL("a.test", path) }
 	for _, flags := range [][]string{nil, {"--format", "raw"}, {"--selector", "#price"}} {
 		got := u.Fetch(at("/wiki"), flags...)

@@ -22,6 +22,5 @@
 		const resources = performance.getEntriesByType("resource").filter((e) => /^http/.test(e.name));
 		state.parts = [...new Set(resources.map((e) => new URL(e.name).origin))];
 	}
-	if (want.html) state.html = document.documentElement?.outerHTML ?? "";
 	return state;
 }

@@ -1,4 +1,4 @@
-package agent
+package chromium
 
 import (
 	"cmp"
@@ -17,21 +17,24 @@ import (
 	"github.com/coder/websocket"
 )
 
-// An endpoint is how agent-browser reaches Chromium: a WebSocket on loopback that
+// An Endpoint is how another program reaches Chromium: a WebSocket on loopback that
 // demands a secret, admits one client, and then stops listening. The client shares
 // the pipe, in a browser session of its own, which looks to it like a whole connection.
-type endpoint struct {
-	url, authorization string
+type Endpoint struct {
+	URL, Authorization string
+	// Close stops listening.
+	Close func()
 
 	devtools   *devtools
-	close      func() // stops listening
 	root       string // the client's browser session
 	conn       atomic.Pointer[websocket.Conn]
 	sessions   map[string]bool // the client's; only devtools' reader uses it
 	unanswered sync.Map        // the session of each of the client's commands, by id
 }
 
-func newEndpoint(ctx context.Context, d *devtools) (*endpoint, error) {
+// Lend returns an Endpoint for c. When its client leaves, c ends.
+func (c *Browser) Lend(ctx context.Context) (*Endpoint, error) {
+	d := c.devtools
 	root, err := d.call(ctx, "", "Target.attachToBrowserTarget", nil)
 	if err != nil {
 		return nil, err
@@ -40,17 +43,17 @@ func newEndpoint(ctx context.Context, d *devtools) (*endpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &endpoint{
-		url: "ws://" + listener.Addr().String() + "/devtools/browser", authorization: "Bearer " + rand.Text(),
+	e := &Endpoint{
+		URL: "ws://" + listener.Addr().String() + "/devtools/browser", Authorization: "Bearer " + rand.Text(),
 		devtools: d, root: root.SessionID, sessions: map[string]bool{root.SessionID: true},
 	}
 	d.endpoint.Store(e)
-	e.close = driver.Serve(listener, e)
+	e.Close = driver.Serve(listener, e)
 	return e, nil
 }
 
-func (e *endpoint) ServeHTTP(w http.ResponseWriter, req *http.Request) {
-	if subtle.ConstantTimeCompare([]byte(req.Header.Get("Authorization")), []byte(e.authorization)) != 1 {
+func (e *Endpoint) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	if subtle.ConstantTimeCompare([]byte(req.Header.Get("Authorization")), []byte(e.Authorization)) != 1 {
 		http.Error(w, "pacfetch: this endpoint needs its secret", http.StatusUnauthorized)
 		return
 	}
@@ -62,7 +65,7 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	if !e.conn.CompareAndSwap(nil, conn) {
 		return
 	}
-	e.close()
+	e.Close()
 	// Another daemon would know neither the tabs nor their refs.
 	defer e.devtools.hangUp()
 	conn.SetReadLimit(maxMessage)
@@ -80,7 +83,7 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 }
 
 // take passes msg, which data encodes, to the client if it is the client's, and reports whether it was.
-func (e *endpoint) take(msg message, data []byte) bool {
+func (e *Endpoint) take(msg message, data []byte) bool {
 	// Answers are told apart by id, since the refusal of a command for a session that has ended names no session.
 	ownAnswer := msg.Method == "" && msg.ID >= firstOwnID
 	ownEvent := msg.Method != "" && !e.sessions[msg.SessionID]
@@ -107,7 +110,7 @@ func (e *endpoint) take(msg message, data []byte) bool {
 
 // abandon fails the commands of a session that has ended, as when its tab closes.
 // Chromium never answers them, and agent-browser would wait for 30 seconds.
-func (e *endpoint) abandon(session string) {
+func (e *Endpoint) abandon(session string) {
 	delete(e.sessions, session)
 	for id, in := range e.unanswered.Range {
 		if in == session {
@@ -118,7 +121,7 @@ func (e *endpoint) abandon(session string) {
 	}
 }
 
-func (e *endpoint) send(data []byte) {
+func (e *Endpoint) send(data []byte) {
 	if conn := e.conn.Load(); conn != nil {
 		ctx, cancel := context.WithTimeout(e.devtools.alive, writeTimeout)
 		defer cancel()

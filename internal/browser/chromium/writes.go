@@ -1,4 +1,4 @@
-package agent
+package chromium
 
 import (
 	"cmp"
@@ -10,7 +10,6 @@ import (
 
 	"pacfetch/internal/browser/driver"
 	"pacfetch/internal/cookie"
-	"pacfetch/internal/relay"
 	"pacfetch/internal/route"
 )
 
@@ -27,31 +26,20 @@ type writeGuard struct {
 	set      sync.Map               // the name and value of each cookie that a response has set
 }
 
-func (a *agent) guardWrites(ctx context.Context, client *route.Client) (*writeGuard, error) {
+// guardWrites gives c a browser context that sends https through c's gate, and all else through the guard's.
+func (c *Browser) guardWrites(ctx context.Context, client *route.Client) (*writeGuard, error) {
 	plain, err := driver.NewGate(client)
 	if err != nil {
 		return nil, err
 	}
-	g := &writeGuard{devtools: a.devtools, plain: plain}
-	a.devtools.writes.Store(g)
-	if _, err := a.devtools.call(ctx, "", "Fetch.enable", nil); err != nil {
-		g.close()
+	g := &writeGuard{devtools: c.devtools, plain: plain}
+	c.devtools.writes.Store(g)
+	if _, err := c.devtools.call(ctx, "", "Fetch.enable", nil); err != nil {
 		return nil, err
 	}
-	return g, nil
-}
-
-// newContext gives c a browser context that sends https through secure, and all else through g's relay.
-func (g *writeGuard) newContext(ctx context.Context, c *chromium, secure *relay.Relay) error {
 	// Chromium gives WebSockets to the proxy that is named for socks, whatever it speaks.
-	proxies := fmt.Sprintf("https=%s;http=%s;socks=http://%[2]s", secure.URL().Host, g.plain.Addr)
-	if err := c.newContext(ctx, proxies); err != nil {
-		return err
-	}
-	if err := c.learnProxyCredential(ctx, g.plain); err != nil {
-		return err
-	}
-	return g.plain.Open()
+	proxies := fmt.Sprintf("https=%s;http=%s;socks=http://%[2]s", c.gate.Addr, plain.Addr)
+	return g, cmp.Or(c.newContext(ctx, proxies, plain), plain.Open())
 }
 
 // begin is driver.Fetch.RefuseWrites.
@@ -85,9 +73,17 @@ func (g *writeGuard) setBySite(c cookie.Cookie) bool {
 	return ok
 }
 
-// close is for when the browser context is gone, and so has no request left to let through.
+// cutOff ends the connections of g's relay. g may be nil.
+func (g *writeGuard) cutOff() {
+	if g != nil {
+		g.plain.Close()
+	}
+}
+
+// close is for when the browser context is gone, and so has no request left to let through. g may be nil.
 func (g *writeGuard) close() {
-	g.plain.Close()
-	g.devtools.post("", "Fetch.disable", nil)
-	g.devtools.writes.Store(nil)
+	if g != nil {
+		g.devtools.post("", "Fetch.disable", nil)
+		g.devtools.writes.Store(nil)
+	}
 }

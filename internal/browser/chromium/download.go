@@ -1,4 +1,4 @@
-package agent
+package chromium
 
 import (
 	"context"
@@ -54,21 +54,22 @@ func (l *downloads) record(d *devtools, msg message) {
 }
 
 // allowDownloads has Chromium report a session's downloads, and keep them if the host does.
-func (a *agent) allowDownloads(ctx context.Context) error {
-	l := &a.devtools.watcher.downloads
+func (c *Browser) allowDownloads(ctx context.Context) error {
+	l := &c.devtools.watcher.downloads
 	l.mu.Lock()
-	l.contextID, l.limit = a.contextID, a.host.MaxBytes
+	l.contextID, l.limit = c.contextID, c.host.MaxBytes
 	l.mu.Unlock()
 	behavior := driver.Object{"behavior": "deny", "eventsEnabled": true}
-	if a.host.KeepsDownloads {
-		behavior["behavior"], behavior["downloadPath"] = "allowAndName", filepath.Join(a.dir, downloadsFolder)
+	if c.host.KeepsDownloads {
+		behavior["behavior"], behavior["downloadPath"] = "allowAndName", filepath.Join(c.dir, downloadsFolder)
 	}
-	_, err := a.call(ctx, "Browser.setDownloadBehavior", behavior)
+	_, err := c.call(ctx, "Browser.setDownloadBehavior", behavior)
 	return err
 }
 
-func (a *agent) Downloads(context.Context) []driver.Download {
-	l := &a.devtools.watcher.downloads
+// Downloads knows of every tab's.
+func (c *Browser) Downloads(context.Context) []driver.Download {
+	l := &c.devtools.watcher.downloads
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	all := slices.Clone(l.list)

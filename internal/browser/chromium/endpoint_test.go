@@ -1,4 +1,4 @@
-package agent
+package chromium
 
 import (
 	"bufio"
@@ -30,21 +30,21 @@ func TestEndpointAdmitsOneClientWithTheSecret(t *testing.T) {
 	}()
 	d, ctx := newDevtools(p), t.Context()
 	defer d.close()
-	e, err := newEndpoint(ctx, d)
+	e, err := (&Browser{devtools: d}).Lend(ctx)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer e.close()
+	defer e.Close()
 	dial := func(authorization string) (*websocket.Conn, error) {
-		conn, _, err := websocket.Dial(ctx, e.url, &websocket.DialOptions{HTTPHeader: http.Header{"Authorization": {authorization}}})
+		conn, _, err := websocket.Dial(ctx, e.URL, &websocket.DialOptions{HTTPHeader: http.Header{"Authorization": {authorization}}})
 		return conn, err
 	}
-	for _, wrong := range []string{"", "Bearer ", e.authorization + "x"} {
+	for _, wrong := range []string{"", "Bearer ", e.Authorization + "x"} {
 		if _, err := dial(wrong); err == nil {
 			t.Fatalf("it admitted %q", wrong)
 		}
 	}
-	conn, err := dial(e.authorization)
+	conn, err := dial(e.Authorization)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -52,7 +52,7 @@ func TestEndpointAdmitsOneClientWithTheSecret(t *testing.T) {
 	if _, got, err := conn.Read(ctx); string(got) != `{"id":1,"result":{"sessionId":"guest","in":"guest"}}` {
 		t.Errorf("the answer is %s, %v", got, err)
 	}
-	if _, err := dial(e.authorization); err == nil {
+	if _, err := dial(e.Authorization); err == nil {
 		t.Error("it admitted a second client")
 	}
 	_ = conn.CloseNow()

@@ -1,4 +1,4 @@
-package agent
+package chromium
 
 import (
 	"cmp"
@@ -18,11 +18,12 @@ type filter struct {
 	header    http.Header
 	tab       string // the id of the main frame, which may go only where mayVisit allows, if that is not nil
 	mayVisit  func(*url.URL) bool
-	blank     bool // answer every request with an empty page
+	blank     bool              // answer every request with an empty page
+	shell     *engines.Response // answers the first visit, if it is not nil
 }
 
 // answer returns the command that lets a held request go on, or ends it. writes may be nil.
-func (f filter) answer(event message, writes *writeGuard) (method string, params driver.Object) {
+func (f *filter) answer(event message, writes *writeGuard) (method string, params driver.Object) {
 	var held struct {
 		RequestID, ResourceType, FrameID string
 		Request                          struct {
@@ -50,9 +51,11 @@ func (f filter) answer(event message, writes *writeGuard) (method string, params
 	case event.Method != "Fetch.requestPaused":
 		return "", nil
 	case f.blank:
-		params["responseCode"], params["body"] = http.StatusOK, []byte("<!doctype html>")
-		params["responseHeaders"] = []driver.Object{{"name": "Content-Type", "value": "text/html"}}
-		return "Fetch.fulfillRequest", params
+		return fulfill(params, &engines.Response{Status: http.StatusOK, Header: http.Header{"Content-Type": {"text/html"}}})
+	case isVisit && f.shell != nil:
+		shell := f.shell
+		f.shell = nil // a reload is the site's to answer
+		return fulfill(params, shell)
 	case writes.refuses(verb, held.Request.URL), isVisit && f.mayVisit != nil && !f.mayVisit(u):
 		params["errorReason"] = "Aborted" // for which the page stays as it is
 		return "Fetch.failRequest", params
@@ -63,8 +66,20 @@ func (f filter) answer(event message, writes *writeGuard) (method string, params
 	return "Fetch.continueRequest", params
 }
 
+// fulfill returns the command that answers a held request with resp.
+func fulfill(params driver.Object, resp *engines.Response) (string, driver.Object) {
+	var fields []driver.Object
+	for name, values := range resp.Header {
+		for _, value := range values {
+			fields = append(fields, driver.Object{"name": name, "value": value})
+		}
+	}
+	params["responseCode"], params["responseHeaders"], params["body"] = resp.Status, fields, append([]byte{}, resp.Body...)
+	return "Fetch.fulfillRequest", params
+}
+
 // headersFor returns a request's own fields, with those of f that may go to u.
-func (f filter) headersFor(u *url.URL, own map[string]string) (fields []driver.Object) {
+func (f *filter) headersFor(u *url.URL, own map[string]string) (fields []driver.Object) {
 	added := f.header
 	if weburl.Origin(u) != f.origin {
 		added = engines.Portable(added)
