@@ -37,9 +37,6 @@ type Traits struct {
 	Browser  bool // it runs scripts and takes screenshots
 	Snapshot bool // it gives the accessibility tree
 	Stealth  bool // it is the best choice against a bot challenge
-	// SingleAnswer means that a load gives one answer, at once: it cannot wait for
-	// a script's promise or tell a status, and a picture takes a load of its own.
-	SingleAnswer bool
 	// Supervised means that pacfetch can refuse its requests one by one, so it obeys Request.ReadOnly and MayVisit.
 	Supervised bool
 	// Leak, if not empty, is why the engine cannot be kept safe on this system, so that the user must name it.

@@ -37,7 +37,7 @@ const (
 )
 
 func (servo) Traits() Traits {
-	t := Traits{Name: "servo", Browser: true, SingleAnswer: true}
+	t := Traits{Name: "servo", Browser: true}
 	if !child.CanConfine() {
 		t.Leak = "its WebSockets would go past the proxy and the destination policy on this system"
 	}

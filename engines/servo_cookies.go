@@ -43,10 +43,3 @@ func isGuestAt(l *login.Loan, asked, final *url.URL) bool {
 		return c.GoesTo(final) && !c.Covers(asked.Hostname())
 	})
 }
-
-// hasStorageAt reports whether l has local storage for the page at u.
-func hasStorageAt(l *login.Loan, u *url.URL) bool {
-	return l != nil && slices.ContainsFunc(l.Lent.Origins, func(s login.Storage) bool {
-		return s.Origin == u.Scheme+"://"+u.Host
-	})
-}

@@ -106,7 +106,7 @@ func (s servo) renderOnce(ctx context.Context, client *route.Client, req Request
 		resp.Warnings = append(resp.Warnings, "servo was led to "+u.Host+", and cannot take the session's cookies there, "+
 			"so this is the guest's page; fetch that address itself, or use another engine")
 	}
-	if hasStorageAt(req.Login, u) {
+	if req.Login.HasStorageAt(u) {
 		resp.AsGuest = true
 		resp.Warnings = append(resp.Warnings, "servo cannot take the session's local storage, "+
 			"so this may be the guest's page; use the chromium engine")

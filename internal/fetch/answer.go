@@ -13,6 +13,7 @@ import (
 	"pacfetch/internal/fail"
 	"pacfetch/internal/page"
 	"pacfetch/internal/page/passage"
+	"pacfetch/internal/page/signs"
 	"pacfetch/internal/text"
 	"pacfetch/internal/verdict"
 )
@@ -22,9 +23,10 @@ type answer struct {
 	*engines.Response
 	engine string
 	// failure is the engine's. There is a page beside it if that is a proxy's notice, or was cut off.
-	failure *fail.Error
-	via     []*url.URL // the addresses that redirected
-	isTwin  bool       // it is the Markdown that the page declares
+	failure  *fail.Error
+	via      []*url.URL // the addresses that redirected
+	isTwin   bool       // it is the Markdown that the page declares
+	isDirect bool       // the built-in engine got it, and not by way of a refresh
 	// shell is the header of the response that a browser ran in place of, or nil.
 	shell http.Header
 	// advice says what to do about a shell or a challenge, given what was tried.
@@ -123,9 +125,13 @@ func (c *call) judge(a answer) verdict.Verdict {
 	case isPart, a.values.matched > 0, c.Screenshot:
 		wanted = verdict.Found
 	}
+	shows := a.reading.doc.Signs
+	if shows.Needs == "" && shows.Scripted && !a.Rendered && wanted != verdict.Source && c.loan.HasStorageAt(a.URL) {
+		shows.Needs = signs.NeedStorage
+	}
 	judged := verdict.Judge(verdict.Answer{
 		Asked: c.url, Sent: c.header, Via: a.via, URL: a.URL, Status: a.Status, Header: a.Header, Route: a.Route,
-		Signs: a.reading.doc.Signs, Wanted: wanted, Session: c.Session, HadLogin: c.hadLogin(), Remote: c.remote,
+		Signs: shows, Wanted: wanted, Session: c.Session, HadLogin: c.hadLogin(), Remote: c.remote,
 		Saved: c.savedSessions,
 	})
 	if c.withheldFrom != "" && judged.Is(fail.Login) {

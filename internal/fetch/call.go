@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"pacfetch/internal/cookie"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/login"
 	"pacfetch/internal/memory"
@@ -31,6 +32,7 @@ type call struct {
 	header http.Header
 	client *route.Client
 
+	jar  cookie.Jar  // for a call without a session; each attempt starts from the cookies of those before
 	loan *login.Loan // nil without a session
 	// withheldFrom names the engine that made the call drop the user's logins, because it could write with them.
 	withheldFrom string

@@ -1,6 +1,8 @@
 package fetch
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"pacfetch/engines"
@@ -47,29 +49,24 @@ func (c *call) checkEngine() error {
 	return nil
 }
 
-// browsers returns the installed browsers that suit the call, with the preferred
-// ones first. With none, the error says how to get one.
-func (c *call) browsers(preferred func(engines.Traits) bool) (found []engines.Engine, err error) {
-	var others []engines.Engine
+// browsers returns the installed browsers that suit the call, in the user's order
+// or, for a challenge, with the stealthy ones first. With none, the error says how to get one.
+func (c *call) browsers(stealthFirst bool) (found []engines.Engine, err error) {
 	for _, e := range c.opts.Engines {
 		if !e.Traits().Browser || !c.suits(e) {
 			continue
 		}
 		switch missing := e.Installed(); {
-		case missing == nil && preferred(e.Traits()):
+		case missing != nil:
+			err = cmp.Or(err, missing)
+		case stealthFirst && e.Traits().Stealth:
+			found = slices.Insert(found, 0, e)
+		default:
 			found = append(found, e)
-		case missing == nil:
-			others = append(others, e)
-		case err == nil:
-			err = missing
 		}
 	}
-	found = append(found, others...)
 	if len(found) > 0 {
 		return found, nil
 	}
-	if err == nil {
-		err = fail.New(fail.Unsupported, "no engine offers it")
-	}
-	return nil, err
+	return nil, cmp.Or[error](err, fail.New(fail.Unsupported, "no engine offers it"))
 }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"pacfetch/engines"
-	"pacfetch/internal/cookie"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/page"
 	"pacfetch/internal/route"
@@ -42,7 +41,7 @@ func (c *call) load(ctx context.Context, at attempt) (a answer) {
 	c.client.StartAt(c.url)
 	req := engines.Request{
 		URL: c.url, Header: c.header, UserAgent: c.UserAgent, MaxBytes: c.opts.MaxBytes,
-		Login: c.loan, Jar: new(cookie.Jar), Reserve: c.reserve,
+		Login: c.loan, Jar: &c.jar, Reserve: c.reserve, Shell: at.shell,
 		JS: c.JS, Settle: c.Settle, Await: at.await, ReadOnly: c.readOnly && traits.Supervised, MayVisit: c.within,
 		Screenshot: c.Screenshot, FullPage: c.FullPage, Snapshot: c.format == page.Snapshot,
 	}
@@ -57,6 +56,7 @@ func (c *call) load(ctx context.Context, at attempt) (a answer) {
 		c.leadOn(&req, c.url, at.twin)
 	}
 	a = c.loadOne(ctx, e, req, at.stale)
+	a.isDirect = traits.Name == c.builtIn().Traits().Name
 	for refreshes := 0; c.refreshes(a); refreshes++ {
 		if refreshes == maxRefreshes {
 			return a.noted("the page refreshes more than %d times; this is where it had got to", maxRefreshes)

@@ -45,9 +45,10 @@ type plan struct {
 // An attempt is one load of the page.
 type attempt struct {
 	engine engines.Engine
-	stale  *entry        // a cached page to revalidate, or nil
-	await  time.Duration // how long a browser may wait for content
-	twin   *url.URL      // the Markdown that the page declares, to load in its place, or nil
+	stale  *entry            // a cached page to revalidate, or nil
+	await  time.Duration     // how long a browser may wait for content
+	twin   *url.URL          // the Markdown that the page declares, to load in its place, or nil
+	shell  *engines.Response // the page as it has been downloaded, for a browser to start from, or nil
 }
 
 // A browser waits briefly for a page's scripts, and only if that was not enough, long.
@@ -83,7 +84,8 @@ func (c *call) attemptAll(ctx context.Context, stale *entry) answer {
 		case c.settles(p, next.engine, a):
 			return c.withPagePicture(ctx, p, a)
 		case next.await == shortWait && a.verdict.Need != "":
-			p.attempts = slices.Insert(p.attempts, 0, attempt{engine: next.engine, await: longWait})
+			next.await = longWait
+			p.attempts = slices.Insert(p.attempts, 0, next)
 		default:
 			c.setAside(p, next.engine, a)
 			if ctx.Err() != nil {
@@ -103,8 +105,7 @@ func (c *call) planPage(stale *entry) *plan {
 	if feature == "" {
 		return &plan{attempts: []attempt{{engine: c.builtIn(), stale: stale}}}
 	}
-	// No other engine has seen the page, so the browser that can tell the most about it goes first.
-	browsers, err := c.browsers(func(t engines.Traits) bool { return !t.SingleAnswer && (t.Supervised || !c.readOnly) })
+	browsers, err := c.browsers(false)
 	if err != nil {
 		e := fail.From(err, fail.Engine)
 		return &plan{fallback: failed(fail.New(e.Kind, "%s needs a browser, and %s", feature, e.Cause).WithFix(e.Fix))}
@@ -176,13 +177,7 @@ func (c *call) planPastFault(fault answer) *plan {
 // planPastNeed loads the Markdown twin that a shell declares, and then the page again in each browser.
 func (c *call) planPastNeed(plain answer) *plan {
 	need := plain.verdict.Need
-	browsers, err := c.browsers(func(t engines.Traits) bool {
-		if need == signs.NeedChallenge {
-			return t.Stealth
-		}
-		// The cheapest browser can tell no status over https, and takes only a part of a login.
-		return t.Supervised && (plain.URL.Scheme == "https" || c.Session != "")
-	})
+	browsers, err := c.browsers(need == signs.NeedChallenge)
 	if err != nil {
 		plain.advice = fmt.Sprintf("it needs a browser, but %v", err)
 	}
@@ -194,7 +189,12 @@ func (c *call) planPastNeed(plain answer) *plan {
 			p.attempts = []attempt{{engine: c.builtIn(), twin: twin}}
 		}
 	}
-	p.attempts = append(p.attempts, attemptsWith(browsers, shortWait)...)
+	for _, next := range attemptsWith(browsers, shortWait) {
+		if need != signs.NeedChallenge && plain.isDirect {
+			next.shell = plain.Response
+		}
+		p.attempts = append(p.attempts, next)
+	}
 	return p
 }
 

@@ -74,11 +74,11 @@ func (f *fake) Fetch(_ context.Context, _ *route.Client, req engines.Request) (*
 func TestChoiceOfEngine(t *testing.T) {
 	lineup := []engines.Traits{
 		{Name: "http"}, {Name: "curl"},
-		{Name: "light", Browser: true, SingleAnswer: true},
+		{Name: "light", Browser: true},
 		{Name: "full", Browser: true, Snapshot: true, Supervised: true},
 		{Name: "stealth", Browser: true, Snapshot: true, Stealth: true},
 	}
-	const secure, pdf = "https://a.test/", "http://a.test/a.pdf"
+	const pdf = "http://a.test/a.pdf"
 	for _, tt := range []struct {
 		req Request
 		// answers are each engine's, in the order of lineup. One with "-" is not installed.
@@ -94,7 +94,6 @@ func TestChoiceOfEngine(t *testing.T) {
 		{Request{}, "wall page page page page", "http", "error login", ""},
 
 		{Request{}, "shell page page page page", "http light", "light", "light ran because http got an empty script shell"},
-		{Request{URL: secure}, "shell page page page page", "http full", "full", ""},
 		{Request{}, "shell - shell,page page -", "http light light+", "light", ""},
 		{Request{}, "shell - engine page -", "http light full", "full", ""},
 		{Request{}, "shell - file page -", "http light full", "full", ""},
@@ -118,19 +117,19 @@ func TestChoiceOfEngine(t *testing.T) {
 		{Request{}, "protocol - - - -", "http", "error tls", ""},
 		{Request{Format: "raw"}, "protocol tls page page page", "http curl", "error tls", "curl did no better"},
 
-		{Request{JS: "1"}, "page page page page page", "full", "full", "full ran because js needs a browser"},
-		{Request{JS: "1"}, "page page page - page", "stealth", "stealth", ""},
-		{Request{JS: "model"}, "page page page - page", "light", "light", ""},
-		{Request{Settle: 1}, "page page page engine unsupported", "full stealth light", "light", ""},
-		{Request{Settle: 1}, "page page unsupported engine -", "full light", "error engine", "full met a fault"},
-		{Request{Settle: 1}, "page page page timeout page", "full", "error timeout", ""},
-		{Request{Settle: 1}, "page page page shell page", "full", "error unrendered", "try a longer settle"},
+		{Request{JS: "1"}, "page page page page page", "light", "light", "light ran because js needs a browser"},
+		{Request{JS: "1"}, "page page - - page", "stealth", "stealth", ""},
+		{Request{JS: "model"}, "page page - page page", "full", "full", ""},
+		{Request{Settle: 1}, "page page engine unsupported page", "light full stealth", "stealth", ""},
+		{Request{Settle: 1}, "page page engine unsupported -", "light full", "error engine", "light met a fault"},
+		{Request{Settle: 1}, "page page - timeout page", "full", "error timeout", ""},
+		{Request{Settle: 1}, "page page - shell page", "full", "error unrendered", "try a longer settle"},
 		{Request{Settle: 1}, "page page - - -", "", "error engine", "settle needs a browser, and light is not installed"},
 		{Request{Format: "snapshot"}, "page page page - -", "", "error engine", "full is not installed"},
-		{Request{Settle: 1}, "file - file file -", "full http", "http", "http ran in place of full"},
-		{Request{JS: "1"}, "file - file file -", "full", "error unsupported", "fetch it without js"},
-		{Request{Screenshot: true}, "file - file file -", "full http", "error unsupported", "fetch it without screenshot"},
-		{Request{Screenshot: true, URL: pdf}, "page - page page -", "http full", "full", ""},
+		{Request{Settle: 1}, "file - - file file", "full http", "http", "http ran in place of full"},
+		{Request{JS: "1"}, "file - - file file", "full", "error unsupported", "fetch it without js"},
+		{Request{Screenshot: true}, "file - - file file", "full http", "error unsupported", "fetch it without screenshot"},
+		{Request{Screenshot: true, URL: pdf}, "page - - page page", "http full", "full", ""},
 		{Request{Screenshot: true, URL: pdf}, "missing - page page -", "http", "error http", ""},
 		{Request{Screenshot: true, Section: "2"}, "page - page page -", "http", "error unsupported", "only of a PDF"},
 

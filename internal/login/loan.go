@@ -1,6 +1,12 @@
 package login
 
-import "pacfetch/internal/cookie"
+import (
+	"net/url"
+	"slices"
+
+	"pacfetch/internal/cookie"
+	"pacfetch/internal/weburl"
+)
 
 // A Loan is a session's login as one call works with it. The engines of
 // that call use it one after another, and each leaves in it what the site renewed.
@@ -30,4 +36,11 @@ func (l *Loan) Now() *Login {
 		return nil
 	}
 	return l.Lent.With(l.Changes())
+}
+
+// HasStorageAt reports whether l, which may be nil, has local storage for the page at u.
+func (l *Loan) HasStorageAt(u *url.URL) bool {
+	return l != nil && slices.ContainsFunc(l.Lent.Origins, func(s Storage) bool {
+		return s.Origin == weburl.Origin(u) && len(s.Items) > 0
+	})
 }

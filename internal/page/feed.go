@@ -97,6 +97,9 @@ func entryHeading(item *gofeed.Item) *html.Node {
 // entryBody returns item's text and the files that it encloses. Its own headings stand below its title.
 func entryBody(ctx context.Context, item *gofeed.Item) (*html.Node, error) {
 	source := cmp.Or(item.Content, item.Description)
+	if !text.ContainsAny(source, "</", "/>", "<br", "<p>", "<img") { // it is plain text
+		source = html.EscapeString(html.UnescapeString(source))
+	}
 	for _, file := range item.Enclosures {
 		address := html.EscapeString(file.URL)
 		source += `<p><a href="` + address + `">` + address + "</a>"

@@ -96,6 +96,7 @@ func shapes(size int) map[string]string {
 		"strays":     fill("words</x>") + " needle",
 		"diff":       "<h1>needle</h1><table class=diff>" + fill("<tr><td>1<td>old line<td>1<td>new line"),
 		"code divs":  fill("<div class=code><div>x</div><div>") + "needle",
+		"cards":      "<body itemtype=QAPage><h1>needle</h1>" + fill(`<div class=user><a href=/u>Kim</a><b>12 posts</b></div><p>A reply, of a few words.</p>`),
 		"asides":     "<main><p>needle</main>" + fill("<aside>A box, which has a sentence to say to the reader.</aside>"),
 		"tabs":       "<p>needle" + fill("<div role=tablist><a>A</a><a>B</a></div><div>one</div><div>two</div>"),
 		"links":      "<p>needle" + fill("<span>1</span><a href=?p=2>2</a>"),

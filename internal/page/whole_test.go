@@ -92,14 +92,17 @@ func TestOmitted(t *testing.T) {
 
 func TestNextAndAlternates(t *testing.T) {
 	for markup, want := range map[string]string{
-		`<link rel=next href=/part-two>`:                                        "next: https://site.test/part-two",
-		`<a href="?page=2" aria-label="Next page"><svg></svg></a>`:              "next: https://site.test/docs/guide?page=2",
-		`<a href="guide_2.html">下一页 &gt;</a>`:                                   "next: https://site.test/docs/guide_2.html",
-		`<ul><li><b>1</b><li><a href="?p=2">2</a><li><a href="?p=3">3</a></ul>`: "next: https://site.test/docs/guide?p=2",
-		`<a class="next disabled" href="?p=2">Next</a> <a href="#">Next</a>`:    "",
-		`<b>1</b> <a href=/2026/05/02/>2</a>`:                                   "",
-		`<a href="https://other.test/">Next</a>`:                                "",
-		`<a rel=next href=/b>Another article, which has its own title</a>`:      "",
+		`<link rel=next href=/part-two>`:                                            "next: https://site.test/part-two",
+		`<a href="?page=2" aria-label="Next page"><svg></svg></a>`:                  "next: https://site.test/docs/guide?page=2",
+		`<a href="guide_2.html">下一页 &gt;</a>`:                                       "next: https://site.test/docs/guide_2.html",
+		`<ul><li><b>1</b><li><a href="?p=2">2</a><li><a href="?p=3">3</a></ul>`:     "next: https://site.test/docs/guide?p=2",
+		`<a class="next disabled" href="?p=2">Next</a> <a href="#">Next</a>`:        "",
+		`<li class=disabled><a href="?p=4">Next</a><li><a href=/tree/next>next</a>`: "",
+		`<a href="?slide=2">Next</a><a href="?p=2">Next page</a>`:                   "next: https://site.test/docs/guide?p=2",
+		`<a href="?after=a">Older commits</a>`:                                      "next: https://site.test/docs/guide?after=a",
+		`<b>1</b> <a href=/2026/05/02/>2</a>`:                                       "",
+		`<a href="https://other.test/">Next</a>`:                                    "",
+		`<a rel=next href=/b>Another article, which has its own title</a>`:          "",
 		`<link rel=alternate type=application/rss+xml href=/feed><link rel=alternate hreflang=de href=/de><link rel=alternate type=text/markdown href=guide.md>`: "also: application/rss+xml https://site.test/feed; text/markdown https://site.test/docs/guide.md",
 	} {
 		in := input("text/html", "<html>"+markup+"<p>Words.")

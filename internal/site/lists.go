@@ -219,7 +219,7 @@ func isHTML(r verdict.Result) bool { return strings.Contains(r.ContentType, "htm
 // finalURL returns where r, which was asked of u, came from.
 func finalURL(r verdict.Result, u *url.URL) *url.URL {
 	if final, err := weburl.Parse(r.FinalURL); err == nil {
-		return weburl.Resource(final)
+		return pageAt(final)
 	}
 	return u
 }

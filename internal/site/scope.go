@@ -33,7 +33,7 @@ type scope struct {
 }
 
 func newScope(start *url.URL) scope {
-	s := scope{start: weburl.Resource(start), login: start.User, folder: strings.TrimSuffix(start.Path, "/") + "/"}
+	s := scope{start: pageAt(start), login: start.User, folder: strings.TrimSuffix(start.Path, "/") + "/"}
 	if hasEnding(start, leafEndings) {
 		s.folder, _ = path.Split(start.Path)
 	}
@@ -67,6 +67,22 @@ func (s scope) resolve(base *url.URL, ref string) *url.URL {
 	if u.Host == s.start.Host && s.start.Scheme == "https" {
 		u.Scheme = "https"
 	}
+	return pageAt(u)
+}
+
+// routeOf returns u's fragment as a path if it names a page of a single-page application, as #/keys does, and else "".
+func routeOf(u *url.URL) string {
+	if route := strings.TrimPrefix(u.Fragment, "!"); strings.HasPrefix(route, "/") {
+		return strings.TrimSuffix(route, "/")
+	}
+	return ""
+}
+
+// pageAt returns u without its login, and without a fragment that is only a place in the page.
+func pageAt(u *url.URL) *url.URL {
+	if routeOf(u) != "" {
+		return weburl.WithoutLogin(u)
+	}
 	return weburl.Resource(u)
 }
 
@@ -76,5 +92,5 @@ func identity(u *url.URL) string {
 	for _, index := range []string{"/index.html", "/index.htm", "/"} {
 		name = strings.TrimSuffix(name, index)
 	}
-	return name + "?" + u.RawQuery
+	return name + "?" + u.RawQuery + "#" + routeOf(u)
 }

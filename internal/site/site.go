@@ -141,6 +141,7 @@ func (w *walk) mayAct(u *url.URL) bool {
 	if w.scope.holds(u) {
 		rest.Path = strings.TrimPrefix(path.Clean(u.Path)+"/", w.scope.folder)
 	}
+	rest.Path = strings.TrimSuffix(rest.Path, "/") + routeOf(u)
 	_, marked := w.actions.Load(identity(u))
 	return w.careful && identity(u) != identity(w.scope.start) && (marked || looksLikeAction(&rest))
 }

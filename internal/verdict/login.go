@@ -103,8 +103,11 @@ func (a Answer) offersSignIn() bool {
 	for _, link := range a.Offers {
 		names := withoutSeparators(link.Path + link.Query().Get("title"))
 		keys := strings.ToLower(strings.Join(slices.Collect(maps.Keys(link.Query())), " "))
-		comesBack := leadsBack(link, a.Asked) || text.ContainsAny(keys, "return", "redir", "next", "back", "continue")
-		if comesBack && (isSignIn(link) || text.ContainsAny(names, "login", "signin", "logon")) {
+		isNamed := isSignIn(link) || text.ContainsAny(names+link.Query().Get("action"), "login", "signin", "logon")
+		// In any language, the site's own page that is told this one's address as the way back is its sign-in.
+		if leadsBack(link, a.Asked) &&
+			(isNamed || link.Host == a.URL.Host && link.Path != a.URL.Path && len(a.Offers) <= 2) ||
+			isNamed && text.ContainsAny(keys, "return", "redir", "next", "back", "continue") {
 			return true
 		}
 	}

@@ -116,6 +116,8 @@ func (a Answer) needDoubt() string {
 	switch {
 	case a.Needs == signs.NeedChallenge:
 		return fmt.Sprintf("the page reads like %s, so it may not be the one that was asked for", a.Needs)
+	case a.Needs == signs.NeedStorage:
+		return "the session keeps a part of its login in local storage, so this may be the guest's page"
 	case a.Needs == signs.NeedScript && a.Wanted != Source:
 		return "the page's scripts have not filled it in, so this may be only a part of it"
 	}

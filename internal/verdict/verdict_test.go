@@ -73,6 +73,8 @@ func TestSignInPages(t *testing.T) {
 		{name: "an unused mount point", body: "<h1>Closed</h1><p>The office is shut today.</p><div id=app></div>" + script, want: "scripts have not filled"},
 		{name: "a link to sign in", body: `<nav><a href=/>Home</a></nav><h1>Anmeldung nötig</h1><p>Bitte <a href="/w?title=Special:UserLogin&returnto=Wiki">anmelden</a>.`, want: "login:asks for a sign-in"},
 		{name: "a notice, and a title that names the link", body: `<title>需要登录</title><p>本站不公开。<p>请<a href="/signin?redirect=x">登录</a>后查看。`, want: "login:"},
+		{name: "a link by any name", body: `<h1>Accès</h1><p>Veuillez vous <a href="/connexion?suite=/wiki">connecter</a>.`, want: "login:"},
+		{name: "a product", body: `<h1>Desk</h1><p>120 cm. <a href="/login?next=/wiki">Sign in</a> to see your price.`},
 		{name: "a notice, and a button", body: `<h1>会员专区</h1><p>本页仅对会员开放。</p><p><a href="/login?to=/wiki">登录</a>`, want: "login:"},
 		{name: "a short page with such a link in its menu", body: `<header><a href="/login?next=/wiki">Sign in</a></header><h1>Lunch</h1><p>It is at noon.`},
 		{name: "or above its headline", body: `<div><a href="/login?next=/wiki">Sign in</a></div><h1>Lunch</h1><p>It is at noon.`},

@@ -46,7 +46,7 @@ func (t *tree) core(root int) int {
 	}
 	if b := &t.boxes[best]; b.prose < littleProse && (b.role&roleBody == 0 || b.prose == 0) {
 		isArticle := func(i int) bool {
-			return t.headline > 0 && t.headline < t.boxes[i].end && t.boxes[i].prose*2 > max(t.boxes[i].size, 300)
+			return t.headline > 0 && t.boxes[i].prose*2 > max(t.boxes[i].size, 300)
 		}
 		for best > root && !isArticle(best) && t.boxes[best].size*2 < t.boxes[root].size {
 			best = t.boxes[best].parent
@@ -66,7 +66,7 @@ func isContainer(n *html.Node) bool {
 }
 
 // narrow sets aside what lies around core and does not belong with it. The marked main area may be 0.
-func (t *tree) narrow(core, main int) {
+func (t *tree) narrow(core, main int, isArticle bool) {
 	// If core is the longest post of several, all of them are the content.
 	for i := core; i > main; i = t.boxes[i].parent {
 		for sibling := range t.children(t.boxes[i].parent) {
@@ -78,7 +78,10 @@ func (t *tree) narrow(core, main int) {
 	for i := core; i > 0; i = t.boxes[i].parent {
 		parent := t.boxes[i].parent
 		for sibling := range t.children(parent) {
-			if sibling != i && (main > 0 && !t.holds(main, sibling) || !t.belongs(sibling, i, core)) {
+			// Only the top of the page, with the headline, may lie outside the main area.
+			isOutside := main > 0 && !t.holds(main, sibling) && !t.holds(sibling, t.headline)
+			isRecord := !isArticle && main == 0 && t.isRecord(sibling, i, core)
+			if sibling != i && (isOutside || !isRecord && !t.belongs(sibling, i, core)) {
 				t.setAside(sibling)
 			}
 		}
@@ -103,6 +106,15 @@ func (t *tree) belongs(i, sibling, core int) bool {
 		return true
 	}
 	return isNear && i > sibling && (t.hasFacts(i) || s.role&roleBody == 0 && t.isSequel(i))
+}
+
+// isRecord reports whether i is a heading or dated entries close beside its sibling, which holds core.
+// On a page that is not marked as an article, they are the number or the history of a ticket or the like.
+func (t *tree) isRecord(i, sibling, core int) bool {
+	b, s := &t.boxes[i], &t.boxes[sibling]
+	isClose := t.boxes[core].size*2 > s.size && s.inner&roleBody == 0 && (t.headline == 0 || t.holds(s.parent, t.headline))
+	return isClose && b.role&roleBox == 0 && b.links*2 < b.size &&
+		(b.dates > 0 && !isLegal(b.node) || dom.Rank(b.node) > 0)
 }
 
 // isPost reports whether i has replies to its sibling, or is another post of the same thread.

@@ -8,8 +8,9 @@ import (
 
 // dropComments sets aside readers' comments under an article that stands without them. In a thread they
 // are the content, and a page that is mostly comments is one.
-// Unless mayBeArticle is set, the markup must show an article.
-func (t *tree) dropComments(mayBeArticle, isArticle bool) {
+// Unless isArticle is set, the markup must show an article.
+func (t *tree) dropComments(isArticle bool) {
+	mayBeArticle := isArticle
 	var comments []int
 	all := t.boxes[0].signal()
 	rest, said := all, 0.0 // what is not a comment, and what readers said to each other

@@ -42,12 +42,12 @@ func Divide(root *html.Node, hints Hints) []Part {
 	mayBeArticle := hints.Article || main == 0
 	t.weighTeasers()
 	t.dropFurniture(main, mayBeArticle)
-	t.dropComments(mayBeArticle, hints.Article)
+	t.dropComments(hints.Article)
 	core := t.core(main)
 	if main > 0 && (!hints.Article || t.thread || t.boxes[core].prose < longProse) {
 		core = main
 	}
-	t.narrow(core, main)
+	t.narrow(core, main, hints.Article)
 	if t.thread {
 		t.trimPosts()
 	}
@@ -79,18 +79,21 @@ func (t *tree) markedMain() int {
 // findHeadline notes the heading that the title repeats, or else the first <h1>. One in main comes first.
 func (t *tree) findHeadline(title string, main int) {
 	title = strings.ToLower(title)
-	bestScore := 0
+	bestScore, titleSize := 0, dom.Size(title)
 	for i := range t.boxes {
 		b := &t.boxes[i]
 		level := dom.HeadingLevel(b.node)
-		if level == 0 || level > 3 || b.size == 0 || b.size > 300 {
+		// Many pages write their title in a plain block.
+		isPlain := level == 0 && b.node.DataAtom == atom.Div && b.own.size == b.size && b.size*2 > titleSize &&
+			b.size <= titleSize
+		if level == 0 && !isPlain || level > 3 || b.size == 0 || b.size > 300 {
 			continue
 		}
 		score := 0
 		if level == 1 && b.links < b.size {
 			score = 8
 		}
-		if b.size*4 >= dom.Size(title) && strings.Contains(title, strings.ToLower(dom.Text(b.node))) {
+		if b.size*4 >= titleSize && strings.Contains(title, strings.ToLower(dom.Text(b.node))) {
 			score += b.size
 		}
 		if t.holds(main, i) {

@@ -63,10 +63,16 @@ func TestMainContent(t *testing.T) {
 			`</article><aside><h2>KEEP4</h2><a href=/l>KEEP5 label</a></aside></main>`,
 		"names prove nothing": `<main><h1>KEEP1</h1><form><ul class=pager><li><a href=1>KEEP2</a></ul></form><div id=tags><a href=2>KEEP3</a></div>` +
 			`<table class=page-Login><tr><td>10:00<td><a href=3>KEEP4 A page with a long name</a></table></main><footer>` + prose("DROP", 9) + `</footer>`,
-		"footnotes":         `<article><h1>KEEP1</h1>` + prose("KEEP2", 9) + `</article><div><nav>DROP</nav><ol class=footnotes><li>KEEP3</ol></div>`,
-		"table in a drawer": `<main>` + prose("KEEP1", 9) + `<div class=drawer><table><tr><th>KEEP2<th>b<tr><td>1<td>2</table></div></main>`,
-		"inner banner":      `<main><div role=banner>KEEP1</div>` + prose("KEEP2", 9) + `</main>`,
-		"false menu":        `<div><div role=navigation>` + prose("KEEP1", 7) + `</div>` + prose("KEEP2", 7) + `</div>`,
+		"footnotes":                    `<article><h1>KEEP1</h1>` + prose("KEEP2", 9) + `</article><div><nav>DROP</nav><ol class=footnotes><li>KEEP3</ol></div>`,
+		"equal answers":                `<main><h2>North</h2><div>` + prose("KEEP1", 2) + `</div><h2>South</h2><div>` + prose("KEEP1", 2) + `</div></main>`,
+		"attachments":                  `<div><h1>KEEP1</h1>` + prose("KEEP2", 9) + `<div class=files>` + strings.Repeat(`<a href=/f>KEEP3 an annex to the notice.pdf</a><br>`, 6) + `</div></div>`,
+		"a header above the main area": `<header><h1>KEEP1</h1><p>KEEP2 Closes in May.</header><main>` + prose("KEEP3", 9) + `</main>`,
+		"a ticket": menu + `<div><h2>KEEP1 #42</h2><div><h1>KEEP2</h1>` + prose("KEEP3", 9) + `</div><div>` +
+			strings.Repeat(`<div class=comment><h4>KEEP4 Bob, 2 days ago</h4><p>KEEP5 Seen.</p><footer>KEEP6 edited</footer></div>`, 2) + `</div></div>`,
+		"buttons in a sentence": `<main><p>Press <button>KEEP1</button>.<table><tr><td>State<td><button>KEEP2</button></table><div><button>DROP</button></div></main>`,
+		"table in a drawer":     `<main>` + prose("KEEP1", 9) + `<div class=drawer><table><tr><th>KEEP2<th>b<tr><td>1<td>2</table></div></main>`,
+		"inner banner":          `<main><div role=banner>KEEP1</div>` + prose("KEEP2", 9) + `</main>`,
+		"false menu":            `<div><div role=navigation>` + prose("KEEP1", 7) + `</div>` + prose("KEEP2", 7) + `</div>`,
 		"signed answers": `<body itemtype=QAPage><div>` + strings.Repeat(`<div class=answer><div class=text>`+prose("KEEP1", 2)+
 			`</div><div class=post-signature><div>KEEP2 Jun 3, 2019</div><div itemprop=author><a href=/users/1>KEEP3</a></div></div></div>`, 2) + `</div>`,
 		"dated comments in an article": `<article>` + prose("KEEP1", 12) + `<section id=comments><h2>DROP</h2><div><time>DROP May 3</time>` + prose("DROP", 2) + `</div></section></article>`,

@@ -17,12 +17,12 @@ func (t *tree) dropFurniture(main int, mayBeArticle bool) {
 		share := 0.5
 		if b.role&roleLandmark != 0 {
 			share = 0.85
-		} else if t.holds(i, t.headline) {
-			share = 0.1
+		} else if t.holds(i, t.headline) && b.links*2 < b.size {
+			share = 0
 		}
 		switch {
-		case b.role&(roleFurniture|roleLandmark|roleBox) == 0, b.inner&roleMain != 0, b.isFalseMenu():
-		case b.worth > share*total && (main == 0 || t.holds(main, i)):
+		case b.role&(roleFurniture|roleLandmark|roleBox) == 0, b.inner&roleMain != 0, t.isFalseMenu(i):
+		case b.worth > share*total && (main == 0 || t.holds(main, i) || t.holds(i, t.headline)):
 		case t.holds(t.main, i) && b.role&roleLandmark == 0 && b.size > max(littleProse, t.boxes[main].size/2):
 		case b.role&(roleFurniture|roleLandmark) == 0:
 			b.fate, named = aside, append(named, i)
@@ -62,7 +62,7 @@ func (t *tree) reconsider(root int) {
 	t.boxes[root].fate = kept
 	for i := range t.within(root) {
 		switch b := &t.boxes[i]; {
-		case b.role&roleLandmark != 0 && !b.isFalseMenu():
+		case b.role&roleLandmark != 0 && !t.isFalseMenu(i):
 			b.fate = furniture
 		case b.role&(roleFurniture|roleBox) == 0, b.size < 200 && isDate(dom.Text(b.node)), t.isPassage(i):
 		case b.role&roleFurniture != 0 && (b.size < 100 || b.role&roleConsent != 0):
@@ -73,9 +73,9 @@ func (t *tree) reconsider(root int) {
 	}
 }
 
-// isFalseMenu reports whether b is marked as navigation, but is long and mostly
-// not links.
-func (b *box) isFalseMenu() bool {
-	return b.size > littleProse && b.links*2 < b.size &&
+// isFalseMenu reports whether i is marked as navigation, but is mostly not links, and is long or in the main area.
+func (t *tree) isFalseMenu(i int) bool {
+	b := &t.boxes[i]
+	return (b.size > littleProse || t.holds(t.main, i) && b.links > 0) && b.links*2 < b.size &&
 		(b.node.DataAtom == atom.Nav || dom.Attr(b.node, "role") == "navigation")
 }

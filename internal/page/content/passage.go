@@ -94,16 +94,7 @@ func hasPrice(text string) bool {
 }
 
 // isDated reports whether i has a date that stands apart from a writer's text.
-func (t *tree) isDated(i int) bool {
-	for j := range t.within(i) {
-		b := &t.boxes[j]
-		if !b.verbatim && t.boxes[b.parent].own.size < 40 &&
-			(b.node.DataAtom == atom.Time || b.own.size > 0 && b.size < 60 && !isTextBlock(b.node) && isDate(dom.Text(b.node))) {
-			return true
-		}
-	}
-	return false
-}
+func (t *tree) isDated(i int) bool { return t.boxes[i].dates > 0 }
 
 // isDate reports whether text, a short line, tells a time.
 func isDate(words string) bool {

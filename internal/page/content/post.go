@@ -42,8 +42,9 @@ func (t *tree) dropActions() {
 		b := &t.boxes[i]
 		if b.node.DataAtom == atom.A && b.size > 0 && t.boxes[b.parent].own.size == 0 && !b.verbatim &&
 			b.node.Parent.DataAtom != atom.P && b.role&roleMember == 0 && !t.isDated(i) {
-			words := dom.Text(b.node)
-			links[words] = append(links[words], i)
+			if words := dom.Text(b.node); !strings.Contains(words, ".") { // else it may be a file
+				links[words] = append(links[words], i)
+			}
 		}
 	}
 	for _, same := range links {
@@ -92,7 +93,7 @@ func (t *tree) shortenCard(i int) {
 	}
 	card := &t.boxes[i]
 	card.fate = aside
-	if t.boxes[card.parent].prose > 0 && t.isDated(card.parent) {
+	if parent := &t.boxes[card.parent]; parent.prose > 0 && parent.dates > card.dates {
 		dates = nil
 	}
 	card.standIn = dom.NewElement(atom.P, strings.Join(append(names, slices.Compact(dates)...), " "))

@@ -106,7 +106,16 @@ func tagRole(n *html.Node) role {
 		if p := n.Parent.DataAtom; p == atom.Blockquote || p == atom.Figure {
 			return 0
 		}
-		if inSection(n) { // it may have an author and a date
+		links := 0
+		for e := range dom.Elements(n) {
+			if e.DataAtom == atom.A {
+				links++
+			}
+		}
+		if n.Parent.DataAtom != atom.Body && links < 3 && !isLegal(n) { // it may have an author and a date
+			return 0
+		}
+		if inSection(n) {
 			return roleBox
 		}
 		return roleLandmark
@@ -226,7 +235,7 @@ func nameRole(name string) role {
 				r |= roleLandmark
 			}
 		case "footer":
-			if previous == "card" { // it has the author, the date or the price
+			if previous == "card" || previous == "entry" || previous == "comment" { // it has the author, the date or the price
 				continue
 			}
 		}
@@ -241,12 +250,12 @@ func wordRole(word string) role {
 	switch word {
 	case "nav", "navbar", "navigation", "subnav", "topnav", "sidenav", "menu", "submenu", "megamenu", "menubar", "topbar",
 		"breadcrumb", "breadcrumbs", "crumb", "crumbs", "pagination", "pagenav", "skip", "masthead",
-		"footer", "foot", "copyright", "toolbar", "tooltip", "editsection", "noprint",
+		"footer", "foot", "copyright", "toolbar", "tooltip", "filters", "facet", "facets", "editsection", "noprint",
 		"modal", "popup", "popover", "drawer", "offcanvas",
 		"share", "sharing", "social", "newsletter", "subscribe", "signup", "login", "signin", "feedback", "qrcode",
 		"ad", "ads", "advert", "advertisement", "adsbygoogle", "sponsor", "respond", "actions", "reactions":
 		return roleFurniture
-	case "sidebar", "aside", "sider", "filter", "filters", "facet", "facets", "promo", "navbox",
+	case "sidebar", "aside", "sider", "promo", "navbox",
 		"related", "recommend", "recommended", "recommendations", "similar", "upsell", "trending", "popular", "recent":
 		return roleBox
 	case "cookie", "cookies", "consent", "gdpr":

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"pacfetch/internal/page/dom"
+	"pacfetch/internal/text"
 )
 
 // tidy drops the furniture that no markup announced: controls, second copies, and cards for other pages.
@@ -25,7 +26,8 @@ func (t *tree) tidy(core int) {
 			b.fate = furniture
 		case b.node.DataAtom == atom.Form && (t.thread || t.article) && t.isBlankForm(i):
 			b.fate = aside
-		case t.isTeasers(i) && before > 2*b.size, t.article && b.size*2 < whole.size && t.isLinkBox(i):
+		case t.isTeasers(i) && before > 2*b.size && (t.article || !hasPrice(dom.Text(b.node))),
+			t.article && b.size*2 < whole.size && t.isLinkBox(i):
 			b.fate = aside
 		case b.size < 40 || b.node.DataAtom != atom.Div && b.node.DataAtom != atom.Section:
 		case isCopy && !t.holds(first, i) && t.isSecondCopy(first, i):
@@ -38,15 +40,16 @@ func (t *tree) tidy(core int) {
 	t.sum()
 }
 
-// isControl reports whether i is something to operate, not to read.
+// isControl reports whether i is something to operate, not to read. A button is read if it is long, opens something,
+// is a heading, or stands in a sentence or a cell. Beside a heading's own words it is not.
 func (t *tree) isControl(i int) bool {
 	b := &t.boxes[i]
 	if b.node.DataAtom != atom.Button && dom.Attr(b.node, "role") != "button" {
 		return false
 	}
-	// A long one, or one that is a heading or opens something, is the question of an accordion.
-	return b.size < 25 && dom.Attr(b.node, "aria-controls") == "" &&
-		(dom.HeadingLevel(b.node.Parent) == 0 || t.boxes[b.parent].own.size > 0)
+	inText := t.boxes[b.parent].own.size > 0 || b.node.Parent.DataAtom == atom.Td
+	return b.size < 25 && dom.Attr(b.node, "aria-controls") == "" && dom.Attr(b.node, "role") != "tab" &&
+		inText == (dom.HeadingLevel(b.node.Parent) > 0)
 }
 
 // isBlankForm reports whether the form i only asks for something, such as a reply or a search.
@@ -56,33 +59,29 @@ func (t *tree) isBlankForm(i int) bool {
 		(dom.First(b.node, atom.Label) != nil || dom.First(b.node, atom.Button) != nil)
 }
 
-// isSecondCopy reports whether i, which has the same words as first, is there only for another screen or for an editor.
-// Equal posts have their authors between them, and equal fields of two records are made by the same template.
+// isSecondCopy reports whether i, which has the same words as first, is there only for another
+// screen or for an editor. Nothing lies between those, while equal posts or answers have their own labels.
 func (t *tree) isSecondCopy(first, i int) bool {
 	a, b := &t.boxes[first], &t.boxes[i]
 	between := t.boxes[a.end:i]
-	if len(between) < 50 && !slices.ContainsFunc(between, func(b box) bool { return b.own.size > 0 }) {
-		return b.size >= 120 && !t.thread || dom.Attr(a.node, "class") != dom.Attr(b.node, "class")
-	}
-	isField := a.parent != b.parent && alike(t.boxes[a.parent].node, t.boxes[b.parent].node)
-	return b.size >= 120 && !t.thread && !isField && t.boxes[0].inner&roleCode == 0
+	return len(between) < 50 && !slices.ContainsFunc(between, func(b box) bool { return b.own.size > 0 }) &&
+		(b.size >= 120 && !t.thread || dom.Attr(a.node, "class") != dom.Attr(b.node, "class"))
 }
 
-// isLinkBox reports whether i is a box of links with hardly any text of its own.
-// Plain lists, and links under a heading, are left alone: authors write those.
+// isLinkBox reports whether i is a box of links to other articles, with hardly any text of its own. Links under
+// a heading or after a colon are left alone, since authors write those, and so are files and a few short ones.
 func (t *tree) isLinkBox(i int) bool {
 	b := &t.boxes[i]
-	if b.node.DataAtom != atom.Div && b.node.DataAtom != atom.Section || b.prose > 0 || b.links*10 <= b.size*7 ||
-		len(b.node.Attr) == 0 || b.inner&(roleNotes|roleCode) != 0 || followsHeading(b.node) {
+	if b.node.DataAtom != atom.Div && b.node.DataAtom != atom.Section || b.prose > 0 || b.links*10 <= b.size*8 ||
+		b.size < 100 ||
+		len(b.node.Attr) == 0 || b.inner&(roleNotes|roleCode|roleContents) != 0 || followsHeading(b.node) {
 		return false
 	}
-	links := 0
-	for j := range t.within(i) {
-		if t.boxes[j].node.DataAtom == atom.A {
-			links++
-		}
+	above := dom.PrevElement(b.node)
+	if above != nil && above.DataAtom == atom.P && strings.Trim(dom.Text(above), ":：") != dom.Text(above) {
+		return false
 	}
-	return links >= 3 && (b.size > 200 || !t.isDated(i))
+	return !text.ContainsAny(dom.Text(b.node), ".pdf", ".doc", ".xls", ".zip", "附件")
 }
 
 // checksums returns a sum of the text in each element.

@@ -50,6 +50,7 @@ type measure struct {
 	size  int
 	links int     // the part in links and in the labels of fields
 	prose int     // the part in long paragraphs and code
+	dates int     // how many stand apart from a writer's text
 	worth float64 // the part expected to be content
 }
 
@@ -57,6 +58,7 @@ func (m *measure) add(n measure) {
 	m.size += n.size
 	m.links += n.links
 	m.prose += n.prose
+	m.dates += n.dates
 	m.worth += n.worth
 }
 
@@ -94,6 +96,11 @@ func newTree(root *html.Node) *tree {
 		b.own.worth = weight * float64(b.own.size)
 		if weight == 1 {
 			b.own.prose = b.own.size
+		}
+		isShort := b.own.size > 0 && b.own.size < 60 && b.end-i < 10 && (!isTextBlock(b.node) || dom.Rank(b.node) > 2)
+		if !b.verbatim && t.boxes[b.parent].own.size < 40 &&
+			(b.node.DataAtom == atom.Time || isShort && isDate(dom.Text(b.node))) {
+			b.own.dates = 1
 		}
 	}
 	t.sum()
@@ -269,9 +276,15 @@ func (t *tree) isPlainFurniture(i int) bool {
 	b, content := &t.boxes[i], t.boxes[0].size
 	if b.fate == furniture {
 		mayBeContent := b.prose >= 200 || b.inner&roleBody != 0 || t.holds(t.main, i)
-		return !mayBeContent || b.size < max(250, content/4) || b.inner&roleConsent != 0
+		isLarge := b.size >= max(250, content/4) || b.size > max(30, 2*content) && t.holds(t.main, i)
+		return !mayBeContent || !isLarge || b.inner&roleConsent != 0
 	}
 	said := b.size - b.links
-	isLabels := said < 20 || said*3 < b.links && b.prose == 0
-	return isLabels && (b.size < 100 || b.size*10 < content) && b.inner&roleData == 0
+	isLabels := said < 10 || said*3 < b.links && b.prose == 0
+	return isLabels && (b.size < 100 || b.size*10 < content) && b.inner&roleData == 0 || b.size < 400 && isLegal(b.node)
+}
+
+// isLegal reports whether n has a notice of copyright, as the foot of a site does.
+func isLegal(n *html.Node) bool {
+	return text.ContainsAny(dom.Text(n), "©", "Copyright", "版权所有")
 }

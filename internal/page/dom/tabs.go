@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"pacfetch/internal/text"
+
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
@@ -39,24 +41,38 @@ func labelPanels(root *html.Node) {
 		inOrder := panelsAfter(strip, len(tabs))
 		for i, tab := range tabs {
 			link := cmp.Or(First(tab, atom.A), First(tab, atom.Button), tab)
-			panel := cmp.Or(named["#"+Attr(link, "aria-controls")], named[Attr(link, "id")], named[Attr(link, "href")])
+			panel := cmp.Or(named["#"+Attr(link, "aria-controls")], named[Attr(link, "id")])
+			for _, a := range link.Attr { // an href, or a script's own attribute
+				if strings.HasPrefix(a.Val, "#") {
+					panel = cmp.Or(panel, named[a.Val])
+				}
+			}
 			if panel == nil && inOrder != nil && !strings.ContainsAny(Attr(link, "href"), "/?") {
 				panel = inOrder[i]
 			}
-			if panel != nil && SizeUpTo(tab, 100) <= 100 && SizeUpTo(panel, 0) > 0 && Attr(panel.FirstChild, tabMark) == "" {
+			if panel != nil && Rank(panel) == 0 && !Holds(panel, tab) && SizeUpTo(tab, 100) <= 100 && SizeUpTo(panel, 0) > 0 &&
+				Attr(panel.FirstChild, tabMark) == "" {
 				label(panel, tab)
 			}
 		}
 	}
 }
 
-// isStrip reports whether n is a row of tabs by its class, as in "tabs" or "tabbed-labels".
+// isStrip reports whether n is a row of short labels that it or its parent calls tabs.
 func isStrip(n *html.Node) bool {
-	class := Attr(n, "class")
-	if !strings.Contains(class, "tab") || SizeUpTo(n, 200) > 200 {
+	if n.DataAtom != atom.Ul && n.DataAtom != atom.Div && n.DataAtom != atom.Nav {
 		return false
 	}
-	return HasWord(class, "tabs", "tabbed") && len(Children(n)) > 1
+	for _, e := range [...]*html.Node{n, n.Parent} {
+		for _, a := range e.Attr {
+			if (a.Key == "class" || a.Key == "id") && strings.Contains(a.Val, "tab") && HasWord(a.Val, "tab", "tabs", "tabbed") {
+				labels := Children(n)
+				isBlock := func(c *html.Node) bool { return IsBlock(c) && c.DataAtom != atom.Li }
+				return len(labels) > 1 && !slices.ContainsFunc(labels, isBlock) && SizeUpTo(n, 200) <= 200
+			}
+		}
+	}
+	return false
 }
 
 // panelsAfter returns the count panels that follow a strip, beside it or in one wrapper, or nil.
@@ -68,10 +84,16 @@ func panelsAfter(strip *html.Node, count int) []*html.Node {
 	for n := NextElement(strip); n != nil && len(panels) <= count; n = NextElement(n) {
 		panels = append(panels, n)
 	}
-	if len(panels) == 1 {
+	if len(panels) == 1 && Attr(panels[0], "role") != "tabpanel" {
 		panels = Children(panels[0])
 	}
-	isOther := func(n *html.Node) bool { return n.DataAtom != atom.Div && n.DataAtom != atom.Section }
+	isOther := func(n *html.Node) bool {
+		names := Attr(n, "role") + Attr(n, "class")
+		if n.Parent != strip.Parent {
+			names += Attr(n.Parent, "class")
+		}
+		return !text.ContainsAny(names, "tab", "pane", "blocks")
+	}
 	if count < 2 || len(panels) != count || slices.ContainsFunc(panels, isOther) {
 		return nil
 	}

@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"net/url"
 	"path"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 	"unicode/utf8"
@@ -22,6 +24,7 @@ func (c *converter) inline(n *html.Node) {
 	switch n.DataAtom {
 	case atom.A:
 		c.link(n)
+		c.addDate(n)
 	case atom.Img:
 		c.image(n)
 	case atom.B, atom.Strong:
@@ -65,6 +68,10 @@ func (c *converter) inline(n *html.Node) {
 			c.time(n)
 			return
 		}
+		if hasDiffName(n) && signOf(n) == '-' {
+			c.emphasis(n, "~~")
+			return
+		}
 		switch dom.Attr(n, "class") {
 		case "":
 		case "katex-html":
@@ -81,25 +88,33 @@ func (c *converter) inline(n *html.Node) {
 func (c *converter) time(n *html.Node) {
 	c.apart(n)
 	c.children(n)
-	switch day, shown := dateOf(n), dom.Text(n); {
-	case shown == "":
-		c.text(" " + cmp.Or(dom.Attr(n, "datetime"), day) + " ")
-	case day != "" && !strings.Contains(shown, day[:len("2006")]):
-		c.text(" (" + day + ")")
+	if dom.SizeUpTo(n, 0) == 0 {
+		c.text(" " + cmp.Or(dom.Attr(n, "datetime"), dateOf(n)) + " ")
+	}
+	c.addDate(n)
+}
+
+// addDate writes the date that n stands for, if its own words are a short time that lacks the year.
+func (c *converter) addDate(n *html.Node) {
+	if date := dateOf(n); date != "" {
+		if shown := dom.Text(n); shown != "" && len(shown) < 30 && !year().MatchString(shown) {
+			c.text(" (" + date + ")")
+		}
 	}
 }
 
-// dateOf returns the day with which n's datetime or title starts, or "".
+var year = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(19|20)\d\d\b`) })
+
+// dateOf returns the day in n's datetime, or its title if that is a date with a time, or else "".
 func dateOf(n *html.Node) string {
-	date := cmp.Or(dom.Attr(n, "datetime"), dom.Attr(n, "title"))
-	if len(date) < len(time.DateOnly) || date[4] != '-' {
-		return ""
+	date, title := dom.Attr(n, "datetime"), dom.Attr(n, "title")
+	switch {
+	case date != "" && year().MatchString(date):
+		return date[:min(len(date), len(time.DateOnly))]
+	case len(title) < 50 && strings.ContainsAny(title, ":-") && year().MatchString(title):
+		return title
 	}
-	date = date[:len(time.DateOnly)]
-	if _, err := time.Parse(time.DateOnly, date); err != nil {
-		return ""
-	}
-	return date
+	return ""
 }
 
 // apart puts a space between n and an element that it directly follows, where
@@ -125,7 +140,7 @@ func (c *converter) apart(n *html.Node) {
 }
 
 func (c *converter) emphasis(n *html.Node, mark string) {
-	if c.plain || c.oneLine > 0 && mark != "~~" || c.inSpan(mark) {
+	if (c.plain || c.oneLine > 0) && mark != "~~" || c.inSpan(mark) { // struck text would read as if it held
 		c.children(n)
 		return
 	}

@@ -2,6 +2,7 @@ package markdown
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -51,11 +52,11 @@ func (l *listing) add(parent *html.Node, bars []*html.Node) {
 			if next := n.NextSibling; next == nil || next.DataAtom != atom.Br && !strings.HasPrefix(next.Data, "\n") {
 				l.endLine()
 			}
-			l.sign(start, signOf(n))
+			l.sign(start, cmp.Or(signOf(n), colourOf(n)))
 		default:
 			start := len(l.buf)
 			l.add(n, bars)
-			if l.inDiff || n.DataAtom == atom.Ins || n.DataAtom == atom.Del {
+			if l.inDiff || hasDiffName(n) || n.DataAtom == atom.Ins || n.DataAtom == atom.Del {
 				l.sign(start, signOf(n))
 			}
 		}
@@ -88,9 +89,11 @@ func signOf(n *html.Node) byte {
 		}
 	}
 	switch {
-	case dom.HasWord(names, "ins", "insert", "inserted", "add", "added", "addition", "addedline", "plus"):
+	case dom.HasWord(names, "ins", "insert", "inserted", "add", "added", "addition", "addedline", "plus"),
+		hasDiffName(n) && dom.HasWord(names, "in"):
 		return '+'
-	case dom.HasWord(names, "del", "delete", "deleted", "deletion", "deletedline", "rem", "remove", "removed", "minus"):
+	case dom.HasWord(names, "del", "delete", "deleted", "deletion", "deletedline", "rem", "remove", "removed", "minus"),
+		hasDiffName(n) && dom.HasWord(names, "out"):
 		return '-'
 	}
 	return 0

@@ -2,9 +2,11 @@ package markdown
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -50,15 +52,16 @@ func layoutOf(n *html.Node, rows []row) (l codeLayout, ok bool) {
 	if l.width == 0 || l.width > maxWidth {
 		return l, false
 	}
-	isNamed := isInCode(n)
-	if !isNamed && !slices.ContainsFunc(rows[:min(len(rows), 4)], func(r row) bool { return looksLikeCode(r[len(r)-1]) }) {
+	if !isIn(n, hasCodeName) && !slices.ContainsFunc(rows[:min(len(rows), 4)],
+		func(r row) bool { return looksLikeCode(r[len(r)-1]) }) {
 		return l, false
 	}
 	var (
 		hasText          [maxWidth]bool
-		last             [maxWidth]int // the latest number
+		latest           [maxWidth]int // number
 		signed, indented bool
-		steps, leaps     int // from one number to the next
+		named, odd       bool // a cell is named as code; a gutter has something besides numbers and signs
+		steps, leaps     int  // from one number to the next
 	)
 	for _, r := range rows {
 		cells, single := r.across(l.width)
@@ -69,15 +72,16 @@ func layoutOf(n *html.Node, rows []row) (l codeLayout, ok bool) {
 			number, isGutter := numberIn(cell)
 			hasText[i] = hasText[i] || !isGutter
 			signed = signed || signAt(cell, n, i < l.width-1) != 0
-			isNamed = isNamed || hasCodeName(cell)
+			named = named || hasCodeName(cell) || isLine(cell) || isLine(cell.Parent)
+			odd = odd || isGutter && i < l.width-1 && strings.Trim(dom.Text(cell), gutterSigns) != ""
 			switch {
 			case i == l.width-1:
 				indented = indented || !isGutter && isIndented(Source(codeIn(cell)))
 			case number == 0:
-			case last[i] == 0 || number == last[i]+1:
-				steps, last[i] = steps+1, number
+			case latest[i] == 0 || number == latest[i]+1:
+				steps, latest[i] = steps+1, number
 			default:
-				leaps, last[i] = leaps+1, number
+				leaps, latest[i] = leaps+1, number
 			}
 		}
 	}
@@ -89,7 +93,7 @@ func layoutOf(n *html.Node, rows []row) (l codeLayout, ok bool) {
 		if !hasText[i] {
 			l.gutters = append(l.gutters, i)
 		}
-		if !hasText[i] && last[i] > 0 {
+		if !hasText[i] && latest[i] > 0 {
 			l.numbers = append(l.numbers, i)
 		}
 	}
@@ -97,23 +101,36 @@ func layoutOf(n *html.Node, rows []row) (l codeLayout, ok bool) {
 	isPlain := l.width == len(l.gutters)+len(l.code)
 	isNumbered := l.numbers != nil && steps > 2*leaps
 	isLabelled := rows[0].isHeader() && len(rows[0]) > 1 && dom.SizeUpTo(rows[0][len(rows[0])-1], 0) > 0
-	isFile := isNumbered && (indented || isPlain && isNamed && !isLabelled) || isGutter(rows[len(rows)-1][0])
-	isDiff := isPlain && signed && (isNamed || !isLabelled)
-	return l, hasText[l.width-1] && (isFile || isDiff || isPlain && dom.HasClass(rows[0][0], "pre"))
+	last := rows[len(rows)-1]
+	isTyped := looksLikeCode(last[len(last)-1])
+	isFile := isNumbered && (indented ||
+		isPlain && !isLabelled && (named || dom.First(last[len(last)-1], atom.Pre) != nil)) || isGutter(last[0]) ||
+		l.width == 1 && (indented && (named || isTyped) || dom.HasClass(last[0], "pre"))
+	// A struck item in a list is no diff, nor is a table of operators.
+	isDiff := isPlain && signed &&
+		(isIn(last[len(last)-1], hasDiffName) || !isLabelled && !odd && (isTyped || len(l.numbers) == 2))
+	return l, hasText[l.width-1] && (isFile || isDiff)
 }
+
+const gutterSigns = "0123456789 .…+-−|<>"
 
 func isIndented(code string) bool {
 	return strings.HasPrefix(code, "  ") || strings.HasPrefix(code, "\t")
 }
 
-// isInCode reports whether n or something close around it is named as code.
-func isInCode(n *html.Node) bool {
-	for i := 0; n != nil && i < 4; n, i = n.Parent, i+1 {
-		if hasCodeName(n) {
+// isIn reports whether n or something close around it passes a test.
+func isIn(n *html.Node, test func(*html.Node) bool) bool {
+	for i := 0; n != nil && i < 5; n, i = n.Parent, i+1 {
+		if test(n) {
 			return true
 		}
 	}
 	return false
+}
+
+func hasDiffName(n *html.Node) bool {
+	class := dom.Attr(n, "class")
+	return strings.Contains(class, "iff") && dom.HasWord(class, "diff", "ssdiff")
 }
 
 func hasCodeName(n *html.Node) bool {
@@ -126,8 +143,8 @@ func hasCodeName(n *html.Node) bool {
 func looksLikeCode(cell *html.Node) bool {
 	return slices.ContainsFunc(wrappers(cell), func(n *html.Node) bool {
 		return n.DataAtom == atom.Pre || n.DataAtom == atom.Code || n.DataAtom == atom.Tt || hasCodeName(n) ||
-			keepsSpace(n) || n.DataAtom == atom.Ins || n.DataAtom == atom.Del
-	}) || hasCodeName(cell.Parent)
+			keepsSpace(n) || isLine(n)
+	}) || cell.Parent.DataAtom == atom.Tr && hasCodeName(cell.Parent)
 }
 
 // wrappers returns n and the elements in it that hold all that it does.
@@ -162,7 +179,7 @@ func numberIn(cell *html.Node) (number int, isGutter bool) {
 		return 0, false
 	}
 	shown := dom.Text(cell)
-	isGutter = len([]rune(shown)) <= 1 || strings.Trim(shown, "0123456789 .…") == ""
+	isGutter = len([]rune(shown)) <= 1 || strings.Trim(shown, gutterSigns) == ""
 	for _, n := range wrappers(cell) {
 		for _, a := range n.Attr {
 			if strings.HasPrefix(a.Key, "data-") && strings.Trim(a.Val, "0123456789") == "" {
@@ -192,12 +209,19 @@ func signAt(cell, top *html.Node, inGutter bool) (sign byte) {
 	return sign
 }
 
-// colourOf returns the sign that a class gives a whole line by its colour or its age, or 0.
+var background = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`background[^;#]*#(\w{6}|\w{3})`) })
+
+// colourOf returns the sign that a whole line has by its colour or its age, or 0.
 func colourOf(n *html.Node) byte {
+	var red, green, blue string
+	if m := background().FindStringSubmatch(strings.ToLower(dom.Attr(n, "style"))); m != nil {
+		width := len(m[1]) / 3
+		red, green, blue = m[1][:width], m[1][width:2*width], m[1][2*width:]
+	}
 	switch class := dom.Attr(n, "class"); {
-	case dom.HasWord(class, "green", "new"):
+	case dom.HasWord(class, "green", "success", "new"), green > max(red, blue):
 		return '+'
-	case dom.HasWord(class, "red", "old"):
+	case dom.HasWord(class, "red", "danger", "old"), red > max(green, blue) && green[0] == blue[0]:
 		return '-'
 	}
 	return 0
@@ -209,7 +233,7 @@ func (c *converter) codeRows(n *html.Node, rows []row, layout codeLayout) {
 	if len(rows) == 1 {
 		n = cmp.Or(dom.First(rows[0][len(rows[0])-1], atom.Pre), n) // which names the language
 	}
-	l := listing{inDiff: dom.HasWord(dom.Attr(n, "class"), "diff")}
+	l := listing{inDiff: hasDiffName(n)}
 	isDiff := false
 	flush := func() {
 		if isDiff && l.signs == nil && l.buf != nil { // unchanged lines of a diff are still marked as such
@@ -306,7 +330,7 @@ func divRows(n *html.Node) (rows []row) {
 	if first == nil || first.DataAtom != atom.Div && first.DataAtom != atom.Li || isLast(first) || dom.HasOwnText(n) {
 		return nil
 	}
-	if !isInCode(n) && !slices.ContainsFunc(append(dom.Children(first), first), looksLikeCode) {
+	if !isIn(n, hasCodeName) && !slices.ContainsFunc(append(dom.Children(first), first), looksLikeCode) {
 		return nil
 	}
 	for _, line := range dom.Children(n) {
@@ -314,6 +338,11 @@ func divRows(n *html.Node) (rows []row) {
 			return nil
 		}
 		r := row{line}
+		for _, inner := range wrappers(line) {
+			if inner.DataAtom == atom.Div {
+				line = inner
+			}
+		}
 		if cell := firstElement(line); cell != nil && !isLast(cell) && !dom.HasOwnText(line) {
 			_, isNumber := numberIn(cell)
 			if isNumber && (dom.IsBlock(cell) || len(dom.Children(line)) <= 4) {

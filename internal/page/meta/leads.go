@@ -56,37 +56,44 @@ func hasRel(n *html.Node, rel string) bool {
 
 // The signs that a link leads to the next page, each stronger than the one before.
 const (
-	byPlace = iota + 1 // it is an arrow, or the number after the current one
+	byPlace = iota + 1 // it is an arrow, a word such as "next", or the number after the current one
 	byWords
 	byRel
 )
 
 // nextness returns the strongest sign that n has of leading to the next page, or 0.
 func nextness(n *html.Node) int {
-	const longestLabel = 24 // a longer one is another article's title
-	if dom.SizeUpTo(n, longestLabel) > longestLabel || strings.Contains(dom.Attr(n, "class"), "disabled") {
+	const longestLabel = 24 // a longer one may be another article's title
+	names := dom.Attr(n, "class") + " " + dom.Attr(n.Parent, "class")
+	switch isLong := dom.SizeUpTo(n, longestLabel) > longestLabel; {
+	case strings.Contains(names, "disabled"), dom.Attr(n, "aria-disabled") == "true", isLong && !hasRel(n, "next"):
 		return 0
-	}
-	if hasRel(n, "next") {
+	case isLong:
+		return byPlace
+	case hasRel(n, "next"):
 		return byRel
 	}
-	shown := dom.Text(n)
+	shown, strength := dom.Text(n), 0
 	for _, label := range [...]string{shown, dom.Attr(n, "aria-label"), dom.Attr(n, "title")} {
-		switch strings.ToLower(strings.Trim(label, "<>›»→«←[]() 0123456789")) {
-		case "next", "next page", "go to next page", "older", "older posts", "older entries", "下一页", "下页", "下一頁", "后页",
-			"次へ", "次のページ", "다음", "weiter", "nächste seite", "suivant", "page suivante", "siguiente", "próxima", "далее":
+		label = strings.ToLower(strings.Trim(label, "<>›»→«←[]() 0123456789"))
+		switch first, _, _ := strings.Cut(label, " "); {
+		case text.ContainsAny(label, "next page", "下一页", "下页", "下一頁", "后页", "后一页", "次のページ", "nächste seite", "page suivante"):
 			return byWords
+		case slices.Contains(onward, first), label == "load more":
+			strength = byPlace
 		}
 	}
-	isArrow := shown == "›" || shown == ">" || shown == "→"
-	if isArrow || dom.HasWord(dom.Attr(n, "class")+" "+dom.Attr(n.Parent, "class"), "next") {
+	number, err := strconv.Atoi(shown)
+	isNumber := err == nil && strings.ContainsAny(dom.Attr(n, "href"), "0123456789") &&
+		isCurrent(before(n), strconv.Itoa(number-1))
+	if isNumber || shown != "" && strings.Trim(shown, "›»>→") == "" || dom.HasWord(names, "next") {
 		return byPlace
 	}
-	if number, err := strconv.Atoi(shown); err == nil && isCurrent(before(n), strconv.Itoa(number-1)) {
-		return byPlace
-	}
-	return 0
+	return strength
 }
+
+// onward are the words that start a link to what comes next, which may be a page or something else.
+var onward = strings.Fields("next older 次へ 다음 weiter suivant siguiente próxima далее")
 
 // before returns the node with words that comes before n, or before the item that n fills, or nil.
 func before(n *html.Node) *html.Node {

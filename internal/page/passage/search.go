@@ -46,6 +46,8 @@ type Hit struct {
 	cut, trail string // an ellipsis for each end that was cut off
 }
 
+const ellipsis = "…"
+
 // Text returns the hit as it stands in the page.
 func (h Hit) Text() string {
 	return h.header + h.cut + strings.TrimRight(h.content[h.Start:h.end], "\n") + h.trail
@@ -89,6 +91,9 @@ func (s *Search) add(page Hit, t Text) {
 		path := paths(p.block)
 		h.Under, h.label, h.above = path.names, path.last, path.terms|h.title
 		h.header, h.end = t.header(p.block, p.start), t.explanationEnd(p, all[i+1:])
+		if last := t.blockAt(h.end - 1); h.end < t.end(last) && t.Blocks[last].Kind != Table {
+			h.trail = ellipsis
+		}
 		if h.end > p.end && t.roleOf(p) == names {
 			h.label |= h.own
 		}
@@ -174,6 +179,9 @@ func (s *Search) Rank() (ranked []Hit) {
 			continue
 		}
 		outer := &ranked[n]
+		if h.end > outer.end {
+			outer.trail = h.trail
+		}
 		outer.end, outer.own, outer.score = max(outer.end, h.end), outer.own|h.own, max(outer.score, h.score)
 	}
 	slices.SortStableFunc(ranked, func(a, b Hit) int {
@@ -245,7 +253,7 @@ func (s *Search) Fit(ranked []Hit, room int, label func(Hit) string) int {
 
 // narrow cuts h to about size bytes, around the rarest of its terms.
 func (s *Search) narrow(h *Hit, size int) {
-	const shortest, ellipsis = 80, "…"
+	const shortest = 80
 	if size < 2*len(h.header) {
 		h.header = ""
 	}

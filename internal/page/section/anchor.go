@@ -40,7 +40,11 @@ func anchorName(n *html.Node) string {
 	return dom.Attr(n, "name")
 }
 
-func (all anchors) find(id string) *html.Node { return cmp.Or(all[id], all[unescaped(id)]) }
+// find also knows the prefix that sanitizers give to authors' ids, and a range of lines such as "L4-L9" by its first.
+func (all anchors) find(id string) *html.Node {
+	first, _, _ := strings.Cut(id, "-L")
+	return cmp.Or(all[id], all[unescaped(id)], all["user-content-"+unescaped(id)], all[first])
+}
 
 // nameOf returns the fragment that leads to n, or to the element of which n is a copy.
 func (all anchors) nameOf(n *html.Node) string {

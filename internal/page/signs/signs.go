@@ -3,7 +3,6 @@
 package signs
 
 import (
-	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -13,7 +12,6 @@ import (
 
 	"pacfetch/internal/page/dom"
 	"pacfetch/internal/page/meta"
-	"pacfetch/internal/page/section"
 	"pacfetch/internal/text"
 	"pacfetch/internal/weburl"
 )
@@ -25,6 +23,8 @@ type Signs struct {
 	// its wording says so, or that it has some content all the same.
 	Needs  Need
 	Unsure bool
+	// Scripted means that the page has scripts.
+	Scripted bool
 	// Thin means that the page has no more text than a form or a notice has.
 	Thin bool
 	// Bare means that it has hardly any text but that of links, buttons and labels.
@@ -47,6 +47,7 @@ type Need string
 const (
 	NeedScript    Need = "an empty script shell"
 	NeedChallenge Need = "a bot challenge"
+	NeedStorage   Need = "a page whose scripts may sign in from the session's local storage"
 )
 
 // A Form is a kind of sign-in form.
@@ -109,6 +110,7 @@ func (p *Page) IsScant() bool { return p.Size <= 2*maxStandIn }
 // Read returns the page's signs.
 func (p *Page) Read() (s Signs) {
 	p.Size = dom.SizeUpTo(p.Root, maxWall)
+	s.Scripted = len(p.Scripts) > 0
 	s.Needs, s.Unsure = p.challenge()
 	if s.Needs == "" && p.Onward() == nil {
 		s.Needs, s.Unsure = p.shell()
@@ -144,40 +146,37 @@ func (p *Page) Read() (s Signs) {
 	return s
 }
 
-// offers returns the links of a page that has little else to say. Such a link is in the first words under the
-// headline, or follows a short notice and either stands by itself or is what the title speaks of.
-// A link to a place, such as a form for comments, is none.
+// offers returns the links under the headline of a page that has no more than a short notice. A notice with
+// figures tells something of its own, and a link for commenting or editing is not what its page is there for.
 func (p *Page) offers() (links []*url.URL) {
-	const maxNotice, maxAfter, maxLabel = 150, 60, 20
+	const maxNotice = 300
 	area := p.Root
 	for n := range dom.Elements(p.Root) {
 		if n.DataAtom == atom.Main || dom.Attr(n, "role") == "main" {
 			area = n
 		}
 	}
-	isAround := func(n *html.Node) bool { return dom.IsLandmark(n) || dom.HeadingLevel(n) > 0 }
-	all, headed := sizeOutside(area, isAround), false
-	before, above := 0, 0 // the size of the text before n, and before its block
-	for n := area; n != nil && before <= maxNotice; n = dom.Next(n, area) {
-		for n != nil && isAround(n) {
-			headed, n = headed || !dom.IsLandmark(n) || dom.First(n, atom.H1) != nil, dom.Skip(n, area)
+	var notice string
+	for n := area; n != nil; {
+		if n.DataAtom == atom.H1 {
+			links, notice = nil, ""
 		}
-		switch {
-		case n == nil:
-			return links
-		case n.Type == html.TextNode:
-			before += dom.Size(n.Data)
-		case dom.IsBlock(n):
-			above = before
-		case n.DataAtom == atom.A && (headed || before > 0):
-			link, err := weburl.Resolve(p.Base, dom.Attr(n, "href"))
-			own, stem := dom.TreeSize(n), fmt.Sprintf("%.5s", section.Letters(dom.Text(n)))
-			isPoint := above == 0 || !dom.HasOwnText(n.Parent) && own <= maxLabel ||
-				strings.Contains(section.Letters(p.Title), stem)
-			if err == nil && link.Fragment == "" && own > 0 && isPoint && all-before-own <= maxAfter {
-				links = append(links, link)
-			}
+		if dom.IsLandmark(n) && dom.First(n, atom.H1) == nil || dom.HeadingLevel(n) > 0 {
+			n = dom.Skip(n, area)
+			continue
 		}
+		if n.Type == html.TextNode && !strings.Contains(n.Data, "://") {
+			notice += strings.ToLower(n.Data)
+		}
+		if link, err := weburl.Resolve(p.Base, dom.Attr(n, "href")); n.DataAtom == atom.A && err == nil {
+			links = append(links, link)
+		}
+		n = dom.Next(n, area)
+	}
+	hasFigures := strings.ContainsAny(strings.NewReplacer("401", "", "403", "").Replace(notice), "0123456789")
+	isBeside := text.ContainsAny(notice, "comment", "reply", "conversation", "discussion", "to edit", "评论", "回复")
+	if dom.Size(notice) > maxNotice || len(links) > 4 || hasFigures || isBeside {
+		return nil
 	}
 	return links
 }
