@@ -22,7 +22,7 @@ import (
 
 func readHTML(ctx context.Context, in Input, opts Options) (Document, error) {
 	d := decode(in, kindHTML)
-	if isLongSource(in, opts) {
+	if isLongSource(in, opts) || wantsSource(opts) && signs.IsProse(d.text) {
 		doc := Document{Title: meta.ScanTitle(string(d.text[:min(len(d.text), maxLabelOffset)]))}
 		doc.Content = string(d.text)
 		doc.Garbled = d.doubtAbout(doc.Content)
@@ -43,8 +43,10 @@ func readHTML(ctx context.Context, in Input, opts Options) (Document, error) {
 // isLongSource reports whether the whole source of a page is wanted that is far longer than
 // a sign-in page or a notice. It is then not parsed, so that no limit on parsing keeps it from its caller.
 func isLongSource(in Input, opts Options) bool {
-	return opts.Format == Raw && opts.Selector+opts.Section == "" && len(in.Body) > 2<<20
+	return wantsSource(opts) && len(in.Body) > 2<<20
 }
+
+func wantsSource(opts Options) bool { return opts.Format == Raw && opts.Selector+opts.Section == "" }
 
 // An htmlPage is an HTML document in the course of being read.
 type htmlPage struct {

@@ -157,3 +157,15 @@ func TestFeedAsMarkdown(t *testing.T) {
 		t.Errorf("a feed that is nested too deeply gives %.50q, want its source", got)
 	}
 }
+
+func TestRawSeesAWallAmongScripts(t *testing.T) {
+	filler := strings.Repeat("<p>It goes on, as prose does.</p>", 200)
+	for body, isWall := range map[string]bool{
+		"<title>T</title><p><script>`" + filler + "`</script><input type=password>": true,
+		"<title>T</title>" + filler + "<input type=password>":                       false,
+	} {
+		if doc := mustRead(t, input("text/html", body), Options{Format: Raw}); doc.Thin != isWall || doc.Title != "T" || doc.Content != body {
+			t.Errorf("%.40q is read as %+v", body, doc.Signs)
+		}
+	}
+}

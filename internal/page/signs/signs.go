@@ -3,6 +3,7 @@
 package signs
 
 import (
+	"bytes"
 	"net/url"
 	"slices"
 	"strings"
@@ -272,4 +273,31 @@ func noticeIn(headings []string, body string) Notice {
 		return MissingNotice
 	}
 	return NoNotice
+}
+
+// IsProse reports whether the paragraphs in source hold so much text that it can show none of the signs. It reads no
+// further than it must, and builds no tree.
+func IsProse(source []byte) bool {
+	enough := maxShell
+	if bytes.Contains(source, []byte("<input")) { // a form is looked for on a longer page
+		enough = maxWall
+	}
+	inParagraph := false
+	for z := html.NewTokenizer(bytes.NewReader(source)); enough >= 0; {
+		switch kind := z.Next(); kind {
+		case html.ErrorToken:
+			return false
+		case html.TextToken:
+			if inParagraph {
+				enough -= dom.Size(string(z.Raw()))
+			}
+		default:
+			name, _ := z.TagName()
+			tag := &html.Node{DataAtom: atom.Lookup(name)}
+			if dom.IsBlock(tag) || tag.DataAtom == atom.Script || tag.DataAtom == atom.Style {
+				inParagraph = tag.DataAtom == atom.P && kind == html.StartTagToken
+			}
+		}
+	}
+	return true
 }
