@@ -248,7 +248,7 @@ func (v *view) awaitContent(
 			return true, nil
 		}
 		doc, _ := page.Read(ctx, a.input(a.HTML), page.Options{Format: page.Text})
-		steady := limit.IsZero() || a.Ready == "complete" && len(a.HTML) == lastSize
+		steady := limit.IsZero() && a.Ready != "loading" || a.Ready == "complete" && len(a.HTML) == lastSize
 		shows, lastSize = doc.Signs, len(a.HTML)
 		if limit.IsZero() {
 			limit = driver.Grace(ctx, patience(shows.Needs))

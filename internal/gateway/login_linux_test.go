@@ -140,7 +140,7 @@ func TestLoginCommand(t *testing.T) {
 	if code := cmd.Wait(); code != 0 || !strings.Contains(cmd.Stdout.String(), "saved session work") || strings.Contains(cmd.Stderr.String(), "warning") {
 		t.Fatalf("after the window was closed, login exited with %d: %s", code, cmd.Stderr.String())
 	}
-	server.call("fetch", page, "engine: http", "Hello ada")
+	server.call("fetch", args{"url": home, "session": "work", "engine": "http"}, "Hello ada")
 	server.call("browser_navigate", page, "title: Hello ada, stored ada")
 
 	// The wiki's session ends. This time the person presses Enter.
@@ -156,7 +156,7 @@ func TestLoginCommand(t *testing.T) {
 	}
 	// The open session has the old cookie, and must not save that over the new.
 	server.call("browser_session", args{"action": "close", "session": "work"}, "closed")
-	if got := r.Fetch(home, "--session", "work"); !got.OK || got.Title != "Hello ada" {
+	if got := r.Fetch(home, "--session", "work", "--engine", "http"); !got.OK || got.Title != "Hello ada" {
 		t.Errorf("with the new login: %v", got)
 	}
 	if left := processesIn(r.Home + "/tmp/pacfetch-"); len(left) > 0 {

@@ -29,7 +29,7 @@ func cost(in Input, k kind, opts Options) int64 {
 		return 4*size + 32*(count(",")+count("[")+count("{"))
 	}
 	// An element comes with a text node, and is measured for its part in the content.
-	const perElement, perAttribute = 360, 48
+	const perElement, perAttribute = 360, 96
 	tree := perElement*(count("<")-count("</")) + perAttribute*count("=")
 	if !whole {
 		tree *= 2 // the part is copied

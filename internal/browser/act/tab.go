@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"embed"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -83,17 +84,22 @@ const (
 	Parts
 )
 
-// State asks the page for its state.
+// State asks the page for its state. Its HTML is that of the same document, at the same stage of loading.
 func (t *Tab) State(ctx context.Context, extras ...Extra) (state PageState, err error) {
+	describe := func() (PageState, error) {
+		return callScript[PageState](ctx, t, "state", driver.Object{"parts": slices.Contains(extras, Parts)})
+	}
 	err = driver.Retry(ctx, func() (err error) {
-		var markup string
-		if slices.Contains(extras, HTML) {
-			markup, err = t.Markup(ctx)
+		if state, err = describe(); err != nil || !slices.Contains(extras, HTML) {
+			return err
 		}
-		if err == nil {
-			state, err = callScript[PageState](ctx, t, "state", driver.Object{"parts": slices.Contains(extras, Parts)})
+		if state.HTML, err = t.Markup(ctx); err != nil {
+			return err
 		}
-		state.HTML = markup
+		after, err := describe()
+		if err == nil && (after.Document != state.Document || after.Ready != state.Ready) {
+			return errors.New("the page changed while it was read")
+		}
 		return err
 	})
 	return state, err

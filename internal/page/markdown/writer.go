@@ -130,7 +130,7 @@ func (w *writer) startLine() {
 	if !w.inCell && (w.breaks > 1 || len(w.buf) == 0 || w.next.Kind != passage.Prose) {
 		w.next.Start = len(w.buf)
 		if len(w.blocks) == cap(w.blocks) { // append grows a long slice in small steps, and so copies it often
-			w.blocks = slices.Grow(w.blocks, len(w.blocks))
+			w.blocks = append(make([]passage.Block, 0, 2*len(w.blocks)+1), w.blocks...)
 		}
 		w.blocks, w.next = append(w.blocks, w.next), passage.Block{}
 	}
