@@ -65,6 +65,7 @@ func TestMainContent(t *testing.T) {
 			`<table class=page-Login><tr><td>10:00<td><a href=3>KEEP4 A page with a long name</a></table></main><footer>` + prose("DROP", 9) + `</footer>`,
 		"footnotes":                    `<article><h1>KEEP1</h1>` + prose("KEEP2", 9) + `</article><div><nav>DROP</nav><ol class=footnotes><li>KEEP3</ol></div>`,
 		"equal answers":                `<main><h2>North</h2><div>` + prose("KEEP1", 2) + `</div><h2>South</h2><div>` + prose("KEEP1", 2) + `</div></main>`,
+		"a line that is only indented": `<main><div class=diff><div class=del>` + prose("KEEP1", 2) + `</div><div class=add>` + prose("KEEP1", 2) + `</div></div></main>`,
 		"attachments":                  `<div><h1>KEEP1</h1>` + prose("KEEP2", 9) + `<div class=files>` + strings.Repeat(`<a href=/f>KEEP3 an annex to the notice.pdf</a><br>`, 6) + `</div></div>`,
 		"a header above the main area": `<header><h1>KEEP1</h1><p>KEEP2 Closes in May.</header><main>` + prose("KEEP3", 9) + `</main>`,
 		"a ticket": menu + `<div><h2>KEEP1 #42</h2><div><h1>KEEP2</h1>` + prose("KEEP3", 9) + `</div><div>` +
@@ -90,6 +91,18 @@ func TestMainContent(t *testing.T) {
 		got := read(t, page)
 		if strings.Contains(got, "DROP") || strings.Count(got, "KEEP") != strings.Count(page, "KEEP") {
 			t.Errorf("%s: got %q", name, marks(got))
+		}
+	}
+}
+
+func TestSecondCopiesGo(t *testing.T) {
+	const words = "The export is still slow on our side, and took two hours today."
+	for _, page := range []string{
+		`<div class=shown><p>KEEP ` + words + `</p></div><div class=source>KEEP ` + words + `</div>`,
+		`<div class=wide>` + prose("KEEP", 2) + `</div><div class=narrow>` + prose("KEEP", 2) + `</div>`,
+	} {
+		if got := read(t, "<main><h1>Title</h1>"+page+"</main>"); strings.Count(got, "KEEP") != 1 {
+			t.Errorf("%.40s gives %q, want it once", page, marks(got))
 		}
 	}
 }

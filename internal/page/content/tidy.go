@@ -59,13 +59,16 @@ func (t *tree) isBlankForm(i int) bool {
 		(dom.First(b.node, atom.Label) != nil || dom.First(b.node, atom.Button) != nil)
 }
 
-// isSecondCopy reports whether i, which has the same words as first, is there only for another
-// screen or for an editor. Nothing lies between those, while equal posts or answers have their own labels.
+// isSecondCopy reports whether i, which has the same words as first, is there only for another screen or, as bare text,
+// for an editor. Nothing lies between those, while equal posts have their own labels.
+// Equal lines of code are no copies.
 func (t *tree) isSecondCopy(first, i int) bool {
 	a, b := &t.boxes[first], &t.boxes[i]
-	between := t.boxes[a.end:i]
+	classA, classB := dom.Attr(a.node, "class"), dom.Attr(b.node, "class")
+	between, isSource := t.boxes[a.end:i], a.own.size < a.size && b.own.size == b.size
 	return len(between) < 50 && !slices.ContainsFunc(between, func(b box) bool { return b.own.size > 0 }) &&
-		(b.size >= 120 && !t.thread || dom.Attr(a.node, "class") != dom.Attr(b.node, "class"))
+		classA != classB && (isSource || b.size >= 120) &&
+		!dom.HasWord(classB+" "+dom.Attr(b.node.Parent, "class"), "line", "row", "diff", "code", "log")
 }
 
 // isLinkBox reports whether i is a box of links to other articles, with hardly any text of its own. Links under
