@@ -39,7 +39,7 @@ func addWalls(w *web) {
 		rw.Header().Set("Content-Length", "9000")
 		writeArticle(rw, http.StatusOK, "<p>The first half.</p>"+strings.Repeat(" ", 2000))
 		_ = http.NewResponseController(rw).Flush()
-		time.Sleep(200 * time.Millisecond) // clients drop what arrives together with a reset
+		time.Sleep(time.Second) // clients drop what arrives together with a reset, and a busy one reads late
 		panic(http.ErrAbortHandler)
 	})
 }
