@@ -102,10 +102,11 @@ func (x exchange) try(ctx context.Context) (*Response, error) {
 }
 
 // leavesPage reports whether a request that failed still has something to
-// show: a proxy's notice, a site's refusal of the login, or the start of the page.
+// show: a proxy's notice, a site's refusal of the user, or the start of the page.
 func leavesPage(e route.Event) bool {
 	kinds := []fail.Kind{fail.ProxyRefused, fail.Blocked, fail.Incomplete}
-	return e.Status == http.StatusUnauthorized || e.Status != 0 && slices.Contains(kinds, e.Failure.Kind)
+	return e.Status == http.StatusUnauthorized || e.Status == http.StatusBadRequest ||
+		e.Status != 0 && slices.Contains(kinds, e.Failure.Kind)
 }
 
 func (x exchange) request(ctx context.Context) *http.Request {

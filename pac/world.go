@@ -13,10 +13,11 @@ import (
 
 const (
 	lookupTimeout = 10 * time.Second
-	foundTTL      = time.Minute
-	notFoundTTL   = 10 * time.Second
-	localTTL      = 2 * time.Second
-	maxLookups    = 4096
+	// Scripts tell networks apart by what resolves, so an answer is kept only briefly. A slow one is kept
+	// longer, which bounds the share of time that calls spend waiting for a resolver in trouble.
+	minTTL     = time.Second
+	maxTTL     = 10 * time.Second
+	maxLookups = 4096
 )
 
 // A world is what all copies of a script see outside themselves, with caches.
@@ -40,14 +41,12 @@ func newWorld(opts Options) *world {
 func (w *world) lookUp(host string) (found []netip.Addr, ttl time.Duration) {
 	ctx, cancel := context.WithTimeout(w.ctx, lookupTimeout)
 	defer cancel()
-	addrs, err := w.Resolve(ctx, host)
-	if err != nil || len(addrs) == 0 {
-		return nil, notFoundTTL
-	}
+	start := time.Now()
+	addrs, _ := w.Resolve(ctx, host)
 	for _, addr := range addrs {
 		found = append(found, addr.Unmap())
 	}
-	return found, foundTTL
+	return found, min(max(10*time.Since(start), minTTL), maxTTL)
 }
 
 // resolve returns host's addresses, or none if they take too long. A name gets
@@ -77,7 +76,7 @@ func (v *vm) resolve(host string) []netip.Addr {
 
 func (w *world) localAddrs() []netip.Addr {
 	addrs, _ := w.local.Get(w.ctx, struct{}{}, func() ([]netip.Addr, time.Duration, error) {
-		return w.LocalAddrs(), localTTL, nil
+		return w.LocalAddrs(), minTTL, nil
 	})
 	return addrs
 }

@@ -35,7 +35,7 @@ type arrival struct {
 
 // load goes to u and waits for it. An error means that the tab did not get there, or cannot be read.
 func (v *view) load(ctx context.Context, u *url.URL) (arrival, error) {
-	v.client.Reset()
+	v.client.Reset(ctx)
 	v.client.StartAt(u)
 	err := v.Open(ctx, u)
 	refused, _ := errors.AsType[*driver.LoadError](err)
@@ -94,7 +94,7 @@ func (v *view) explainTimeout(ctx context.Context, u *url.URL, err error) error 
 		return err
 	}
 	u, event := v.client.Follow(u)
-	if event.Failure != nil && event.Failure.Kind != fail.Timeout {
+	if event.IsFault() {
 		return event.Failure
 	}
 	if !v.Watches && event.Failure == nil && event.Hop != "" && errors.Is(ctx.Err(), context.DeadlineExceeded) {

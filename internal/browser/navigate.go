@@ -111,7 +111,7 @@ func (m *Manager) move(ctx context.Context, name string, where Move) verdict.Res
 		if before.IsBlank() {
 			return s.errNoPage()
 		}
-		s.view.client.Reset()
+		s.view.client.Reset(ctx)
 		move := s.view.Back
 		if where == Reload {
 			move = s.view.Reload
@@ -208,6 +208,7 @@ func (s *session) reportArrival(ctx context.Context, asked *url.URL) (err error)
 		return a.failure
 	}
 	notes, warnings := s.view.remarks(a)
+	notes = append(notes, s.view.client.Detours(a.url)...)
 	if err := a.errPDF(); err != nil {
 		notes = append(notes, err.Error())
 	}

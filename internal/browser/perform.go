@@ -60,7 +60,7 @@ func (m *Manager) perform(ctx context.Context, name string, a act.Action, invali
 
 // performOnce does a, and follows it to the tab, the page or the download that it leads to.
 func (s *session) performOnce(ctx context.Context, a act.Action, page *verdict.Result) error {
-	s.view.client.Reset()
+	s.view.client.Reset(ctx)
 	before := s.here.Document
 	done, err := s.view.Do(ctx, a, before)
 	page.Content = done.Content

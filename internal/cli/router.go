@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"net"
 	"os"
 	"strings"
 
 	"pacfetch/internal/config"
 	"pacfetch/internal/route"
 	"pacfetch/internal/route/auth"
+	"pacfetch/internal/route/source"
 )
 
 func (a *app) openRouter(life lifetime) (*route.Router, error) {
@@ -20,10 +22,16 @@ func (a *app) openRouter(life lifetime) (*route.Router, error) {
 		sites = route.Sites{}
 	}
 	return route.New(route.Config{
-		PAC: s.PAC, PACMaxAge: s.PACMaxAge, PACFallback: s.PACFallback,
+		PAC: s.PAC, PACMaxAge: s.PACMaxAge, PACFallback: s.PACFallback, RetryViaProxy: s.RetryViaProxy,
 		Proxy: s.Proxy, NoProxy: strings.Join(s.NoProxy, ","), CAFile: s.CAFile, CacheDir: s.CacheDir,
 		AllowPrivate: s.AllowPrivate, AllowHost: s.AllowHost, DenyHost: s.DenyHost,
 		Credentials: s.Credentials, Sites: sites, Keychain: new(auth.Keychain),
 		Environ: os.Environ(), Background: bool(life), Log: a.log,
 	})
+}
+
+func init() {
+	if net.DefaultResolver.Dial == nil { // a test has its own
+		net.DefaultResolver.Dial = (&source.NameServers{File: "/etc/resolv.conf"}).Dial
+	}
 }

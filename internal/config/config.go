@@ -20,6 +20,7 @@ import (
 type Settings struct {
 	PAC, PACFallback string
 	PACMaxAge        time.Duration
+	RetryViaProxy    bool
 	Proxy            string
 	NoProxy          []string
 	CAFile           string
@@ -81,6 +82,8 @@ func Define(flags *pflag.FlagSet, engines ...Engine) *Settings {
 	f.Var(duration{&s.PACMaxAge}, "pac-max-age", "refresh a downloaded PAC after this long")
 	f.Var(text{&s.PACFallback, "route"}, "pac-fallback",
 		`route for when the PAC fails, such as "DIRECT" or "PROXY host:port"`)
+	f.BoolVar(&s.RetryViaProxy, "retry-via-proxy", false,
+		"when the PAC says DIRECT and a firewall stops the connection, try the PAC's own proxy")
 	f.Var(text{&s.Proxy, "url"}, "proxy", "a fixed proxy: http://, https://, socks5:// or socks4://host:port")
 	f.Var(list{&s.NoProxy, "hosts"}, "no-proxy", "hosts that skip any proxy")
 	f.Var(path{&s.CAFile, "path"}, "ca-file", "root certificates to trust besides the system's")

@@ -143,7 +143,9 @@ func (s *Settings) setFromFile(key string, value any) error {
 		switch item.(type) {
 		case string, int64, float64:
 		default:
-			return fmt.Errorf("it is %s; give it a string or a number", typeName(item))
+			if f.Value.Type() != "bool" {
+				return fmt.Errorf("it is %s; give it a string or a number", typeName(item))
+			}
 		}
 		if err := f.Value.Set(fmt.Sprint(item)); err != nil {
 			if name, _ := findLookalike(fmt.Sprint(item)); name != "" {

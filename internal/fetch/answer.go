@@ -24,6 +24,7 @@ type answer struct {
 	engine string
 	// failure is the engine's. There is a page beside it if that is a proxy's notice, or was cut off.
 	failure  *fail.Error
+	detours  []string   // why the route was not the script's
 	via      []*url.URL // the addresses that redirected
 	isTwin   bool       // it is the Markdown that the page declares
 	isDirect bool       // the built-in engine got it, and not by way of a refresh

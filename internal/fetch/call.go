@@ -66,10 +66,15 @@ func (f *Fetcher) do(ctx context.Context, req Request, u use) (result verdict.Re
 	a := c.obtain(ctx, &result)
 	c.keepRenewed(ctx, &result)
 	result.Engine, result.Trace = a.engine, verdict.Steps(c.client.Events())
+	result.Notes = append(result.Notes, a.detours...)
 	if c.withheldFrom != "" {
 		result.Warnings = []string{c.withheldFrom + " cannot keep js from writing, so it ran with no login; " + withheldFix}
 	}
 	if a.Response == nil {
+		// An engine that ran out of time does not know why.
+		if _, e := c.client.Follow(c.url); a.failure.Kind == fail.Timeout && e.IsFault() && e.Tunnel {
+			a.failure = e.Failure
+		}
 		last, _ := weburl.Parse(c.client.Last().URL)
 		result.Fail(verdict.Detour(a.failure, c.url, cmp.Or(last, c.url)))
 		return result
@@ -102,6 +107,7 @@ func (c *call) obtain(ctx context.Context, result *verdict.Result) answer {
 	}
 	requested := time.Now()
 	a := c.attemptAll(ctx, held)
+	a.detours = c.client.Detours(c.url)
 	if a.Response == nil || key == "" || c.withheldFrom != "" {
 		return a
 	}

@@ -266,10 +266,15 @@ func (c *call) giveUp(p *plan) answer {
 	return a
 }
 
-// blockedPart returns the first refusal or failed lookup in the trace, which may explain an empty page.
+// blockedPart returns the first failure at an origin that was never reached, or the first refusal.
+// It may explain an empty page.
 func (c *call) blockedPart() *fail.Error {
 	for _, e := range c.client.Events() {
-		if e.Failure != nil && (slices.Contains(refusals, e.Failure.Kind) || e.Failure.Kind == fail.DNS) {
+		u, err := weburl.Parse(e.URL)
+		if err != nil || !e.IsFault() {
+			continue
+		}
+		if hop, _ := c.client.HopTo(u); hop == "" || slices.Contains(refusals, e.Failure.Kind) {
 			return e.Failure
 		}
 	}

@@ -169,6 +169,9 @@ func checkResult(name string, result verdict.Result) Check {
 			check.Detail += "; first " + step.Error.Err().Cause
 		}
 	}
+	for _, note := range result.Notes {
+		check.Detail += "; " + note
+	}
 	for _, warning := range result.Warnings {
 		check.Note = true
 		check.Detail += "; warning: " + warning

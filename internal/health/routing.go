@@ -16,15 +16,13 @@ import (
 // maxProxies bounds how many of the proxies that a PAC names are contacted.
 const maxProxies = 32
 
-// sampleHost stands for any public site. The script is asked about it, and it is never contacted.
-const sampleHost = "www.example.com"
-
 // checkRouting checks where routes come from and the proxies named there. With
 // sample, it also follows the route of a public site.
 func checkRouting(ctx context.Context, router *route.Router, sample bool) []Check {
 	setup := router.Setup(ctx)
 	probes := []Probe{func(ctx context.Context) []Check { return checkProxies(ctx, router, setup) }}
-	noRoutes := setup.Source == route.FromPAC && !setup.PAC.Loaded && setup.Fallback == nil && setup.Proxies == nil
+	noRoutes := setup.Source == route.FromPAC && !setup.PAC.Loaded && setup.Fallback == nil &&
+		setup.Proxies == nil && !setup.Away
 	if sample && setup.Source != route.FromDefault && !noRoutes {
 		probes = append(probes, func(ctx context.Context) []Check { return checkInternet(ctx, router, setup) })
 	}
@@ -36,7 +34,7 @@ func checkInternet(ctx context.Context, router *route.Router, setup route.Setup)
 	var checks []Check
 	var previous route.Decision
 	for _, sample := range []struct{ name, scheme string }{{"internet", "https"}, {"internet over http", "http"}} {
-		u := &url.URL{Scheme: sample.scheme, Host: sampleHost, Path: "/"}
+		u := &url.URL{Scheme: sample.scheme, Host: route.SampleHost, Path: "/"}
 		d, err := router.Decide(ctx, u)
 		switch {
 		case err != nil:
@@ -46,7 +44,7 @@ func checkInternet(ctx context.Context, router *route.Router, setup route.Setup)
 			check.Detail += "; meanwhile --pac-fallback routes " + d.String()
 			return append(checks, check)
 		case !slices.Equal(d.Hops, previous.Hops):
-			check := checkRoute(ctx, router, sample.name, d)
+			check := checkRoute(ctx, router, sample.name, u, d)
 			check.Detail = fmt.Sprintf("%v has the route %v; %s", u, d, check.Detail)
 			checks = append(checks, check)
 		}
@@ -56,13 +54,14 @@ func checkInternet(ctx context.Context, router *route.Router, setup route.Setup)
 }
 
 // checkRoute tries hops in order, as a request would, as far as that goes without contacting a site.
-func checkRoute(ctx context.Context, router *route.Router, name string, d route.Decision) Check {
+func checkRoute(ctx context.Context, router *route.Router, name string, u *url.URL, d route.Decision) Check {
 	hops := d.Hops
 	if hops[0].Kind == pac.Direct {
 		return Passed(name, "give health a URL to test it")
 	}
 	var check Check
 	var found []string
+	allDown := true
 	for _, hop := range hops[:min(len(hops), maxProxies)] {
 		if hop.Kind == pac.Direct {
 			// On a network that needs the proxies, DIRECT after them is expected to fail.
@@ -70,10 +69,11 @@ func checkRoute(ctx context.Context, router *route.Router, name string, d route.
 			continue
 		}
 		inconclusive, err := router.TryProxy(ctx, hop, d.Detected)
+		allDown = fail.Is(err, fail.ProxyUnreachable)
 		if err != nil {
 			check = Failed(name, err)
 			found = append(found, check.Detail)
-			if fail.Is(err, fail.ProxyUnreachable) {
+			if allDown {
 				continue
 			}
 			break
@@ -81,11 +81,17 @@ func checkRoute(ctx context.Context, router *route.Router, name string, d route.
 		check.OK, check.Note = true, len(found) > 0
 		if inconclusive != nil {
 			check.Note, check.Fix = true, "it may allow only some sites; give health a URL to test one"
-			found = append(found, "asked for a name that does not exist, "+fail.From(inconclusive, fail.Connect).Cause)
+			found = append(found, "asked for a sample name, "+fail.From(inconclusive, fail.Connect).Cause)
 		} else {
 			found = append(found, hop.String()+" accepts requests")
 		}
 		break
+	}
+	if allDown {
+		if next, ok := router.WhileAway(ctx, d, u); ok {
+			check = checkRoute(ctx, router, name, u, next)
+			check.Note, found = check.OK, []string{next.Note() + "; " + check.Detail}
+		}
 	}
 	check.Name, check.Detail = name, strings.Join(found, "; then ")
 	return check
@@ -101,15 +107,17 @@ func checkProxies(ctx context.Context, router *route.Router, setup route.Setup) 
 	for _, hop := range hops {
 		probes = append(probes, func(ctx context.Context) []Check {
 			start := time.Now()
-			if err := router.CheckProxy(ctx, hop); err != nil {
+			if doubt, err := router.CheckProxy(ctx, hop, setup.Detected); err != nil {
 				return []Check{Failed("proxy "+hop.Addr, err)}
+			} else if doubt != nil {
+				return []Check{Failed("proxy "+hop.Addr, doubt).asNote()}
 			}
 			return []Check{Passed("proxy "+hop.Addr, fmt.Sprintf("%v answers in %s", hop, milliseconds(ms(time.Since(start)))))}
 		})
 	}
 	proxies := runAll(ctx, probes)
 	// A PAC names spares, and proxies for other offices. One that is needed shows in the check of a route.
-	if setup.Source == route.FromPAC && slices.ContainsFunc(proxies, func(c Check) bool { return c.OK }) {
+	if setup.Away || setup.Source == route.FromPAC && slices.ContainsFunc(proxies, func(c Check) bool { return c.OK }) {
 		for i, check := range proxies {
 			if !check.OK {
 				proxies[i] = check.asNote()

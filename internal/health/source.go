@@ -49,6 +49,9 @@ func checkScript(setup route.Setup) Check {
 		} else if setup.Proxies != nil {
 			check.Detail += "; meanwhile routes come from the manual proxy there"
 			return check.asNote()
+		} else if setup.Away {
+			check.Detail += "; away from its network, connections are DIRECT, as in a browser"
+			return check.asNote()
 		}
 		return check
 	}

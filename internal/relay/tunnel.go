@@ -5,12 +5,14 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/binary"
 	"io"
 	"net"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"pacfetch/internal/fail"
@@ -22,7 +24,7 @@ const (
 	established = "HTTP/1.1 200 Connection established\r\n\r\n"
 	// sniffTimeout is how long a client may take to speak first. In protocols
 	// such as SMTP it never does.
-	sniffTimeout = 300 * time.Millisecond
+	sniffTimeout = time.Second
 )
 
 // connect serves a CONNECT for target, an https origin.
@@ -47,46 +49,72 @@ func (r *Relay) connect(w http.ResponseWriter, target *url.URL) {
 
 // tunnel carries conn's bytes to target, unless it finds and reports that they are plain HTTP.
 func (r *Relay) tunnel(conn net.Conn, reader *bufio.Reader, target *url.URL) (plain bool) {
-	var upstream net.Conn
-	var err error
 	port := target.Port() // empty for 443
-	dialFirst := !r.opts.Sniff && port != "80"
-	if dialFirst {
-		upstream, err = r.client.Dial(r.ctx, target)
-		if err != nil && (port == "" || !fail.Is(err, fail.ProxyRefused) && !fail.Is(err, fail.Blocked)) {
-			r.failed(err)
-			refuse(conn, err)
-			return false
+	accepted := false
+	accept := sync.OnceValue(func() (hello []byte) {
+		accepted = true
+		_, _ = io.WriteString(conn, established)
+		limit := sniffTimeout
+		if r.opts.Sniff {
+			limit = headerTimeout // a browser always speaks first
 		}
+		_ = conn.SetReadDeadline(time.Now().Add(limit))
+		defer func() { _ = conn.SetReadDeadline(time.Time{}) }()
+		plain = (port != "" || r.opts.Sniff) && r.carriesHTTP(reader)
+		return takeHello(reader)
+	})
+	if r.opts.Sniff || port == "80" {
+		accept()
 	}
-	if upstream != nil {
-		defer upstream.Close()
-	}
-	if _, err := io.WriteString(conn, established); err != nil {
-		return false
-	}
-	if (port != "" || r.opts.Sniff) && r.carriesHTTP(conn, reader) {
+	if plain {
 		return true
 	}
-	if !dialFirst {
-		upstream, err = r.client.Dial(r.ctx, target)
+	upstream, err := r.client.Dial(r.ctx, target, accept)
+	if err == nil {
+		defer upstream.Close()
+	} else if !accepted && (port == "" || !fail.Is(err, fail.ProxyRefused) && !fail.Is(err, fail.Blocked)) {
+		r.failed(err)
+		refuse(conn, err)
+		return false
+	}
+	accept()
+	if plain {
+		return true
 	}
 	r.failed(err)
 	if err == nil {
+		defer r.client.Keep(r.ctx, target, upstream)()
 		r.splice(route.Rejoin(conn, reader), upstream)
 	}
 	return false
 }
 
-// carriesHTTP reports whether the client opens with an HTTP/1 request.
-func (r *Relay) carriesHTTP(conn net.Conn, reader *bufio.Reader) bool {
-	limit := sniffTimeout
-	if r.opts.Sniff {
-		limit = headerTimeout // a browser always speaks first
+const tlsHandshake = 0x16
+
+// takeHello reads a TLS hello, if that is what comes and it is whole in one record. Otherwise it takes nothing.
+func takeHello(reader *bufio.Reader) []byte {
+	const recordHead, messageHead = 5, 4
+	if first, _ := reader.Peek(1); len(first) == 0 || first[0] != tlsHandshake {
+		return nil
 	}
-	_ = conn.SetReadDeadline(time.Now().Add(limit))
-	defer func() { _ = conn.SetReadDeadline(time.Time{}) }()
-	const tlsHandshake = 0x16
+	head, err := reader.Peek(recordHead + messageHead)
+	if err != nil {
+		return nil
+	}
+	size := int(binary.BigEndian.Uint16(head[3:]))
+	if size != messageHead+int(binary.BigEndian.Uint16(head[7:])) {
+		return nil
+	}
+	hello, err := reader.Peek(recordHead + size)
+	if err != nil {
+		return nil
+	}
+	_, _ = reader.Discard(len(hello))
+	return bytes.Clone(hello)
+}
+
+// carriesHTTP reports whether the client opens with an HTTP/1 request.
+func (r *Relay) carriesHTTP(reader *bufio.Reader) bool {
 	first, err := reader.Peek(1)
 	switch {
 	case err != nil:
@@ -103,7 +131,7 @@ func (r *Relay) carriesHTTP(conn net.Conn, reader *bufio.Reader) bool {
 
 // upgrade carries a plain WebSocket, which needs a tunnel: proxies drop the Upgrade field.
 func (r *Relay) upgrade(w http.ResponseWriter, req *http.Request, target *url.URL) {
-	upstream, err := r.client.Dial(req.Context(), target)
+	upstream, err := r.client.Dial(req.Context(), target, nil)
 	if err != nil {
 		r.failed(err)
 		writeFailure(w, err)

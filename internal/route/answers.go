@@ -39,6 +39,9 @@ func (c *Client) Decide(ctx context.Context, u *url.URL) (Decision, error) {
 	q := question{pac.ScriptURL(u), c.router.currentEpoch()}
 	d, err := c.answers.Get(ctx, q, func() (Decision, time.Duration, error) {
 		d, err := c.router.Decide(ctx, u)
+		if d.Failure != nil {
+			return d, recheck, err // the script may be back soon
+		}
 		return d, answerLife, err
 	})
 	if err != nil && errors.Is(err, ctx.Err()) {

@@ -43,7 +43,7 @@ func TestScriptIsAskedOnceForEachRequest(t *testing.T) {
 	want(0, "a sibling", c.Sibling(), page)
 	want(2, "two http paths", c, "http://a.test/a", "http://a.test/a", "http://a.test/b")
 	want(1, "another call", r.Client(Access{}), page)
-	c.Reset()
+	c.Reset(t.Context())
 	want(1, "after Reset", c, page)
 	r.routesChanged()
 	want(1, "after a new script", c, page)

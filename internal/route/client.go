@@ -3,19 +3,16 @@ package route
 import (
 	"bytes"
 	"context"
-	"errors"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"sync/atomic"
-	"time"
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/hostmatch"
 	"pacfetch/internal/weburl"
-	"pacfetch/pac"
 )
 
 // Access says how far one caller is trusted. The zero value suits a URL chosen
@@ -43,6 +40,7 @@ type Client struct {
 	access    Access
 	answers   *answers
 	anonymous bool        // it has no site's login or client certificate
+	tunnels   sync.Map    // of the open ones that are to follow their route, as *tunnel keys
 	secure    atomic.Bool // the page that was asked for is https, or has led to one that is
 }
 
@@ -75,10 +73,12 @@ func (c *Client) LedTo(u *url.URL) {
 	}
 }
 
-// Reset empties the trace and forgets the routes, for a Client that serves one page after another.
-func (c *Client) Reset() {
+// Reset empties the trace and forgets the routes, for a Client that serves one page
+// after another. It ends the tunnels whose route has changed, so that they are opened anew.
+func (c *Client) Reset(ctx context.Context) {
 	c.reset()
 	c.answers.Clear()
+	c.endOutdated(ctx)
 }
 
 // Router returns the Router that c belongs to.
@@ -109,8 +109,9 @@ func (c *Client) Do(req *http.Request) (*http.Response, Event, error) {
 	}
 	var resp *http.Response
 	event := Event{URL: publicURL(out.URL), document: strings.HasPrefix(out.Header.Get("Accept"), "text/html")}
-	err = c.try(req.Context(), out.URL, &event, func(l link) (err error) {
-		if resp, event.Failure, err = c.roundTrip(l, out); err != nil {
+	t := trip{Client: c, url: out.URL, event: &event, repeatable: replayable(out)}
+	err = t.run(req.Context(), func(ctx context.Context, l link) (err error) {
+		if resp, event.Failure, err = c.roundTrip(l, out.WithContext(ctx)); err != nil {
 			return err
 		}
 		event.Status = resp.StatusCode
@@ -118,8 +119,8 @@ func (c *Client) Do(req *http.Request) (*http.Response, Event, error) {
 		if next, err := resp.Location(); err == nil {
 			c.LedTo(next)
 		}
-		if l.forwards(out.URL) && event.Failure == nil {
-			event.Failure = proxyFailure(l.hop, out.URL.Host, resp)
+		if event.Failure == nil {
+			event.Failure = c.failureIn(ctx, l, out.URL, resp)
 		}
 		return nil
 	})
@@ -131,86 +132,19 @@ func (c *Client) Do(req *http.Request) (*http.Response, Event, error) {
 	return resp, event, nil
 }
 
-// Dial returns a stream to u's host and port along u's route. Its errors are *fail.Error.
-func (c *Client) Dial(ctx context.Context, u *url.URL) (net.Conn, error) {
-	u, err := weburl.Canonical(u)
-	if err != nil {
-		return nil, err
+// failureIn returns the failure that resp stands for, if only what was seen on the way to it can tell.
+func (c *Client) failureIn(ctx context.Context, l link, u *url.URL, resp *http.Response) *fail.Error {
+	isBare := resp.ContentLength == 0 && resp.Header.Get("Date") == ""
+	switch {
+	case resp.StatusCode == http.StatusBadRequest && l.wasAskedForCert(u) && !c.Identifies(u):
+		return fail.New(fail.HTTP, "%s via %v asked for a client certificate, got none, and answered 400 Bad Request",
+			u.Host, l.hop).WithFix(clientCertificateFix)
+	case !l.forwards(u):
+		return nil
+	case resp.StatusCode >= http.StatusBadGateway && isBare && l.hasNode(ctx):
+		return nodeError(fail.Connect, l.hop, u.Host)
 	}
-	var conn net.Conn
-	err = c.try(ctx, u, &Event{URL: weburl.Origin(u), Tunnel: true}, func(l link) (err error) {
-		conn, err = l.dial(ctx, weburl.HostPort(u))
-		return err
-	})
-	return conn, err
-}
-
-// try calls attempt for each hop of u's route until one is reached, and records
-// every attempt. It leaves the outcome in event.
-func (c *Client) try(ctx context.Context, u *url.URL, event *Event, attempt func(link) error) error {
-	start := time.Now()
-	record := func(err error) {
-		if err != nil {
-			event.Failure = fail.From(err, fail.Connect)
-		}
-		event.Elapsed = time.Since(start)
-		c.add(*event)
-		c.noteOrigin(weburl.Origin(u), *event)
-		c.router.cfg.Log.DebugContext(ctx, "connection",
-			"origin", weburl.Origin(u), "hop", event.Hop, "status", event.Status, "error", err)
-	}
-	d, err := c.route(ctx, u)
-	if err != nil {
-		record(err)
-		return event.Failure
-	}
-	hops := c.router.liveFirst(d.Hops)
-	var failures []*fail.Error
-	var down []pac.Hop
-	for i, hop := range hops {
-		l := link{
-			router: c.router, hop: hop, detected: d.Detected, last: i == len(hops)-1,
-			service: c.access.Service, trusted: c.access.trusts(u) || c.router.policy.AllowsPrivate(u),
-		}
-		event.Hop, event.Failure = hop.String(), nil
-		if err = l.checkName(ctx, u); err == nil {
-			err = attempt(l)
-		}
-		if err == nil {
-			// Proxies are demoted only once another hop works, as the fault may be this machine's.
-			if event.Failure == nil {
-				c.router.demote(down)
-			}
-			record(nil)
-			return nil
-		}
-		if errors.Is(err, errDown) {
-			down = append(down, hop)
-		}
-		failure := Describe(err, u.Host, event.Hop)
-		failures = append(failures, failure)
-		failStage(ctx)
-		if i == len(hops)-1 || ctx.Err() != nil || !errors.Is(err, errNextHop) {
-			break
-		}
-		record(failure)
-		start = time.Now()
-	}
-	record(summarise(u.Host, failures, errors.Is(err, errNextHop)))
-	return event.Failure
-}
-
-// route returns the route for u, if the policy allows u.
-func (c *Client) route(ctx context.Context, u *url.URL) (Decision, error) {
-	if err := c.Check(u); err != nil {
-		return Decision{}, err
-	}
-	beginStage(ctx, "PAC")
-	d, err := c.Decide(ctx, u)
-	if err == nil {
-		noteRoute(ctx, u, d)
-	}
-	return d, err
+	return ProxyFailure(l.hop.String(), u.Host, resp)
 }
 
 // maxReplayBytes is the largest request body that is kept, so that it can be

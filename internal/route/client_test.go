@@ -2,6 +2,7 @@ package route
 
 import (
 	"bufio"
+	"context"
 	"encoding/base64"
 	"encoding/binary"
 	"fmt"
@@ -167,7 +168,8 @@ func TestIdleConnectionClosedByTheProxyIsReplaced(t *testing.T) {
 func TestTrustedConnectionIsNotLentToOthers(t *testing.T) {
 	r := routerFor(t, "DIRECT", Config{})
 	linkOf := func(access Access) (used link) {
-		_ = r.Client(access).try(t.Context(), mustParse(t, "http://wiki.test/"), new(Event), func(l link) error {
+		trip := trip{Client: r.Client(access), url: mustParse(t, "http://wiki.test/"), event: new(Event)}
+		_ = trip.run(t.Context(), func(_ context.Context, l link) error {
 			used = l
 			return nil
 		})
@@ -255,7 +257,7 @@ func TestCredentialsGoOnlyToTheProxiesThatTheyName(t *testing.T) {
 
 func TestTunnelKeepsBytesSentWithTheProxysAnswer(t *testing.T) {
 	hop := scriptedProxy(t, func(int, *http.Request) string { return "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\nSSH-2.0" })
-	conn, err := routerFor(t, hop, Config{}).Client(Access{}).Dial(t.Context(), mustParse(t, "https://a.test:22"))
+	conn, err := routerFor(t, hop, Config{}).Client(Access{}).Dial(t.Context(), mustParse(t, "https://a.test:22"), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,7 +1,9 @@
 package route
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"net/netip"
 	"net/url"
 	"strings"
@@ -24,8 +26,22 @@ type Decision struct {
 	Detected bool
 	// Raw is the script's own answer, if it gave one.
 	Raw string
-	// Failure is why the fallback, or the system's manual proxy, was used in place of the PAC.
+	// Failure is why the script's own route is not used.
 	Failure error
+
+	plan plan // whose script gave the route, if one did
+}
+
+// Note says why d is not the script's route, or is empty if it is.
+func (d Decision) Note() string {
+	if d.Failure == nil {
+		return ""
+	}
+	by := map[Source]string{
+		FromFallback: "--pac-fallback", FromRetry: "--retry-via-proxy", FromDefault: "default, as in a browser",
+	}
+	return fmt.Sprintf("%s, so the route is %v, by %s",
+		fail.From(d.Failure, fail.PAC).Cause, d, cmp.Or(by[d.Source], d.Origin))
 }
 
 // String returns the hops as a PAC would write them.
@@ -83,7 +99,11 @@ func (r *Router) Decide(ctx context.Context, u *url.URL) (Decision, error) {
 		}
 		return Decision{Hops: []pac.Hop{hopOf(proxy)}, Source: r.origin.fixed}, nil
 	}
-	d, err := r.followPlan(ctx, u)
+	p, err := r.plan(ctx)
+	var d Decision
+	if err == nil {
+		d, err = r.followPlan(ctx, p, u)
+	}
 	if err == nil || ctx.Err() != nil {
 		return d, err
 	}
@@ -107,33 +127,28 @@ func (r *Router) decideOwn(ctx context.Context, u *url.URL) Decision {
 	return direct(FromLoopback)
 }
 
-func (r *Router) followPlan(ctx context.Context, u *url.URL) (Decision, error) {
-	for {
-		p, err := r.plan(ctx)
-		switch {
-		case err != nil:
-			return Decision{}, err
-		case p.script == nil && p.manual == nil:
-			return direct(FromDefault), nil
-		case p.script == nil:
-			return p.byManual(u), nil
-		}
-		d, err := askScript(ctx, p.script, u)
-		d.Origin, d.Detected = p.origin(), p.detected
-		if err == nil || ctx.Err() != nil || p.script.Loaded() {
-			return d, err
-		}
-		if now, _ := r.plan(ctx); now.script != p.script {
-			continue // the setting changed just now
-		}
-		if p.manual == nil || r.fallback != nil {
-			return d, err
-		}
-		r.cfg.Log.Info("using the system's manual proxy", "host", u.Host, "reason", err)
-		d = p.byManual(u)
-		d.Failure = err
-		return d, nil
+func (r *Router) followPlan(ctx context.Context, p plan, u *url.URL) (Decision, error) {
+	switch {
+	case p.script == nil && p.manual == nil:
+		return direct(FromDefault), nil
+	case p.script == nil:
+		return p.byManual(u), nil
 	}
+	d, err := r.askScript(ctx, p.script, u)
+	d.Origin, d.Detected, d.plan = p.origin(), p.detected, p
+	if err == nil || ctx.Err() != nil || p.script.Loaded() {
+		return d, err
+	}
+	if now, _ := r.plan(ctx); now.script != p.script && (p.detected || !now.detected) {
+		return r.Decide(ctx, u) // the setting changed just now
+	}
+	if r.fallback != nil || p.manual == nil && !r.isAway(ctx, p) {
+		return d, err
+	}
+	if p.manual == nil {
+		r.demote([]pac.Hop{p.server()}) // so that the next request need not wait for it
+	}
+	return r.giveWay(ctx, p, u, err)
 }
 
 func (p plan) byManual(u *url.URL) Decision {
@@ -150,14 +165,14 @@ func (p plan) byManual(u *url.URL) Decision {
 	return d
 }
 
-func askScript(ctx context.Context, script *source.Source, u *url.URL) (d Decision, err error) {
+func (r *Router) askScript(ctx context.Context, script *source.Source, u *url.URL) (d Decision, err error) {
 	d.Source = FromPAC
 	if d.Raw, err = script.FindProxy(ctx, u); err != nil {
 		if ctx.Err() != nil {
 			err = fail.New(fail.PAC, "time ran out before the PAC gave a route for %s", u.Host).
 				WithFix("run `pacfetch health` to check the PAC, or raise the timeout")
 		}
-		return d, withPortalFix(err)
+		return d, r.advise(ctx, script, err)
 	}
 	if d.Hops, err = pac.ParseResult(d.Raw); err != nil {
 		return d, fail.New(fail.PAC, "the PAC's answer for %s is unusable: %w", u.Host, err).

@@ -22,6 +22,9 @@ import (
 // idempotent request again may work, as when a proxy has just died.
 var ErrBroken = errors.New("the connection broke off")
 
+// errHelloCut is an ErrBroken in the TLS handshake.
+var errHelloCut = fmt.Errorf("%w", ErrBroken)
+
 // ErrProtocol marks a fault in how the site speaks HTTP or TLS, which another
 // engine might get past. It never marks a refusal by the policy or a proxy, a
 // certificate that fails verification, or what browsers refuse for safety.
@@ -43,6 +46,7 @@ func nextHop(e *fail.Error) error { return fmt.Errorf("%w: %w", errNextHop, e) }
 
 const (
 	silenceFix = "raise the timeout; if it never answers, a firewall may be dropping this route"
+	startFix   = "nothing on this machine listens there, so start the proxy's client, or correct the port"
 	directFix  = "if this network needs a proxy for it, set --pac or --proxy, or check the route with `pacfetch route`"
 )
 
@@ -76,6 +80,19 @@ func timedOut(err error) bool {
 		errors.Is(err, os.ErrDeadlineExceeded)
 }
 
+func wasReset(err error) bool {
+	_, ok := errors.AsType[*os.SyscallError](err)
+	return ok
+}
+
+func wasClosed(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) }
+
+// isUnconnected reports whether err is that of a lookup or of opening a TCP connection.
+func isUnconnected(err error) bool {
+	op, ok := errors.AsType[*net.OpError](err)
+	return ok && op.Op == "dial"
+}
+
 const malformedFix = "the fault is the site's, so check the scheme and port, or tell its owner"
 
 func malformedError(host string, hop pac.Hop, err error) error {
@@ -107,7 +124,7 @@ func mentions(err error, phrases ...string) bool { return text.ContainsAny(err.E
 // unparsed reports whether an http.Transport failed on what a response's header
 // said, and not on its connection.
 func unparsed(err error) bool {
-	if _, lost := errors.AsType[net.Error](err); lost || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+	if _, lost := errors.AsType[net.Error](err); lost || wasClosed(err) {
 		return false
 	}
 	return mentions(err, "HTTP/1.x transport connection broken") ||
@@ -123,7 +140,7 @@ func reason(err error) string {
 		return call.Err.Error()
 	}
 	switch {
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+	case wasClosed(err):
 		return "it was closed early"
 	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, os.ErrDeadlineExceeded):
 		return "no answer in time"
@@ -146,7 +163,7 @@ func directError(addr string, err error) error {
 		return nextHop(fail.New(fail.DNS, "cannot resolve %s for a DIRECT connection: %s", dns.Name, dnsReason(dns)).
 			WithFix("check the spelling; " + directFix))
 	}
-	return nextHop(fail.New(fail.Connect, "cannot connect to %s via DIRECT: %s", addr, reason(err)).
+	return nextHop(fail.New(fail.Connect, "cannot connect to %s via DIRECT: %w", addr, reworded{err, reason(err)}).
 		WithFix("check that the site is up; " + directFix))
 }
 
@@ -156,8 +173,10 @@ func unreachableError(hop pac.Hop, err error) *fail.Error {
 		cause, fix = c, f
 	} else if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
 		cause, fix = "it does not speak TLS", "write it as PROXY or http://, not HTTPS or https://"
+	} else if isUnconnected(err) && neverProxied(hostOf(hop.Addr)) {
+		fix = startFix
 	}
-	return fail.New(fail.ProxyUnreachable, "cannot reach %v: %s", hop, cause).WithFix(fix)
+	return fail.New(fail.ProxyUnreachable, "cannot reach %v: %w", hop, reworded{err, cause}).WithFix(fix)
 }
 
 // summarise joins the failures of the hops tried on the way to host. When none

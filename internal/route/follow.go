@@ -25,7 +25,7 @@ const (
 type follower struct {
 	router *Router
 	read   func(context.Context) (system.Setting, error)
-	detect func(context.Context) []string
+	detect func(ctx context.Context, offered string) []string
 	ctx    context.Context // ends at close
 	stop   context.CancelFunc
 	wg     sync.WaitGroup
@@ -138,7 +138,7 @@ func (f *follower) adopt(setting system.Setting) {
 			f.held.script = r.openScript(setting.PAC, r.cfg.CacheDir)
 		}
 	}
-	if !setting.Detect {
+	if !setting.Detect || setting.Offered != old.setting.Offered {
 		f.dropDetection()
 	}
 	var err error
@@ -167,12 +167,13 @@ func (f *follower) startDetection() {
 		release()
 	}
 	f.detection = d
+	offered := f.held.setting.Offered
 	f.wg.Go(func() {
 		defer cancel()
 		defer release()
 		patience := time.AfterFunc(system.QuickCheck, release)
 		defer patience.Stop()
-		addresses := f.detect(ctx)
+		addresses := f.detect(ctx, offered)
 		patience.Reset(detectedWait)
 		for _, address := range addresses {
 			// The same address means another script on another network, so none is cached.

@@ -2,6 +2,7 @@ package route
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/url"
@@ -26,7 +27,7 @@ func following(t *testing.T, detect func(context.Context) []string) (*Router, fu
 	t.Cleanup(r.Close)
 	var setting atomic.Pointer[system.Setting]
 	f := r.origin.system
-	f.detect = detect
+	f.detect = func(ctx context.Context, _ string) []string { return detect(ctx) }
 	f.read = func(context.Context) (system.Setting, error) {
 		if s := setting.Load(); s != nil {
 			return *s, nil
@@ -60,6 +61,7 @@ func TestSystemSettingIsFollowed(t *testing.T) {
 	var offered []string
 	r, set := following(t, func(context.Context) []string { return offered })
 	c := r.Client(Access{}) // it remembers answers, which a change must outdate
+	const inline = `function FindProxyForURL() { return "PROXY inline.test:" + 101 % 100 }`
 	const manual, byManual = "manual.test:1", "PROXY manual.test:1 from system"
 	for _, tt := range []struct {
 		setting    *system.Setting
@@ -80,6 +82,10 @@ func TestSystemSettingIsFollowed(t *testing.T) {
 		{&system.Setting{PAC: page, HTTP: manual}, nil, "a.test", byManual},
 		{&system.Setting{PAC: page}, nil, "a.test", "error pac"},
 		{&system.Setting{PAC: throws, HTTP: manual}, nil, "a.test", "error pac"},
+		{&system.Setting{PAC: "data:," + url.PathEscape(inline)}, nil, "a.test", "PROXY inline.test:1 from pac"},
+		{&system.Setting{PAC: "data:text/plain;base64," + base64.StdEncoding.EncodeToString([]byte(inline))}, nil, "a.test", "PROXY inline.test:1 from pac"},
+		{&system.Setting{PAC: "http://gone.test/"}, nil, "a.test", "DIRECT from default"},
+		{&system.Setting{PAC: "http://gone.test/", Mandatory: true}, nil, "a.test", "error pac"},
 		{&system.Setting{Detect: true}, nil, "a.test", "DIRECT from default"},
 		{&system.Setting{Detect: true, HTTP: manual}, []string{page}, "a.test", byManual},
 		{&system.Setting{Detect: true, PAC: named}, []string{page, detected}, "a.test", "PROXY found.test:1 from pac"},

@@ -104,6 +104,11 @@ func (s signIn) explain(offered auth.Offers, ticket, password, logon error) erro
 			WithFix(s.otherFix())
 	case unfound && !isAbsent(password), unfound && ticket == nil && logon == nil:
 		return s.lacking(s.at, s.target, offered.String(), password)
+	case ticket != nil && (unfound || !offered.Has(auth.NTLM)) && mentions(ticket, "KDC_ERR_S_PRINCIPAL_UNKNOWN"):
+		return s.failure("%s wants a Kerberos login for %s; your ticket is valid, but the KDC knows no service HTTP/%s",
+			s.asker, s.target, s.server.Host).
+			WithFix("give that host by the full name that it is registered under; if it also takes a password, " +
+				s.passwordFix(s.at))
 	case logon != nil && unfound:
 		return s.failure("%s wants a login (%v) for %s: %w", s.asker, offered, s.target, logon).
 			WithFix("sign in to Windows with a domain account, on the company's network; or " + s.passwordFix(s.at))

@@ -194,7 +194,7 @@ func (l link) connect(ctx context.Context, addr string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	failure := proxyFailure(l.hop, addr, resp)
+	failure := ProxyFailure(l.hop.String(), addr, resp)
 	if failure == nil && resp.StatusCode/100 != 2 {
 		failure = tunnelRefusal(l.hop, addr, resp)
 	}

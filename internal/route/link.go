@@ -236,7 +236,7 @@ func (l link) alive(ctx context.Context) error {
 // neither answers nor closes it. The request names no site, so it goes no further than the proxy.
 func (l link) probe(ctx context.Context) (byte, error) {
 	var first [1]byte
-	ctx, cancel := context.WithTimeout(context.WithValue(ctx, stopwatchKey{}, (*Stopwatch)(nil)), l.patience())
+	ctx, cancel := context.WithTimeout(withoutStopwatch(ctx), l.patience())
 	defer cancel()
 	conn, err := l.dialProxy(ctx)
 	if err == nil {

@@ -7,6 +7,7 @@ import (
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route/source"
+	"pacfetch/internal/route/system"
 	"pacfetch/internal/weburl"
 	"pacfetch/pac"
 	"pacfetch/proxyenv"
@@ -19,6 +20,7 @@ type Source string
 const (
 	FromPAC         Source = "pac"
 	FromFallback    Source = "fallback"
+	FromRetry       Source = "retry" // the script's own proxy, for a host that it sends direct
 	FromProxy       Source = "proxy"
 	FromEnvironment Source = "environment"
 	FromSystem      Source = "system" // its manual proxy; its PAC is FromPAC
@@ -69,7 +71,7 @@ func (r *Router) chooseOrigin() error {
 	if err != nil {
 		return fail.New(fail.Invalid, "%w", err)
 	}
-	if env.HTTP != nil || env.HTTPS != nil {
+	if (env.HTTP != nil || env.HTTPS != nil) && system.WSLScript(r.cfg.Environ) == "" {
 		o.fixed, o.http, o.https = FromEnvironment, env.HTTP, env.HTTPS
 		o.bypass = proxyenv.ParseBypass(env.NoProxy)
 	} else {

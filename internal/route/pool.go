@@ -49,9 +49,8 @@ func (p *pool) roundTrip(l link, req *http.Request) (*http.Response, error) {
 	resp, err := p.send(l, req)
 	// The site has not acted on such a request, whatever its method.
 	if err != nil && !l.http1 && mentions(err, "HTTP_1_1_REQUIRED") {
-		q := p.quirksOf(l.hop, addr)
-		q.http1, l.http1 = true, true
-		p.learn(l.hop, addr, q)
+		l.http1 = true
+		p.learn(l.hop, addr, func(q *quirks) { q.http1 = true })
 		if !streamsBody(req) {
 			return p.send(l, req)
 		}
@@ -71,9 +70,7 @@ func (p *pool) send(l link, req *http.Request) (*http.Response, error) {
 		t = newTransport(l)
 		t.DisableKeepAlives = true
 	}
-	asked := new(certificateRequest)
-	ctx := context.WithValue(req.Context(), certificateRequestKey{}, asked)
-	resp, err := t.RoundTrip(out.WithContext(mend.WithRequest(ctx, req)))
+	resp, err := t.RoundTrip(out.WithContext(mend.WithRequest(req.Context(), req)))
 	if err == nil || req.Context().Err() != nil {
 		return resp, err
 	}
@@ -83,7 +80,8 @@ func (p *pool) send(l link, req *http.Request) (*http.Response, error) {
 	switch {
 	case unparsed(err):
 		return nil, malformedError(req.URL.Host, l.hop, protocolFault{cmp.Or(errors.Unwrap(err), err)})
-	case asked.Load() && !timedOut(err) && !isHTTP2Fault(err):
+	// In TLS 1.3 the handshake seems to succeed, and the refusal comes in place of the response.
+	case l.wasAskedForCert(req.URL) && !timedOut(err) && !isHTTP2Fault(err) && !errors.Is(err, errNextHop):
 		where := req.URL.Host + " via " + l.hop.String()
 		if l.userConn != nil && l.userConn.cert != nil {
 			return nil, refusedCertificateError(where, l.userConn.cert)

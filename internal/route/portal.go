@@ -13,6 +13,8 @@ import (
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route/mend"
+	"pacfetch/internal/route/source"
+	"pacfetch/pac"
 )
 
 // errPortal marks an answer from a network that wants its user to sign in.
@@ -83,10 +85,13 @@ func isPage(resp *http.Response) bool {
 	return bytes.HasPrefix(head, []byte("<")) && !bytes.HasPrefix(head, []byte("<!--"))
 }
 
-// withPortalFix gives a failure to load the PAC the advice for a captive portal, if one caused it.
-func withPortalFix(err error) error {
-	if errors.Is(err, errPortal) {
+// advise gives a failure to load script the advice for a captive portal, or for a client that has quit, if either fits.
+func (r *Router) advise(ctx context.Context, script *source.Source, err error) error {
+	switch {
+	case errors.Is(err, errPortal):
 		return fail.From(err, fail.PAC).WithFix(portalFix)
+	case isUnconnected(err) && r.isLocal(ctx, pac.Hop{Addr: script.Server()}):
+		return fail.From(err, fail.PAC).WithFix(startFix)
 	}
 	return err
 }

@@ -16,7 +16,9 @@ const (
 type quirks struct {
 	http1         bool // it turns HTTP/2 requests away
 	smallHello    bool // a post-quantum hello does not reach it
+	asksForCert   bool // it asks for a client certificate, which a resumed session does not show
 	intermediates []*x509.Certificate
+	detour        *Decision // the route that got past a firewall; may be nil
 	expires       time.Time
 }
 
@@ -34,12 +36,15 @@ func (p *pool) quirksOf(hop pac.Hop, addr string) quirks {
 	return quirks{}
 }
 
-func (p *pool) learn(hop pac.Hop, addr string, q quirks) {
+// learn has change add to what is known of a site.
+func (p *pool) learn(hop pac.Hop, addr string, change func(*quirks)) {
+	q := p.quirksOf(hop, addr)
+	change(&q)
+	q.expires = time.Now().Add(quirkLife)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if len(p.quirks) >= maxQuirks {
 		clear(p.quirks)
 	}
-	q.expires = time.Now().Add(quirkLife)
 	p.quirks[quirksKey{hop, addr}] = q
 }

@@ -37,12 +37,12 @@ func ProxyError(h http.Header) (proxyName, code string) {
 	return "", ""
 }
 
-// proxyFailure returns the failure that resp reports if it is the proxy's own
+// ProxyFailure returns the failure that resp reports if it is the proxy's own
 // answer rather than the site's, as far as the proxy marks its answers.
-func proxyFailure(hop pac.Hop, target string, resp *http.Response) *fail.Error {
+func ProxyFailure(hop, target string, resp *http.Response) *fail.Error {
 	name, code := ProxyError(resp.Header)
 	switch {
-	case resp.StatusCode >= 400 && (code != "" || fromTinyproxy(resp)):
+	case resp.StatusCode >= 400 && (code != "" || fromTinyproxy(resp) || strings.HasSuffix(resp.Status, " by Privoxy")):
 		return refusal(hop, target, resp.StatusCode, code)
 	case code == "":
 		return nil
@@ -69,7 +69,7 @@ func fromTinyproxy(resp *http.Response) bool {
 }
 
 // refusal explains a proxy's error status and, if it gave one, its error code.
-func refusal(hop pac.Hop, target string, status int, code string) *fail.Error {
+func refusal(hop, target string, status int, code string) *fail.Error {
 	switch code {
 	case "ERR_DNS_FAIL", "dns_error", "dns_timeout":
 		return fail.New(fail.DNS, "%v cannot resolve %s (status %d)", hop, target, status).
@@ -113,5 +113,5 @@ func tunnelRefusal(hop pac.Hop, target string, resp *http.Response) *fail.Error 
 			hop, errNoTunnels, target, status, http.StatusText(status)).
 			WithFix("check that it is a proxy; if it is the server of a PAC file, give that file's URL to --pac")
 	}
-	return refusal(hop, target, status, "")
+	return refusal(hop.String(), target, status, "")
 }

@@ -24,13 +24,14 @@ import (
 
 // Config holds the settings that bear on routing, under their flags' names.
 type Config struct {
-	PAC         string
-	PACMaxAge   time.Duration
-	PACFallback string
-	Proxy       string
-	NoProxy     string
-	CAFile      string
-	CacheDir    string
+	PAC           string
+	PACMaxAge     time.Duration
+	PACFallback   string
+	RetryViaProxy bool
+	Proxy         string
+	NoProxy       string
+	CAFile        string
+	CacheDir      string
 
 	AllowPrivate, AllowHost, DenyHost []string
 

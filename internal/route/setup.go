@@ -17,6 +17,8 @@ type Setup struct {
 	System system.Setting
 	// Detected means that the PAC was found by auto-detection.
 	Detected bool
+	// Away means that the PAC's server cannot be reached, and that it gives way where its proxies cannot either.
+	Away bool
 	// PAC is set when Source is FromPAC.
 	PAC source.Status
 	// Fallback is the route of --pac-fallback, if any.
@@ -44,7 +46,7 @@ func (r *Router) Setup(ctx context.Context) Setup {
 		s.Source, s.PAC = FromPAC, source.Status{Location: systemPAC, Err: err}
 	case p.script != nil:
 		s.Source, s.PAC = FromPAC, p.script.Status(ctx)
-		s.PAC.Err = withPortalFix(s.PAC.Err)
+		s.PAC.Err, s.Away = r.advise(ctx, p.script, s.PAC.Err), r.isAway(ctx, p)
 		if s.PAC.Loaded || s.Fallback != nil {
 			s.Proxies = p.script.Proxies()
 		}
@@ -58,7 +60,7 @@ func (r *Router) hiddenSetting(ctx context.Context) (s system.Setting, detected 
 	if s.Detect && s.PAC == "" {
 		ctx, cancel := context.WithTimeout(ctx, system.QuickCheck)
 		defer cancel()
-		if addresses := system.Detect(ctx); len(addresses) > 0 {
+		if addresses := system.Detect(ctx, s.Offered); len(addresses) > 0 {
 			s.PAC, detected = addresses[0], true
 		}
 	}

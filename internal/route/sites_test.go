@@ -170,7 +170,7 @@ func TestSilentKDCIsNoWayPastTheLogin(t *testing.T) {
 	site, open := echo(t), testnet.NewProxy(t, testnet.ProxyOptions{})
 	silent := testnet.WriteFile(t, t.TempDir(), "krb5.conf", "[libdefaults]\nudp_preference_limit = 1\n[realms]\nCORP.TEST = {\nkdc = "+testnet.Listen(t).Addr().String()+"\n}\n")
 	r := routerFor(t, strict+"; "+open.Hop, Config{Environ: append(testnet.StartKDC(t).Login(t), "KRB5_CONFIG="+silent)})
-	_, err := r.Client(Access{}).Dial(t.Context(), mustParse(t, site.URL("a.test", "/")))
+	_, err := r.Client(Access{}).Dial(t.Context(), mustParse(t, site.URL("a.test", "/")), nil)
 	if !fail.Is(err, fail.ProxyAuth) || !strings.Contains(err.Error(), "KDC does not answer") || len(open.Requests()) > 0 {
 		t.Errorf("error = %v, with %d requests to the next hop; want proxy_auth and none", err, len(open.Requests()))
 	}

@@ -34,6 +34,11 @@ func WithStopwatch(ctx context.Context) (context.Context, *Stopwatch) {
 	return context.WithValue(ctx, stopwatchKey{}, s), s
 }
 
+// withoutStopwatch returns a context for work that is no stage of the request.
+func withoutStopwatch(ctx context.Context) context.Context {
+	return context.WithValue(ctx, stopwatchKey{}, (*Stopwatch)(nil))
+}
+
 func stopwatchOf(ctx context.Context) *Stopwatch {
 	s, _ := ctx.Value(stopwatchKey{}).(*Stopwatch)
 	return s

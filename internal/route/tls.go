@@ -5,14 +5,14 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"io"
 	"net"
-	"os"
-	"sync/atomic"
+	"net/url"
+	"strings"
 	"time"
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route/trust"
+	"pacfetch/internal/weburl"
 	"pacfetch/pac"
 )
 
@@ -31,10 +31,12 @@ func (l link) dialTLS(ctx context.Context, addr string) (*tls.Conn, error) {
 			return nil, err
 		}
 		beginStage(ctx, "TLS")
-		secure, heard, err := l.handshake(ctx, conn, host, q)
+		secure, heard, err := l.handshake(ctx, conn, addr, q)
 		if err == nil {
 			if shrunk || completed {
-				l.router.pool.learn(l.hop, addr, q)
+				l.router.pool.learn(l.hop, addr, func(known *quirks) {
+					known.smallHello, known.intermediates = q.smallHello, q.intermediates
+				})
 			}
 			if l.userConn != nil {
 				l.userConn.siteCert.Store(secure.ConnectionState().PeerCertificates[0])
@@ -60,14 +62,15 @@ func (l link) dialTLS(ctx context.Context, addr string) (*tls.Conn, error) {
 
 // handshake starts TLS on conn with the quirks q. heard reports whether the site answered the hello at all.
 func (l link) handshake(
-	ctx context.Context, conn net.Conn, host string, q quirks,
+	ctx context.Context, conn net.Conn, addr string, q quirks,
 ) (secure *tls.Conn, heard bool, err error) {
+	host := hostOf(addr)
 	config := l.router.TLSConfig(host, "h2", "http/1.1")
 	if l.http1 {
 		config.NextProtos = []string{"http/1.1"}
 	}
 	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
-		noteCertificateRequest(ctx)
+		l.router.pool.learn(l.hop, addr, func(q *quirks) { q.asksForCert = true })
 		if l.userConn != nil && l.userConn.cert != nil {
 			return l.userConn.cert, nil
 		}
@@ -111,22 +114,16 @@ func (c *helloConn) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// A certificateRequest notes that a site asked for a client certificate. In
-// TLS 1.3 the handshake then seems to succeed, and the refusal comes in place
-// of the response, so the note travels in the request's context.
-type certificateRequest struct{ atomic.Bool }
-
-type certificateRequestKey struct{}
-
-func noteCertificateRequest(ctx context.Context) {
-	if asked, ok := ctx.Value(certificateRequestKey{}).(*certificateRequest); ok {
-		asked.Store(true)
-	}
+func (l link) wasAskedForCert(u *url.URL) bool {
+	return l.router.pool.quirksOf(l.hop, weburl.HostPort(u)).asksForCert
 }
+
+const clientCertificateFix = "name yours for this host in a [[client-cert]] entry of the config file; " +
+	"`pacfetch serve` never presents one"
 
 func clientCertificateError(where string) *fail.Error {
 	return fail.New(fail.TLS, "%s asked for a client certificate, and ended the connection when it got none", where).
-		WithFix("name yours for this host in a [[client-cert]] entry of the config file; `pacfetch serve` never presents one")
+		WithFix(clientCertificateFix)
 }
 
 func handshakeError(addr string, hop pac.Hop, err error) error {
@@ -138,16 +135,20 @@ func handshakeError(addr string, hop pac.Hop, err error) error {
 			return fail.New(fail.TLS, "a web page came in place of TLS from %s via %v, as from a captive portal", addr, hop).
 				WithFix(portalFix)
 		}
+		if string(record.RecordHeader[:]) == "HTTP/" && hop.Kind != pac.Direct && strings.HasSuffix(addr, ":443") {
+			return fail.New(fail.TLS, "plain HTTP came in place of TLS from %s via %v, "+
+				"as it does from a filter that blocks a site or cannot reach it", addr, hop).
+				WithFix("check the address; over http:// the filter's own page may say why")
+		}
 		return fail.New(fail.TLS, "%s via %v %w", addr, hop, protocolFault{errors.New("did not answer in TLS")}).
 			WithFix("check the port, or use http:// if the site has no TLS")
 	}
-	_, lost := errors.AsType[*os.SyscallError](err)
 	switch {
 	case timedOut(err):
 		return err
-	case lost, errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+	case wasReset(err), wasClosed(err):
 		return fail.New(fail.Connect, "%w during the TLS handshake with %s via %v: %s",
-			protocolFault{ErrBroken}, addr, hop, reason(err)).
+			protocolFault{errHelloCut}, addr, hop, reason(err)).
 			WithFix("a firewall may be blocking this host name; route it through a proxy that can reach it")
 	case mentions(err, "protocol version"):
 		return fail.New(fail.TLS, "%s via %v has only a TLS version before 1.2, which browsers refuse too", addr, hop).

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/text"
 	"pacfetch/internal/weburl"
 )
 
@@ -23,8 +24,11 @@ type Event struct {
 	Status   int
 	Location string
 	Failure  *fail.Error
-	Elapsed  time.Duration
+	// Note says why the route was not the script's, if it was not.
+	Note    string
+	Elapsed time.Duration
 
+	origin   string
 	document bool // asked for HTML, as a browser does for a page and not for its parts
 }
 
@@ -42,12 +46,13 @@ type Trace struct {
 	mu       sync.Mutex
 	events   []Event
 	outcomes []Event // the latest for each tunnel and document, oldest first
-	// hops has every origin that was asked for, with the hop that last served it, if one has.
+	// served has every origin that was asked for, with the last Event that did not fail, if there is one.
 	// It outlasts a reset, as a browser's tunnels and its cache do.
-	hops map[string]string
+	served map[string]Event
 }
 
-func (t *Trace) add(e Event) {
+// add records e, and reports whether it has a Note that is new for its origin.
+func (t *Trace) add(e Event) (isNew bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.events = appendBounded(t.events, e, maxEvents)
@@ -61,21 +66,17 @@ func (t *Trace) add(e Event) {
 			t.outcomes = appendBounded(t.outcomes, e, maxOutcomes)
 		}
 	}
-}
-
-func (t *Trace) noteOrigin(origin string, e Event) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.hops == nil {
-		t.hops = make(map[string]string)
+	last := t.served[e.origin]
+	if t.served == nil {
+		t.served = make(map[string]Event)
 	}
-	hop := t.hops[origin]
-	if e.Failure == nil {
-		hop = e.Hop
+	if e.Failure != nil {
+		e = Event{origin: e.origin, Hop: last.Hop, Note: last.Note}
 	}
-	if len(t.hops) < maxOrigins {
-		t.hops[origin] = hop
+	if len(t.served) < maxOrigins {
+		t.served[e.origin] = e
 	}
+	return e.Note != "" && last.Note == ""
 }
 
 // HopTo returns the hop that last served u's origin, if one has.
@@ -83,8 +84,21 @@ func (t *Trace) noteOrigin(origin string, e Event) {
 func (t *Trace) HopTo(u *url.URL) (hop string, asked bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	hop, asked = t.hops[weburl.Origin(u)]
-	return hop, asked || len(t.hops) == maxOrigins
+	e, asked := t.served[weburl.Origin(u)]
+	return e.Hop, asked || len(t.served) == maxOrigins
+}
+
+// Detours says why the page at u, or one of the first of its parts, did not take the script's route.
+func (t *Trace) Detours(u *url.URL) (notes []string) {
+	const most = 3
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, e := range append([]Event{t.served[weburl.Origin(u)]}, t.events...) {
+		if e.Note != "" && len(notes) < most && !slices.Contains(notes, e.Note) {
+			notes = append(notes, text.OneLine(e.Note))
+		}
+	}
+	return notes
 }
 
 // appendBounded drops from the middle, since a page's own events come first.

@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -12,7 +11,6 @@ import (
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
-	"pacfetch/internal/text"
 )
 
 const portalFix = "the user must sign in to this network in their browser first"
@@ -21,12 +19,12 @@ const portalFix = "the user must sign in to this network in their browser first"
 // transparent one, or for one that answered inside TLS.
 func (a Answer) proxyFailure() *fail.Error {
 	name, code := route.ProxyError(a.Header)
-	if code == "" || a.Status >= http.StatusBadRequest {
+	// A site's own front end marks any refusal of the site's with that code.
+	if code == "" || code == "http_request_error" && a.Status >= http.StatusBadRequest {
 		return nil
 	}
-	return fail.New(fail.Blocked, "the proxy %s answered in place of %s via %s, with the error %s",
-		text.Brief(cmp.Or(name, "on the way"), 80), a.URL.Host, a.Route, text.Brief(code, 80)).
-		WithFix("the network's policy may block this site; ask its administrator")
+	return route.ProxyFailure(fmt.Sprintf("the proxy %s, on the way via %s,", name, a.Route), a.URL.Host,
+		&http.Response{StatusCode: a.Status, Header: a.Header})
 }
 
 func (a Answer) statusFailure() *fail.Error {

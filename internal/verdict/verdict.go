@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/page/signs"
@@ -81,8 +82,11 @@ func (v Verdict) Is(kind fail.Kind) bool { return v.Failure != nil && v.Failure.
 
 // Judge returns the verdict on a.
 func Judge(a Answer) Verdict {
+	if refusal := a.proxyFailure(); refusal != nil {
+		return Verdict{Failure: refusal}
+	}
 	challenge, shell := a.challengeFailure(), a.shellFailure()
-	v := Verdict{Failure: cmp.Or(a.proxyFailure(), challenge, a.statusFailure(), a.loginFailure(), shell)}
+	v := Verdict{Failure: cmp.Or(challenge, a.statusFailure(), a.loginFailure(), shell)}
 	if a.Needs == signs.NeedChallenge || v.Failure == nil || v.Failure == shell {
 		v.Need = a.Needs
 	}
@@ -129,6 +133,8 @@ func (a Answer) doubt() string {
 	switch {
 	case a.Notice == signs.FilterNotice:
 		return "the page reads like a filter's or a firewall's notice, so it may not be the one that was asked for"
+	case a.Route != "DIRECT" && strings.Contains(a.Excuse, a.Asked.Hostname()):
+		return "the page says that this address could not be loaded, so it is likely the proxy's own page, not the site's"
 	case a.Notice == signs.PortalNotice && a.URL.Host != a.Asked.Host:
 		return "the page reads like a captive portal; " + portalFix
 	case a.Notice == signs.MissingNotice:

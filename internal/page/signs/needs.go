@@ -61,7 +61,10 @@ func (p *Page) challenge() (need Need, byWording bool) {
 	switch p.Status {
 	case http.StatusAccepted, http.StatusForbidden, http.StatusPreconditionFailed, http.StatusTooManyRequests,
 		http.StatusServiceUnavailable, 521:
-		if size == 0 && len(p.Scripts) > 0 {
+		explains := slices.ContainsFunc(p.Noscripts, func(s string) bool {
+			return !strings.Contains(strings.ToLower(s), "script") && dom.Size(s) > maxStandIn/3
+		})
+		if size == 0 && len(p.Scripts) > 0 && !explains {
 			return NeedChallenge, false
 		}
 	}

@@ -5,8 +5,10 @@ package signs
 import (
 	"bytes"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -32,6 +34,8 @@ type Signs struct {
 	Bare   bool
 	Form   Form
 	Notice Notice
+	// Excuse is the text, in lower case, of a short page which says that something could not be loaded.
+	Excuse string
 	// Offers are the links that a page is there for, if it says no more than a sentence or two.
 	Offers []*url.URL
 	// Empty means that there is nothing to read, and Described that there is
@@ -92,7 +96,7 @@ func OfText(body string) (s Signs) {
 	s.Thin = len(body) <= maxThin
 	if s.Thin {
 		first, _, _ := strings.Cut(body, "\n")
-		s.Notice = noticeIn([]string{first}, body)
+		s.Notice, s.Excuse = noticeIn([]string{first}, body), excuseIn(body)
 	}
 	return s
 }
@@ -143,7 +147,7 @@ func (p *Page) Read() (s Signs) {
 	if s.Thin {
 		body = dom.Text(p.Root)
 	}
-	s.Notice = noticeIn(append(headings, body), body)
+	s.Notice, s.Excuse = noticeIn(append(headings, body), body), excuseIn(p.Title+" "+body)
 	return s
 }
 
@@ -274,6 +278,21 @@ func noticeIn(headings []string, body string) Notice {
 	}
 	return NoNotice
 }
+
+// excuseIn returns words in lower case if they say that a page could not be loaded, and otherwise "".
+func excuseIn(words string) string {
+	words = strings.ToLower(words)
+	if !excuse().MatchString(words) {
+		return ""
+	}
+	return words
+}
+
+var excuse = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(unable to|failed to|not|n['’]t|issue|problem|error)( be)? ` +
+		`(load|retriev|reach|connect|resolv|display)|unreachable|(dns|lookup|connection) (failure|failed|timed out)|` +
+		`(无法|無法|不能)(访问|连接|加载|显示|打开|解析|連線|載入|顯示)`)
+})
 
 // IsProse reports whether the paragraphs in source hold so much text that it can show none of the signs. It reads no
 // further than it must, and builds no tree.

@@ -3,9 +3,12 @@
 package policy
 
 import (
+	"errors"
 	"fmt"
 	"net/netip"
 	"net/url"
+	"slices"
+	"strings"
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/hostmatch"
@@ -67,7 +70,24 @@ func (p Policy) CheckAddr(host string, addr netip.AddrPort, trusted bool) error 
 	if trusted || class == "" || class == benchmarking || p.allowPrivate.Contains(u) {
 		return nil
 	}
-	return fail.New(fail.Policy, "%s resolves to %s, a %s address", host, ip, class).WithFix(privateFix(host))
+	return fail.New(fail.Policy, "%s %w %s, a %s address", host, ErrResolves, ip, class).WithFix(privateFix(host))
+}
+
+// ErrResolves marks the refusal of a name for the address that it has.
+var ErrResolves = errors.New("resolves to")
+
+// MayBePrivate reports whether u's host, which resolves to ips, may be one of an intranet. An address of
+// this machine or a reserved one does not count against a public name, since false DNS answers are those.
+func (p Policy) MayBePrivate(u *url.URL, ips []netip.Addr) bool {
+	host := hostmatch.Bare(u.Hostname())
+	top := host[strings.LastIndexByte(host, '.')+1:]
+	// These endings are in wide private use. Any other that is not public has an address that tells.
+	hasPrivateName := !strings.ContainsAny(host, ".:") ||
+		slices.Contains([]string{"local", "internal", "intranet", "private", "corp", "home", "lan", "arpa"}, top)
+	return hasPrivateName || hostClass(host) != "" || p.AllowsPrivate(u) || ips == nil ||
+		slices.ContainsFunc(ips, func(ip netip.Addr) bool {
+			return !slices.Contains([]string{"", loopback, benchmarking, reserved}, addrClass(ip))
+		})
 }
 
 func deniedError(what string) error {
@@ -82,6 +102,7 @@ const (
 	loopback     = "loopback"
 	linkLocal    = "link-local"
 	benchmarking = "benchmarking"
+	reserved     = "reserved"
 )
 
 // hostClass names the non-public range that a canonical host is in by its
@@ -118,7 +139,7 @@ func addrClass(ip netip.Addr) string {
 	case ip.Is4() && b[0] == 198 && b[1]&0xfe == 18:
 		return benchmarking
 	case ip.IsMulticast(), ip.Is4() && (b[0] >= 240 || b[0] == 192 && b[1] == 0 && b[2] == 0):
-		return "reserved"
+		return reserved
 	}
 	return ""
 }

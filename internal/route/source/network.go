@@ -10,7 +10,7 @@ import (
 
 const (
 	// Polling works alike on every system and costs a fraction of a millisecond.
-	networkPoll = 2 * time.Second
+	networkPoll = time.Second
 	// A longer gap between polls means the machine slept. It may wake on
 	// another network with the same address.
 	sleepGap = time.Minute

@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"crypto/tls"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -34,9 +35,10 @@ const (
 	downloadTimeout = 30 * time.Second
 )
 
-// An origin is where a script comes from: a URL or a path, or neither if err is set.
+// An origin is where a script comes from: a URL, a path or the setting itself, or none of them if err is set.
 type origin struct {
 	url, path string
+	inline    []byte
 	name      string // fit to show
 	err       error
 }
@@ -55,6 +57,9 @@ func parseOrigin(location string) origin {
 	if strings.EqualFold(location, "wpad") {
 		location = wpadURL
 	}
+	if kind, data, _ := strings.Cut(location, ","); strings.HasPrefix(kind, "data:") {
+		return inlineOrigin(kind, data)
+	}
 	isURL := strings.Contains(location, "://")
 	if strings.HasPrefix(strings.ToLower(location), "file:") {
 		location, isURL = filePath(location[len("file:"):]), false
@@ -72,6 +77,18 @@ func parseOrigin(location string) origin {
 	// A query often holds the user's access token.
 	shown := url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}
 	return origin{url: location, name: shown.String()}
+}
+
+// inlineOrigin returns the script in a data URL, which is how a policy holds one. A damaged one fails to load.
+func inlineOrigin(kind, data string) origin {
+	if plain, err := url.PathUnescape(data); err == nil {
+		data = plain
+	}
+	script := []byte(data)
+	if strings.HasSuffix(kind, ";base64") {
+		script, _ = base64.RawStdEncoding.DecodeString(strings.TrimRight(data, "="))
+	}
+	return origin{inline: script, name: "data:…"}
 }
 
 // filePath returns the path in what follows "file:" in a URL. Windows settings
@@ -103,6 +120,9 @@ func (o origin) loadFix() string {
 func (o origin) get(ctx context.Context, client *http.Client, old document) (document, error) {
 	if o.err != nil {
 		return document{}, o.err
+	}
+	if o.inline != nil {
+		return document{Fetched: time.Now(), body: o.inline}, nil
 	}
 	if o.path != "" {
 		body, err := readFile(o.path)

@@ -16,12 +16,13 @@ import (
 	"time"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/weburl"
 	"pacfetch/pac"
 )
 
 // Options say where a script is and how to keep it.
 type Options struct {
-	// Location is an http, https or file URL, a path, or "wpad".
+	// Location is an http, https, file or data URL, a path, or "wpad".
 	Location string
 	// MaxAge is how long a download is used before it is refreshed. Zero means 30 minutes.
 	MaxAge time.Duration
@@ -152,6 +153,15 @@ func (s *Source) Status(ctx context.Context) Status {
 
 // Loaded reports whether a script is in force.
 func (s *Source) Loaded() bool { return s.held() != nil }
+
+// Server returns the host:port that the script is downloaded from, or "" if it is not.
+func (s *Source) Server() string {
+	u, err := weburl.Parse(s.origin.url)
+	if err != nil {
+		return ""
+	}
+	return weburl.HostPort(u)
+}
 
 // Reload restarts the script and refreshes it, as a change of network requires. It does not block.
 func (s *Source) Reload() { signal(s.reload) }

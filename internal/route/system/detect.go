@@ -18,7 +18,13 @@ const (
 type detector func(context.Context) string
 
 // Detect returns the addresses at which the network offers a PAC, the best first. Most networks offer none.
-func Detect(ctx context.Context) []string { return detect(ctx, detectors()) }
+// offered is as in Setting.
+func Detect(ctx context.Context, offered string) []string {
+	if offered != "" {
+		return []string{offered}
+	}
+	return detect(ctx, detectors())
+}
 
 func detect(ctx context.Context, methods []detector) []string {
 	type answer struct {

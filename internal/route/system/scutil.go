@@ -1,10 +1,18 @@
 package system
 
-import "strings"
+import (
+	"net/url"
+	"regexp"
+	"strings"
+)
 
 // parseScutil reads the "key : value" lines of macOS's "scutil --proxy". The
 // nested dictionaries belong to interfaces other than the primary.
 func parseScutil(out string) Setting {
+	// A profile's own script runs over many lines, up to the next key in order or the end.
+	inline := regexp.MustCompile(`(?s)\n  ProxyAutoConfigJavaScript : (.*?)(\n  (?:Proxy|[Q-Z_])\w* : |\n}\s*$)`)
+	script := inline.FindStringSubmatch(out)
+	out = inline.ReplaceAllString(out, "$2")
 	values := map[string]string{}
 	var inside, exceptions []string
 	for line := range strings.Lines(out) {
@@ -33,9 +41,14 @@ func parseScutil(out string) Setting {
 		System: "macOS", Detect: values["ProxyAutoDiscoveryEnable"] == "1", Bypass: strings.Join(exceptions, ","),
 		HTTP: proxy("HTTP", "http"), HTTPS: proxy("HTTPS", "http"), SOCKS: proxy("SOCKS", "socks5"),
 	}
-	// With discovery on, macOS fills in the WPAD address by itself, whether or not anything is there.
-	if url := values["ProxyAutoConfigURLString"]; values["ProxyAutoConfigEnable"] == "1" && (!s.Detect || url != wpadURL) {
-		s.PAC = url
+	switch address := values["ProxyAutoConfigURLString"]; {
+	case values["ProxyAutoConfigEnable"] != "1":
+	case script != nil:
+		s.PAC = "data:," + url.PathEscape(script[1])
+	case !s.Detect:
+		s.PAC = address
+	case address != wpadURL: // which macOS fills in whether or not anything is there
+		s.Offered = address
 	}
 	return s
 }

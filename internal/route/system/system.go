@@ -1,5 +1,5 @@
-// Package system reads the proxy setting of Windows, macOS, GNOME or KDE, and
-// gives it the meaning that Chromium gives it on that system.
+// Package system reads the proxy setting of Windows, WSL, macOS, GNOME or KDE, or the policy of a
+// browser that outranks it, and gives it the meaning that Chromium gives it on that system.
 package system
 
 import (
@@ -21,12 +21,15 @@ const (
 // A Setting is what a system's proxy dialog holds, less what is switched off.
 // A browser tries its parts in order: detection, the PAC, the manual proxies.
 type Setting struct {
-	// System is Windows, macOS, GNOME or KDE. It may be empty if nothing is set.
+	// System is Windows, WSL, macOS, GNOME, KDE or a browser's policy. It may be empty if nothing is set.
 	System string
 	// Detect means that the network is to be asked for a PAC.
 	Detect bool
-	// PAC is a script's URL or path.
-	PAC string
+	// Offered is the address that the system's own detection has found, if it tells.
+	Offered string
+	// PAC is a script's URL or path. Mandatory means that nothing else is to be used in its place.
+	PAC       string
+	Mandatory bool
 	// HTTP and HTTPS are the proxies for URLs of each scheme, and SOCKS for a
 	// scheme that has none. Each is a list of proxy URLs, separated by commas.
 	HTTP, HTTPS, SOCKS string
@@ -46,6 +49,9 @@ func (s Setting) Name() string { return "the system's settings (" + s.System + "
 
 // ShownPAC returns the PAC's address without its credentials and query, which often holds a token.
 func (s Setting) ShownPAC() string {
+	if strings.HasPrefix(s.PAC, "data:") {
+		return "data:…"
+	}
 	address, _, _ := strings.Cut(weburl.Redact(s.PAC), "?")
 	return address
 }
@@ -62,7 +68,22 @@ type Reader struct {
 func (r *Reader) Read(ctx context.Context) (Setting, error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
+	if s, ok := r.readPolicy(ctx); ok {
+		return s, nil
+	}
+	if pac := WSLScript(r.Environ); pac != "" {
+		flattened := child.Getenv(r.Environ, "http_proxy")
+		return Setting{
+			System: "WSL", PAC: pac, HTTP: flattened, HTTPS: flattened, Bypass: child.Getenv(r.Environ, "no_proxy"),
+		}, nil
+	}
 	return r.read(ctx)
+}
+
+// WSLScript returns the address of Windows' PAC as WSL passes it on, or "". The proxy
+// variables beside it hold one proxy that was flattened from that script.
+func WSLScript(environ []string) string {
+	return strings.TrimSpace(child.Getenv(environ, "WSL_PAC_URL"))
 }
 
 var errFailed = errors.New("failed")

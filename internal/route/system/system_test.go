@@ -20,6 +20,9 @@ func describe(t *testing.T, s Setting, urls ...string) string {
 	if s.Detect {
 		parts = append(parts, "detect")
 	}
+	if s.Offered != "" {
+		parts = append(parts, "offered", s.Offered)
+	}
 	if s.PAC != "" {
 		parts = append(parts, s.PAC)
 	}
@@ -106,6 +109,8 @@ func TestScutil(t *testing.T) {
 		{"  ProxyAutoConfigEnable : 1\n" + pac, "http://pac.test/a.pac"},
 		{"  ProxyAutoConfigEnable : 0\n" + pac, ""},
 		{"  ProxyAutoConfigEnable : 1\n  ProxyAutoConfigURLString : " + wpadURL + "\n  ProxyAutoDiscoveryEnable : 1", "detect"},
+		{"  ProxyAutoConfigEnable : 1\n" + pac + "\n  ProxyAutoDiscoveryEnable : 1", "detect offered http://pac.test/a.pac"},
+		{"  ProxyAutoConfigEnable : 1\n  ProxyAutoConfigJavaScript : f({\n  a : 1\n}\n)", "data:,f%28%7B%0A%20%20a%20:%201%0A%7D%0A%29"},
 		{`  ExceptionsList : <array> {
     0 : *.local
     1 : 169.254/16

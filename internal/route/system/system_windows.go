@@ -59,6 +59,27 @@ func readRegistry() (pac, server, bypass string) {
 	return pac, server, bypass
 }
 
+// policyOf reads b's policies from the registry, the user's and then the machine's, which outrank them.
+func (*Reader) policyOf(_ context.Context, b browser) (p policy) {
+	for _, root := range []registry.Key{registry.CURRENT_USER, registry.LOCAL_MACHINE} {
+		key, err := registry.OpenKey(root, `Software\Policies\`+b.key, registry.QUERY_VALUE)
+		if err != nil {
+			continue
+		}
+		get := func(name string) string {
+			value, _, _ := key.GetStringValue(name)
+			return value
+		}
+		if mode := get("ProxyMode"); mode != "" {
+			p.ProxyMode, p.ProxyPacURL = mode, get("ProxyPacUrl")
+			p.ProxyServer, p.ProxyBypassList = get("ProxyServer"), get("ProxyBypassList")
+		}
+		p.merge([]byte(`{"ProxySettings":` + get("ProxySettings") + "}"))
+		_ = key.Close()
+	}
+	return p
+}
+
 // detectors are WinHTTP's two methods. They are asked apart, so that a silent DHCP server does not hold up DNS.
 func detectors() []detector {
 	const byDHCP, byDNS = 1, 2

@@ -19,6 +19,7 @@ type DNS struct {
 
 	mu    sync.Mutex
 	asked []string
+	set   map[string]bool
 }
 
 // NewDNS starts a DNS.
@@ -57,9 +58,10 @@ func (d *DNS) answer(query []byte) ([]byte, error) {
 		name := strings.TrimSuffix(strings.ToLower(q.Name.String()), ".")
 		d.mu.Lock()
 		d.asked = append(d.asked, name)
+		resolves := d.set[name]
 		d.mu.Unlock()
 		switch {
-		case !strings.HasSuffix("."+name, ".direct.test") && !strings.HasSuffix("."+name, ".localhost"):
+		case !resolves && !strings.HasSuffix("."+name, ".direct.test") && !strings.HasSuffix("."+name, ".localhost"):
 			m.RCode = dnsmessage.RCodeNameError
 		case q.Type == dnsmessage.TypeA:
 			m.Answers = append(m.Answers, dnsmessage.Resource{
@@ -69,6 +71,16 @@ func (d *DNS) answer(query []byte) ([]byte, error) {
 		}
 	}
 	return m.Pack()
+}
+
+// Offer replaces the other names that d resolves to 127.0.0.1, as joining or leaving a network does.
+func (d *DNS) Offer(names ...string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.set = make(map[string]bool)
+	for _, name := range names {
+		d.set[name] = true
+	}
 }
 
 // Resolver returns a resolver that asks only d.

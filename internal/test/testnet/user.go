@@ -142,6 +142,8 @@ type Fetched struct {
 	Engine      string          `json:"engine"`
 	Route       string          `json:"route"`
 	ElapsedMs   float64         `json:"elapsedMs"`
+	Notes       []string        `json:"notes"`
+	Warnings    []string        `json:"warnings"`
 	Content     string          `json:"content"`
 	Trace       json.RawMessage `json:"trace"`
 	Error       struct {
