@@ -72,15 +72,19 @@ func NewList(r io.Reader, column string) (*List, error) {
 		return nil, fail.New(fail.Invalid, "the list has no column %.40q", column).
 			WithFix("give --column a heading, or a number from 1")
 	}
-	if !ok {
+	// A heading such as "Links" may stand part of the way down a list, whose top is then no title.
+	isTable := len(header.header) > 1
+	if !ok || (!isTable || first == "") && slices.ContainsFunc(above[:header.index], isItem) {
 		return l, nil
 	}
-	if len(header.header) > 1 {
+	if isTable {
 		l.table = &header.table
 	}
 	l.lines.drop(header.index + 1)
 	return l, header.ambiguity()
 }
+
+func isItem(l line) bool { return !isComment(l.text) && urlInText.MatchString(l.text) }
 
 // opening peeks at the lines above the first row with a full URL, and at that row.
 func (l *List) opening() (above []line, first string) {
@@ -124,7 +128,7 @@ func joinRow(above []line, first string) ([]line, string) {
 func (l *List) isTitle(above []line, i int) bool {
 	namesURLs := func(l line) bool {
 		header, ok := findHeader([]line{l}, "", "")
-		return ok && header.rank == namesURL && !strings.Contains(l.text, "://")
+		return ok && header.rank == namesURL
 	}
 	if slices.ContainsFunc(above, namesURLs) {
 		return false
@@ -230,16 +234,15 @@ func findInLine(text string) (string, error) {
 	if isBlank(text) || rankHeading(whole, "") == namesURL { // the heading of a second file that was joined on
 		return "", nil
 	}
-	urls := urlCells(text)
+	cells := strings.Join(urlCells(text), " ")
+	before, _, isSingle := strings.Cut(whole, cells)
 	// Commas and semicolons are at home in a URL, so it takes more to show that one has ended.
-	if len(urls) == 0 || hasScheme(whole) && !strings.ContainsAny(whole, "\t\" ") {
-		urls = []string{whole}
+	if cells == "" || hasScheme(whole) && !strings.ContainsAny(whole, "\t\" ") ||
+		// In a JSON array, or after another URL in a sentence, what follows a comma only looks like a cell.
+		strings.HasSuffix(cells, "]") || isSingle && strings.Contains(before, "://") {
+		return onlyURL(whole)
 	}
-	if len(urls) > 1 || hasScheme(urls[0]) && slices.ContainsFunc(strings.Fields(urls[0])[1:], hasScheme) {
-		return "", fail.New(fail.Invalid, "it has more than one URL").
-			WithFix("give one a line, or choose a column with --column")
-	}
-	return urls[0], nil
+	return onlyURL(cells)
 }
 
 // urlCells returns the full URLs among text's cells, by the first separator that sets one apart.
@@ -311,7 +314,7 @@ func trimSpace(s string) string { return strings.TrimFunc(s, isSpace) }
 func unquote(s string) string {
 	s = trimSpace(s)
 	inner := strings.TrimLeft(s, "\"'`<“”‘’「« ")
-	closers := "\"`>“”‘’」» "
+	closers := "\"`>“”‘’」»。、 "
 	if strings.Contains(s[:len(s)-len(inner)], "'") || strings.Count(inner, "'") == 1 {
 		closers += "'"
 	}

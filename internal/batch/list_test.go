@@ -45,6 +45,18 @@ func TestList(t *testing.T) {
 		{"UTF-16", utf16, "", "1:A 2:B"},
 		{"quotes", "\"A\",\n 'B' \n<A>\n“B”\n\u200bA\u00a0\n\"B\n", "", "1:A 2:B 3:A 4:B 5:A 6:B"},
 		{"what a URL may hold", "A?q=1,2;3|4\nA_(x)\nA?q='x'\nA?u=x,B\nA b.pdf", "", "1:A?q=1,2;3|4 2:A_(x) 3:A?q='x' 4:A?u=x,B 5:A b.pdf"},
+		{"list items", "- A\n* B\n1. A\n2) B - a note\n3、A\n- [ ] <B>\n•\u00a0A", "", "1:A 2:B 3:A 4:B 5:A 6:B 7:A"},
+		{"Markdown links", "[x, y](A)\n- [B](B): z\n[x](A_(b). \"t\")\n[x](<B>)\n", "", "1:A 2:B 3:A_(b). 4:B"},
+		{"labels", "工资：A\n工资:B\n见A。然后\n（B）\n工资：A/甲，乙（丙）；\n", "", "1:A 2:B 3:A 4:B 5:A/甲，乙（丙）"},
+		{"a sentence", "see A, or not.\nB。\n(at A).\n**B**\nsee A?u=B\n", "", "1:A 2:B 3:A 4:B 5:A?u=B"},
+		{"a URL inside a bare address", "a.test/web/B\na.test/?u=B\n", "", "1:a.test/web/B 2:a.test/?u=B"},
+		{"two URLs", "- A, B\nx：A，B\nA、B\n[x](A) [y](B)\nA，B\n", "", "1! 2! 3! 4! 5!"},
+		{"two cells", "x,A,B\nx;A;B\nx\tA\tB\n", "", "1! 2! 3!"},
+		{"arrays", "[\"A\", \"B\"]\n[\"A\",\"B\"]\n['A','B']\n[\"A\"]\n[\"x\", \"B\"]\n", "", "1! 2! 3! 4:A 5:B"},
+		{"JSON lines", "{\"id\":1,\"url\":\"A\"}\n{\"url\": \"B\", \"id\": 2}\n", "", "1:A 2:B"},
+		{"a heading part of the way down", "[x](A)\n## Links\n[y](B)\n", "", "1:A 3:B"},
+		{"words that could be headings", "[x](A)\n## Docs, links\n[Links, old](B)\n", "", "1:A 3:B"},
+		{"links in cells", "| id | link |\n|---|---|\n| 1 | [x](A) |\n| 2 | [y](B) |\n", "", "3:A 4:B"},
 		{"bare hosts", "url.test\nlink.test/x\n", "", "1:url.test 2:link.test/x"},
 		{"bad lines", "not a url\nA\nftp://a.test/\nA B\nhttp://\nA\xff\nB\n", "", "1! 2:A 3! 4! 5! 6! 7:B"},
 		{"prose with a comma", "not a url, sadly\nA\n", "", "1! 2:A"},
@@ -103,7 +115,7 @@ func TestListRefused(t *testing.T) {
 }
 
 func TestBadLineHasItsNumberAndNoPassword(t *testing.T) {
-	list, _ := NewList(strings.NewReader("\nhttp://u:secret@a.test:x/\nsee http://u:secret@a.test/ and\nhttp://a.test/ http://u:secret@b.test/"), "")
+	list, _ := NewList(strings.NewReader("\nhttp://u:secret@a.test:x/\nsee http://u:secret@a.test:x/ and\nhttp://a.test/ http://u:secret@b.test/"), "")
 	for line := 2; line <= 4; line++ {
 		e, _ := list.Next()
 		if text := fmt.Sprint(e.URL, e.Err); strings.Contains(text, "secret") || !strings.Contains(text, fmt.Sprintf("line %d:", line)) {

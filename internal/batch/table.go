@@ -173,7 +173,7 @@ func readHeader(text, first string, separator rune, wanted string) (c candidate,
 	case separator == ' ', strings.HasPrefix(text, "#") && first != "":
 		return c, fits && c.rank >= namesLink
 	case c.rank >= namesLink:
-		return c, true
+		return c, fits || !strings.Contains(text, "://")
 	}
 	return c, fits && !isComment(text)
 }
@@ -218,5 +218,5 @@ func (t *table) pick(cells []string) (string, error) {
 		return "", fail.New(fail.Invalid, "the row has %d cells and the header %d", len(cells), len(t.header)).
 			WithFix("put double quotes round a cell that holds " + strconv.QuoteRune(t.separator))
 	}
-	return unquote(cells[t.column]), nil
+	return onlyURL(unquote(cells[t.column]))
 }
