@@ -76,6 +76,28 @@ func TestFlagThenEnvironmentThenFile(t *testing.T) {
 	}
 }
 
+func TestBackslashInDoubleQuotes(t *testing.T) {
+	const entry = "# a \"C:\\temp\" isn't read\n[[proxy-auth]]\nproxy = 'p.test'\n"
+	for _, lines := range []string{
+		`user = "CORP\tom"`, `user = "CORP\nina"`, `user = "CORP\bob"`, `user = "CORP\rita"`, `user = "CORP\fay"`,
+		`user = "CORP\eve"`, `user = "CORP\\\tom"`, `user = """CORP\tom"""`, `password = "hunter2\t"`,
+	} {
+		_, err := load(t, entry+lines, nil)
+		if got := fmt.Sprint(err); !strings.Contains(got, "config.toml:4:") || !strings.Contains(got, "single quotes") ||
+			strings.Contains(got, "hunter2") {
+			t.Errorf("%s: got %v, want its line and the advice to use single quotes", lines, err)
+		}
+	}
+	for lines, want := range map[string]string{
+		`user = 'CORP\tom'`: `CORP\tom`, `user = "CORP\\tom" # not "CORP\tom"`: `CORP\tom`,
+		`user = 'a"b\t"'`: `a"b\t"`, `user = "\u674e\"t"`: `李"t`, `user = '''it's "\t"'''`: `it's "\t"`,
+	} {
+		if s, err := load(t, entry+lines, nil); err != nil || s.Credentials[0].User != want {
+			t.Errorf("%s: got %v, %v; want the user %s", lines, s.Credentials, err, want)
+		}
+	}
+}
+
 func TestErrorsNameThePlaceAndNoPassword(t *testing.T) {
 	for file, want := range map[string]string{
 		"\n\ntimout = 3":                           `config.toml:3: "timout": there is no such setting`,

@@ -61,6 +61,11 @@ func (s *Settings) loadFile(getenv func(string) string) error {
 	if err := toml.Unmarshal(data, &values); err != nil {
 		return s.syntaxError(data, err)
 	}
+	if before := strayEscape.Find(data); before != nil {
+		return fail.New(fail.Invalid, "%s:%d: a backslash in double quotes turns the next letter into another character",
+			s.File, bytes.Count(before, []byte("\n"))+1).
+			WithFix(`use single quotes, as in 'CORP\tom' and 'C:\temp'`)
+	}
 	keys := slices.Sorted(maps.Keys(values))
 	for _, key := range keys {
 		if !isUTF8 && strings.Contains(fmt.Sprint(key, values[key]), undecoded) {

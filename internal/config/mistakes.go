@@ -25,6 +25,11 @@ const (
 // freeText matches the parts of a line where any character may stand: strings and a comment.
 var freeText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'[^']*'|#.*`)
 
+// strayEscape matches a file as far as the first escape such as \t or \n in double quotes. No
+// setting needs one, so it is part of a Windows name or path. The first group passes over whole tokens.
+var strayEscape = regexp.MustCompile(
+	`^(?s:#[^\n]*\n|'''.*?'''|'[^'\n]+'|''[^']|"(?:[^"\\]|\\.)*"|[^"'#])*?"(?:[^"\\]|\\[\\"uU\n])*\\[befnrtx]`)
+
 // syntaxError gives the position and not the line, which may hold a password.
 func (s *Settings) syntaxError(data []byte, err error) error {
 	fix := `write name = "value", with straight quotes, and put Windows paths in single quotes`
