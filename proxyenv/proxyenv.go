@@ -104,7 +104,8 @@ func ParseProxy(s string) (*url.URL, error) {
 	// What is left may yet be "user:password" without a host, so errors don't quote it.
 	parsed, err := url.Parse("//" + s)
 	if err != nil || !validHost(parsed) {
-		return nil, errors.New("not a proxy address: want host:port or a URL such as http://host:port")
+		return nil, errors.New(
+			"not a proxy address: want host:port with a plain colon, such as 127.0.0.1:7890, or a URL such as http://host:port")
 	}
 	if parsed.Port() != "" {
 		n, err := strconv.ParseUint(parsed.Port(), 10, 16)
@@ -117,12 +118,13 @@ func ParseProxy(s string) (*url.URL, error) {
 	return u, nil
 }
 
+// validHost refuses a bare number, which is a port, though a URL would take it for an IPv4 address.
 func validHost(u *url.URL) bool {
-	host := u.Hostname()
+	host := weburl.Fold(u.Hostname())
 	if strings.HasPrefix(u.Host, "[") {
 		return host != ""
 	}
-	return host != "" && !strings.ContainsAny(host, `:;,="'<>$()*`)
+	return strings.Trim(host, "0123456789") != "" && !strings.ContainsAny(host, `:;,="'<>$()*/ `)
 }
 
 func parseUser(s string) *url.Userinfo {

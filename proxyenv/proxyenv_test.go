@@ -27,6 +27,17 @@ func TestParseProxy(t *testing.T) {
 	}
 }
 
+func TestMistypedProxy(t *testing.T) {
+	for _, in := range []string{
+		"7890", ":7890", "http://7890", "socks5://7890/", "７８９０", "127.0.0.1：7890", "localhost：7890",
+		"http://127.0.0.1：7890", "http：//127.0.0.1:7890", "127.0.0.1 7890", "127.0.0.1\u30007890", "127.0.0.1，7890",
+	} {
+		if u, err := ParseProxy(in); err == nil || !strings.Contains(err.Error(), "127.0.0.1:7890") {
+			t.Errorf("ParseProxy(%q) = %v, %v; want an error that shows 127.0.0.1:7890", in, u, err)
+		}
+	}
+}
+
 func TestReadNamesTheBadVariable(t *testing.T) {
 	for _, value := range []string{"ftp://u:secret@p", "ws://u:secret@p", "u:secret", "http://u:secret@", "u:secret@p:99999", "u:secret@a b", "http://:80", "a:1;b:2"} {
 		_, err := Read([]string{"HTTPS_PROXY=" + value})
