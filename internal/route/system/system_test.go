@@ -56,7 +56,7 @@ func TestWindowsProxies(t *testing.T) {
 		"socks=127.0.0.1:10808":               "[socks://127.0.0.1:10808] [socks://127.0.0.1:10808]",
 		"http=a.test:1;socks=socks5://[::1]":  "[http://a.test:1] [socks5://[::1]:1080]",
 		"http=;https=;ftp=c.test:3;socks=":    "",
-		"http=a.test:1;https=li:s3cr3t@b:1e9": "the proxy for https: not a proxy address: want host:port or a URL such as http://host:port",
+		"http=a.test:1;https=li:s3cr3t@b:1e9": "the proxy for https: not a proxy address: want host:port with a plain colon, such as 127.0.0.1:7890, or a URL such as http://host:port",
 	} {
 		if got := describe(t, windowsSetting(false, "", server, ""), "http://a.test/", "https://a.test/"); got != want {
 			t.Errorf("%q: got %q, want %q", server, got, want)
