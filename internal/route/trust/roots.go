@@ -4,12 +4,9 @@
 package trust
 
 import (
-	"bytes"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/pem"
 	"errors"
-	"fmt"
 	"io/fs"
 	"log/slog"
 	"os"
@@ -25,7 +22,7 @@ import (
 
 const (
 	maxBundleBytes = 8 << 20
-	caFix          = "give a PEM or DER file that holds the network's root certificate"
+	caFix          = "give a PEM, DER or .p7b file that holds the network's root certificate"
 )
 
 // rootVariables name the files of roots that Node, Python and curl have been told to trust.
@@ -112,8 +109,10 @@ func (f *RootFile) read(log *slog.Logger) (certs []*x509.Certificate) {
 	if err == nil {
 		certs, err = parseCertificates(data)
 	}
-	if err != nil {
+	if certs == nil {
 		f.ignore(log, err)
+	} else if err != nil {
+		log.Warn("ignoring a part of "+f.Variable, "file", f.Path, "error", err)
 	}
 	f.Certificates = len(certs)
 	return certs
@@ -123,50 +122,6 @@ func (f *RootFile) read(log *slog.Logger) (certs []*x509.Certificate) {
 func (f *RootFile) ignore(log *slog.Logger, err error) {
 	f.Err = err
 	log.Warn("ignoring "+f.Variable, "file", f.Path, "error", err)
-}
-
-// encodeCertificates returns certs as PEM, without repeats.
-func encodeCertificates(certs []*x509.Certificate) (text []byte) {
-	seen := make(map[string]bool)
-	for _, cert := range certs {
-		if !seen[string(cert.Raw)] {
-			seen[string(cert.Raw)] = true
-			text = append(text, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert.Raw})...)
-		}
-	}
-	return text
-}
-
-// parseCertificates reads DER, or PEM however it was saved or pasted.
-func parseCertificates(data []byte) ([]*x509.Certificate, error) {
-	if certs, err := x509.ParseCertificates(data); err == nil && len(certs) > 0 {
-		return certs, nil
-	}
-	var certs []*x509.Certificate
-	reason := fmt.Errorf("no certificate in its %d bytes", len(data))
-	for block, rest := pem.Decode(TidyPEM(data)); block != nil; block, rest = pem.Decode(rest) {
-		if block.Type != "CERTIFICATE" {
-			continue
-		}
-		// Exported system stores hold a few certificates that Go cannot read.
-		if cert, err := x509.ParseCertificate(block.Bytes); err != nil {
-			reason = err
-		} else {
-			certs = append(certs, cert)
-		}
-	}
-	if len(certs) == 0 {
-		return nil, reason
-	}
-	return certs, nil
-}
-
-// TidyPEM undoes what saving and pasting do to a PEM file.
-func TidyPEM(data []byte) (text []byte) {
-	for line := range bytes.FieldsFuncSeq(textfile.Decode(data), func(r rune) bool { return r == '\r' || r == '\n' }) {
-		text = append(append(text, bytes.Trim(line, " \t\u00a0\ufeff")...), '\n')
-	}
-	return text
 }
 
 // cipherSuites are Go's own, and after them the four with RSA key exchange that Chromium still offers.
@@ -199,7 +154,7 @@ func (r *Roots) ExtraRoots() []byte {
 }
 
 // SystemRoots returns the system's roots as PEM, or nil.
-func (r *Roots) SystemRoots() []byte { return systemRoots(r.environ) }
+func (r *Roots) SystemRoots() []byte { return slices.Concat(keychainRoots(), systemRoots(r.environ)) }
 
 // AllRoots returns the system's roots and the extra ones as PEM, for programs
 // whose CA setting replaces the system's. It is nil if they need no such setting.
@@ -212,5 +167,5 @@ func (r *Roots) AllRoots() []byte {
 	if extra == nil && !stale {
 		return nil
 	}
-	return slices.Concat(systemRoots(r.environ), []byte("\n"), extra)
+	return slices.Concat(extra, r.SystemRoots())
 }
