@@ -16,6 +16,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
 	"sync"
 	"time"
@@ -38,6 +39,9 @@ type Options struct {
 	// User is the credential to demand. If it is nil a random one is made, unless Open is set.
 	User *url.Userinfo
 	Open bool
+	// AdmitOwner also serves, with no credential, the programs of the user who runs
+	// pacfetch, where the system tells whose a connection is. Listen must be empty.
+	AdmitOwner bool
 	// Sniff looks inside every tunnel before routing it, for a client that
 	// sends CONNECT for http:// URLs too. Failures then show only in the trace.
 	Sniff bool
@@ -128,7 +132,7 @@ func (r *Relay) serve(w http.ResponseWriter, req *http.Request) {
 		w.Header().Set("Connection", "close") // a lenientConn cannot find the next request
 	}
 	tunnel := tunnelOf(req.Context())
-	if tunnel == "" && !r.admits(req.Header.Get("Proxy-Authorization")) {
+	if tunnel == "" && !r.admits(req.Header.Get("Proxy-Authorization")) && !r.admitsOwner(req) {
 		w.Header().Set("Proxy-Authenticate", `Basic realm="pacfetch"`)
 		http.Error(w, "pacfetch: this proxy needs its credential", http.StatusProxyAuthRequired)
 		return
@@ -157,6 +161,20 @@ func (r *Relay) admits(authorization string) bool {
 	password, _ := r.opts.User.Password()
 	return strings.EqualFold(scheme, "Basic") &&
 		subtle.ConstantTimeCompare(got, []byte(r.opts.User.Username()+":"+password)) == 1
+}
+
+// admitsOwner applies AdmitOwner, and tells the user why Java was refused.
+func (r *Relay) admitsOwner(req *http.Request) bool {
+	if !r.opts.AdmitOwner {
+		return false
+	}
+	owned := ownedBy(os.Geteuid(), req.RemoteAddr, r.URL().Host)
+	// Other programs, such as git, answer the refusal with the credential.
+	if !owned && strings.Contains(req.UserAgent(), "Java") {
+		r.failed(fail.New(fail.ProxyAuth, "Java sends no proxy login, and its connection is not known to be yours").
+			WithFix("run `pacfetch proxy`, and give Java its address as https.proxyHost, https.proxyPort and the same for http"))
+	}
+	return owned
 }
 
 // parseTarget returns the canonical URL that req asks for. A request inside a
