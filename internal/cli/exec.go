@@ -13,7 +13,6 @@ import (
 
 	"pacfetch/internal/child"
 	"pacfetch/internal/relay"
-	"pacfetch/proxyenv"
 )
 
 // The exit codes that shells give.
@@ -36,20 +35,23 @@ func (a *app) execCommand() *cobra.Command {
 }
 
 func (a *app) exec(args []string) error {
-	router, proxy, err := a.startRelay(oneShot, relay.Options{})
+	router, proxy, err := a.startRelay(oneShot, relay.Options{AdmitOwner: true})
 	if err != nil {
 		return err
 	}
 	defer router.Close()
 	defer proxy.Close()
-	trust, cleanUp, err := child.TrustEnv(router.AllRoots())
+	dir, err := os.MkdirTemp("", "pacfetch-exec-")
 	if err != nil {
 		return err
 	}
-	defer cleanUp()
+	defer os.RemoveAll(dir)
 	cmd := child.Foreground(args[0], args[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	cmd.Env = slices.Concat(proxyenv.Replace(os.Environ(), proxy.URL()), trust, []string{"NODE_USE_ENV_PROXY=1"})
+	cmd.Env, err = execEnv(router, proxy.URL(), dir)
+	if err != nil {
+		return err
+	}
 	return runForwardingSignals(cmd)
 }
 

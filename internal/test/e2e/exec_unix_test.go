@@ -56,6 +56,105 @@ func TestExecRoutesRealPrograms(t *testing.T) {
 	})
 }
 
+// javaClient prints a property, and then each URL's page by both of Java's clients.
+const javaClient = `import java.net.*;
+import java.net.http.*;
+
+class Get {
+	public static void main(String[] urls) throws Exception {
+		System.out.println(System.getProperty("greeting"));
+		var client = HttpClient.newHttpClient();
+		for (var url : urls) {
+			System.out.write(URI.create(url).toURL().openStream().readAllBytes());
+			var request = HttpRequest.newBuilder(URI.create(url)).build();
+			System.out.println(client.send(request, HttpResponse.BodyHandlers.ofString()).body());
+		}
+	}
+}`
+
+// Only the proxy resolves a.test, so a page from there shows that the program was routed.
+func TestExecGivesRoutesAndRoots(t *testing.T) {
+	t.Parallel()
+	w := newWeb(t)
+	w.Handle("/npm/tides", testnet.Content("application/json",
+		`{"name":"tides","dist-tags":{"latest":"1.2.3"},"versions":{"1.2.3":{"name":"tides","version":"1.2.3"}}}`))
+	w.Handle("/conda/", http.NotFoundHandler())
+	w.Handle("/conda/noarch/repodata.json", testnet.Content("application/json", `{"info":{"subdir":"noarch"},
+		"packages":{"tides-1.2.3-0.tar.bz2":{"name":"tides","version":"1.2.3","build":"0","build_number":0}}}`))
+	routes := testnet.Routes{"*": openProxy(t).Hop}
+	// The user's own settings trust this other site.
+	ownCA := testnet.NewCA(t)
+	own := testnet.NewTLSSite(t, ownCA, w)
+	run := func(name string, f func(*testing.T, *testnet.User)) {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			u := w.user(t, routes)
+			u.Setenv("TMPDIR", filepath.Dir(u.WriteFile("my files/keep", "")))
+			f(t, u)
+			if left, _ := filepath.Glob(filepath.Join(u.Home, "my files", "pacfetch*")); left != nil {
+				t.Errorf("exec left %q behind", left)
+			}
+		})
+	}
+
+	run("java", func(t *testing.T, u *testnet.User) {
+		u.Setenv("JAVA_TOOL_OPTIONS", "-Dgreeting=hello -XX:TieredStopAtLevel=1 -Djavax.net.ssl.trustStorePassword=changeit "+
+			"-Dhttps.proxyHost=127.0.0.2 -Dhttp.nonProxyHosts=*.test")
+		got := u.Run("exec", "--", "sh", "-c", `echo "$http_proxy"; exec "$@"`, "sh", testnet.Program(t, "java"),
+			u.WriteFile("Get.java", javaClient), w.plain.URL("a.test", "/"), w.secure.URL("a.test", "/"))
+		wantExit(t, got, 0)
+		if strings.Count(got.Stdout, "Served to a.test") != 4 || !strings.Contains(got.Stdout, "\nhello\n") {
+			t.Errorf("want the user's property and four pages, got %v", got)
+		}
+		login, _, _ := strings.Cut(got.Stdout, "@")
+		wantWords(t, got.Stderr, "Picked up JAVA_TOOL_OPTIONS")
+		wantNone(t, got.Stderr, strings.TrimPrefix(login, "http://pacfetch:"))
+	})
+	run("wget", func(t *testing.T, u *testnet.User) {
+		u.WriteFile(".wgetrc", "output_document = -\nca_certificate = "+ownCA.File)
+		got := u.Run("exec", "--", testnet.Program(t, "wget"), w.secure.URL("a.test", "/"), own.URL("own.test", "/"))
+		wantExit(t, got, 0)
+		wantWords(t, got.Stdout, "Served to a.test", "Served to own.test")
+	})
+	search := func(t *testing.T, u *testnet.User, site *testnet.Site) {
+		got := u.Run("exec", "--", testnet.Program(t, "micromamba"), "search", "tides",
+			"--override-channels", "--channel", site.URL("a.test", "/conda"))
+		wantExit(t, got, 0)
+		wantWords(t, got.Stdout, "1.2.3")
+	}
+	run("micromamba", func(t *testing.T, u *testnet.User) { search(t, u, w.secure) })
+	run("micromamba with its own root", func(t *testing.T, u *testnet.User) {
+		u.WriteFile(".condarc", "ssl_verify: "+ownCA.File)
+		search(t, u, own)
+	})
+	view := func(t *testing.T, u *testnet.User, site *testnet.Site) {
+		got := u.Run("exec", "--", testnet.Program(t, "npm"), "view", "tides", "version",
+			"--registry", site.URL("a.test", "/npm/"), "--no-update-notifier", "--fetch-retries=0")
+		wantExit(t, got, 0)
+		wantWords(t, got.Stdout, "1.2.3")
+	}
+	run("npm with a root of the system's", func(t *testing.T, u *testnet.User) {
+		u.Setenv("PACFETCH_CA_FILE", "")
+		u.Setenv("SSL_CERT_FILE", w.ca.File)
+		// Some builds of Node would read that variable by themselves.
+		u.Setenv("NODE_OPTIONS", "--use-bundled-ca")
+		view(t, u, w.secure)
+	})
+	run("npm with its own root", func(t *testing.T, u *testnet.User) {
+		u.Setenv("NODE_EXTRA_CA_CERTS", ownCA.File)
+		view(t, u, own)
+	})
+	run("git", func(t *testing.T, u *testnet.User) {
+		git := testnet.Program(t, "git")
+		wantExit(t, testnet.Run(t, u.Other(git, "init", "--bare", "empty.git")), 0)
+		u.WriteFile("empty.git/info/refs", "")
+		w.Handle("/empty.git/", http.FileServer(http.Dir(u.Home)))
+		wantExit(t, u.Run("exec", "--", git, "ls-remote", w.secure.URL("a.test", "/empty.git")), 0)
+		u.Setenv("GIT_SSL_CAINFO", ownCA.File)
+		wantExit(t, u.Run("exec", "--", git, "ls-remote", own.URL("a.test", "/empty.git")), 0)
+	})
+}
+
 func TestExecIsTransparent(t *testing.T) {
 	t.Parallel()
 	u := testnet.NewUser(t)
