@@ -27,6 +27,8 @@ type SignedIn struct {
 	Cookies, Origins int // in the saved login
 	// Changed means that the window's login differs from the one that it began with. Otherwise nothing was saved.
 	Changed bool
+	// Refusal is why the destination policy last stopped one of the window's requests, or nil.
+	Refusal *fail.Error
 }
 
 // SignIn shows a browser that starts from a session's saved login, and saves what the person adds to it.
@@ -61,6 +63,11 @@ func (m *Manager) SignIn(ctx context.Context, in SignIn) (done SignedIn, err err
 		return done, err
 	}
 	after, err := awaitSignIn(ctx, w, before, in.Opened())
+	for _, e := range client.Events() {
+		if e.Failure != nil && e.Failure.Kind == fail.Policy {
+			done.Refusal = e.Failure
+		}
+	}
 	changes := after.Since(before)
 	done.Cookies, done.Origins = len(after.Cookies), len(after.Origins)
 	done.Changed = !changes.IsEmpty()
