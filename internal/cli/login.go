@@ -12,6 +12,7 @@ import (
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch"
 	"pacfetch/internal/login"
+	"pacfetch/internal/text"
 )
 
 func (a *app) loginCommand() *cobra.Command {
@@ -44,6 +45,8 @@ func (a *app) login(ctx context.Context, session, url string) error {
 	switch {
 	case err != nil:
 		return err
+	case done.Refusal != nil && done.Cookies+done.Origins == 0:
+		return done.Refusal
 	case done.Cookies+done.Origins == 0:
 		return fail.New(fail.Login, "the site stored no cookie, so there is no login in session %s", done.Session).
 			WithFix("run this again, and finish signing in before you close the window")
@@ -52,7 +55,12 @@ func (a *app) login(ctx context.Context, session, url string) error {
 	}
 	// A sign-in page sets cookies of its own, so only the site can say whether the person got through.
 	got := k.fetcher.Fetch(ctx, fetch.Request{URL: url, Typed: true, Session: session, Engine: "http", MaxLength: 1})
-	if got.Error != nil && got.Error.Kind == fail.Login {
+	switch {
+	case got.Error != nil && got.Error.Kind == fail.Policy:
+		return got.Error.Err()
+	case done.Refusal != nil:
+		note("warning: the destination policy stopped a part of the sign-in: " + text.Clean(done.Refusal.Error()))
+	case got.Error != nil && got.Error.Kind == fail.Login:
 		note("warning: without a browser, the page still asks for a sign-in; if you had not finished, run this again")
 	}
 	_, err = fmt.Printf("saved session %s (cookies: %d, sites with storage: %d); use it with --session %[1]s\n",
