@@ -1,11 +1,11 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -27,72 +27,101 @@ func (a *app) installCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "install CLIENT",
 		Short: "Add pacfetch to an MCP client's configuration",
-		Long: "Add pacfetch, with the settings now in force, to the configuration of an MCP client:\n" +
-			strings.Join(install.Names(), ", ") + ". The file is backed up first. No password is written.\n" +
+		Long: "Add pacfetch to the configuration of an MCP client:\n" + strings.Join(install.Names(), ", ") + ".\n" +
+			"The settings that flags and variables give are saved in pacfetch's config file. With --project, --file or\n" +
+			"--print they go in the entry. Each file is backed up first. No password is written.\n" +
 			"The entry is then started as the client would start it, to show its health, and the PDF reader is compiled.",
 		Example: "  pacfetch install claude-code --pac http://wpad.corp.example/proxy.pac\n" +
 			"  pacfetch install codex --print",
-		Args:      oneArg("client (" + strings.Join(install.Names(), ", ") + ")"),
-		ValidArgs: install.Names(),
-		RunE:      func(cmd *cobra.Command, args []string) error { return a.install(cmd.Context(), f, args[0]) },
+		RunE: func(cmd *cobra.Command, args []string) error { return a.install(cmd.Context(), f, args[0]) },
 	}
-	cmd.Flags().BoolVar(&f.print, "print", false, "only show the entry")
-	cmd.Flags().BoolVar(&f.project, "project", false, "use the file of the project in this folder, not the user's")
-	cmd.Flags().StringVar(&f.file, "file", "", "the client's configuration file, if it is not in the usual place")
+	f.addTo(cmd, "only show the entry")
 	cmd.Flags().BoolVar(&f.noCheck, "no-check", false, "only write the entry: do not try it, or compile the PDF reader")
-	cmd.MarkFlagsMutuallyExclusive("project", "file")
 	return cmd
 }
 
-func (a *app) install(ctx context.Context, f installFlags, name string) error {
+// addTo gives cmd the argument and the flags that name a client's file.
+func (f *installFlags) addTo(cmd *cobra.Command, printHelp string) {
+	cmd.Args, cmd.ValidArgs = oneArg("client ("+strings.Join(install.Names(), ", ")+")"), install.Names()
+	cmd.Flags().BoolVar(&f.print, "print", false, printHelp)
+	cmd.Flags().BoolVar(&f.project, "project", false, "use the file of the project in this folder, not the user's")
+	cmd.Flags().StringVar(&f.file, "file", "", "the client's configuration file, if it is not in the usual place")
+	cmd.MarkFlagsMutuallyExclusive("project", "file")
+}
+
+// open reads the named client's file, or with blank starts an empty one.
+func (f *installFlags) open(name string, blank bool) (file install.ClientFile, err error) {
 	client, err := install.Find(name)
 	if err != nil {
-		return err
+		return file, err
 	}
-	entry, err := a.clientEntry()
-	if err != nil {
-		return err
-	}
-	if f.print {
-		text, err := client.Snippet(entry)
-		if err == nil {
-			_, err = os.Stdout.Write(text)
-		}
-		return err
+	if blank {
+		return client.Open("")
 	}
 	path, err := config.ExpandHome(f.file)
 	if path == "" {
-		home, _ := os.UserHomeDir()
-		path, err = client.File(install.Machine{GOOS: runtime.GOOS, Home: home, Getenv: os.Getenv}, f.project)
+		path, err = client.Locate(runtime.GOOS, f.project)
 	}
+	if err != nil {
+		return file, err
+	}
+	return client.Open(path)
+}
+
+func (a *app) install(ctx context.Context, f installFlags, name string) error {
+	file, err := f.open(name, f.print)
 	if err != nil {
 		return err
 	}
-	done, err := client.Install(path, entry)
+	save := !f.print && !f.project && f.file == ""
+	entry, err := a.newEntry(file, save)
 	if err != nil {
 		return err
 	}
-	printInstalled(client, path, done)
+	removed := file.SetEntry(entry.command, entry.env)
+	if f.print {
+		_, err = os.Stdout.Write(file.Text())
+		return err
+	}
+	backup, err := file.Save()
+	if err != nil {
+		return err
+	}
+	if file.Changed {
+		fmt.Printf("Wrote the pacfetch entry to %s. Restart %s to use it.\n", file.Path, file.Name)
+	} else {
+		fmt.Printf("%s already has the pacfetch entry. Restart %s if a setting has changed.\n", file.Path, file.Name)
+	}
+	printNames("Removed from the entry", removed)
+	var own []string
+	for name, value := range entry.env {
+		if strings.HasPrefix(name, "PACFETCH_") && (name != configVariable || value != entry.own[name]) {
+			own = append(own, name)
+		}
+	}
+	printNames("Set in the entry, for this client alone", own)
+	printBackup(backup)
 	if f.noCheck {
 		return nil
 	}
-	env, leftOut := entry.TrialEnv(done.Env, f.project || f.file != "" || client.InProject())
-	tryEntry(ctx, entry.Command, env, leftOut)
-	preparePDF(ctx, cmp.Or(env[config.EnvName("cache-dir")], a.settings.CacheDir))
+	env, leftOut := entry.trialEnv(!save || file.InProject())
+	tryEntry(ctx, entry.command, env, leftOut)
+	if settings, err := settingsWith(env); err == nil { // otherwise the trial has said what is wrong
+		preparePDF(ctx, settings.CacheDir)
+	}
 	return ctx.Err()
 }
 
-func printInstalled(client install.Client, path string, done install.Report) {
-	if !done.Changed {
-		fmt.Printf("%s already has pacfetch, with these settings.\n", path)
-		return
+func printNames(what string, names []string) {
+	slices.Sort(names)
+	if len(names) > 0 {
+		fmt.Printf("%s: %s.\n", what, text.Brief(strings.Join(names, ", "), 300))
 	}
-	fmt.Printf("Wrote the pacfetch entry to %s. Restart %s to use it.\n", path, client.Name)
-	if len(done.Removed) > 0 {
-		fmt.Printf("Removed from the entry, because it is not set now: %s.\n", strings.Join(done.Removed, ", "))
-	}
-	if done.Backup != "" {
-		fmt.Printf("The file as it was is %s.\n", done.Backup)
+}
+
+func printBackup(path string) {
+	if path != "" {
+		fmt.Printf("The file as it was is %s.\n", path)
 	}
 }
 
@@ -100,22 +129,14 @@ func printInstalled(client install.Client, path string, done install.Report) {
 // install, which may be made away from the network that it is for.
 func tryEntry(ctx context.Context, command string, env map[string]string, leftOut []string) {
 	fmt.Println("\nStarting the entry as a client would, without this shell's variables...")
-	if len(leftOut) > 0 {
-		fmt.Printf("Not tried, because install did not write them: the entry's %s.\n",
-			text.Brief(strings.Join(leftOut, ", "), 300))
+	printNames("Not tried, because install did not write them", leftOut)
+	verdict, err := install.Try(ctx, command, env, os.Environ())
+	if err != nil {
+		verdict = fmt.Sprintf("The entry is written, but does not work yet: %v.\n"+
+			"Correct that, and run this command again.", err)
 	}
-	trial, err := install.Try(ctx, command, env, os.Environ())
-	switch {
-	case ctx.Err() != nil:
-	case err != nil:
-		fmt.Printf("The entry is written, but does not work yet: %v.\nCorrect that, and run this command again.\n", err)
-	case trial.Health == "":
-		fmt.Printf("The server starts, with %d tools. Its health is unknown, because --tools leaves out core.\n", trial.Tools)
-	case trial.Healthy:
-		fmt.Printf("%sThe server starts, with %d tools.\n", trial.Health, trial.Tools)
-	default:
-		fmt.Printf("%sThe server starts, with %d tools, but is not healthy. "+
-			"If you are offline, run this command again when you are back.\n", trial.Health, trial.Tools)
+	if ctx.Err() == nil {
+		fmt.Println(verdict)
 	}
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"maps"
 	"net/url"
 	"os"
@@ -14,79 +15,112 @@ import (
 	"pacfetch/internal/cli/lineup"
 	"pacfetch/internal/config"
 	"pacfetch/internal/fail"
+	"pacfetch/internal/weburl"
 	"pacfetch/proxyenv"
 )
 
-// clientEntry returns an entry that works as this command would, although
-// clients start their servers in another folder and with few variables.
-func (a *app) clientEntry() (e install.Entry, err error) {
-	k, err := a.open(oneShot) // a mistake is easier to see here than in a client's log
+// A clientEntry says how a client starts pacfetch. Any settings go in its
+// variables, which other users cannot read as they can arguments.
+type clientEntry struct {
+	command string
+	// env is all its variables, and own those that install would give a new entry.
+	// In own, an empty value is that of a variable which the entry should not have.
+	env, own map[string]string
+}
+
+// newEntry returns an entry that works as this command would, although clients start their servers
+// in another folder and with few variables. It keeps what the user has added to the one in file.
+// The settings that flags and variables give go into the entry, unless save sends them to the config file.
+func (a *app) newEntry(file install.ClientFile, save bool) (e clientEntry, err error) {
+	s := a.settings
+	e.env, e.own = entryVariables(file), systemVariables()
+	configFile, _ := filepath.Abs(s.File) // it is used only if it has been read, or can be written
+	if s.Source("config") != config.FromDefault {
+		e.own[configVariable], e.env[configVariable] = configFile, configFile
+	}
+	// An entry with a config file of its own would not see what is saved in this one.
+	save = save && s.File != "" && cmp.Or(e.env[configVariable], configFile) == configFile
+
+	given, err := s.Chosen(false)
 	if err != nil {
 		return e, err
 	}
-	k.close()
-	if e.Command, err = ownPath(); err != nil {
+	// A PAC from an earlier install would put the proxy out of use.
+	if s.Source("proxy") == config.FromFlag && s.Proxy != "" && (s.PAC == "" || save && s.Source("pac") == s.File) {
+		s.PAC, given["pac"] = "", config.Chosen{}
+	}
+	if err := a.check(); err != nil { // a mistake is easier to see here than in a client's log
 		return e, err
 	}
-	e.Env, e.Defaults = make(map[string]string), enginePath()
-	e.Stale = []string{
-		"PACFETCH_PAC", "PACFETCH_PAC_FALLBACK", "PACFETCH_PROXY", "PACFETCH_NO_PROXY",
-		"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY",
-	}
-	if err := a.copySettings(e.Env); err != nil {
+	if e.command, err = ownPath(); err != nil {
 		return e, err
 	}
-	copySystemVariables(e.Env)
-	if a.copyProxyVariables(e.Env) || a.hasLoginOutsideFile() {
-		note("a password was left out of the entry; keep it with `pacfetch password set`, " +
-			"or under [[proxy-auth]] in " + a.settings.File)
+
+	// Proxy variables that install copied go when this shell no longer has them. Any
+	// with a login, or for the client to fill in, must be the user's, and so stay.
+	if proxies := e.env["HTTP_PROXY"] + e.env["HTTPS_PROXY"]; proxies != "" && !strings.ContainsAny(proxies, "@${") {
+		e.own["HTTP_PROXY"], e.own["HTTPS_PROXY"], e.own["NO_PROXY"] = "", "", ""
+	}
+	hasLogin := a.copyProxyVariables(e.own) || os.Getenv("PACFETCH_PROXY_AUTH") != ""
+	for name, setting := range given {
+		e.own[config.EnvName(name)] = setting.Value
+		hasLogin = hasLogin || setting.HadLogin
+	}
+	if hasLogin {
+		note("a password was left out; keep it with `pacfetch password set`, or under [[proxy-auth]] in " + s.File)
+	}
+	for name, value := range e.own {
+		if value == "" {
+			delete(e.env, name)
+		} else if weburl.Redact(e.env[name]) != value { // a login that the user has added to the same address stays
+			e.env[name] = value
+		}
+	}
+	if save {
+		// Someone else may have written a project's entry, so its settings do not become the user's.
+		if err := saveSettings(e, given, !file.InProject()); err != nil {
+			return e, err
+		}
+	}
+	e.addDefault("PATH", enginePath())
+	if _, err := os.Stat(s.File); err == nil {
+		e.addDefault(configVariable, configFile)
 	}
 	return e, nil
 }
 
-// copySettings copies what flags and variables have set. What the config file
-// sets stays there, so that editing it goes on working.
-func (a *app) copySettings(env map[string]string) (err error) {
-	for _, setting := range a.settings.Entries() {
-		value := setting.Value
-		fromFlagOrVariable := setting.Source != config.FromDefault && setting.Source != a.settings.File
-		if setting.Name == "config" {
-			if _, err := os.Stat(value); err != nil {
-				continue
-			}
-		} else if setting.Name == "proxy-auth" || value == "" || !fromFlagOrVariable {
-			continue
-		}
-		if value, err = absolute(setting.Name, value); err != nil {
-			return err
-		}
-		env[config.EnvName(setting.Name)] = value
+// addDefault sets a variable, unless the entry has it or value is empty.
+func (e clientEntry) addDefault(name, value string) {
+	if value != "" {
+		e.own[name], e.env[name] = value, cmp.Or(e.env[name], value)
 	}
-	return nil
 }
 
-// absolute returns a setting's value in a form that holds in any folder.
-func absolute(name, value string) (_ string, err error) {
-	isURL := strings.Contains(value, "://") || strings.HasPrefix(value, "file:")
-	switch {
-	case name == "pac" && (value == "system" || value == "wpad" || isURL):
-		return value, nil
-	case name == "pac":
-		_, err = os.Stat(value)
-	case strings.HasSuffix(name, "-bin"):
-		value, err = exec.LookPath(value)
-	case name != "config" && !strings.HasSuffix(name, "-file") && !strings.HasSuffix(name, "-dir"):
-		return value, nil
+// trialEnv returns the variables to try e with, and the names of those that it leaves out.
+// It leaves out what only the client can fill in. If the file is shared, as a project's is,
+// it also leaves out all that install did not put there, since a variable can name a program to run.
+func (e clientEntry) trialEnv(shared bool) (env map[string]string, leftOut []string) {
+	env = maps.Clone(e.own)
+	for name, value := range e.env {
+		if value != e.own[name] && (shared || clientFillsIn(value)) {
+			leftOut = append(leftOut, name)
+		} else {
+			env[name] = value
+		}
 	}
-	if err != nil {
-		return "", fail.New(fail.Invalid, "--%s: %w", name, err).WithFix("check the path")
-	}
-	return filepath.Abs(value)
+	return env, leftOut
 }
 
-// copySystemVariables copies the variables that say where the roots, the Kerberos
+// clientFillsIn reports whether a variable's value may be one that only the
+// client can work out, such as ${TOKEN}, $TOKEN, {env:TOKEN} or !command.
+func clientFillsIn(value string) bool {
+	return strings.ContainsAny(value, "${") || strings.HasPrefix(value, "!")
+}
+
+// systemVariables returns the variables that say where the roots, the Kerberos
 // ticket and pacfetch's own folders are.
-func copySystemVariables(env map[string]string) {
+func systemVariables() map[string]string {
+	env := make(map[string]string)
 	for _, name := range []string{
 		"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "KRB5_CONFIG", "KRB5CCNAME",
 	} {
@@ -109,6 +143,7 @@ func copySystemVariables(env map[string]string) {
 			env[name] = dir
 		}
 	}
+	return env
 }
 
 // copyProxyVariables copies the proxy variables if they decide the route, and reports whether they hold a login.
@@ -129,30 +164,12 @@ func (a *app) copyProxyVariables(env map[string]string) (hasLogin bool) {
 	return hasLogin
 }
 
-// hasLoginOutsideFile reports whether a flag or a variable of pacfetch's holds a login.
-func (a *app) hasLoginOutsideFile() bool {
-	s := a.settings
-	values := s.EngineSettings()
-	maps.DeleteFunc(values, func(name, _ string) bool { return !strings.HasSuffix(name, "-url") })
-	maps.Copy(values, map[string]string{"proxy": s.Proxy, "pac": s.PAC, "searxng-url": s.SearxngURL, "llm-url": s.LLMURL})
-	for name, value := range values {
-		if s.Source(name) != s.File && strings.Contains(value, "@") && strings.Contains(value, ":") {
-			return true
-		}
-	}
-	return os.Getenv("PACFETCH_PROXY_AUTH") != ""
-}
-
-// ownPath returns this program's path as it was run, since a package manager's
-// link outlives an upgrade and its target does not.
+// ownPath returns this program's path as it was run, since a package manager's link outlives
+// an upgrade and its target does not. If that path may be cleared away, it returns that of a copy.
 func ownPath() (string, error) {
 	path, err := os.Executable()
 	if err != nil {
 		return "", err
-	}
-	if strings.HasPrefix(filepath.Base(filepath.Dir(filepath.Dir(filepath.Dir(path)))), "go-build") {
-		return "", fail.New(fail.Invalid, "this pacfetch is a temporary build of `go run`").
-			WithFix("run `go install .` and use that one")
 	}
 	if typed, err := exec.LookPath(os.Args[0]); err == nil {
 		link, _ := os.Stat(typed)
@@ -160,34 +177,41 @@ func ownPath() (string, error) {
 			path = typed
 		}
 	}
-	return filepath.Abs(path)
+	if path, err = filepath.Abs(path); err != nil || install.Lasts(path) {
+		return path, err
+	}
+	if path, err = install.KeepProgram(path); err != nil {
+		return "", fail.New(fail.Invalid, "cannot copy pacfetch out of a folder that may be cleared: %w", err).
+			WithFix("close the clients that use it and try again, or install it with `npm install --global`")
+	}
+	note("this program's folder may be cleared, so the entry runs a copy, " + path +
+		"; after an upgrade, run install again")
+	return path, nil
 }
 
 // enginePath returns a PATH with the folders of the browser engines and of what
 // they run, if there are any: a client started from the desktop lacks the shell's.
 // On Windows it has the same one.
-func enginePath() map[string]string {
-	dirs := programFolders(lineup.Programs()...)
-	if len(dirs) == 0 || runtime.GOOS == "windows" {
-		return nil
-	}
+func enginePath() string {
 	system := []string{"/usr/bin", "/bin", "/usr/sbin"}
-	dirs = slices.Concat(dirs, programFolders("node", "chromium", "google-chrome", "curl"), system)
 	var kept []string // in the order of the user's PATH
+	hasEngine := false
 	for _, dir := range append(filepath.SplitList(os.Getenv("PATH")), system...) {
-		dir = filepath.Clean(dir)
-		if slices.Contains(dirs, dir) && !slices.Contains(kept, dir) {
-			kept = append(kept, dir)
+		if !filepath.IsAbs(dir) || install.InRunnerCache(dir) || slices.Contains(kept, dir) {
+			continue
+		}
+		has := func(program string) bool {
+			_, err := exec.LookPath(filepath.Join(dir, program))
+			return err == nil
+		}
+		engine := slices.ContainsFunc(lineup.Programs(), has)
+		helper := slices.ContainsFunc([]string{"node", "chromium", "google-chrome", "curl"}, has)
+		if engine || helper || slices.Contains(system, dir) {
+			kept, hasEngine = append(kept, dir), hasEngine || engine
 		}
 	}
-	return map[string]string{"PATH": strings.Join(kept, ":")}
-}
-
-func programFolders(names ...string) (dirs []string) {
-	for _, name := range names {
-		if path, err := exec.LookPath(name); err == nil {
-			dirs = append(dirs, filepath.Dir(path))
-		}
+	if !hasEngine || runtime.GOOS == "windows" {
+		return ""
 	}
-	return dirs
+	return strings.Join(kept, ":")
 }

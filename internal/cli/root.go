@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -118,6 +119,11 @@ func (a *app) rootCommand() *cobra.Command {
 		a.serveCommand(),
 		a.siteCommand(),
 		a.tokenCommand(),
+		uninstallCommand(),
+		&cobra.Command{
+			Use: "version", Short: "Show the version", Args: cobra.NoArgs,
+			Run: func(*cobra.Command, []string) { fmt.Println("pacfetch", root.Version) },
+		},
 	)
 	a.addCompletions(root)
 	return root
@@ -128,9 +134,9 @@ func (a *app) loadSettings(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	a.started = true
-	// Help and completion must work while the settings are broken.
-	name := cmd.Name()
-	if name == "help" || name == cobra.ShellCompRequestCmd || cmd.HasParent() && cmd.Parent().Name() == "completion" {
+	// These must work while the settings are broken.
+	needsNone := slices.Contains([]string{"help", "version", "uninstall", cobra.ShellCompRequestCmd}, cmd.Name())
+	if needsNone || cmd.HasParent() && cmd.Parent().Name() == "completion" {
 		return nil
 	}
 	if err := a.settings.Load(os.Getenv); err != nil {

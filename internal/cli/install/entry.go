@@ -1,71 +1,86 @@
 package install
 
 import (
-	"bytes"
-	"maps"
-	"slices"
+	"errors"
+	"fmt"
 	"strings"
-
-	"pacfetch/internal/text"
-	"pacfetch/internal/weburl"
 )
 
 // entryName is what clients call the server.
 const entryName = "pacfetch"
 
-// An Entry says how a client starts pacfetch. Settings go in the environment,
-// where other users cannot read them as they can arguments.
-type Entry struct {
-	Command string
-	Env     map[string]string
-	// Defaults are variables that are added unless the entry has them.
-	Defaults map[string]string
-	// Stale are variables that are removed unless Env has them.
-	Stale []string
+// A ClientFile is a client's configuration.
+type ClientFile struct {
+	*File
+	Client
 }
 
-// changes returns the variables to set and to remove in an entry that has old.
-func (e Entry) changes(old map[string]string) (set map[string]string, remove []string) {
-	set = make(map[string]string)
-	for name, value := range e.Defaults {
-		if _, has := old[name]; !has {
-			set[name] = value
+// Open reads c's configuration at path. With no path it is empty, and is only for its Text.
+func (c Client) Open(path string) (ClientFile, error) {
+	file, err := open(path, strings.HasSuffix(c.user, ".toml"))
+	if err != nil {
+		return ClientFile{}, err
+	}
+	f := ClientFile{file, c}
+	if entry := f.table(f.at()...); entry["url"] != nil || entry["httpUrl"] != nil {
+		err = f.refusal(errors.New("its pacfetch entry is for a remote server"))
+	}
+	return f, err
+}
+
+// at returns the path of keys in the entry.
+func (f ClientFile) at(keys ...string) []string {
+	return append([]string{f.servers, entryName}, keys...)
+}
+
+// Args returns the arguments of the entry that the file has. They may include a launcher's.
+func (f ClientFile) Args() (args []string) {
+	for _, key := range []string{"command", "args"} {
+		list, _ := f.get(f.at(key)...).([]any)
+		for _, arg := range list {
+			args = append(args, fmt.Sprint(arg))
 		}
 	}
-	for name, value := range e.Env {
-		// A login that the user has added to the same address stays.
-		if before, has := old[name]; !has || before != value && weburl.Redact(before) != value {
-			set[name] = value
+	return args
+}
+
+// Env returns the variables of the entry that the file has.
+func (f ClientFile) Env() map[string]string {
+	env := make(map[string]string)
+	for name, value := range f.table(f.at(f.env)...) {
+		if value != nil {
+			env[name] = fmt.Sprint(value)
 		}
 	}
-	for _, name := range e.Stale {
-		if _, has := old[name]; has && e.Env[name] == "" {
-			remove = append(remove, name)
+	return env
+}
+
+// SetEntry gives the entry a command and exactly the variables of env. Its other keys stay.
+// It returns the names of the variables that the entry loses.
+func (f ClientFile) SetEntry(command string, env map[string]string) (removed []string) {
+	for _, key := range sortedNames(f.extra) {
+		if f.get(f.at(key)...) == nil {
+			f.set(f.extra[key], f.at(key)...)
 		}
 	}
-	return set, remove
-}
-
-// texts returns the string values of a decoded table, and "" for the others.
-func texts(table map[string]any) map[string]string {
-	out := make(map[string]string)
-	for name, value := range table {
-		out[name], _ = value.(string)
+	if f.oneList {
+		f.set([]string{command, "mcp"}, f.at("command")...)
+	} else {
+		f.set(command, f.at("command")...)
+		f.set([]string{"mcp"}, f.at("args")...)
 	}
-	return out
-}
-
-func sortedNames[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
-
-// quote returns s as a string of JSON, which is one of TOML too.
-func quote(s string) string {
-	return strings.ReplaceAll(text.BareJSON(s), "\x7f", `\u007f`)
-}
-
-// lineEnd returns the line end that text uses.
-func lineEnd(text []byte) string {
-	if bytes.Contains(text, []byte("\r\n")) {
-		return "\r\n"
+	old := f.Env()
+	for _, name := range sortedNames(env) {
+		if old[name] != env[name] {
+			f.set(env[name], f.at(f.env, name)...)
+		}
+		delete(old, name)
 	}
-	return "\n"
+	for name := range old {
+		f.set(nil, f.at(f.env, name)...)
+	}
+	return sortedNames(old)
 }
+
+// RemoveEntry removes the entry, if the file has it.
+func (f ClientFile) RemoveEntry() { f.set(nil, f.at()...) }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,176 +12,159 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
-// editTOML returns text with e in it. It changes single lines, and then checks
-// that the whole means what it should.
-func (c Client) editTOML(text []byte, e Entry) (edited []byte, r Report, err error) {
-	want := make(map[string]any)
-	if err := toml.Unmarshal(text, &want); err != nil {
-		if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-			row, column := bad.Position()
-			return nil, r, fmt.Errorf("it is not valid TOML at line %d, column %d", row, column)
-		}
-		return nil, r, fmt.Errorf("it is not valid TOML: %w", err)
-	}
-	entry := subtable(subtable(want, c.servers), entryName)
-	if _, remote := entry["url"]; remote {
-		return nil, r, errRemote
-	}
-	d := document{text: text, eol: lineEnd(text)}
-	at := func(keys ...string) []string { return append([]string{c.servers, entryName}, keys...) }
-	if len(entry) == 0 {
-		d.addTable(at())
-	}
-	if entry["command"] != e.Command {
-		d.set(at("command"), quote(e.Command))
-	}
-	if args, _ := entry["args"].([]any); len(args) != 1 || args[0] != "mcp" {
-		d.set(at("args"), `["mcp"]`)
-	}
-	entry["command"], entry["args"] = e.Command, []any{"mcp"}
-
-	env, _ := entry["env"].(map[string]any)
-	set, removed := e.changes(texts(env))
-	if len(set)+len(removed) > 0 {
-		env = subtable(entry, "env")
-		d.changeTable(at("env"), env, set, removed)
-	}
-
-	got := make(map[string]any)
-	if err := toml.Unmarshal(d.text, &got); err != nil || fmt.Sprint(got) != fmt.Sprint(want) {
-		return nil, r, fmt.Errorf("its %s are not written as tables such as [%[1]s.%s]", c.servers, entryName)
-	}
-	return d.text, Report{Removed: removed, Env: texts(env)}, nil
-}
-
-func subtable(table map[string]any, key string) map[string]any {
-	inner, ok := table[key].(map[string]any)
-	if !ok {
-		inner = make(map[string]any)
-		table[key] = inner
-	}
-	return inner
-}
-
-// A document is the text of a TOML file.
-type document struct {
-	text []byte
-	eol  string
+// A tomlEditor edits TOML a statement at a time.
+type tomlEditor struct {
+	text, eol  string
+	values     table
+	statements []statement
 }
 
 // A statement is a table's header, or a key and its value.
 type statement struct {
-	path       []string // in full
-	table      []string // of the header that it stands under; a header's own
-	header     bool
-	start, end int
-	keyEnd     int
+	path               []string // in full
+	table              []string // of the header that it stands under; a header's own
+	header             bool
+	start, keyEnd, end int
 }
 
-func (d *document) statements() (list []statement) {
+// stray matches what the config file may have and TOML may not: odd spaces at
+// the edges of a line, comments in an old code page, and padding at the end.
+var stray = regexp.MustCompile(`(?m)^[\pZ\t\x{feff}]+|[\pZ\t\x{feff}]+$|\x{fffd}|[\x00\x1a]+\z`)
+
+func parseTOML(text []byte) (editor, error) {
+	e := &tomlEditor{text: string(text), eol: lineEnd(text)}
+	return e, e.parse()
+}
+
+// parse reads a copy of the text that is strict TOML, and has everything at the same offset.
+func (e *tomlEditor) parse() error {
+	lines := strings.NewReplacer("\r\n", " \n", "\r", "\n").Replace(e.text)
+	strict := stray.ReplaceAllFunc([]byte(lines), func(match []byte) []byte {
+		return bytes.Repeat([]byte(" "), len(match))
+	})
+	e.values, e.statements = table{}, nil
+	if err := toml.Unmarshal(strict, &e.values); err != nil {
+		// The parser's words may quote a secret.
+		if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
+			row, column := bad.Position()
+			return fmt.Errorf("it is not valid TOML at line %d, column %d", row, column)
+		}
+		return fmt.Errorf("it is not valid TOML: %w", err)
+	}
 	var p unstable.Parser
-	var table []string
-	p.Reset(d.text)
-	for p.NextExpression() {
+	var under []string
+	for p.Reset(strict); p.NextExpression(); {
 		node := p.Expression()
 		s := statement{
 			header: node.Kind != unstable.KeyValue,
 			start:  int(node.Raw.Offset), end: int(node.Raw.Offset + node.Raw.Length),
 		}
 		if !s.header {
-			s.path = slices.Clone(table)
+			s.path = slices.Clone(under)
 		}
 		for keys := node.Key(); keys.Next(); {
 			key := keys.Node()
 			s.path, s.keyEnd = append(s.path, string(key.Data)), int(key.Raw.Offset+key.Raw.Length)
 		}
 		if s.header {
-			table, s.end = s.path, s.keyEnd
+			under = s.path
+			s.start = bytes.LastIndexByte(strict[:s.keyEnd], '\n') + 1
+			s.end = s.keyEnd + bytes.IndexByte(strict[s.keyEnd:], ']') + 1
 		}
-		s.table = table
-		list = append(list, s)
+		s.table = under
+		e.statements = append(e.statements, s)
 	}
-	return list
+	return nil
 }
 
-func (d *document) find(path []string) (statement, bool) {
-	for _, s := range d.statements() {
-		if slices.Equal(s.path, path) {
-			return s, true
+func (e *tomlEditor) Text() []byte { return []byte(e.text) }
+
+func (e *tomlEditor) get(path ...string) any {
+	var value any = e.values
+	for _, name := range path {
+		t, _ := value.(table)
+		value = t[name]
+	}
+	return value
+}
+
+// put checks that the text then means what it should.
+func (e *tomlEditor) put(value any, path ...string) error {
+	parent, name := path[:len(path)-1], path[len(path)-1]
+	i := slices.IndexFunc(e.statements, func(s statement) bool { return !s.header && hasPrefix(path, s.path) })
+	siblings, _ := e.get(parent...).(table)
+	switch {
+	case i >= 0 && siblings != nil && slices.Equal(e.statements[i].path, parent) && len(parent) > 2:
+		// An entry's variables may be an inline table, which is written anew.
+		siblings[name] = value
+		e.replace(e.statements[i].keyEnd, e.statements[i].end, " = "+inline(siblings))
+	case value == nil:
+		e.remove(path)
+	case i >= 0 && slices.Equal(e.statements[i].path, path):
+		e.replace(e.statements[i].keyEnd, e.statements[i].end, " = "+literal(value))
+	default:
+		e.add(path, literal(value))
+	}
+	if e.parse() != nil || !same(e.get(path...), value) {
+		return fmt.Errorf("its %s are not written as tables such as [%[1]s.%s]", path[0], entryName)
+	}
+	return nil
+}
+
+func hasPrefix(path, prefix []string) bool {
+	return slices.Equal(path[:min(len(path), len(prefix))], prefix)
+}
+
+// inline returns t as an inline table of strings, without its nil values.
+func inline(t table) string {
+	var pairs []string
+	for _, name := range sortedNames(t) {
+		if t[name] != nil {
+			pairs = append(pairs, literal(name)+" = "+literal(fmt.Sprint(t[name])))
 		}
 	}
-	return statement{}, false
+	return "{ " + strings.Join(pairs, ", ") + " }"
 }
 
-func (d *document) replace(start, end int, text string) {
-	d.text = slices.Concat(d.text[:start], []byte(text), d.text[end:])
+func (e *tomlEditor) replace(start, end int, text string) {
+	e.text = e.text[:start] + text + e.text[end:]
 }
 
-// addTable appends a header, unless the file has it.
-func (d *document) addTable(path []string) {
-	if _, ok := d.find(path); ok {
+// add writes a line after the last key of the table that path is in. If there
+// is none, a plain key goes first in the file, and a new table last.
+func (e *tomlEditor) add(path []string, value string) {
+	parent := path[:len(path)-1]
+	for _, s := range slices.Backward(e.statements) {
+		if hasPrefix(s.path, parent) && hasPrefix(parent, s.table) {
+			end := s.end + strings.IndexAny(e.text[s.end:]+"\n", "\r\n\x00\x1a")
+			e.replace(end, end, e.eol+strings.Join(path[len(s.table):], ".")+" = "+value)
+			return
+		}
+	}
+	line := path[len(parent)] + " = " + value + e.eol
+	if len(parent) == 0 {
+		e.text = line + e.text
 		return
 	}
-	for len(d.text) > 0 && !bytes.HasSuffix(d.text, []byte(d.eol+d.eol)) {
-		d.replace(len(d.text), len(d.text), d.eol)
+	for e.text != "" && !strings.HasSuffix(e.text, e.eol+e.eol) {
+		e.text += e.eol
 	}
-	d.replace(len(d.text), len(d.text), "["+strings.Join(path, ".")+"]"+d.eol)
+	e.text += "[" + strings.Join(parent, ".") + "]" + e.eol + line
 }
 
-// set replaces the value at path, or adds it at the end of the nearest table.
-func (d *document) set(path []string, value string) {
-	if s, ok := d.find(path); ok && !s.header {
-		d.replace(s.keyEnd, s.end, " = "+value)
-		return
-	}
-	var last statement
-	for _, s := range d.statements() {
-		if n := len(s.table); n >= len(last.table) && n < len(path) && slices.Equal(s.table, path[:n]) {
-			last = s
+// remove drops the statements at and under path, each with its line unless that has a comment.
+func (e *tomlEditor) remove(path []string) {
+	for _, s := range slices.Backward(e.statements) {
+		if !hasPrefix(s.path, path) {
+			continue
 		}
-	}
-	end := len(d.text)
-	if i := bytes.IndexAny(d.text[last.end:], "\r\n"); i >= 0 {
-		end = last.end + i
-	}
-	d.replace(end, end, d.eol+strings.Join(path[len(last.table):], ".")+" = "+value)
-}
-
-// remove drops the value at path, with its line unless that has a comment.
-func (d *document) remove(path []string) {
-	s, _ := d.find(path)
-	if bytes.HasPrefix(d.text[s.end:], []byte(d.eol)) {
-		s.start, s.end = len(bytes.TrimRight(d.text[:s.start], " \t")), s.end+len(d.eol)
-	}
-	d.replace(s.start, s.end, "")
-}
-
-// changeTable sets and removes strings in the table at path, and in values, which is that table decoded.
-func (d *document) changeTable(path []string, values map[string]any, set map[string]string, remove []string) {
-	if len(values) == 0 {
-		d.addTable(path)
-	}
-	for _, name := range remove {
-		delete(values, name)
-	}
-	for name, value := range set {
-		values[name] = value
-	}
-	if s, ok := d.find(path); ok && !s.header {
-		var pairs []string
-		for _, name := range sortedNames(values) {
-			pairs = append(pairs, quote(name)+" = "+quote(fmt.Sprint(values[name])))
+		before, after := e.text[:s.start], strings.TrimLeft(e.text[s.end:], " \t")
+		if rest, ok := strings.CutPrefix(after, e.eol); ok {
+			before, after = strings.TrimRight(before, " \t"), rest
+			if s.header && strings.HasSuffix(before, e.eol+e.eol) {
+				before = strings.TrimSuffix(before, e.eol)
+			}
 		}
-		d.set(path, "{ "+strings.Join(pairs, ", ")+" }")
-		return
-	}
-	for _, name := range remove {
-		d.remove(append(path, name))
-	}
-	for _, name := range sortedNames(set) {
-		d.set(append(path, name), quote(set[name]))
-	}
-	if len(values) == 0 {
-		d.addTable(path) // it may have had only dotted keys
+		e.text = before + after
 	}
 }

@@ -69,6 +69,11 @@ func TestInstalledEntryWorksByItself(t *testing.T) {
 		{"cursor", ".cursor/mcp.json", "mcpServers"},
 		{"vscode", ".vscode/mcp.json", "servers"},
 		{"codex", ".codex/config.toml", "mcp_servers"},
+		{"gemini", ".gemini/settings.json", "mcpServers"},
+		{"qwen", ".qwen/settings.json", "mcpServers"},
+		{"copilot", ".copilot/mcp-config.json", "mcpServers"},
+		{"zed", ".config/zed/settings.json", "context_servers"},
+		{"cline", ".cline/data/settings/cline_mcp_settings.json", "mcpServers"},
 	} {
 		user := testnet.NewUser(t)
 		user.WriteFile("my proxy.pac", testnet.Routes{"*": proxy.Hop}.PAC())
@@ -77,11 +82,23 @@ func TestInstalledEntryWorksByItself(t *testing.T) {
 		if _, err := os.Stat(path); err == nil {
 			t.Errorf("--print wrote %s", path)
 		}
-		out := user.Run("install", tt.client, "--pac", "my proxy.pac", "--no-check")
-		entry, text := readInstalled(t, path, tt.key)
-		if got := entry.fetchAsClient(t, user, site.URL("wiki.test", "/")); !strings.Contains(got, "Tides") || text != printed.Stdout || out.Code != 0 {
-			t.Errorf("%v\nwrote %s\nprinted %s\nand fetched %s", out, text, printed.Stdout, got)
+		named := filepath.Join(user.Home, "named"+filepath.Ext(path))
+		user.Run("install", tt.client, "--pac", "my proxy.pac", "--no-check", "--file", named)
+		entry, text := readInstalled(t, named, tt.key)
+		if got := entry.fetchAsClient(t, user, site.URL("wiki.test", "/")); !strings.Contains(got, "Tides") || text != printed.Stdout {
+			t.Errorf("--file wrote %s\n--print printed %s\nand the entry fetched %s", text, printed.Stdout, got)
 		}
+		if saved := readHome(user, configFile); saved != "" {
+			t.Errorf("--print or --file saved %q", saved)
+		}
+
+		out := user.Run("install", tt.client, "--pac", "my proxy.pac", "--no-check")
+		entry, text = readInstalled(t, path, tt.key)
+		if got := entry.fetchAsClient(t, user, site.URL("wiki.test", "/")); !strings.Contains(got, "Tides") || strings.Contains(text, "proxy.pac") || out.Code != 0 {
+			t.Errorf("%v\nwrote %s\nand fetched %s", out, text, got)
+		}
+		wantWords(t, user.Run("uninstall", tt.client).Stdout, "Removed")
+		wantNone(t, readHome(user, tt.file), "pacfetch")
 	}
 }
 
@@ -96,7 +113,7 @@ func TestInstallWritesNoPassword(t *testing.T) {
 		user.WriteFile(".config/pacfetch/config.toml", "[[proxy-auth]]\nproxy = '"+proxy.Addr+"'\nuser = 'me'\npassword = 's3/cret'\n")
 		out := user.Run("install", "cursor", "--no-check")
 		entry, text := readInstalled(t, filepath.Join(user.Home, ".cursor/mcp.json"), "mcpServers")
-		if strings.Contains(text+out.Stdout+out.Stderr, "cret") || !strings.Contains(out.Stderr, "[[proxy-auth]]") {
+		if strings.Contains(text+out.Stdout+out.Stderr, "cret") || strings.Count(readHome(user, configFile), "cret") != 1 || !strings.Contains(out.Stderr, "[[proxy-auth]]") {
 			t.Errorf("%s: want no password, and advice: %v\n%s", variable, out, text)
 		}
 		if got := entry.fetchAsClient(t, user, site.URL("wiki.test", "/")); !strings.Contains(got, "Tides") {
@@ -122,7 +139,7 @@ func TestInstallTriesTheEntry(t *testing.T) {
 	}{
 		"online":             {args: []string{"codex", "--proxy", proxy.Addr}, want: []string{proxy.Addr, "\nhealthy\n", "PDFs will be slower"}},
 		"offline":            {args: []string{"cursor", "--pac", "http://" + testnet.DeadAddr(t) + "/a.pac"}, want: []string{"FAIL", "is not healthy"}},
-		"the user's mistake": {args: []string{"cursor"}, file: ".cursor/mcp.json", want: []string{"does not work yet", "lots", "entry's PACFETCH_RATE."}},
+		"the user's mistake": {args: []string{"cursor"}, file: ".cursor/mcp.json", want: []string{"does not work yet", "lots", "write them: PACFETCH_RATE."}},
 		"a project's file":   {args: []string{"claude-code", "--project"}, file: ".mcp.json", want: []string{"PACFETCH_MAX_BYTES, PACFETCH_RATE", "server starts"}},
 	} {
 		user := newInstaller(t)

@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"pacfetch/internal/cli/install"
+	"pacfetch/internal/cli/lineup"
+	"pacfetch/internal/config"
+	"pacfetch/internal/text"
+	"pacfetch/mcpserver"
+)
+
+const configVariable = "PACFETCH_CONFIG"
+
+// entryVariables returns the variables of the entry in file, and the settings among its arguments as variables too.
+func entryVariables(file install.ClientFile) map[string]string {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	config.Define(flags, lineup.Described()...)
+	flags.ParseErrorsAllowlist.UnknownFlags = true // a launcher's
+	args := slices.DeleteFunc(file.Args(), func(arg string) bool { return arg == "--" })
+	env := file.Env()
+	// The error is a last flag without a value, which sets nothing.
+	_ = flags.ParseAll(args, func(f *pflag.Flag, value string) error {
+		// A repeated flag may add to a list. What the flag cannot read is left for the client to fill in.
+		repeated := f.Changed
+		if flags.Set(f.Name, value) == nil && repeated {
+			value = f.Value.String()
+		}
+		env[config.EnvName(f.Name)] = value
+		return nil
+	})
+	return env
+}
+
+// settingsWith returns the settings that pacfetch has when env is added to this shell's variables.
+func settingsWith(env map[string]string) (*config.Settings, error) {
+	s := config.Define(new(pflag.FlagSet), lineup.Described()...)
+	return s, s.Load(func(name string) string {
+		if value, ok := env[name]; ok {
+			return value
+		}
+		return os.Getenv(name)
+	})
+}
+
+// check returns the error that would keep the server from starting with a's settings.
+func (a *app) check() error {
+	k, err := a.open(oneShot)
+	if err != nil {
+		return err
+	}
+	defer k.close()
+	_, err = mcpserver.New(a.serverOptions(k))
+	return err
+}
+
+// saveSettings saves what was given in the config file, takes it out of e, and says what changed.
+// With move, it does the same with e's other settings, if they would mean the same there and replace nothing.
+func saveSettings(e clientEntry, given map[string]config.Chosen, move bool) error {
+	for name := range given {
+		e.own[config.EnvName(name)] = "" // the entry is tried without it, and the file's own value shows
+	}
+	file, err := settingsWith(e.own)
+	if err != nil {
+		return err
+	}
+	saved, _ := file.Chosen(true) // only a flag or a variable can fail
+	if move {
+		for name, s := range usableSettings(e) {
+			_, isGiven := given[name]
+			theirs := saved[name].Value
+			if name == "pac" {
+				theirs = cmp.Or(theirs, saved["proxy"].Value) // which a PAC would put out of use
+			}
+			switch {
+			case isGiven, s.HadLogin, s.WasRelative:
+			case theirs == "" || theirs == s.Value:
+				given[name] = s
+				delete(e.env, config.EnvName(name))
+			default:
+				fmt.Printf("The entry keeps its %s, %s, because the config file has %s. Give --%[1]s to choose for both.\n",
+					name, shown(s.Value), shown(theirs))
+			}
+		}
+	}
+	report := ""
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		value, was := given[name].Value, saved[name].Value
+		if e.env[config.EnvName(name)] == value { // otherwise it has the user's login too
+			delete(e.env, config.EnvName(name))
+		}
+		if value == was {
+			delete(given, name)
+		} else {
+			report += fmt.Sprintf("  %s: %s (was %s)\n", name, shown(value), shown(was))
+		}
+	}
+	backup, err := install.SaveSettings(file.File, given)
+	if err == nil && report != "" {
+		fmt.Printf("Saved in %s, for every client and command:\n%s", file.File, report)
+		printBackup(backup)
+	}
+	return err
+}
+
+// usableSettings returns the settings among e's variables. If they have a mistake
+// it returns none, because in the config file that would stop every client.
+func usableSettings(e clientEntry) map[string]config.Chosen {
+	env, _ := e.trialEnv(false)
+	settings, err := settingsWith(env)
+	if err != nil || (&app{settings: settings, log: slog.New(slog.DiscardHandler)}).check() != nil {
+		return nil
+	}
+	chosen, _ := settings.Chosen(false) // none, if a path is wrong
+	return chosen
+}
+
+var urlQuery = regexp.MustCompile(`\?.*`)
+
+// shown returns a setting's value for the terminal, without a URL's query, which may hold a key.
+func shown(value string) string {
+	return cmp.Or(urlQuery.ReplaceAllString(text.OneLine(value), "?..."), "unset")
+}
