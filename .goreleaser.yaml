@@ -1,4 +1,4 @@
-# Static archives for Linux, macOS and Windows. See docs/install.md.
+# Static archives and packages for Linux, macOS and Windows. See docs/packages.md.
 version: 2
 project_name: pacfetch
 
@@ -12,6 +12,8 @@ builds:
     flags: [-trimpath]
     ldflags: ["-s -w -X pacfetch/internal/version.release={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
+    hooks:
+      post: bash .ci/packages "{{ .Path }}" {{ .Os }} {{ .Arch }} {{ .Version }}
 
 archives:
   - formats: [tar.gz]
@@ -23,6 +25,7 @@ archives:
       - README.md
       - CHANGELOG.md
       - docs/*.md
+      - skills/pacfetch/SKILL.md
       - src: .release/NOTICES
         strip_parent: true
       - src: .release/completions/*
@@ -32,7 +35,7 @@ archives:
 checksum:
   name_template: checksums.txt
 
-# The project has no hosting to publish to: the archives stay in dist/.
+# The project has no hosting to publish to: the archives and packages stay in dist/.
 release:
   disable: true
 changelog:
