@@ -8,6 +8,7 @@ import { createRequire } from "node:module";
 import { dirname, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { before, describe, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 
 const tools = process.env.PACFETCH_TOOLS;
 const require = createRequire(`${tools}/`);
@@ -65,9 +66,9 @@ test("the npm packages pin each other, have their licences, and run no script", 
 });
 
 // Node 18 starts the binary as its child, and a current Node is replaced by it.
-for (const [title, node] of [["Node 18", `${tools}/conda/node18/bin`], ["current Node", `${tools}/bin`]]) {
-  describe(`the launcher on ${title}`, { timeout: 120_000 }, () => {
-    const env = environment(node);
+for (const old of [true, false]) {
+  describe(`the launcher on ${old ? "Node 18" : "a current Node"}`, { timeout: 120_000 }, () => {
+    const env = environment(old ? `${tools}/conda/node18/bin` : `${tools}/bin`);
 
     // withProgram returns a copy of the launcher whose platform package holds source, or is missing.
     function withProgram(source, mode = 0o755) {
@@ -87,6 +88,15 @@ for (const [title, node] of [["Node 18", `${tools}/conda/node18/bin`], ["current
       const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
       // "close" comes only when no process has the output open, so it shows that there is no orphan.
       return { child, nextLine: async () => (await lines.next()).value, closed: once(child, "close") };
+    }
+
+    // nextGuard waits until the launcher is ready for a signal, which is when it has a guard other than the last.
+    async function nextGuard(t, child, last) {
+      while (old) {
+        const guard = run("pgrep", ["-n", "-P", child.pid, "-f", "read signal"]).stdout;
+        if (guard && guard !== last) return guard;
+        await sleep(10, null, { signal: t.signal });
+      }
     }
 
     test("passes arguments, stdio and the exit code", () => {
@@ -110,21 +120,20 @@ for (const [title, node] of [["Node 18", `${tools}/conda/node18/bin`], ["current
         process.stdin.resume();
         console.log("ready");`));
       assert.equal(await nextLine(), "ready");
-      for (const signal of signals) {
-        process.kill(child.pid, signal);
-        assert.equal(await nextLine(), signal);
-      }
-      for (const signal of signals) {
-        await settled(child.pid);
-        process.kill(-child.pid, signal);
-        assert.equal(await nextLine(), signal);
+      let guard;
+      for (const target of [-child.pid, child.pid]) {
+        for (const signal of signals) {
+          guard = await nextGuard(t, child, guard);
+          process.kill(target, signal);
+          assert.equal(await nextLine(), signal);
+        }
       }
     });
 
     test("leaves no orphan when it is killed", async (t) => {
       const { child, nextLine, closed } = start(t, withProgram("#!/bin/sh\necho ready; exec sleep 600"));
       await nextLine();
-      await settled(child.pid);
+      await nextGuard(t, child);
       child.kill("SIGKILL");
       assert.deepEqual(await closed, [null, "SIGKILL"]);
     });
@@ -148,11 +157,6 @@ for (const [title, node] of [["Node 18", `${tools}/conda/node18/bin`], ["current
       }
     });
   });
-}
-
-// settled waits until a process sleeps in its event loop or in a timer, and so has dealt with what it was sent.
-async function settled(pid) {
-  while (!/poll|nanosleep/.test(fs.readFileSync(`/proc/${pid}/wchan`, "utf8"))) await new Promise(setImmediate);
 }
 
 describe("the MCPB bundle", () => {
