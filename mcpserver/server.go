@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -141,28 +140,10 @@ type tool struct {
 	omit []string
 }
 
-// addTool lists a tool whose arguments are Args's fields, in any form that toolargs
-// reads. Its results have no structuredContent, which in several clients displaces the text and images.
+// addTool lists a tool whose arguments are Args's fields, in any form that toolargs reads.
 func addTool[Args any](
 	server *mcp.Server, t tool, handle func(context.Context, *mcp.CallToolRequest, Args) *mcp.CallToolResult,
 ) {
-	schema, err := jsonschema.For[Args](nil)
-	if err != nil {
-		panic(err) // Args is fixed at compile time
-	}
-	for _, name := range t.omit {
-		delete(schema.Properties, name)
-		schema.PropertyOrder = slices.DeleteFunc(schema.PropertyOrder, func(s string) bool { return s == name })
-	}
-	for name, property := range schema.Properties {
-		// Some models' APIs refuse a list of types, such as ["null","array"].
-		if len(property.Types) > 0 {
-			property.Type, property.Types = property.Types[len(property.Types)-1], nil
-		}
-		for _, value := range t.enums[name] {
-			property.Enum = append(property.Enum, value)
-		}
-	}
-	listed := &mcp.Tool{Name: t.name, Description: t.description, InputSchema: schema, Annotations: t.effect.annotations()}
-	server.AddTool(listed, toolargs.Handler(schema, handle))
+	listed := &mcp.Tool{Name: t.name, Description: t.description, Annotations: t.effect.annotations()}
+	toolargs.Add(server, listed, t.enums, handle, t.omit...)
 }

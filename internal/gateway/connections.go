@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"pacfetch/internal/gateway/oauth"
@@ -15,24 +14,15 @@ import (
 )
 
 type connectionsArgs struct {
-	Action string `json:"action,omitempty"`
-	ID     string `json:"id,omitempty"`
+	Action string `json:"action,omitempty" jsonschema:"Default list"`
+	ID     string `json:"id,omitempty"     jsonschema:"A connection id or a provider's name"`
 }
 
 func addConnectionsTool(server *mcp.Server, account *oauth.Account) {
-	schema := &jsonschema.Schema{
-		Type: "object",
-		Properties: map[string]*jsonschema.Schema{
-			"action": {Type: "string", Enum: []any{"list", "connect", "remove"}, Description: "Default list"},
-			"id":     {Type: "string", Description: "A connection id or a provider's name"},
-		},
-		AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}},
-	}
 	tool := &mcp.Tool{
 		Name: "connections",
 		Description: "List or remove the user's OAuth logins, which fetch uses for the hosts listed, " +
 			"or get a link for the user to connect one.",
-		InputSchema: schema,
 	}
 	handle := func(_ context.Context, _ *mcp.CallToolRequest, args connectionsArgs) *mcp.CallToolResult {
 		var text string
@@ -50,7 +40,7 @@ func addConnectionsTool(server *mcp.Server, account *oauth.Account) {
 		}
 		return toolresult.Text(text)
 	}
-	server.AddTool(tool, toolargs.Handler(schema, handle))
+	toolargs.Add(server, tool, map[string][]string{"action": {"list", "connect", "remove"}}, handle)
 }
 
 func listConnections(list []oauth.Status) string {

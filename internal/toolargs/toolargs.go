@@ -18,12 +18,33 @@ import (
 	"pacfetch/internal/toolresult"
 )
 
-// Handler returns a handler that calls handle with arguments that fit schema.
-// The request that handle gets holds them too, with each object's members in the order they were sent.
-func Handler[Args any](
-	schema *jsonschema.Schema, handle func(context.Context, *mcp.CallToolRequest, Args) *mcp.CallToolResult,
-) mcp.ToolHandler {
-	return func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+// Add lists a tool whose arguments are Args's fields, less those in omit, and sets its InputSchema. enums are
+// the values of the arguments that have a fixed set. handle gets arguments that fit the schema. Its request
+// holds them too, with each object's members in the order they were sent.
+//
+// The results have no structuredContent, which in several clients displaces the text and images.
+func Add[Args any](
+	server *mcp.Server, tool *mcp.Tool, enums map[string][]string,
+	handle func(context.Context, *mcp.CallToolRequest, Args) *mcp.CallToolResult, omit ...string,
+) {
+	schema, err := jsonschema.For[Args](nil)
+	if err != nil {
+		panic(err) // Args is fixed at compile time
+	}
+	for _, name := range omit {
+		delete(schema.Properties, name) // PropertyOrder may go on naming it
+	}
+	for name, property := range schema.Properties {
+		// Some models' APIs refuse a list of types, such as ["null","array"].
+		if len(property.Types) > 0 {
+			property.Type, property.Types = property.Types[len(property.Types)-1], nil
+		}
+		for _, value := range enums[name] {
+			property.Enum = append(property.Enum, value)
+		}
+	}
+	tool.InputSchema = schema
+	server.AddTool(tool, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		mended, err := mend(schema, req.Params.Arguments)
 		if err != nil {
 			return toolresult.Error(err), nil
@@ -35,7 +56,7 @@ func Handler[Args any](
 		}
 		req.Params.Arguments = mended
 		return handle(ctx, req, args), nil
-	}
+	})
 }
 
 // Strings returns the argument called name as a list, or nil if it cannot be
