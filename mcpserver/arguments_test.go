@@ -1,7 +1,6 @@
 package mcpserver
 
 import (
-	"context"
 	"encoding/json"
 	"strings"
 	"testing"
@@ -13,7 +12,7 @@ import (
 
 // addEcho lists a tool that answers with the arguments that it got.
 func addEcho[Args any](server *mcp.Server, t tool) {
-	addTool(server, t, func(_ context.Context, _ *mcp.CallToolRequest, args Args) *mcp.CallToolResult {
+	addTool(server, t, func(_ call, args Args) *mcp.CallToolResult {
 		text, _ := json.Marshal(args)
 		return toolresult.Text(string(text))
 	})
@@ -28,8 +27,8 @@ func TestArgumentsAsModelsSendThem(t *testing.T) {
 	addEcho[fetchArgs](server, tool{name: "fetch", enums: map[string][]string{"format": {"markdown", "text"}}})
 	addEcho[fetchManyArgs](server, tool{name: "many"})
 	addEcho[formArgs](server, tool{name: "form"})
-	addTool(server, tool{name: "extract"}, func(_ context.Context, req *mcp.CallToolRequest, _ extractArgs) *mcp.CallToolResult {
-		return toolresult.Text(string(req.Params.Arguments))
+	addTool(server, tool{name: "extract"}, func(ctx call, _ extractArgs) *mcp.CallToolResult {
+		return toolresult.Text(string(ctx.Request.Params.Arguments))
 	})
 	near, far := mcp.NewInMemoryTransports()
 	if _, err := server.Connect(t.Context(), far, nil); err != nil {

@@ -77,7 +77,7 @@ type navigateArgs struct {
 	Session string `json:"session,omitempty" jsonschema:"Each name has its own cookies and tabs"`
 }
 
-func (b browserTools) navigate(ctx context.Context, _ *mcp.CallToolRequest, args navigateArgs) *mcp.CallToolResult {
+func (b browserTools) navigate(ctx call, args navigateArgs) *mcp.CallToolResult {
 	return b.result(b.Browser.Navigate(ctx, args.Session, browser.Navigation{
 		URL: args.URL, Move: browser.Move(args.Action), Engine: args.Engine, Admit: b.admit,
 	}))
@@ -91,10 +91,10 @@ type snapshotArgs struct {
 	Session    string `json:"session,omitempty"`
 }
 
-func (b browserTools) snapshot(ctx context.Context, req *mcp.CallToolRequest, args snapshotArgs) *mcp.CallToolResult {
+func (b browserTools) snapshot(ctx call, args snapshotArgs) *mcp.CallToolResult {
 	r := b.Browser.Read(ctx, args.Session, browser.Part{
 		Format: args.Format, Find: args.Find, StartIndex: args.StartIndex,
-		MaxLength: cmp.Or(args.MaxLength, defaultLength(req)),
+		MaxLength: cmp.Or(args.MaxLength, defaultLength(ctx)),
 	})
 	if r.NextIndex > 0 {
 		r.Notes, r.NextIndex = append(r.Notes, readOn(r, "browser_snapshot")), 0
@@ -108,7 +108,7 @@ type clickArgs struct {
 	Session string `json:"session,omitempty"`
 }
 
-func (b browserTools) click(ctx context.Context, _ *mcp.CallToolRequest, args clickArgs) *mcp.CallToolResult {
+func (b browserTools) click(ctx call, args clickArgs) *mcp.CallToolResult {
 	return b.result(b.Browser.Click(ctx, args.Session, args.Target, args.Accept))
 }
 
@@ -119,7 +119,7 @@ type fillArgs struct {
 	Session string `json:"session,omitempty"`
 }
 
-func (b browserTools) fill(ctx context.Context, _ *mcp.CallToolRequest, args fillArgs) *mcp.CallToolResult {
+func (b browserTools) fill(ctx call, args fillArgs) *mcp.CallToolResult {
 	return b.result(b.Browser.Fill(ctx, args.Session, args.Target, args.Text, args.Submit))
 }
 
@@ -129,7 +129,7 @@ type pressArgs struct {
 	Session string `json:"session,omitempty"`
 }
 
-func (b browserTools) press(ctx context.Context, _ *mcp.CallToolRequest, args pressArgs) *mcp.CallToolResult {
+func (b browserTools) press(ctx call, args pressArgs) *mcp.CallToolResult {
 	return b.result(b.Browser.Press(ctx, args.Session, args.Key, args.Target))
 }
 
@@ -140,7 +140,7 @@ type waitArgs struct {
 	Session  string  `json:"session,omitempty"`
 }
 
-func (b browserTools) wait(ctx context.Context, _ *mcp.CallToolRequest, args waitArgs) *mcp.CallToolResult {
+func (b browserTools) wait(ctx call, args waitArgs) *mcp.CallToolResult {
 	return b.result(b.Browser.Wait(ctx, args.Session, browser.Condition{
 		Text: args.Text, Selector: args.Selector, Timeout: duration(args.Timeout, time.Second),
 	}))
@@ -151,8 +151,8 @@ type evaluateArgs struct {
 	Session string `json:"session,omitempty"`
 }
 
-func (b browserTools) evaluate(ctx context.Context, req *mcp.CallToolRequest, args evaluateArgs) *mcp.CallToolResult {
-	return b.result(b.Browser.Evaluate(ctx, args.Session, args.JS, defaultLength(req)))
+func (b browserTools) evaluate(ctx call, args evaluateArgs) *mcp.CallToolResult {
+	return b.result(b.Browser.Evaluate(ctx, args.Session, args.JS, defaultLength(ctx)))
 }
 
 type screenshotArgs struct {
@@ -160,7 +160,7 @@ type screenshotArgs struct {
 	Session  string `json:"session,omitempty"`
 }
 
-func (b browserTools) screenshot(ctx context.Context, _ *mcp.CallToolRequest, args screenshotArgs) *mcp.CallToolResult {
+func (b browserTools) screenshot(ctx call, args screenshotArgs) *mcp.CallToolResult {
 	r := b.Browser.Screenshot(ctx, args.Session, args.FullPage)
 	r.Fit(ctx)
 	return b.result(r)
@@ -173,7 +173,7 @@ type tabsArgs struct {
 	Session string `json:"session,omitempty"`
 }
 
-func (b browserTools) tabs(ctx context.Context, _ *mcp.CallToolRequest, args tabsArgs) *mcp.CallToolResult {
+func (b browserTools) tabs(ctx call, args tabsArgs) *mcp.CallToolResult {
 	return b.result(b.Browser.Tabs(ctx, args.Session, browser.TabRequest{
 		Action: browser.TabAction(args.Action), Tab: args.Tab, URL: args.URL, Admit: b.admit,
 	}))
@@ -185,7 +185,7 @@ type sessionArgs struct {
 	Session string `json:"session,omitempty"`
 }
 
-func (b browserTools) session(ctx context.Context, _ *mcp.CallToolRequest, args sessionArgs) *mcp.CallToolResult {
+func (b browserTools) session(ctx call, args sessionArgs) *mcp.CallToolResult {
 	switch args.Action {
 	case "prepare":
 		return b.result(b.Browser.Prepare(ctx, args.Session, args.Engine))

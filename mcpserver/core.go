@@ -2,7 +2,6 @@ package mcpserver
 
 import (
 	"cmp"
-	"context"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -67,12 +66,12 @@ type fetchArgs struct {
 	Session    string            `json:"session,omitempty"    jsonschema:"Use this browser session's login"`
 }
 
-func (c core) fetch(ctx context.Context, req *mcp.CallToolRequest, args fetchArgs) *mcp.CallToolResult {
+func (c core) fetch(ctx call, args fetchArgs) *mcp.CallToolResult {
 	return pageResult(c.saw(c.Fetcher.ForModel(ctx, fetch.Request{
 		URL: args.URL, Format: args.Format, Find: args.Find, Selector: args.Selector, Charset: args.Charset,
 		Section: args.Section, NoLinks: isFalse(args.Links), Session: args.Session,
 		StartIndex: *cmp.Or(args.StartIndex, new(int)), FromTop: args.StartIndex != nil,
-		MaxLength:  cmp.Or(args.MaxLength, defaultLength(req)),
+		MaxLength:  cmp.Or(args.MaxLength, defaultLength(ctx)),
 		Screenshot: args.Screenshot, FullPage: args.FullPage, JS: args.JS, Settle: duration(args.Settle, time.Millisecond),
 		Engine: args.Engine, Headers: args.Headers, UserAgent: args.UserAgent,
 		Timeout: duration(args.Timeout, time.Second), Fresh: args.Fresh,
@@ -95,8 +94,8 @@ type fetchManyArgs struct {
 	Session   string   `json:"session,omitempty"`
 }
 
-func (c core) fetchMany(ctx context.Context, req *mcp.CallToolRequest, args fetchManyArgs) *mcp.CallToolResult {
-	length := cmp.Or(args.MaxLength, defaultLength(req))
+func (c core) fetchMany(ctx call, args fetchManyArgs) *mcp.CallToolResult {
+	length := cmp.Or(args.MaxLength, defaultLength(ctx))
 	results, err := c.Fetcher.FetchMany(ctx, args.URLs, fetch.Request{
 		Format: args.Format, Find: args.Find, MaxLength: length, NoLinks: isFalse(args.Links), Session: args.Session,
 	})
@@ -117,7 +116,7 @@ type urlArgs struct {
 	URL string `json:"url"`
 }
 
-func (c core) checkRobots(ctx context.Context, _ *mcp.CallToolRequest, args urlArgs) *mcp.CallToolResult {
+func (c core) checkRobots(ctx call, args urlArgs) *mcp.CallToolResult {
 	permission, err := c.Fetcher.CheckRobots(ctx, fetch.Request{URL: args.URL})
 	if err != nil {
 		return toolresult.Error(err)
@@ -129,7 +128,7 @@ type healthArgs struct {
 	URLs []string `json:"urls,omitempty" jsonschema:"URLs to test"`
 }
 
-func (c core) health(ctx context.Context, _ *mcp.CallToolRequest, args healthArgs) *mcp.CallToolResult {
+func (c core) health(ctx call, args healthArgs) *mcp.CallToolResult {
 	if len(args.URLs) > fetch.MaxMany {
 		return toolresult.Error(fail.New(fail.Invalid, "%d URLs were given", len(args.URLs)).WithFix("give at most 20"))
 	}

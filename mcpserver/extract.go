@@ -1,7 +1,6 @@
 package mcpserver
 
 import (
-	"context"
 	"encoding/json"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -38,7 +37,7 @@ func addExtractTool(server *mcp.Server, opts Options) {
 	if opts.Model == nil {
 		t.omit = []string{"schema"}
 	}
-	addTool(server, t, func(ctx context.Context, req *mcp.CallToolRequest, args extractArgs) *mcp.CallToolResult {
+	addTool(server, t, func(ctx call, args extractArgs) *mcp.CallToolResult {
 		page := fetch.Request{URL: args.URL, Session: args.Session}
 		switch {
 		case len(args.Schema) == 0:
@@ -46,11 +45,11 @@ func addExtractTool(server *mcp.Server, opts Options) {
 		case len(args.Selectors) > 0:
 			return toolresult.Error(fail.New(fail.Invalid, "both selectors and schema were given").WithFix("give one of them"))
 		}
-		schema, err := schemaAsSent(req)
+		schema, err := schemaAsSent(ctx.Request)
 		if err != nil {
 			return toolresult.Error(err)
 		}
-		report, stop := reportProgress(ctx, req)
+		report, stop := reportProgress(ctx)
 		defer stop()
 		job := extract.Job{Page: page, Schema: schema, Model: opts.Model, Progress: report}
 		return extractResult(opts.saw(job.Run(ctx, opts.Fetcher)))

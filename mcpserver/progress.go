@@ -1,7 +1,6 @@
 package mcpserver
 
 import (
-	"context"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -10,10 +9,10 @@ import (
 // heartbeat is well within the minute of silence after which clients give a call up.
 const heartbeat = 10 * time.Second
 
-// reportProgress returns a function that tells req's client of a step, if it
+// reportProgress returns a function that tells the call's client of a step, if it
 // asked to be told. The latest step is repeated while it lasts, until stop is called.
-func reportProgress(ctx context.Context, req *mcp.CallToolRequest) (report func(message string), stop func()) {
-	token := req.Params.GetProgressToken()
+func reportProgress(ctx call) (report func(message string), stop func()) {
+	token := ctx.Request.Params.GetProgressToken()
 	if token == nil {
 		return func(string) {}, func() {}
 	}
@@ -23,7 +22,7 @@ func reportProgress(ctx context.Context, req *mcp.CallToolRequest) (report func(
 		message, open := <-steps
 		for n := 1.0; open; n++ {
 			// A client that has gone will miss the result too.
-			_ = req.Session.NotifyProgress(ctx,
+			_ = ctx.Request.Session.NotifyProgress(ctx,
 				&mcp.ProgressNotificationParams{ProgressToken: token, Progress: n, Message: message})
 			select {
 			case message, open = <-steps:

@@ -1,8 +1,6 @@
 package mcpserver
 
 import (
-	"context"
-
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"pacfetch/internal/service/search"
@@ -22,7 +20,7 @@ func addSearchTool(server *mcp.Server, searcher *search.Client) {
 		name:        "search",
 		description: "Search the web. Gives titles, URLs and snippets; fetch a URL to read it.",
 		enums:       map[string][]string{"timeRange": search.TimeRanges()},
-	}, func(ctx context.Context, _ *mcp.CallToolRequest, args searchArgs) *mcp.CallToolResult {
+	}, func(ctx call, args searchArgs) *mcp.CallToolResult {
 		found, err := searcher.Search(ctx, search.Query{
 			Text: args.Query, Language: args.Language, TimeRange: args.TimeRange, Page: args.Page, MaxResults: args.MaxResults,
 		})

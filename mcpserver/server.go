@@ -140,10 +140,10 @@ type tool struct {
 	omit []string
 }
 
+type call = toolargs.Call
+
 // addTool lists a tool whose arguments are Args's fields, in any form that toolargs reads.
-func addTool[Args any](
-	server *mcp.Server, t tool, handle func(context.Context, *mcp.CallToolRequest, Args) *mcp.CallToolResult,
-) {
+func addTool[Args any](server *mcp.Server, t tool, handle func(call, Args) *mcp.CallToolResult) {
 	listed := &mcp.Tool{Name: t.name, Description: t.description, Annotations: t.effect.annotations()}
 	toolargs.Add(server, listed, t.enums, handle, t.omit...)
 }

@@ -2,7 +2,6 @@ package mcpserver
 
 import (
 	"cmp"
-	"context"
 	"strings"
 	"time"
 
@@ -28,11 +27,11 @@ func addSiteTool(server *mcp.Server, opts Options) {
 	addTool(server, tool{
 		name:        "site",
 		description: "List the pages under a URL, such as a manual's. With find, search them all for the best passages.",
-	}, func(ctx context.Context, req *mcp.CallToolRequest, args siteArgs) *mcp.CallToolResult {
+	}, func(ctx call, args siteArgs) *mcp.CallToolResult {
 		if strings.TrimSpace(args.Find) == "" {
-			args.MaxLength = cmp.Or(args.MaxLength, defaultLength(req))
+			args.MaxLength = cmp.Or(args.MaxLength, defaultLength(ctx))
 		}
-		report, stop := reportProgress(ctx, req)
+		report, stop := reportProgress(ctx)
 		defer stop()
 		found := site.Job{
 			Start: fetch.Request{URL: args.URL, Session: args.Session, Timeout: duration(args.Timeout, time.Second),

@@ -4,8 +4,6 @@ import (
 	"strings"
 
 	"pacfetch/internal/verdict"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 // headerRoom is what the default length leaves for a result's header.
@@ -13,7 +11,8 @@ const headerRoom = 2000
 
 // defaultLength returns how many bytes of content a call gets unless it says. With its header, that
 // must reach the model whole: a client that cuts the middle out leaves the cue to read on, which then skips that text.
-func defaultLength(req *mcp.CallToolRequest) int {
+func defaultLength(ctx call) int {
+	req := ctx.Request
 	var name string
 	if client := req.ClientInfo(); client != nil {
 		name = client.Name

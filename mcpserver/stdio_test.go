@@ -23,7 +23,7 @@ func TestBadLinesAndPanicsDoNotEndTheSession(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	addTool(server, tool{name: "echo"}, func(_ context.Context, _ *mcp.CallToolRequest, args urlArgs) *mcp.CallToolResult {
+	addTool(server, tool{name: "echo"}, func(_ call, args urlArgs) *mcp.CallToolResult {
 		if args.URL == "panic" {
 			panic("a bug")
 		}

@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"strings"
 
@@ -24,7 +23,7 @@ func addConnectionsTool(server *mcp.Server, account *oauth.Account) {
 		Description: "List or remove the user's OAuth logins, which fetch uses for the hosts listed, " +
 			"or get a link for the user to connect one.",
 	}
-	handle := func(_ context.Context, _ *mcp.CallToolRequest, args connectionsArgs) *mcp.CallToolResult {
+	handle := func(_ toolargs.Call, args connectionsArgs) *mcp.CallToolResult {
 		var text string
 		var err error
 		switch id := strings.TrimSpace(args.ID); args.Action {

@@ -18,14 +18,20 @@ import (
 	"pacfetch/internal/toolresult"
 )
 
+// A Call is one use of a tool, and the context of its work.
+type Call struct {
+	context.Context
+	// Request holds the arguments as they fit the schema, with each object's members in the order they were sent.
+	Request *mcp.CallToolRequest
+}
+
 // Add lists a tool whose arguments are Args's fields, less those in omit, and sets its InputSchema. enums are
-// the values of the arguments that have a fixed set. handle gets arguments that fit the schema. Its request
-// holds them too, with each object's members in the order they were sent.
+// the values of the arguments that have a fixed set. handle gets arguments that fit the schema.
 //
 // The results have no structuredContent, which in several clients displaces the text and images.
 func Add[Args any](
 	server *mcp.Server, tool *mcp.Tool, enums map[string][]string,
-	handle func(context.Context, *mcp.CallToolRequest, Args) *mcp.CallToolResult, omit ...string,
+	handle func(Call, Args) *mcp.CallToolResult, omit ...string,
 ) {
 	schema, err := jsonschema.For[Args](nil)
 	if err != nil {
@@ -55,7 +61,7 @@ func Add[Args any](
 				WithFix("give a smaller one")), nil
 		}
 		req.Params.Arguments = mended
-		return handle(ctx, req, args), nil
+		return handle(Call{ctx, req}, args), nil
 	})
 }
 
