@@ -12,36 +12,34 @@ import (
 	"pacfetch/internal/page"
 	"pacfetch/internal/text"
 	"pacfetch/internal/toolresult"
+	"pacfetch/internal/verdict"
 )
 
-type core struct{ Options }
-
 func addCoreTools(server *mcp.Server, opts Options) {
-	c := core{opts}
 	formats := page.FormatNames()
-	addTool(server, tool{
+	addPageTool(server, opts, tool{
 		name: "fetch",
 		description: "Read a web page, PDF, Office file, feed, JSON or image through this network's proxies, as Markdown. " +
 			"To spend few tokens use find, section, or format outline first. If the header has a startIndex, " +
 			"call again with it for more.",
 		enums: map[string][]string{"format": formats, "engine": opts.Fetcher.EngineNames()},
-	}, c.fetch)
+	}, opts.fetch)
 	addTool(server, tool{
 		name: "fetch_many",
 		description: "Read up to 20 URLs at once, within one size limit. To read more of one, " +
 			"call fetch with its startIndex.",
 		enums: map[string][]string{"format": formats[:len(formats)-1]},
-	}, c.fetchMany)
+	}, opts.fetchMany)
 	addExtractTool(server, opts)
 	addTool(server, tool{
 		name:        "check_robots",
 		description: "Say whether a site's robots.txt allows a URL, and what crawl delay it asks for.",
-	}, c.checkRobots)
+	}, opts.checkRobots)
 	addTool(server, tool{
 		name: "health",
 		description: "Find out why fetching fails. Checks the PAC file, proxies and engines, " +
 			"and explains and tests each URL's route.",
-	}, c.health)
+	}, opts.health)
 }
 
 type fetchArgs struct {
@@ -66,8 +64,8 @@ type fetchArgs struct {
 	Session    string            `json:"session,omitempty"    jsonschema:"Use this browser session's login"`
 }
 
-func (c core) fetch(ctx call, args fetchArgs) *mcp.CallToolResult {
-	return pageResult(c.saw(c.Fetcher.ForModel(ctx, fetch.Request{
+func (o Options) fetch(ctx call, args fetchArgs) verdict.Result {
+	return o.Fetcher.ForModel(ctx, fetch.Request{
 		URL: args.URL, Format: args.Format, Find: args.Find, Selector: args.Selector, Charset: args.Charset,
 		Section: args.Section, NoLinks: isFalse(args.Links), Session: args.Session,
 		StartIndex: *cmp.Or(args.StartIndex, new(int)), FromTop: args.StartIndex != nil,
@@ -75,7 +73,7 @@ func (c core) fetch(ctx call, args fetchArgs) *mcp.CallToolResult {
 		Screenshot: args.Screenshot, FullPage: args.FullPage, JS: args.JS, Settle: duration(args.Settle, time.Millisecond),
 		Engine: args.Engine, Headers: args.Headers, UserAgent: args.UserAgent,
 		Timeout: duration(args.Timeout, time.Second), Fresh: args.Fresh,
-	})))
+	})
 }
 
 func isFalse(b *bool) bool { return b != nil && !*b }
@@ -94,9 +92,9 @@ type fetchManyArgs struct {
 	Session   string   `json:"session,omitempty"`
 }
 
-func (c core) fetchMany(ctx call, args fetchManyArgs) *mcp.CallToolResult {
+func (o Options) fetchMany(ctx call, args fetchManyArgs) *mcp.CallToolResult {
 	length := cmp.Or(args.MaxLength, defaultLength(ctx))
-	results, err := c.Fetcher.FetchMany(ctx, args.URLs, fetch.Request{
+	results, err := o.Fetcher.FetchMany(ctx, args.URLs, fetch.Request{
 		Format: args.Format, Find: args.Find, MaxLength: length, NoLinks: isFalse(args.Links), Session: args.Session,
 	})
 	if err != nil {
@@ -107,7 +105,7 @@ func (c core) fetchMany(ctx call, args fetchManyArgs) *mcp.CallToolResult {
 	}
 	fetch.Share(results, args.Find, length)
 	for _, r := range results {
-		c.saw(r)
+		o.saw(r)
 	}
 	return pagesResult(results)
 }
@@ -116,8 +114,8 @@ type urlArgs struct {
 	URL string `json:"url"`
 }
 
-func (c core) checkRobots(ctx call, args urlArgs) *mcp.CallToolResult {
-	permission, err := c.Fetcher.CheckRobots(ctx, fetch.Request{URL: args.URL})
+func (o Options) checkRobots(ctx call, args urlArgs) *mcp.CallToolResult {
+	permission, err := o.Fetcher.CheckRobots(ctx, fetch.Request{URL: args.URL})
 	if err != nil {
 		return toolresult.Error(err)
 	}
@@ -128,11 +126,11 @@ type healthArgs struct {
 	URLs []string `json:"urls,omitempty" jsonschema:"URLs to test"`
 }
 
-func (c core) health(ctx call, args healthArgs) *mcp.CallToolResult {
+func (o Options) health(ctx call, args healthArgs) *mcp.CallToolResult {
 	if len(args.URLs) > fetch.MaxMany {
 		return toolresult.Error(fail.New(fail.Invalid, "%d URLs were given", len(args.URLs)).WithFix("give at most 20"))
 	}
-	report := health.Checker{Fetcher: c.Fetcher, Probes: c.Probes}.Run(ctx, args.URLs, false)
+	report := health.Checker{Fetcher: o.Fetcher, Probes: o.Probes}.Run(ctx, args.URLs, false)
 	result := toolresult.Text(report.Text(false))
 	result.IsError = !report.OK
 	return result

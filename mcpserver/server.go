@@ -69,6 +69,9 @@ func (o Options) saw(r verdict.Result) verdict.Result {
 	return r
 }
 
+// page returns the result of a tool that shows the page in r.
+func (o Options) page(r verdict.Result) *mcp.CallToolResult { return pageResult(o.saw(r)) }
+
 // New returns a server with the tools that opts call for.
 func New(opts Options) (*mcp.Server, error) {
 	known := []string{groupCore, groupSearch, groupBrowser}
@@ -146,4 +149,9 @@ type call = toolargs.Call
 func addTool[Args any](server *mcp.Server, t tool, handle func(call, Args) *mcp.CallToolResult) {
 	listed := &mcp.Tool{Name: t.name, Description: t.description, Annotations: t.effect.annotations()}
 	toolargs.Add(server, listed, t.enums, handle, t.omit...)
+}
+
+// addPageTool is addTool for a tool whose result is a page.
+func addPageTool[Args any](server *mcp.Server, opts Options, t tool, handle func(call, Args) verdict.Result) {
+	addTool(server, t, func(ctx call, args Args) *mcp.CallToolResult { return opts.page(handle(ctx, args)) })
 }
