@@ -59,7 +59,10 @@ func (o *outbox) write() {
 			_, err := o.out.Write(part)
 			o.mu.Lock()
 			o.unread -= len(part)
-			signal(o.moved)
+			select {
+			case o.moved <- struct{}{}:
+			default: // it has been signalled already
+			}
 			if err != nil {
 				o.failLocked(err)
 				return
@@ -89,13 +92,5 @@ func (o *outbox) flush(ctx context.Context, patience time.Duration) error {
 		case <-ctx.Done():
 			return nil
 		}
-	}
-}
-
-// signal wakes the receiver of c, which has room for one.
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
 	}
 }

@@ -31,21 +31,19 @@ const (
 // unsent replies when the input ends. This one answers the line with an error,
 // and waits for the replies, for as long as the client goes on reading them.
 func ServeStdio(ctx context.Context, server *mcp.Server, in io.Reader, out io.Writer) error {
+	// Ending the input, unlike closing the session, cancels the running calls.
+	open, hangUp := context.WithCancel(ctx)
+	defer hangUp()
 	conn := &lineConn{
-		messages: make(chan jsonrpc.Message),
-		closed:   make(chan struct{}),
-		answered: make(chan struct{}, 1),
-		pending:  make(map[jsonrpc.ID]*exchange),
+		messages: make(chan jsonrpc.Message), closed: open.Done(), hangUp: hangUp,
+		out:     outbox{out: out, broken: hangUp, moved: make(chan struct{}, 1)},
+		pending: make(map[jsonrpc.ID]*exchange),
 	}
-	hangUp := func() { _ = conn.Close() }
-	conn.out = &outbox{out: out, broken: hangUp, moved: make(chan struct{}, 1)}
 	server.AddReceivingMiddleware(discoverAside(server))
 	session, err := server.Connect(ctx, conn, nil)
 	if err != nil {
 		return err
 	}
-	// Ending the input, unlike closing the session, cancels the running calls.
-	defer context.AfterFunc(ctx, hangUp)()
 	go conn.readLines(in) // cannot be interrupted, and so ends with in or with the process
 	if err = session.Wait(); errors.Is(err, io.EOF) {
 		err = nil
@@ -78,15 +76,15 @@ func discoverAside(server *mcp.Server) mcp.Middleware {
 
 // A lineConn carries one JSON-RPC message, or one batch of them, a line.
 type lineConn struct {
-	messages  chan jsonrpc.Message
-	closed    chan struct{}
-	closeOnce sync.Once
-	answered  chan struct{} // signalled after each reply
-	out       *outbox
-	batches   bool // the client's version of the protocol has them; only readLines uses it
+	messages chan jsonrpc.Message
+	closed   <-chan struct{}
+	hangUp   func() // closes closed
+	out      outbox
+	batches  bool // the client's version of the protocol has them; only readLines uses it
 
 	mu      sync.Mutex
 	pending map[jsonrpc.ID]*exchange // calls not yet answered
+	ended   bool                     // the input has, so the last answer ends the session
 }
 
 // An exchange gathers the replies to one line, which go back as one line.
@@ -101,7 +99,7 @@ func (c *lineConn) Connect(context.Context) (mcp.Connection, error) { return c, 
 func (*lineConn) SessionID() string { return "" }
 
 func (c *lineConn) Close() error {
-	c.closeOnce.Do(func() { close(c.closed) })
+	c.hangUp()
 	return nil
 }
 
@@ -129,7 +127,7 @@ func (c *lineConn) Write(_ context.Context, msg jsonrpc.Message) error {
 	}
 	e := c.pending[reply.ID]
 	delete(c.pending, reply.ID)
-	signal(c.answered)
+	defer c.hangUpIfDone()
 	e.replies, e.waiting = append(e.replies, data), e.waiting-1
 	return c.settle(e)
 }
@@ -146,7 +144,6 @@ func (c *lineConn) settle(e *exchange) error {
 }
 
 func (c *lineConn) readLines(in io.Reader) {
-	defer c.Close()
 	defer c.drain()
 	reader := bufio.NewReaderSize(in, 64<<10)
 	for {
@@ -257,21 +254,18 @@ func errorReply(sent []byte, code int, message string) []byte {
 	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%q}}`, head.ID, code, message)
 }
 
+// drain ends the session once the running calls are answered, or after drainTimeout.
 func (c *lineConn) drain() {
-	deadline := time.After(drainTimeout)
-	for {
-		c.mu.Lock()
-		waiting := len(c.pending)
-		c.mu.Unlock()
-		if waiting == 0 {
-			return
-		}
-		select {
-		case <-c.answered:
-		case <-c.closed:
-			return
-		case <-deadline:
-			return
-		}
+	time.AfterFunc(drainTimeout, c.hangUp)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.ended = true
+	c.hangUpIfDone()
+}
+
+// hangUpIfDone needs c.mu to be held.
+func (c *lineConn) hangUpIfDone() {
+	if c.ended && len(c.pending) == 0 {
+		c.hangUp()
 	}
 }
