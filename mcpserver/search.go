@@ -7,8 +7,9 @@ import (
 	"pacfetch/internal/toolresult"
 )
 
+// searchArgs has the fields of search.Query, in the order of the schema.
 type searchArgs struct {
-	Query      string `json:"query"`
+	Text       string `json:"query"`
 	MaxResults int    `json:"maxResults,omitempty" jsonschema:"Default 10"`
 	Language   string `json:"language,omitempty"   jsonschema:"Such as en or zh-CN"`
 	TimeRange  string `json:"timeRange,omitempty"`
@@ -21,9 +22,7 @@ func addSearchTool(server *mcp.Server, searcher *search.Client) {
 		description: "Search the web. Gives titles, URLs and snippets; fetch a URL to read it.",
 		enums:       map[string][]string{"timeRange": search.TimeRanges()},
 	}, func(ctx call, args searchArgs) *mcp.CallToolResult {
-		found, err := searcher.Search(ctx, search.Query{
-			Text: args.Query, Language: args.Language, TimeRange: args.TimeRange, Page: args.Page, MaxResults: args.MaxResults,
-		})
+		found, err := searcher.Search(ctx, search.Query(args))
 		if err != nil {
 			return toolresult.Error(err)
 		}

@@ -36,14 +36,14 @@ func New(router *route.Router, address string, timeout time.Duration) (*Client, 
 
 // A Query asks for one page of results. Only Text is needed.
 type Query struct {
-	Text string
+	Text       string
+	MaxResults int
 	// Language is a code such as en or zh-CN.
 	Language string
 	// TimeRange is one of TimeRanges.
 	TimeRange string
 	// Page counts from 1.
-	Page       int
-	MaxResults int
+	Page int
 }
 
 // TimeRanges returns the values that a Query's TimeRange may have.
