@@ -44,11 +44,11 @@ func (a *app) ask(cmd *cobra.Command, f askFlags, question string) error {
 		return err
 	}
 	defer k.close()
-	if k.model == nil {
+	if k.Model == nil {
 		return errNoModel("ask")
 	}
 	var sources ask.Sources
-	opts := a.serverOptions(k)
+	opts := k.Options
 	opts.Saw = sources.Add
 	if opts.Groups, err = askGroups(opts.Groups, f.browser); err != nil {
 		return err
@@ -59,7 +59,7 @@ func (a *app) ask(cmd *cobra.Command, f askFlags, question string) error {
 	}
 	surviveBrokenPipe()
 	agent := ask.Agent{
-		Model: k.model, Server: server, Limits: f.limits,
+		Model: k.Model, Server: server, Limits: f.limits,
 		Show: func(line string) { fmt.Fprintln(os.Stderr, line) },
 	}
 	answer, err := agent.Ask(cmd.Context(), question)

@@ -68,7 +68,7 @@ func (a *app) batch(ctx context.Context, f batchFlags, path string) error {
 		return err
 	}
 	defer k.close()
-	opts, err := f.options(k.fetcher)
+	opts, err := f.options(k.Fetcher)
 	if err != nil {
 		return err
 	}

@@ -71,15 +71,15 @@ func (a *app) extract(cmd *cobra.Command, f extractFlags, url string) error {
 	var result verdict.Result
 	switch {
 	case schema == nil:
-		result = k.fetcher.Extract(cmd.Context(), req, selectors)
-	case k.model == nil:
+		result = k.Fetcher.Extract(cmd.Context(), req, selectors)
+	case k.Model == nil:
 		return errNoModel("--schema")
 	default:
-		job := extract.Job{Page: req, Schema: schema, Model: k.model}
+		job := extract.Job{Page: req, Schema: schema, Model: k.Model}
 		if isTerminal(os.Stderr) {
 			job.Progress = note
 		}
-		result = job.Run(cmd.Context(), k.fetcher)
+		result = job.Run(cmd.Context(), k.Fetcher)
 	}
 	if err := cmd.Context().Err(); err != nil {
 		return err

@@ -134,9 +134,9 @@ func (a *app) fetch(cmd *cobra.Command, f fetchFlags, url string) error {
 		return err
 	}
 	defer k.close()
-	get := k.fetcher.Fetch
+	get := k.Fetcher.Fetch
 	if f.output != "" {
-		get = k.fetcher.Download
+		get = k.Fetcher.Download
 	}
 	result := get(cmd.Context(), req)
 	if err := cmd.Context().Err(); err != nil {

@@ -21,7 +21,7 @@ func (a *app) healthCommand() *cobra.Command {
 				return err
 			}
 			defer k.close()
-			found := health.Checker{Fetcher: k.fetcher, Probes: k.probes}.Run(cmd.Context(), urls, true)
+			found := health.Checker{Fetcher: k.Fetcher, Probes: k.Probes}.Run(cmd.Context(), urls, true)
 			switch {
 			case cmd.Context().Err() != nil:
 				return cmd.Context().Err()

@@ -41,7 +41,7 @@ func (a *app) login(ctx context.Context, session, url string) error {
 		return err
 	}
 	defer k.close()
-	done, err := k.browser.SignIn(ctx, browser.SignIn{Session: session, URL: url, Opened: awaitEnter})
+	done, err := k.Browser.SignIn(ctx, browser.SignIn{Session: session, URL: url, Opened: awaitEnter})
 	switch {
 	case err != nil:
 		return err
@@ -54,7 +54,7 @@ func (a *app) login(ctx context.Context, session, url string) error {
 		note("nothing changed in the window")
 	}
 	// A sign-in page sets cookies of its own, so only the site can say whether the person got through.
-	got := k.fetcher.Fetch(ctx, fetch.Request{URL: url, Typed: true, Session: session, Engine: "http", MaxLength: 1})
+	got := k.Fetcher.Fetch(ctx, fetch.Request{URL: url, Typed: true, Session: session, Engine: "http", MaxLength: 1})
 	switch {
 	case got.Error != nil && got.Error.Kind == fail.Policy:
 		return got.Error.Err()

@@ -30,7 +30,7 @@ func (a *app) serveStdio(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	defer k.close()
-	server, err := mcpserver.New(a.serverOptions(k))
+	server, err := mcpserver.New(k.Options)
 	if err != nil {
 		return err
 	}

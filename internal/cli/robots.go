@@ -19,7 +19,7 @@ func (a *app) robotsCommand() *cobra.Command {
 				return err
 			}
 			defer k.close()
-			permission, err := k.fetcher.CheckRobots(cmd.Context(), fetch.Request{URL: args[0], Typed: true})
+			permission, err := k.Fetcher.CheckRobots(cmd.Context(), fetch.Request{URL: args[0], Typed: true})
 			if err != nil {
 				return err
 			}

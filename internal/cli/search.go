@@ -40,10 +40,10 @@ func (a *app) search(cmd *cobra.Command, q search.Query, asJSON bool) error {
 		return err
 	}
 	defer k.close()
-	if k.searcher == nil {
+	if k.Searcher == nil {
 		return fail.New(fail.Invalid, "search needs a SearXNG").WithFix("set --searxng-url")
 	}
-	found, err := k.searcher.Search(cmd.Context(), q)
+	found, err := k.Searcher.Search(cmd.Context(), q)
 	switch {
 	case err != nil && asJSON && cmd.Context().Err() == nil:
 		return finishWith(newOutcome(err), err)

@@ -86,7 +86,7 @@ func (a *app) serve(cmd *cobra.Command, _ []string) error {
 		secrets = append(secrets, c.Cert, c.Key)
 	}
 	g, err := gateway.Listen(gateway.Options{
-		Gateway: s.Gateway, Tools: a.serverOptions(k), Providers: providers,
+		Gateway: s.Gateway, Tools: k.Options, Providers: providers,
 		Browser: a.browserOptions(k.router), Programs: programPaths(s),
 		Secrets:  secrets,
 		StateDir: dir, StateKey: os.Getenv(vault.KeyVariable), Log: a.log,

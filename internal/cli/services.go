@@ -14,10 +14,10 @@ import (
 func (a *app) addServices(k *toolkit) (err error) {
 	s := a.settings
 	if s.SearxngURL != "" {
-		if k.searcher, err = search.New(k.router, s.SearxngURL, s.Timeout); err != nil {
+		if k.Searcher, err = search.New(k.router, s.SearxngURL, s.Timeout); err != nil {
 			return err
 		}
-		k.probes = append(k.probes, health.Search(k.searcher))
+		k.Probes = append(k.Probes, health.Search(k.Searcher))
 	}
 	if s.LLMURL == "" {
 		return nil
@@ -33,9 +33,9 @@ func (a *app) addServices(k *toolkit) (err error) {
 		return err
 	}
 	// With no model chosen, health still lists those to choose from.
-	k.probes = append(k.probes, health.Model(model))
+	k.Probes = append(k.Probes, health.Model(model))
 	if s.LLMModel != "" {
-		k.model = model
+		k.Model = model
 	}
 	return nil
 }

@@ -47,7 +47,7 @@ func (a *app) site(cmd *cobra.Command, f siteFlags, url string) (err error) {
 		return err
 	}
 	defer k.close()
-	report := f.job.Run(cmd.Context(), k.fetcher)
+	report := f.job.Run(cmd.Context(), k.Fetcher)
 	if err := cmd.Context().Err(); err != nil {
 		return err
 	}

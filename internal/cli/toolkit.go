@@ -9,11 +9,8 @@ import (
 	"pacfetch/internal/child"
 	"pacfetch/internal/cli/lineup"
 	"pacfetch/internal/fetch"
-	"pacfetch/internal/health"
 	"pacfetch/internal/memory"
 	"pacfetch/internal/route"
-	"pacfetch/internal/service/llm"
-	"pacfetch/internal/service/search"
 	"pacfetch/mcpserver"
 )
 
@@ -32,14 +29,10 @@ const (
 
 // A toolkit is the parts of pacfetch, put together as the settings say.
 type toolkit struct {
-	router  *route.Router
-	fetcher *fetch.Fetcher
-	browser *browser.Manager
-	spare   *engines.Spare // may be nil
-	probes  []health.Probe
+	mcpserver.Options // the parts that tools use
 
-	searcher *search.Client // may be nil
-	model    *llm.Client    // may be nil
+	router *route.Router
+	spare  *engines.Spare // may be nil
 }
 
 // open returns a toolkit, which the caller must close.
@@ -49,7 +42,7 @@ func (a *app) open(life lifetime) (*toolkit, error) {
 		return nil, err
 	}
 	s := a.settings
-	k := &toolkit{router: router}
+	k := &toolkit{router: router, Options: mcpserver.Options{Groups: s.Tools, Log: a.log}}
 	if err := a.addServices(k); err != nil {
 		router.Close()
 		return nil, err
@@ -60,16 +53,16 @@ func (a *app) open(life lifetime) (*toolkit, error) {
 		k.spare = &engines.Spare{Idle: min(s.BrowserIdle, maxSpareIdle)}
 		setup.Spare = k.spare
 	}
-	k.browser = browser.NewManager(a.browserOptions(router))
+	k.Browser = browser.NewManager(a.browserOptions(router))
 	opts := fetch.Options{
-		Engines: setup.Engines(k.browser.Engines()),
+		Engines: setup.Engines(k.Browser.Engines()),
 		Engine:  s.Engine, Timeout: s.Timeout, MaxBytes: s.MaxBytes, PerHost: s.PerHost, Rate: s.Rate,
 		EnforceRobots: s.Robots == "enforce", CacheDir: s.CacheDir, Log: a.log,
 	}
 	if life == longLived {
 		opts.CacheBytes = pageCacheBytes
 	}
-	k.fetcher = fetch.New(router, opts).WithLogins(k.browser)
+	k.Fetcher = fetch.New(router, opts).WithLogins(k.Browser)
 	return k, nil
 }
 
@@ -80,13 +73,7 @@ func (a *app) lineup() lineup.Setup {
 }
 
 func (k *toolkit) close() {
-	k.browser.Close()
+	k.Browser.Close()
 	k.spare.Close()
 	k.router.Close()
-}
-
-// serverOptions returns the options of an MCP server over k.
-func (a *app) serverOptions(k *toolkit) mcpserver.Options {
-	return mcpserver.Options{Fetcher: k.fetcher, Searcher: k.searcher, Model: k.model, Browser: k.browser,
-		Probes: k.probes, Groups: a.settings.Tools, Log: a.log}
 }
