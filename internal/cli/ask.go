@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -27,7 +28,7 @@ func (a *app) askCommand() *cobra.Command {
 		Short:   "Have a local model answer a question, using the tools",
 		Example: `  pacfetch ask --llm-url http://localhost:11434 --llm-model qwen3 "What is https://example.com for?"`,
 		Args:    someWords("question"),
-		RunE:    func(cmd *cobra.Command, words []string) error { return a.ask(cmd, f, strings.Join(words, " ")) },
+		RunE:    a.using(longLived, f.run),
 	}
 	flags := cmd.Flags()
 	flags.Var(config.Count(&f.limits.Steps), "max-steps", "most turns that the model may take")
@@ -38,22 +39,16 @@ func (a *app) askCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) ask(cmd *cobra.Command, f askFlags, question string) error {
-	k, err := a.open(longLived)
-	if err != nil {
-		return err
-	}
-	defer k.close()
+func (f *askFlags) run(ctx context.Context, k *toolkit, words []string) (err error) {
 	if k.Model == nil {
 		return errNoModel("ask")
 	}
 	var sources ask.Sources
-	opts := k.Options
-	opts.Saw = sources.Add
-	if opts.Groups, err = askGroups(opts.Groups, f.browser); err != nil {
+	k.Saw = sources.Add
+	if k.Groups, err = askGroups(k.Groups, f.browser); err != nil {
 		return err
 	}
-	server, err := mcpserver.New(opts)
+	server, err := mcpserver.New(k.Options)
 	if err != nil {
 		return err
 	}
@@ -62,10 +57,10 @@ func (a *app) ask(cmd *cobra.Command, f askFlags, question string) error {
 		Model: k.Model, Server: server, Limits: f.limits,
 		Show: func(line string) { fmt.Fprintln(os.Stderr, line) },
 	}
-	answer, err := agent.Ask(cmd.Context(), question)
+	answer, err := agent.Ask(ctx, strings.Join(words, " "))
 	switch {
-	case cmd.Context().Err() != nil:
-		return cmd.Context().Err()
+	case ctx.Err() != nil:
+		return ctx.Err()
 	case f.json:
 		return finishWith(struct {
 			outcome

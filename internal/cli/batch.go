@@ -43,7 +43,7 @@ func (a *app) batchCommand() *cobra.Command {
 		Example: "  pacfetch batch urls.txt > results.jsonl\n" +
 			"  pacfetch batch links.csv --out pages --junit report.xml --shard 2/8",
 		Args: oneArg("file of URLs"),
-		RunE: func(cmd *cobra.Command, args []string) error { return a.batch(cmd.Context(), f, args[0]) },
+		RunE: a.using(oneShot, f.run),
 	}
 	flags := cmd.Flags()
 	flags.SetNormalizeFunc(toolNames)
@@ -62,17 +62,12 @@ func (a *app) batchCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) batch(ctx context.Context, f batchFlags, path string) error {
-	k, err := a.open(oneShot)
-	if err != nil {
-		return err
-	}
-	defer k.close()
+func (f *batchFlags) run(ctx context.Context, k *toolkit, args []string) error {
 	opts, err := f.options(k.Fetcher)
 	if err != nil {
 		return err
 	}
-	in, err := f.openList(path)
+	in, err := f.openList(args[0])
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -30,7 +31,7 @@ func (a *app) extractCommand() *cobra.Command {
 		Example: "  pacfetch extract https://example.com -s title=h1 -s links=a@href\n" +
 			"  pacfetch extract https://example.com --schema product.json",
 		Args: oneArg("URL"),
-		RunE: func(cmd *cobra.Command, args []string) error { return a.extract(cmd, f, args[0]) },
+		RunE: a.using(oneShot, f.run),
 	}
 	flags := cmd.Flags()
 	flags.SetNormalizeFunc(toolNames)
@@ -45,8 +46,8 @@ func (a *app) extractCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) extract(cmd *cobra.Command, f extractFlags, url string) error {
-	req, err := f.request(url)
+func (f *extractFlags) run(ctx context.Context, k *toolkit, args []string) error {
+	req, err := f.request(args[0])
 	if err != nil {
 		return err
 	}
@@ -55,7 +56,7 @@ func (a *app) extract(cmd *cobra.Command, f extractFlags, url string) error {
 		return err
 	}
 	var schema *extract.Schema
-	if cmd.Flags().Changed("schema") {
+	if f.given("schema") {
 		if len(selectors) > 0 {
 			return fail.New(fail.Invalid, "both --selectors and --schema were given").WithFix("give one of them")
 		}
@@ -63,15 +64,10 @@ func (a *app) extract(cmd *cobra.Command, f extractFlags, url string) error {
 			return err
 		}
 	}
-	k, err := a.open(oneShot)
-	if err != nil {
-		return err
-	}
-	defer k.close()
 	var result verdict.Result
 	switch {
 	case schema == nil:
-		result = k.Fetcher.Extract(cmd.Context(), req, selectors)
+		result = k.Fetcher.Extract(ctx, req, selectors)
 	case k.Model == nil:
 		return errNoModel("--schema")
 	default:
@@ -79,9 +75,9 @@ func (a *app) extract(cmd *cobra.Command, f extractFlags, url string) error {
 		if isTerminal(os.Stderr) {
 			job.Progress = note
 		}
-		result = job.Run(cmd.Context(), k.Fetcher)
+		result = job.Run(ctx, k.Fetcher)
 	}
-	if err := cmd.Context().Err(); err != nil {
+	if err := ctx.Err(); err != nil {
 		return err
 	}
 	if f.json {

@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -27,9 +28,11 @@ type requestFlags struct {
 	headers []string
 	settle  string
 	links   bool
+	given   func(flag string) bool
 }
 
 func (r *requestFlags) define(flags *pflag.FlagSet) {
+	r.given = flags.Changed
 	flags.StringArrayVarP(&r.headers, "header", "H", nil, `a request header, as "Name: value"; may be repeated`)
 	flags.StringVar(&r.req.UserAgent, "user-agent", "", "the User-Agent to send")
 	flags.StringVar(&r.req.Charset, "charset", "", "the page's encoding, such as gbk, if it declares none or a wrong one")
@@ -92,7 +95,7 @@ func (a *app) fetchCommand() *cobra.Command {
 		Example: "  pacfetch fetch https://example.com\n  pacfetch fetch https://example.com --format outline\n" +
 			"  pacfetch fetch https://example.com --screenshot -o page.png",
 		Args: oneArg("URL"),
-		RunE: func(cmd *cobra.Command, args []string) error { return a.fetch(cmd, f, args[0]) },
+		RunE: a.using(oneShot, f.run),
 	}
 	flags := cmd.Flags()
 	flags.SetNormalizeFunc(toolNames)
@@ -114,12 +117,12 @@ func (a *app) fetchCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) fetch(cmd *cobra.Command, f fetchFlags, url string) error {
-	req, err := f.request(url)
+func (f *fetchFlags) run(ctx context.Context, k *toolkit, args []string) error {
+	req, err := f.request(args[0])
 	if err != nil {
 		return err
 	}
-	req.FromTop = cmd.Flags().Changed("start-index")
+	req.FromTop = f.given("start-index")
 	if f.output, err = config.ExpandHome(f.output); err != nil {
 		return err
 	}
@@ -129,17 +132,12 @@ func (a *app) fetch(cmd *cobra.Command, f fetchFlags, url string) error {
 	if (req.Screenshot || req.FullPage) && f.output == "" && !f.json && isTerminal(os.Stdout) {
 		return fail.New(fail.Invalid, "a screenshot cannot be shown in a terminal").WithFix("save it with -o page.png")
 	}
-	k, err := a.open(oneShot)
-	if err != nil {
-		return err
-	}
-	defer k.close()
 	get := k.Fetcher.Fetch
 	if f.output != "" {
 		get = k.Fetcher.Download
 	}
-	result := get(cmd.Context(), req)
-	if err := cmd.Context().Err(); err != nil {
+	result := get(ctx, req)
+	if err := ctx.Err(); err != nil {
 		return err
 	}
 	if f.output != "" && result.OK {

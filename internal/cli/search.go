@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"strings"
@@ -19,10 +20,10 @@ func (a *app) searchCommand() *cobra.Command {
 		Short:   "Search the web through a SearXNG",
 		Example: "  pacfetch search --searxng-url http://localhost:8888 proxy auto-config",
 		Args:    someWords("query"),
-		RunE: func(cmd *cobra.Command, words []string) error {
+		RunE: a.using(oneShot, func(ctx context.Context, k *toolkit, words []string) error {
 			q.Text = strings.Join(words, " ")
-			return a.search(cmd, q, asJSON)
-		},
+			return k.search(ctx, q, asJSON)
+		}),
 	}
 	flags := cmd.Flags()
 	flags.SetNormalizeFunc(toolNames)
@@ -34,18 +35,13 @@ func (a *app) searchCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) search(cmd *cobra.Command, q search.Query, asJSON bool) error {
-	k, err := a.open(oneShot)
-	if err != nil {
-		return err
-	}
-	defer k.close()
+func (k *toolkit) search(ctx context.Context, q search.Query, asJSON bool) error {
 	if k.Searcher == nil {
 		return fail.New(fail.Invalid, "search needs a SearXNG").WithFix("set --searxng-url")
 	}
-	found, err := k.Searcher.Search(cmd.Context(), q)
+	found, err := k.Searcher.Search(ctx, q)
 	switch {
-	case err != nil && asJSON && cmd.Context().Err() == nil:
+	case err != nil && asJSON && ctx.Err() == nil:
 		return finishWith(newOutcome(err), err)
 	case err != nil:
 		return err

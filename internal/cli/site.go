@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -24,7 +25,7 @@ func (a *app) siteCommand() *cobra.Command {
 		Example: "  pacfetch site https://example.com/docs/ --find \"rotate the signing key\"\n" +
 			"  pacfetch site https://example.com/docs/ | pacfetch batch - --out manual",
 		Args: oneArg("URL"),
-		RunE: func(cmd *cobra.Command, args []string) error { return a.site(cmd, f, args[0]) },
+		RunE: a.using(longLived, f.run), // for a spare browser
 	}
 	flags := cmd.Flags()
 	flags.SetNormalizeFunc(toolNames)
@@ -38,17 +39,12 @@ func (a *app) siteCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) site(cmd *cobra.Command, f siteFlags, url string) (err error) {
-	if f.job.Start, err = f.request(url); err != nil {
+func (f *siteFlags) run(ctx context.Context, k *toolkit, args []string) (err error) {
+	if f.job.Start, err = f.request(args[0]); err != nil {
 		return err
 	}
-	k, err := a.open(longLived) // for a spare browser
-	if err != nil {
-		return err
-	}
-	defer k.close()
-	report := f.job.Run(cmd.Context(), k.Fetcher)
-	if err := cmd.Context().Err(); err != nil {
+	report := f.job.Run(ctx, k.Fetcher)
+	if err := ctx.Err(); err != nil {
 		return err
 	}
 	var failure error

@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"context"
 	"os"
 	"time"
+
+	"github.com/spf13/cobra"
 
 	"pacfetch/engines"
 	"pacfetch/internal/browser"
@@ -64,6 +67,20 @@ func (a *app) open(life lifetime) (*toolkit, error) {
 	}
 	k.Fetcher = fetch.New(router, opts).WithLogins(k.Browser)
 	return k, nil
+}
+
+// using returns a RunE that has a toolkit open for as long as run takes.
+func (a *app) using(
+	life lifetime, run func(ctx context.Context, k *toolkit, args []string) error,
+) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		k, err := a.open(life)
+		if err != nil {
+			return err
+		}
+		defer k.close()
+		return run(cmd.Context(), k, args)
+	}
 }
 
 func (a *app) lineup() lineup.Setup {
