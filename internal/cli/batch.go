@@ -45,9 +45,7 @@ func (a *app) batchCommand() *cobra.Command {
 		Args: oneArg("file of URLs"),
 		RunE: a.using(oneShot, f.run),
 	}
-	flags := cmd.Flags()
-	flags.SetNormalizeFunc(toolNames)
-	f.define(flags)
+	flags := f.define(cmd)
 	flags.StringVar(&f.req.Format, "format", "",
 		"markdown (the default), text, html, raw, json, links, outline or snapshot")
 	flags.StringVar(&f.req.Selector, "selector", "", "CSS selector of the part of each page to keep")

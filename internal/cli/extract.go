@@ -33,9 +33,7 @@ func (a *app) extractCommand() *cobra.Command {
 		Args: oneArg("URL"),
 		RunE: a.using(oneShot, f.run),
 	}
-	flags := cmd.Flags()
-	flags.SetNormalizeFunc(toolNames)
-	f.define(flags)
+	flags := f.define(cmd)
 	flags.StringArrayVarP(&f.selectors, "selectors", "s", nil,
 		"NAME=CSS, which may be repeated, or a JSON object of them; end one with @attr for an attribute")
 	flags.Var(flags.Lookup("selectors").Value, "selector", "")

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -31,7 +32,10 @@ type requestFlags struct {
 	given   func(flag string) bool
 }
 
-func (r *requestFlags) define(flags *pflag.FlagSet) {
+// define gives cmd these flags, and returns its set of them.
+func (r *requestFlags) define(cmd *cobra.Command) *pflag.FlagSet {
+	flags := cmd.Flags()
+	flags.SetNormalizeFunc(toolNames)
 	r.given = flags.Changed
 	flags.StringArrayVarP(&r.headers, "header", "H", nil, `a request header, as "Name: value"; may be repeated`)
 	flags.StringVar(&r.req.UserAgent, "user-agent", "", "the User-Agent to send")
@@ -40,6 +44,7 @@ func (r *requestFlags) define(flags *pflag.FlagSet) {
 	flags.BoolVar(&r.links, "links", true,
 		"keep the addresses of links and images in Markdown; --links=false leaves them out")
 	flags.StringVar(&r.settle, "settle", "", "`milliseconds` for a browser to wait after the page has loaded")
+	return flags
 }
 
 // request returns the Request for a URL that the person typed.
@@ -66,19 +71,14 @@ func (r *requestFlags) request(url string) (fetch.Request, error) {
 	return req, nil
 }
 
+var capital = regexp.MustCompile(`[A-Z]`)
+
 // toolNames lets a flag be written as the tool's argument is, such as --maxLength.
 func toolNames(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 	if name == "headers" {
 		return "header"
 	}
-	var b strings.Builder
-	for _, c := range name {
-		if 'A' <= c && c <= 'Z' {
-			b.WriteByte('-')
-		}
-		b.WriteRune(c)
-	}
-	return pflag.NormalizedName(strings.ToLower(b.String()))
+	return pflag.NormalizedName(strings.ToLower(capital.ReplaceAllString(name, "-$0")))
 }
 
 type fetchFlags struct {
@@ -97,9 +97,7 @@ func (a *app) fetchCommand() *cobra.Command {
 		Args: oneArg("URL"),
 		RunE: a.using(oneShot, f.run),
 	}
-	flags := cmd.Flags()
-	flags.SetNormalizeFunc(toolNames)
-	f.define(flags)
+	flags := f.define(cmd)
 	flags.StringVar(&f.req.Format, "format", "",
 		"markdown (the default), text, html, raw, json, links, outline or snapshot")
 	flags.StringVar(&f.req.Selector, "selector", "", "CSS selector of the part to print, or a JSONPath that starts with $")

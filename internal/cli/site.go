@@ -27,9 +27,7 @@ func (a *app) siteCommand() *cobra.Command {
 		Args: oneArg("URL"),
 		RunE: a.using(longLived, f.run), // for a spare browser
 	}
-	flags := cmd.Flags()
-	flags.SetNormalizeFunc(toolNames)
-	f.define(flags)
+	flags := f.define(cmd)
 	flags.StringVar(&f.job.Find, "find", "", "print the passages that best match these `words`")
 	flags.IntVar(&f.job.MaxPages, "max-pages", site.DefaultPages, "most pages to list or read")
 	flags.IntVar(&f.job.MaxLength, "max-length", 0,
