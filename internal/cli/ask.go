@@ -62,11 +62,12 @@ func (f *askFlags) run(ctx context.Context, k *toolkit, words []string) (err err
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case f.json:
-		return finishWith(struct {
+		ended := newOutcome(err)
+		return finishJSON(struct {
 			outcome
 			Answer  string   `json:"answer"`
 			Fetched []string `json:"fetched"`
-		}{newOutcome(err), answer, sources.URLs()}, err)
+		}{ended, answer, sources.URLs()}, ended.Error)
 	}
 	if _, err := fmt.Print(answerText(answer, sources.URLs())); err != nil {
 		return err

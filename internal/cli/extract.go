@@ -79,7 +79,7 @@ func (f *extractFlags) run(ctx context.Context, k *toolkit, args []string) error
 		return err
 	}
 	if f.json {
-		return finishJSON(result)
+		return finishJSON(result, result.Error)
 	}
 	if result.OK {
 		if _, err := fmt.Println(result.Content); err != nil {

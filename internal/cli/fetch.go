@@ -145,7 +145,7 @@ func (f *fetchFlags) run(ctx context.Context, k *toolkit, args []string) error {
 		result.Screenshot = nil
 	}
 	if f.json {
-		return finishJSON(result)
+		return finishJSON(result, result.Error)
 	}
 	if f.output == "" {
 		if _, err := os.Stdout.Write(f.printable(result)); err != nil {
@@ -206,12 +206,10 @@ func finish(r verdict.Result) error {
 	return nil
 }
 
-func finishJSON(r verdict.Result) error {
-	if err := writeJSON(os.Stdout, r); err != nil {
+// finishJSON prints result as JSON, and returns the exit code for failure, which result describes.
+func finishJSON[T any](result T, failure *fail.Failure) error {
+	if err := writeJSON(os.Stdout, result); err != nil || failure == nil {
 		return err
 	}
-	if !r.OK {
-		return codeFor(r.Error.Kind)
-	}
-	return nil
+	return codeFor(failure.Kind)
 }

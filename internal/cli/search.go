@@ -42,7 +42,8 @@ func (k *toolkit) search(ctx context.Context, q search.Query, asJSON bool) error
 	found, err := k.Searcher.Search(ctx, q)
 	switch {
 	case err != nil && asJSON && ctx.Err() == nil:
-		return finishWith(newOutcome(err), err)
+		failed := newOutcome(err)
+		return finishJSON(failed, failed.Error)
 	case err != nil:
 		return err
 	case asJSON:
@@ -66,14 +67,6 @@ func newOutcome(err error) outcome {
 		return outcome{Error: fail.Describe(err)}
 	}
 	return outcome{OK: true}
-}
-
-// finishWith prints result as JSON, and returns the exit code for failure, which result describes.
-func finishWith[T any](result T, failure error) error {
-	if err := writeJSON(os.Stdout, result); err != nil || failure == nil {
-		return err
-	}
-	return codeFor(fail.From(failure, fail.Engine).Kind)
 }
 
 // someWords requires text, quoted or not, which is described as what.

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pacfetch/internal/site"
+	"pacfetch/internal/verdict"
 )
 
 type siteFlags struct {
@@ -45,25 +46,15 @@ func (f *siteFlags) run(ctx context.Context, k *toolkit, args []string) (err err
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	var failure error
-	if !report.OK {
-		failure = report.Error.Err()
-	}
 	surviveBrokenPipe()
 	if f.json {
-		return finishWith(report, failure)
+		return finishJSON(report, report.Error)
 	}
 	if _, err := fmt.Print(report.Text()); err != nil {
 		return err
 	}
-	for _, warning := range report.Warnings {
-		note("warning: " + warning)
-	}
-	for _, line := range report.Notes {
-		note(line)
-	}
 	if report.OK {
-		note("pages: " + report.Summary())
+		report.Notes = append(report.Notes, "pages: "+report.Summary())
 	}
-	return failure
+	return finish(verdict.Result{OK: report.OK, Warnings: report.Warnings, Notes: report.Notes, Error: report.Error})
 }
