@@ -10,29 +10,12 @@ import (
 	"time"
 
 	"golang.org/x/crypto/argon2"
-
-	"pacfetch/internal/page"
 )
-
-// A Shape is what is asked of each page. Pages of another shape are other files.
-type Shape struct {
-	Format    page.Format
-	Selector  string
-	MaxLength int
-	Charset   string
-	// Session names the login that pages are fetched with. It is empty for none.
-	Session string
-	// Headers may hold secrets. Their names are in any case.
-	Headers   map[string]string
-	UserAgent string
-	NoLinks   bool
-	Settle    time.Duration
-}
 
 // key must stay the same in every release, or saved pages would be fetched again. So
 // whatever is added to it counts only when it is set.
 func (s *Store) key(e Entry) uint64 {
-	asked := fmt.Appendf(nil, "%s\n%s\n%s\n%d", e.id, s.shape.Format, s.shape.Selector, s.shape.MaxLength)
+	asked := fmt.Appendf(nil, "%s\n%s\n%s\n%d", e.id, s.format, s.shape.Selector, s.shape.MaxLength)
 	add := func(name, value string) {
 		if value != "" {
 			asked = fmt.Appendf(asked, "\n%s=%s", name, value)
@@ -60,8 +43,6 @@ func (s *Store) key(e Entry) uint64 {
 	sum := sha256.Sum256(asked)
 	return binary.BigEndian.Uint64(sum[:])
 }
-
-const maxDigests = 1024
 
 // digest hashes as a password is hashed. A key is in the manifest and in
 // its file's name, where a quick hash would let anyone try guesses at the secret.

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/fetch"
 	"pacfetch/internal/login"
 	"pacfetch/internal/memo"
 	"pacfetch/internal/page"
@@ -28,8 +29,10 @@ import (
 // holds after any crash without a wait for the disk at each page.
 // A nil Store saves nothing.
 type Store struct {
-	dir   string
-	shape Shape
+	dir string
+	// shape is what is asked of each page, and format its Format. Pages of another shape are other files: see key.
+	shape  fetch.Request
+	format page.Format
 	// part marks this shard's unfinished pages, as another cut of the list may be at the same page.
 	part   string
 	unlock func()
@@ -53,12 +56,12 @@ type place struct {
 // OpenStore opens or makes the folder dir. Each shard writes a manifest of its
 // own and reads them all, so shards may share a folder. A shard that is
 // already at work there is refused.
-func OpenStore(dir string, shape Shape, shard Shard) (*Store, error) {
+func OpenStore(dir string, shape fetch.Request, shard Shard) (*Store, error) {
 	if shape.Session != "" {
 		shape.Session = cmp.Or(strings.ToLower(strings.TrimSpace(shape.Session)), login.DefaultSession)
 	}
 	s := &Store{dir: dir, shape: shape, saved: make(map[uint64]place)}
-	s.digests.Limit = maxDigests
+	s.format, _ = page.ParseFormat(shape.Format) // the fetch reports a bad one
 	if shard.Count > 1 {
 		s.part = fmt.Sprintf(".%d-of-%d", shard.Index, shard.Count)
 	}
@@ -237,10 +240,10 @@ func (s *Store) save(e Entry, r *Result) error {
 
 // payload returns what is saved of r: a picture, an office file or a raw page as it came, else the content.
 func (s *Store) payload(r verdict.Result) (data []byte, extension string) {
-	if r.Binary || r.File || s.shape.Format == page.Raw && s.shape.Selector == "" && s.shape.MaxLength == 0 {
+	if r.Binary || r.File || s.format == page.Raw && s.shape.Selector == "" && s.shape.MaxLength == 0 {
 		return r.Body, mediaExtension(r.ContentType, r.Binary || r.File)
 	}
-	return []byte(r.Content), formatExtension(s.shape.Format)
+	return []byte(r.Content), formatExtension(s.format)
 }
 
 func (s *Store) writePage(path string, data []byte) error {

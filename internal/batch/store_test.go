@@ -1,7 +1,6 @@
 package batch
 
 import (
-	"cmp"
 	"encoding/xml"
 	"errors"
 	"os"
@@ -15,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"pacfetch/internal/fail"
+	"pacfetch/internal/fetch"
 	"pacfetch/internal/page"
 	"pacfetch/internal/verdict"
 )
@@ -42,7 +42,7 @@ func (f folder) run(t *testing.T, list string) (results []Result, fetched []stri
 	})
 	var err error
 	opts.Shard = f.shard
-	opts.Store, err = OpenStore(f.dir, Shape{Format: cmp.Or(f.format, page.Markdown), Session: f.session}, f.shard)
+	opts.Store, err = OpenStore(f.dir, fetch.Request{Format: string(f.format), Session: f.session}, f.shard)
 	must(t, err)
 	results, _ = run(t, list, opts)
 	for _, r := range results {
@@ -120,7 +120,7 @@ func TestOtherManifestsAreLeftAlone(t *testing.T) {
 	for text, want := range map[string]string{`{"version":2,"key":7}` + "\n": "upgrade", `{"audio":"a.wav"}` + "\n": "not a manifest"} {
 		dir := t.TempDir()
 		must(t, os.WriteFile(filepath.Join(dir, "manifest.jsonl"), []byte(text), 0o644))
-		if _, err := OpenStore(dir, Shape{}, Shard{}); err == nil || !strings.Contains(err.Error(), want) || read(t, dir, "manifest.jsonl") != text {
+		if _, err := OpenStore(dir, fetch.Request{}, Shard{}); err == nil || !strings.Contains(err.Error(), want) || read(t, dir, "manifest.jsonl") != text {
 			t.Errorf("%s: got %v, want an error with %q and no change", text, err, want)
 		}
 	}
@@ -190,7 +190,7 @@ func TestDoubtsOutliveTheRun(t *testing.T) {
 			return r
 		})
 		var err error
-		opts.Store, err = OpenStore(dir, Shape{Format: page.Markdown, Charset: tt.charset}, Shard{})
+		opts.Store, err = OpenStore(dir, fetch.Request{Charset: tt.charset}, Shard{})
 		must(t, err)
 		opts.JUnit, err = CreateJUnit(filepath.Join(dir, "report.xml"))
 		must(t, err)
@@ -235,10 +235,10 @@ func TestSecondBatchOnAShardIsRefused(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, ".manifest.jsonl.lock"), nil, 0o644)) // as after a crash
 	for _, shard := range []Shard{{}, {1, 2}, {2, 2}} {
-		first, err := OpenStore(dir, Shape{}, shard)
+		first, err := OpenStore(dir, fetch.Request{}, shard)
 		must(t, err)
 		defer first.Close()
-		if _, err := OpenStore(dir, Shape{Format: page.Text}, shard); !fail.Is(err, fail.Invalid) || !strings.Contains(err.Error(), "another batch") {
+		if _, err := OpenStore(dir, fetch.Request{Format: "text"}, shard); !fail.Is(err, fail.Invalid) || !strings.Contains(err.Error(), "another batch") {
 			t.Errorf("a second batch on shard %v got %v", shard, err)
 		}
 	}
@@ -250,7 +250,7 @@ func TestOfficeFilesAreSavedAsTheyCame(t *testing.T) {
 		family + "wordprocessingml.document": ".docx", family + "spreadsheetml.sheet": ".xlsx", family + "presentationml.presentation": ".pptx",
 		"application/vnd.ms-word.document.macroenabled.12": ".bin",
 	} {
-		s := Store{shape: Shape{Format: page.Markdown}}
+		s := Store{format: page.Markdown}
 		if data, got := s.payload(verdict.Result{ContentType: mediaType, File: true, Body: []byte("PK"), Content: "# Plan"}); got != want || string(data) != "PK" {
 			t.Errorf("%s is saved as %q in a %s, want its bytes in a %s", mediaType, data, got, want)
 		}

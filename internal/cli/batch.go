@@ -14,7 +14,6 @@ import (
 	"pacfetch/internal/config"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/fetch"
-	"pacfetch/internal/page"
 	"pacfetch/internal/text"
 	"pacfetch/internal/verdict"
 	"pacfetch/internal/weburl"
@@ -179,12 +178,7 @@ func interruptible[T any](ctx context.Context, read func() (T, error)) (T, error
 func (f *batchFlags) openOutputs(opts *batch.Options) (err error) {
 	if f.out != "" {
 		req, _ := f.request("") // these have been checked
-		format, _ := page.ParseFormat(req.Format)
-		shape := batch.Shape{
-			Format: format, Selector: req.Selector, MaxLength: req.MaxLength, Charset: req.Charset, Session: req.Session,
-			Headers: req.Headers, UserAgent: req.UserAgent, NoLinks: req.NoLinks, Settle: req.Settle,
-		}
-		if opts.Store, err = batch.OpenStore(f.out, shape, opts.Shard); err != nil {
+		if opts.Store, err = batch.OpenStore(f.out, req, opts.Shard); err != nil {
 			return err
 		}
 	}
