@@ -168,6 +168,13 @@ func (s *Store) lists(e Entry) bool {
 	return s != nil && s.saved[s.key(e)].size > 0
 }
 
+// A savedPage is an item as it is read back. What an item shares with a Result has the same names in JSON.
+type savedPage struct {
+	Result
+	Size   int64
+	SHA256 string
+}
+
 // find returns the result for e if an earlier run saved its page, and the file is intact.
 func (s *Store) find(e Entry) (Result, bool) {
 	if !s.lists(e) {
@@ -175,18 +182,16 @@ func (s *Store) find(e Entry) (Result, bool) {
 	}
 	at := s.saved[s.key(e)]
 	text := make([]byte, at.size)
-	var it item
+	var it savedPage
 	_, err := s.manifests[at.manifest].ReadAt(text, at.offset)
 	if err != nil || json.Unmarshal(text, &it) != nil || !s.isIntact(it) {
 		return Result{}, false
 	}
-	return Result{File: it.File, Skipped: true, Result: verdict.Result{
-		URL: weburl.Redact(e.URL), OK: true, Status: it.Status, FinalURL: it.FinalURL, ContentType: it.ContentType,
-		Title: it.Title, Engine: it.Engine, Route: it.Route, Notes: it.Notes, Warnings: it.Warnings, Leads: it.Leads,
-	}}, true
+	it.URL, it.Skipped = weburl.Redact(e.URL), true
+	return it.Result, true
 }
 
-func (s *Store) isIntact(it item) bool {
+func (s *Store) isIntact(it savedPage) bool {
 	if !filepath.IsLocal(it.File) || strings.ContainsAny(it.File, `/\`) {
 		return false
 	}
