@@ -136,8 +136,7 @@ func (o *Options) attempt(ctx context.Context, j *job) outcome {
 		}
 	}
 	r.Line = j.Line
-	out.record.line = []byte(text.JSON(r) + "\n")
-	out.record.testCase = o.JUnit.encode(j.Entry, *r, o.Strict)
+	out.record = append([]byte(text.JSON(r)+"\n"), o.JUnit.encode(j.Entry, *r, o.Strict)...)
 	return out
 }
 

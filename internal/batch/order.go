@@ -11,10 +11,8 @@ const (
 	maxSpilled = 1 << 30
 )
 
-// A record is a result in the forms in which it is written out.
-type record struct{ line, testCase []byte }
-
-func (r record) size() int { return len(r.line) + len(r.testCase) }
+// A record is a result as it is written out: its line of JSON, and then its test case if there is a report.
+type record = []byte
 
 // An order emits records by their sequence numbers. Those behind a slow one
 // wait in a temporary file, so that the work goes on and memory stays flat.
@@ -31,10 +29,7 @@ type order struct {
 	spans     []span // of the records from next on; zero for one that is not in the file
 }
 
-type span struct {
-	offset         int64
-	line, testCase uint32
-}
+type span struct{ offset, size int64 }
 
 // isFull reports that nothing but the next record should be produced for now.
 func (o *order) isFull() bool { return o.heldBytes > maxHeld }
@@ -42,9 +37,9 @@ func (o *order) isFull() bool { return o.heldBytes > maxHeld }
 // put emits r if it is the next record, and then those that were waiting for it. Otherwise it keeps r.
 func (o *order) put(seq int, r record) error {
 	if seq != o.next {
-		if o.heldBytes+r.size() <= maxHeld || !o.spill(seq, r) {
+		if o.heldBytes+len(r) <= maxHeld || !o.spill(seq, r) {
 			o.held[seq] = r
-			o.heldBytes += r.size()
+			o.heldBytes += len(r)
 		}
 		return nil
 	}
@@ -72,21 +67,20 @@ func (o *order) advance() (r record, ok bool, err error) {
 	r, ok = o.held[o.next]
 	if ok {
 		delete(o.held, o.next)
-		o.heldBytes -= r.size()
+		o.heldBytes -= len(r)
 		return r, true, nil
 	}
-	if len(o.spans) == 0 || o.spans[0].line == 0 {
+	if len(o.spans) == 0 || o.spans[0].size == 0 {
 		return r, false, nil
 	}
-	s := o.spans[0]
-	data := make([]byte, s.line+s.testCase)
-	_, err = o.file.ReadAt(data, s.offset)
-	return record{data[:s.line], data[s.line:]}, true, err
+	r = make(record, o.spans[0].size)
+	_, err = o.file.ReadAt(r, o.spans[0].offset)
+	return r, true, err
 }
 
 // spill writes r to the file, and reports whether it could.
 func (o *order) spill(seq int, r record) bool {
-	if o.noFile || o.fileBytes+int64(r.size()) > maxSpilled {
+	if o.noFile || o.fileBytes+int64(len(r)) > maxSpilled {
 		return false
 	}
 	var err error
@@ -96,7 +90,7 @@ func (o *order) spill(seq int, r record) bool {
 		}
 	}
 	if err == nil {
-		_, err = o.file.WriteAt(append(r.line, r.testCase...), o.fileBytes)
+		_, err = o.file.WriteAt(r, o.fileBytes)
 	}
 	if err != nil {
 		o.noFile = true
@@ -105,8 +99,8 @@ func (o *order) spill(seq int, r record) bool {
 	for len(o.spans) <= seq-o.next {
 		o.spans = append(o.spans, span{})
 	}
-	o.spans[seq-o.next] = span{o.fileBytes, uint32(len(r.line)), uint32(len(r.testCase))}
-	o.fileBytes += int64(r.size())
+	o.spans[seq-o.next] = span{o.fileBytes, int64(len(r))}
+	o.fileBytes += int64(len(r))
 	return true
 }
 

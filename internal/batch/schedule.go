@@ -2,6 +2,7 @@ package batch
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -184,10 +185,11 @@ func (s *scheduler) finish(out outcome) error {
 
 // emit adds r to the report and the output. No write to Options.Output ends within a line.
 func (s *scheduler) emit(r record) error {
-	if err := s.opts.JUnit.add(r.testCase); err != nil {
+	end := bytes.IndexByte(r, '\n') + 1
+	if err := s.opts.JUnit.add(r[end:]); err != nil {
 		return err
 	}
-	if len(r.line) > s.output.Available() {
+	if end > s.output.Available() {
 		if err := s.flush(); err != nil {
 			return err
 		}
@@ -195,7 +197,7 @@ func (s *scheduler) emit(r record) error {
 	if s.output.Buffered() == 0 {
 		s.flushDue.Reset(flushDelay)
 	}
-	_, _ = s.output.Write(r.line) // the next flush reports it
+	_, _ = s.output.Write(r[:end]) // the next flush reports it
 	return nil
 }
 
