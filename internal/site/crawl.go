@@ -26,7 +26,8 @@ type fetched struct {
 	late   bool // the time ran out first
 }
 
-// crawl reads the frontier's pages. If follow is set, their links join it.
+// crawl reads the frontier's pages. If follow is set, their links join it. A page that
+// is to be neither searched nor followed is listed without being fetched.
 func (w *walk) crawl(ctx context.Context, follow bool) {
 	var (
 		done                 = make(chan fetched)
@@ -37,8 +38,10 @@ func (w *walk) crawl(ctx context.Context, follow bool) {
 	for {
 		for running < w.workers() && w.frontier.len() > 0 && hasRoom() {
 			switch c := w.frontier.next(); {
-			case read[identity(c.url)], !w.allows(ctx, c), w.passesOver(c.url):
-			case w.Find == "" && c.url != w.scope.start && hasEnding(c.url, documentEndings):
+			case read[identity(c.url)], !w.allows(ctx, c):
+			case w.mayAct(c.url):
+				w.passed = append(w.passed, weburl.String(c.url))
+			case w.Find == "" && (!follow || c.url != w.scope.start && hasEnding(c.url, documentEndings)):
 				taken++
 				w.report.Pages = append(w.report.Pages, weburl.String(c.url))
 			default:
@@ -72,11 +75,11 @@ func (w *walk) crawl(ctx context.Context, follow bool) {
 	}
 	switch left := w.frontier.len() + late; {
 	case late > 0 || ctx.Err() != nil:
-		w.leave(left, w.timeLimit())
+		w.leave(left, fmt.Sprintf("at the timeout of %v; raise it, or give a longer path", w.Start.Timeout))
 	case taken < w.MaxPages:
 		w.leave(left, fmt.Sprintf("at the limit of %d MB of matching text; give a longer path", maxHeldBytes>>20))
 	default:
-		w.leave(left, w.pageLimit())
+		w.leave(left, fmt.Sprintf("at maxPages=%d; raise it, or give a longer path", w.MaxPages))
 	}
 }
 

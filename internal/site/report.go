@@ -118,14 +118,6 @@ func (w *walk) note(format string, args ...any) {
 	w.report.Notes = append(w.report.Notes, text.OneLine(fmt.Sprintf(format, args...)))
 }
 
-func (w *walk) pageLimit() string {
-	return fmt.Sprintf("at maxPages=%d; raise it, or give a longer path", w.MaxPages)
-}
-
-func (w *walk) timeLimit() string {
-	return fmt.Sprintf("at the timeout of %v; raise it, or give a longer path", w.Start.Timeout)
-}
-
 // leave records that n known pages were not got to, and why.
 func (w *walk) leave(n int, why string) {
 	w.report.Unread = n

@@ -92,10 +92,8 @@ func (w *walk) run(caller context.Context) error {
 	if w.Find != "" || !listed {
 		w.frontier.add(candidate{url: w.scope.start, optional: listed, promise: w.promise("", w.scope.start)})
 	}
-	if listed && w.Find == "" {
-		w.list(ctx)
-	} else {
-		w.crawl(ctx, !listed)
+	w.crawl(ctx, !listed)
+	if !listed {
 		slices.Sort(w.report.Pages) // they arrived in no order
 	}
 	if err := w.account(); err != nil {
@@ -146,15 +144,6 @@ func (w *walk) mayAct(u *url.URL) bool {
 	return w.careful && identity(u) != identity(w.scope.start) && (marked || looksLikeAction(&rest))
 }
 
-// passesOver reports whether u is to be left alone as an action, and counts it if so.
-func (w *walk) passesOver(u *url.URL) bool {
-	acts := w.mayAct(u)
-	if acts {
-		w.passed = append(w.passed, weburl.String(u))
-	}
-	return acts
-}
-
 func (w *walk) tell(step string) {
 	if w.Progress != nil {
 		w.Progress(step)
@@ -200,20 +189,6 @@ func (w *walk) strayed(u, target *url.URL) error {
 	return fail.New(fail.Policy, "it redirects to %s%.200s, which is not under %s",
 		weburl.Origin(target), weburl.Path(target), w.scope).
 		WithFix("give that address instead, or read it with fetch")
-}
-
-// list reports the pages that the site's own lists name, without fetching them.
-func (w *walk) list(ctx context.Context) {
-	for len(w.report.Pages) < w.MaxPages && w.frontier.len() > 0 && ctx.Err() == nil {
-		if c := w.frontier.next(); w.allows(ctx, c) && !w.passesOver(c.url) {
-			w.report.Pages = append(w.report.Pages, weburl.String(c.url))
-		}
-	}
-	if len(w.report.Pages) == w.MaxPages {
-		w.leave(w.frontier.len(), w.pageLimit())
-	} else {
-		w.leave(w.frontier.len(), w.timeLimit())
-	}
 }
 
 // allows reports whether c may be fetched, and counts it if robots.txt says no.
