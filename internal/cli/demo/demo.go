@@ -34,11 +34,11 @@ func (n *network) examples() []example {
 // Run starts the network, fetches through it, and writes the routes taken to w.
 // It uses none of the user's settings, and leaves nothing behind.
 func Run(ctx context.Context, w io.Writer) error {
-	n, err := startNetwork()
-	if err != nil {
+	n := new(network)
+	defer n.close()
+	if err := n.start(); err != nil {
 		return fmt.Errorf("starting the demo's network on loopback: %w", err)
 	}
-	defer n.close()
 	cacheDir, err := os.MkdirTemp("", "pacfetch-demo")
 	if err != nil {
 		return err

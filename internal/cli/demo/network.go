@@ -6,7 +6,8 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"sync"
+	"net/http/httputil"
+	"net/url"
 	"time"
 )
 
@@ -18,17 +19,15 @@ const timeout = 10 * time.Second
 type network struct {
 	site, office, socks, dead string // addresses
 	closers                   []io.Closer
-	serving                   sync.WaitGroup
 }
 
-func startNetwork() (*network, error) {
-	n := new(network)
+// start serves on loopback. Call close afterwards, even if it fails.
+func (n *network) start() error {
 	var listeners [3]net.Listener
 	for i := range listeners {
 		ln, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
-			n.close()
-			return nil, err
+			return err
 		}
 		listeners[i] = ln
 		n.closers = append(n.closers, ln)
@@ -37,31 +36,31 @@ func startNetwork() (*network, error) {
 	n.site, n.office, n.socks = site.Addr().String(), office.Addr().String(), socks.Addr().String()
 
 	// The near end of a connection holds a port on which nothing can listen.
-	conn, err := net.DialTimeout("tcp", n.socks, timeout)
+	conn, err := net.DialTimeout("tcp", n.site, timeout)
 	if err != nil {
-		n.close()
-		return nil, err
+		return err
 	}
 	n.dead = conn.LocalAddr().String()
 	n.closers = append(n.closers, conn)
 
-	n.serveHTTP(site, n.handler())
-	n.serveHTTP(office, n.httpProxy())
-	n.serving.Go(func() { n.serveSOCKS5(socks) })
-	return n, nil
+	forward := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: n.site})
+	forward.Transport = &http.Transport{DisableKeepAlives: true} // the default one would follow http_proxy
+	n.serve(site, n.handler())
+	n.serve(office, httpProxy(forward))
+	n.serve(socksListener{socks}, forward)
+	return nil
 }
 
-func (n *network) serveHTTP(ln net.Listener, handler http.Handler) {
+func (n *network) serve(ln net.Listener, handler http.Handler) {
 	server := &http.Server{Handler: handler, ReadHeaderTimeout: timeout}
 	n.closers = append(n.closers, server)
-	n.serving.Go(func() { _ = server.Serve(ln) }) // returns only once closed
+	go func() { _ = server.Serve(ln) }() // closing the server ends it, and waits for that
 }
 
 func (n *network) close() {
 	for _, c := range n.closers {
 		c.Close()
 	}
-	n.serving.Wait()
 }
 
 // url returns the address of path on the site, under the name host.
