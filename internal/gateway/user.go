@@ -45,8 +45,7 @@ type user struct {
 	forget   func()        // empties the page cache
 	gone     chan struct{} // closed when all is freed
 
-	mu      sync.Mutex
-	cancels map[callID]context.CancelFunc
+	cancels sync.Map // the context.CancelFunc of each running call, by callID
 }
 
 func (g *Gateway) newUser(entry roster.User) (u *user, err error) {
@@ -54,7 +53,7 @@ func (g *Gateway) newUser(entry roster.User) (u *user, err error) {
 	u = &user{
 		User: entry, rate: newLimiter(g.opts.UserRate), maxCalls: maxCalls,
 		calls: semaphore.NewWeighted(maxCalls), open: semaphore.NewWeighted(maxCalls + spareRequests),
-		gone: make(chan struct{}), cancels: make(map[callID]context.CancelFunc),
+		gone: make(chan struct{}),
 	}
 	u.account, err = g.broker.Account(u.Name, g.vault.Store(u.ID, connectionsKind), func() { u.forget() })
 	if err != nil {
