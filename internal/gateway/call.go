@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
 	"pacfetch/internal/fail"
@@ -42,7 +41,6 @@ func newLimiter(perSecond float64) *rate.Limiter {
 
 // supervise ties each of u's calls to its request, and limits and logs it.
 func (g *Gateway) supervise(u *user) mcp.Middleware {
-	unread := semaphore.NewWeighted(maxUnreadBytes)
 	return func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
 			ctx, cancel := context.WithCancel(ctx)
@@ -57,13 +55,7 @@ func (g *Gateway) supervise(u *user) mcp.Middleware {
 				return next(ctx, method, req)
 			}
 			start := time.Now()
-			result, err := u.run(func() (mcp.Result, error) {
-				result, err := next(ctx, method, req)
-				if r, ok := result.(*mcp.CallToolResult); ok && r != nil {
-					result = reserve(ctx, unread, r)
-				}
-				return result, err
-			})
+			result, err := u.run(ctx, func() (mcp.Result, error) { return next(ctx, method, req) })
 			g.opts.Log.InfoContext(ctx, "call", "user", u.Name, "tool", fmt.Sprintf("%.40s", call.Params.Name),
 				"host", hostOf(call.Params.Arguments), "outcome", outcome(ctx, result, err), "ms", time.Since(start).Milliseconds())
 			return result, err
@@ -72,7 +64,7 @@ func (g *Gateway) supervise(u *user) mcp.Middleware {
 }
 
 // run makes a call, if u's limits allow it.
-func (u *user) run(call func() (mcp.Result, error)) (mcp.Result, error) {
+func (u *user) run(ctx context.Context, call func() (mcp.Result, error)) (mcp.Result, error) {
 	if !u.calls.TryAcquire(1) {
 		err := fail.New(limited, "you have %d calls running, which is this gateway's limit (--user-calls)", u.maxCalls)
 		return toolresult.Error(err.WithFix("wait for one to end")), nil
@@ -86,15 +78,16 @@ func (u *user) run(call func() (mcp.Result, error)) (mcp.Result, error) {
 		return toolresult.Error(err.WithFix("try again in " + wait.String())), nil
 	}
 	result, err := call()
-	if u.alive.Err() != nil {
-		return toolresult.Error(fail.New(unavailable, "%w", context.Cause(u.alive))), nil
-	}
 	if r, ok := result.(*mcp.CallToolResult); ok && r != nil {
 		for _, content := range r.Content {
 			if text, ok := content.(*mcp.TextContent); ok {
 				text.Text = u.account.Hide(text.Text)
 			}
 		}
+		result = reserve(ctx, u.unread, r)
+	}
+	if u.alive.Err() != nil {
+		return toolresult.Error(fail.New(unavailable, "%w", context.Cause(u.alive))), nil
 	}
 	return result, err
 }

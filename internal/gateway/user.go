@@ -37,6 +37,7 @@ type user struct {
 	// calls counts the running tool calls, up to maxCalls, and open the HTTP requests of any kind.
 	calls, open *semaphore.Weighted
 	maxCalls    int64
+	unread      *semaphore.Weighted // the bytes of replies that are on their way
 
 	// alive ends, with the reason as its cause, when the user is retired.
 	alive    context.Context
@@ -53,7 +54,7 @@ func (g *Gateway) newUser(entry roster.User) (u *user, err error) {
 	u = &user{
 		User: entry, rate: newLimiter(g.opts.UserRate), maxCalls: maxCalls,
 		calls: semaphore.NewWeighted(maxCalls), open: semaphore.NewWeighted(maxCalls + spareRequests),
-		gone: make(chan struct{}),
+		unread: semaphore.NewWeighted(maxUnreadBytes), gone: make(chan struct{}),
 	}
 	u.account, err = g.broker.Account(u.Name, g.vault.Store(u.ID, connectionsKind), func() { u.forget() })
 	if err != nil {
