@@ -161,14 +161,6 @@ type loginStore struct{ vault.Store }
 // Lock has nothing to do, since one process at a time has the vault.
 func (loginStore) Lock(context.Context) (unlock func(), err error) { return func() {}, nil }
 
-func (s loginStore) Load(name string) ([]byte, error) {
-	data, err := s.Get(name)
-	if errors.Is(err, os.ErrNotExist) {
-		return nil, nil
-	}
-	return data, err
-}
-
 func (s loginStore) Save(name string, data []byte) error {
 	names, err := s.Names()
 	if err != nil {

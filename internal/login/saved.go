@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
+	"io/fs"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -35,12 +37,12 @@ type parsedLogin struct {
 func (s *Saved) Load(name string) (*Login, error) {
 	const startAnew = "delete it with `pacfetch cookies clear` or browser_session's forget, or use another session"
 	data, err := s.Store.Load(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
 	if err != nil {
 		return nil, fail.New(fail.Engine, "cannot read the saved login of session %s: %w", name, err).
 			WithFix("check --state-dir")
-	}
-	if data == nil {
-		return nil, nil
 	}
 	if last := s.parsed.Load(); last != nil && bytes.Equal(last.data, data) {
 		return last.login, nil

@@ -20,7 +20,7 @@ import (
 // secret. It must be safe for concurrent use.
 type Store interface {
 	Names() ([]string, error)
-	// Load returns nil, and no error, if there is none.
+	// Load returns fs.ErrNotExist if there is none.
 	Load(name string) ([]byte, error)
 	Save(name string, data []byte) error
 	// Delete does nothing if there is none.
@@ -58,13 +58,9 @@ func (dir FileStore) Names() (names []string, err error) {
 // Load implements Store.
 func (dir FileStore) Load(name string) ([]byte, error) {
 	if dir == "" {
-		return nil, nil
+		return nil, fs.ErrNotExist
 	}
-	data, err := textfile.Read(dir.path(name), MaxBytes)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	return data, err
+	return textfile.Read(dir.path(name), MaxBytes)
 }
 
 // Save implements Store.

@@ -52,7 +52,7 @@ func (b *Broker) Account(user string, store vault.Store, changed func()) (*Accou
 	}
 	for _, name := range names {
 		var c connection
-		data, err := store.Get(name)
+		data, err := store.Load(name)
 		if err == nil {
 			err = json.Unmarshal(data, &c)
 		}

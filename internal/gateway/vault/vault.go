@@ -171,8 +171,8 @@ func (s Store) bucket(tx *bbolt.Tx) *bbolt.Bucket {
 	return nil
 }
 
-// Get returns the value of the given name. If there is none, the error is os.ErrNotExist.
-func (s Store) Get(name string) (value []byte, err error) {
+// Load returns the value of the given name. If there is none, the error is os.ErrNotExist.
+func (s Store) Load(name string) (value []byte, err error) {
 	err = s.vault.db.View(func(tx *bbolt.Tx) error {
 		b := s.bucket(tx)
 		if b == nil || b.Get([]byte(name)) == nil {

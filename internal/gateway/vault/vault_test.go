@@ -62,7 +62,7 @@ func TestVersion1Opens(t *testing.T) {
 	check(t, os.WriteFile(keyFile, []byte("\ufeff"+fixtureKey+" \r\n"), 0o600))
 	for _, key := range []Key{{Text: fixtureKey}, {File: keyFile}} {
 		v := open(t, dir, key)
-		if got, err := v.Store("alice", "connections").Get("corp"); string(got) != "a stored secret" {
+		if got, err := v.Store("alice", "connections").Load("corp"); string(got) != "a stored secret" {
 			t.Errorf("with %+v, Get = %q, %v", key, got, err)
 		}
 		v.Close()
@@ -73,7 +73,7 @@ func TestValuesOpenOnlyInTheirPlace(t *testing.T) {
 	v := open(t, t.TempDir(), Key{})
 	alice, bob := v.Store("alice", "logins"), v.Store("bob", "logins")
 	check(t, errors.Join(alice.Put("wiki", []byte("alice's cookie")), bob.Put("mail", []byte("bob's cookie"))))
-	if _, err := bob.Get("wiki"); !errors.Is(err, os.ErrNotExist) {
+	if _, err := bob.Load("wiki"); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("another user's name gave %v", err)
 	}
 	if data, _ := os.ReadFile(v.db.Path()); bytes.Contains(data, []byte("cookie")) {
@@ -82,7 +82,7 @@ func TestValuesOpenOnlyInTheirPlace(t *testing.T) {
 	check(t, v.db.Update(func(tx *bbolt.Tx) error {
 		return bob.bucket(tx).Put([]byte("wiki"), alice.bucket(tx).Get([]byte("wiki")))
 	}))
-	if got, err := bob.Get("wiki"); err == nil {
+	if got, err := bob.Load("wiki"); err == nil {
 		t.Errorf("a value moved to another user opened as %q", got)
 	}
 	check(t, errors.Join(bob.Delete("wiki"), v.Purge([]string{"alice", "nobody"})))
@@ -109,7 +109,7 @@ func TestKeyMistakesLoseNothing(t *testing.T) {
 		refused(t, dir, Key{}, "chmod 600")
 		check(t, os.Chmod(keyFile, 0o600))
 	}
-	if got, err := open(t, dir, Key{}).Store("u", "k").Get("n"); string(got) != "kept" {
+	if got, err := open(t, dir, Key{}).Store("u", "k").Load("n"); string(got) != "kept" {
 		t.Errorf("Get = %q, %v", got, err)
 	}
 }
@@ -156,7 +156,7 @@ func TestRotate(t *testing.T) {
 			names, err := s.Names()
 			check(t, err)
 			for _, name := range names {
-				value, err := s.Get(name)
+				value, err := s.Load(name)
 				check(t, err)
 				all[string(s.place(name))] = string(value)
 			}
