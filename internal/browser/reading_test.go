@@ -156,7 +156,7 @@ func TestShellIsNotRequestedAgain(t *testing.T) {
 	u, _ := weburl.Parse(site.URL("app.test", "/app"))
 	client := r.router.Client(route.Access{})
 	req := engines.Request{URL: u, MaxBytes: 1 << 20, Jar: new(cookie.Jar)}
-	req.Jar.SetCookies(u, []*http.Cookie{{Name: "redirect", Value: "3"}})
+	req.Jar.SetCookies(u, cookie.Parse(http.Header{"Set-Cookie": {"redirect=3"}}))
 	var err error
 	if req.Shell, err = engines.HTTP().Fetch(t.Context(), client, req); err != nil {
 		t.Fatal(err)

@@ -4,6 +4,7 @@
 package cookie
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strconv"
@@ -44,15 +45,23 @@ const (
 	blanks            = " \t"
 )
 
+// An Offer is a cookie as a response sets it. Its Domain and Path are the attributes, which may be empty.
+type Offer struct {
+	Cookie
+	maxAge  int64 // in seconds; 0 if there is none, and negative for a cookie that has expired
+	expires time.Time
+}
+
 // Parse returns the cookies that a response's header sets.
-func Parse(h http.Header) (cookies []*http.Cookie) {
+func Parse(h http.Header) (cookies []Offer) {
 	for _, line := range h.Values("Set-Cookie") {
 		pair, attributes, _ := strings.Cut(line, ";")
 		name, value, named := strings.Cut(pair, "=")
 		if !named {
 			name, value = "", name
 		}
-		c := &http.Cookie{Name: strings.Trim(name, blanks), Value: strings.Trim(value, blanks)}
+		var c Offer
+		c.Name, c.Value = strings.Trim(name, blanks), strings.Trim(value, blanks)
 		size := len(c.Name) + len(c.Value)
 		hasControl := strings.ContainsFunc(line, func(r rune) bool { return r < ' ' && r != '\t' || r == 0x7f })
 		if size == 0 || size > maxPairBytes || hasControl {
@@ -60,7 +69,7 @@ func Parse(h http.Header) (cookies []*http.Cookie) {
 		}
 		for attribute := range strings.SplitSeq(attributes, ";") {
 			if name, value, _ := strings.Cut(attribute, "="); len(value) <= maxAttributeBytes {
-				setAttribute(c, strings.ToLower(strings.Trim(name, blanks)), strings.Trim(value, blanks))
+				c.setAttribute(strings.ToLower(strings.Trim(name, blanks)), strings.Trim(value, blanks))
 			}
 		}
 		cookies = append(cookies, c)
@@ -68,19 +77,16 @@ func Parse(h http.Header) (cookies []*http.Cookie) {
 	return cookies
 }
 
-func setAttribute(c *http.Cookie, name, value string) {
+func (c *Offer) setAttribute(name, value string) {
 	switch name {
 	case "expires":
 		if t, ok := parseDate(value); ok {
-			c.Expires = t
+			c.expires = t
 		}
 	case "max-age":
 		if digits := strings.TrimPrefix(value, "-"); digits != "" && strings.Trim(digits, "0123456789") == "" {
 			seconds, _ := strconv.ParseInt(value, 10, 32) // the nearest, if it is out of range
-			c.MaxAge = int(seconds)
-			if seconds <= 0 {
-				c.MaxAge = -1
-			}
+			c.maxAge = cmp.Or(seconds, -1)
 		}
 	case "domain":
 		c.Domain = value
@@ -89,15 +95,13 @@ func setAttribute(c *http.Cookie, name, value string) {
 	case "secure":
 		c.Secure = true
 	case "httponly":
-		c.HttpOnly = true
+		c.HTTPOnly = true
 	case "samesite":
 		c.SameSite = sameSites[strings.ToLower(value)]
 	}
 }
 
-var sameSites = map[string]http.SameSite{
-	"lax": http.SameSiteLaxMode, "strict": http.SameSiteStrictMode, "none": http.SameSiteNoneMode,
-}
+var sameSites = map[string]string{"lax": "Lax", "strict": "Strict", "none": "None"}
 
 var months = strings.Fields("jan feb mar apr may jun jul aug sep oct nov dec")
 

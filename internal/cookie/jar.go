@@ -3,7 +3,6 @@ package cookie
 import (
 	"cmp"
 	"math"
-	"net/http"
 	"net/netip"
 	"net/url"
 	"slices"
@@ -121,7 +120,7 @@ func siteOf(host string) string {
 }
 
 // SetCookies stores those of a response's cookies that u may set.
-func (j *Jar) SetCookies(u *url.URL, cookies []*http.Cookie) {
+func (j *Jar) SetCookies(u *url.URL, cookies []Offer) {
 	for _, given := range cookies[max(len(cookies)-maxPerSite, 0):] { // the earlier ones would be evicted
 		c, ok := accept(u, given)
 		overlays := func(old Cookie) bool {
@@ -176,21 +175,16 @@ func isSecure(u *url.URL) bool {
 }
 
 // accept returns what a browser stores when u sets given, if it stores anything.
-func accept(u *url.URL, given *http.Cookie) (c Cookie, ok bool) {
+func accept(u *url.URL, given Offer) (c Cookie, ok bool) {
 	host, path := u.Hostname(), weburl.Path(u)
-	c = Cookie{
-		Name: given.Name, Value: given.Value, Domain: host, Path: given.Path,
-		Expires: -1, HTTPOnly: given.HttpOnly, Secure: given.Secure,
-	}
-	c.SameSite = map[http.SameSite]string{
-		http.SameSiteLaxMode: "Lax", http.SameSiteStrictMode: "Strict", http.SameSiteNoneMode: "None",
-	}[given.SameSite]
+	c = given.Cookie
+	c.Domain, c.Expires = host, -1
 	if !strings.HasPrefix(c.Path, "/") {
 		c.Path = cmp.Or(path[:max(strings.LastIndexByte(path, '/'), 0)], "/")
 	}
-	if given.MaxAge != 0 || !given.Expires.IsZero() {
+	if given.maxAge != 0 || !given.expires.IsZero() {
 		c.Expires = 1 // long past
-		if life := cmp.Or(time.Duration(given.MaxAge)*time.Second, time.Until(given.Expires)); life > 0 {
+		if life := cmp.Or(time.Duration(given.maxAge)*time.Second, time.Until(given.expires)); life > 0 {
 			c.Expires = float64(time.Now().Add(min(life, maxLife)).Unix())
 		}
 	}
