@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -20,6 +19,7 @@ import (
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route"
 	"pacfetch/internal/service"
+	"pacfetch/internal/text"
 )
 
 // KeyVariable is the environment variable that holds the server's API key.
@@ -206,9 +206,7 @@ func decode[T any](s server, reply service.Reply, v *T) error {
 	}
 	err := s.endpoint.Unexpected(reply)
 	message := strings.ToLower(s.endpoint.Message(reply))
-	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(message, p) })
-	}
+	says := func(phrases ...string) bool { return text.ContainsAny(message, phrases...) }
 	switch {
 	case reply.Status == http.StatusUnauthorized, reply.Status == http.StatusForbidden && s.cfg.Key != "":
 		return err.WithFix("put a valid key in " + KeyVariable)

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"reflect"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -38,34 +39,30 @@ type openAIRequest struct {
 	Temperature         *float64        `json:"temperature,omitempty"`
 }
 
-// refusals are the fields that some services refuse, each with a way to do
-// without it, which reports whether the request had the field.
-var refusals = []struct {
-	field  string
-	remove func(*openAIRequest) bool
-}{
-	{"temperature", func(r *openAIRequest) (had bool) {
-		had, r.Temperature = r.Temperature != nil, nil
-		return had
-	}},
-	{"max_tokens", func(r *openAIRequest) (had bool) {
-		had = r.MaxTokens > 0
-		if had {
+// refusals are the fields that some services refuse. A set of them has the bit of each one's index.
+var refusals = []string{"temperature", "max_tokens", "max_completion_tokens", "reasoning_content"}
+
+// without returns r as it is sent to a service that has made the given set of refusals.
+func (r openAIRequest) without(refused uint32) openAIRequest {
+	for i, field := range refusals {
+		if refused&(1<<i) == 0 {
+			continue
+		}
+		switch field {
+		case "temperature":
+			r.Temperature = nil
+		case "max_tokens":
 			r.MaxTokens, r.MaxCompletionTokens = 0, r.MaxTokens
+		case "max_completion_tokens":
+			r.MaxCompletionTokens = 0
+		case "reasoning_content":
+			r.Messages = slices.Clone(r.Messages)
+			for i := range r.Messages {
+				r.Messages[i].Reasoning = nil
+			}
 		}
-		return had
-	}},
-	{"max_completion_tokens", func(r *openAIRequest) (had bool) {
-		had, r.MaxCompletionTokens = r.MaxCompletionTokens > 0, 0
-		return had
-	}},
-	{"reasoning_content", func(r *openAIRequest) (had bool) {
-		r.Messages = slices.Clone(r.Messages)
-		for i, m := range r.Messages {
-			had, r.Messages[i].Reasoning = had || m.Reasoning != nil, nil
-		}
-		return had
-	}},
+	}
+	return r
 }
 
 type openAIFormat struct {
@@ -123,13 +120,8 @@ func (o *openAI) chat(ctx context.Context, req Request) (Reply, error) {
 // complete sends wire, and sends it again without any field that the service refuses by name.
 func (o *openAI) complete(ctx context.Context, wire openAIRequest) (r openAIReply, err error) {
 	refused := o.refused.Load()
-	for i, refusal := range refusals {
-		if refused&(1<<i) != 0 {
-			refusal.remove(&wire)
-		}
-	}
 	for {
-		raw, err := service.Post(ctx, o.endpoint, "/chat/completions", wire)
+		raw, err := service.Post(ctx, o.endpoint, "/chat/completions", wire.without(refused))
 		if err != nil {
 			return r, err
 		}
@@ -144,7 +136,7 @@ func (o *openAI) complete(ctx context.Context, wire openAIRequest) (r openAIRepl
 		case !isRefusal, errors.Is(err, ErrTooLong):
 			return r, err
 		}
-		bit := removeRefused(&wire, raw.Body)
+		bit := wire.refusal(refused, raw.Body)
 		if bit == 0 {
 			return r, err
 		}
@@ -152,10 +144,11 @@ func (o *openAI) complete(ctx context.Context, wire openAIRequest) (r openAIRepl
 	}
 }
 
-// removeRefused removes the first field of wire that complaint names, and returns its bit, or 0.
-func removeRefused(wire *openAIRequest, complaint []byte) uint32 {
-	for i, refusal := range refusals {
-		if bytes.Contains(bytes.ToLower(complaint), []byte(refusal.field)) && refusal.remove(wire) {
+// refusal returns the bit of the first field that complaint names and that r was sent with, or 0.
+func (r openAIRequest) refusal(refused uint32, complaint []byte) uint32 {
+	for i, field := range refusals {
+		wasSent := !reflect.DeepEqual(r.without(refused), r.without(refused|1<<i))
+		if wasSent && bytes.Contains(bytes.ToLower(complaint), []byte(field)) {
 			return 1 << i
 		}
 	}
