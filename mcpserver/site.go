@@ -50,13 +50,6 @@ func siteResult(r site.Report) *mcp.CallToolResult {
 	if !r.OK {
 		return toolresult.Error(r.Error.Err())
 	}
-	var b strings.Builder
-	b.WriteString("pages: " + r.Summary() + "\n")
-	for _, warning := range r.Warnings {
-		b.WriteString("warning: " + warning + "\n")
-	}
-	for _, note := range r.Notes {
-		b.WriteString("note: " + note + "\n")
-	}
-	return toolresult.Text(b.String() + "\n" + r.Text())
+	rest := verdict.Result{Warnings: r.Warnings, Notes: r.Notes, Content: r.Text()}
+	return toolresult.Text("pages: " + r.Summary() + "\n" + pageText(rest))
 }
