@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -28,16 +27,14 @@ func pageResult(r verdict.Result) *mcp.CallToolResult {
 }
 
 // entryMark matches what could pass for the mark of an entry in a list of pages.
-var entryMark = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\[([\s\pZ\pC]*\pN[\pN\s\pZ\pC]*[oO]\pC*[fF][\pN\s\pZ\pC]+)\]`)
-})
+var entryMark = regexp.MustCompile(`\[([\s\pZ\pC]*\pN[\pN\s\pZ\pC]*[oO]\pC*[fF][\pN\s\pZ\pC]+)\]`)
 
 // pagesResult is an error only if no page could be had.
 func pagesResult(results []verdict.Result) *mcp.CallToolResult {
 	texts := make([]string, len(results))
 	for i, r := range results {
 		entry := text.OneLine(r.URL) + "\n" + strings.TrimRight(pageText(r), "\n")
-		texts[i] = fmt.Sprintf("[%d of %d] %s", i+1, len(results), entryMark().ReplaceAllString(entry, `\[$1\]`))
+		texts[i] = fmt.Sprintf("[%d of %d] %s", i+1, len(results), entryMark.ReplaceAllString(entry, `\[$1\]`))
 	}
 	result := toolresult.Text(strings.Join(texts, "\n\n"))
 	result.IsError = !slices.ContainsFunc(results, func(r verdict.Result) bool { return r.OK })

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 )
 
@@ -88,9 +87,9 @@ func isIn(list []string) func(string) bool {
 	return func(word string) bool { return slices.Contains(list, word) }
 }
 
-var latinWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`) })
+var latinWord = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
 
 // wordsOf returns name's Latin words in lower case, those of deleteUser too.
 func wordsOf(name string) []string {
-	return strings.Fields(strings.ToLower(strings.Join(latinWord().FindAllString(name, -1), " ")))
+	return strings.Fields(strings.ToLower(strings.Join(latinWord.FindAllString(name, -1), " ")))
 }
