@@ -71,13 +71,9 @@ func (g *Gateway) serveMCP(w http.ResponseWriter, r *http.Request) {
 		case msg.Method == "initialize":
 			w.Header().Set(sessionHeader, u.sessionID(rand.Text()))
 		case msg.Method == "notifications/cancelled":
-			if cancel, ok := u.cancels.Load(callID{session, string(msg.Params.RequestID)}); ok {
-				cancel.(context.CancelFunc)()
-			}
+			u.cancelCall(callID{session, string(msg.Params.RequestID)})
 		case msg.Method == "tools/call" && session != "" && len(messages) == 1: // in a batch, cancel would end the others too
-			id := callID{session, string(msg.ID)}
-			u.cancels.Store(id, cancel)
-			defer u.cancels.Delete(id)
+			defer u.trackCall(callID{session, string(msg.ID)}, cancel)()
 		}
 	}
 	answered, done := context.WithCancel(context.WithoutCancel(ctx))
@@ -149,3 +145,23 @@ func (u *user) sessionID(nonce string) string {
 }
 
 type callID struct{ session, id string }
+
+// trackCall makes a call cancellable, until the returned function is called.
+func (u *user) trackCall(id callID, cancel context.CancelFunc) (untrack func()) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.cancels[id] = cancel
+	return func() {
+		u.mu.Lock()
+		defer u.mu.Unlock()
+		delete(u.cancels, id)
+	}
+}
+
+func (u *user) cancelCall(id callID) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if cancel := u.cancels[id]; cancel != nil {
+		cancel()
+	}
+}

@@ -46,7 +46,8 @@ type user struct {
 	forget   func()        // empties the page cache
 	gone     chan struct{} // closed when all is freed
 
-	cancels sync.Map // the context.CancelFunc of each running call, by callID
+	mu      sync.Mutex
+	cancels map[callID]context.CancelFunc
 }
 
 func (g *Gateway) newUser(entry roster.User) (u *user, err error) {
@@ -55,6 +56,7 @@ func (g *Gateway) newUser(entry roster.User) (u *user, err error) {
 		User: entry, rate: newLimiter(g.opts.UserRate), maxCalls: maxCalls,
 		calls: semaphore.NewWeighted(maxCalls), open: semaphore.NewWeighted(maxCalls + spareRequests),
 		unread: semaphore.NewWeighted(maxUnreadBytes), gone: make(chan struct{}),
+		cancels: make(map[callID]context.CancelFunc),
 	}
 	u.account, err = g.broker.Account(u.Name, g.vault.Store(u.ID, connectionsKind), func() { u.forget() })
 	if err != nil {
