@@ -58,7 +58,7 @@ func (a *app) check() error {
 		return err
 	}
 	defer k.close()
-	_, err = mcpserver.New(a.serverOptions(k))
+	_, err = mcpserver.New(k.Options)
 	return err
 }
 
