@@ -3,7 +3,6 @@ package office
 import (
 	"archive/zip"
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -106,14 +105,15 @@ func (a *archive) need(name string) string {
 // and the addresses that it refers to.
 type part struct {
 	*archive
-	parts   map[string]string // other parts' names, by the relationship's id
-	related map[string]string // the first of them, by the last word of its type
-	links   map[string]string // outside addresses, by id
+	parts   map[string]string   // other parts' names, by the relationship's id
+	ofKind  map[string][]string // the same, by the last word of its type
+	related map[string]string   // the first of each kind
+	links   map[string]string   // outside addresses, by id
 }
 
 // part reads the relationships of the named part, or of the archive if name is empty.
 func (a *archive) part(name string) part {
-	p := part{a, map[string]string{}, map[string]string{}, map[string]string{}}
+	p := part{a, map[string]string{}, map[string][]string{}, map[string]string{}, map[string]string{}}
 	dir, file := path.Split(name)
 	for _, e := range a.load(dir + "_rels/" + file + ".rels").all() {
 		id, kind, target := e.attr("Id"), path.Base(e.attr("Type")), e.attr("Target")
@@ -122,7 +122,8 @@ func (a *archive) part(name string) part {
 			continue
 		}
 		p.parts[id] = partName(dir, target)
-		p.related[kind] = cmp.Or(p.related[kind], p.parts[id])
+		p.ofKind[kind] = append(p.ofKind[kind], p.parts[id])
+		p.related[kind] = p.ofKind[kind][0]
 	}
 	return p
 }

@@ -16,6 +16,8 @@ type slide struct {
 	part
 	layout layout
 	title  *element // the shape that became the heading
+	// margins holds the headers and footers that earlier slides have shown.
+	margins map[string]bool
 }
 
 // A layout holds the list styles that a slide's placeholders inherit.
@@ -26,7 +28,13 @@ type layout struct {
 
 func readSlides(a *archive, name string, root *html.Node) (title string) {
 	main := a.part(a.need(name))
-	layouts := map[string]layout{}
+	layouts, margins, authors := map[string]layout{}, map[string]bool{}, map[string]string{}
+	// Comments have an older form and a newer one, each with its own list of authors.
+	for _, list := range []string{"commentAuthors", "authors"} {
+		for _, author := range a.load(main.related[list]).all() {
+			authors[author.attr("id")] = author.attr("name")
+		}
+	}
 	number := 0
 	// The order is this list's. The parts' names only tell when they were made.
 	for id := range a.load(name).child("sldIdLst").find("sldId") {
@@ -35,7 +43,7 @@ func readSlides(a *archive, name string, root *html.Node) (title string) {
 		}
 		number++
 		name := a.need(main.parts[id.attr("r:id")])
-		s, content := slide{part: a.part(name)}, a.load(name)
+		s, content := slide{part: a.part(name), margins: margins}, a.load(name)
 		layoutName := s.related["slideLayout"]
 		if _, ok := layouts[layoutName]; !ok {
 			layouts[layoutName] = readLayout(a, layoutName)
@@ -55,8 +63,22 @@ func readSlides(a *archive, name string, root *html.Node) (title string) {
 		section := a.addSection(root, "slide", number, heading)
 		s.shapes(section, content)
 		readNotes(a, s.related["notesSlide"], section)
+		s.comments(section, authors)
 	}
 	return title
+}
+
+// comments appends the slide's comments, each followed by its replies.
+func (s *slide) comments(section *html.Node, authors map[string]string) {
+	for _, name := range s.ofKind["comments"] {
+		for comment := range s.scan(name, "cm") {
+			for _, e := range append([]*element{comment}, comment.child("replyLst").all()...) {
+				said := dom.NewElement(atom.Div, e.child("text").content())
+				s.paragraphs(s.newFlow(said), e.child("txBody"))
+				s.add(section, atom.P, "Comment by "+cmp.Or(authors[e.attr("authorId")], "someone")+": "+dom.Text(said))
+			}
+		}
+	}
 }
 
 func readLayout(a *archive, name string) layout {
@@ -132,7 +154,12 @@ func (s *slide) shapes(section *html.Node, parent *element) {
 func (s *slide) textShape(f *flow, shape *element) {
 	holder, body := placeholder(shape), shape.child("txBody")
 	switch kind := holder.attr("type"); {
-	case kind == "sldNum", kind == "dt", kind == "ftr", kind == "hdr": // the same on every slide
+	case kind == "sldNum": // the heading has it
+	case kind == "dt", kind == "ftr", kind == "hdr":
+		if !s.margins[body.words()] {
+			s.margins[body.words()] = true
+			s.paragraphs(f, body)
+		}
 	case holder != nil && (kind == "" || kind == "body" || kind == "obj"):
 		s.paragraphs(f, body, s.layout.byIndex[holder.attr("idx")], s.layout.body)
 	default:

@@ -42,11 +42,33 @@ func readWord(a *archive, name string, root *html.Node) (title string) {
 	for _, kind := range noteKinds {
 		w.notes(root, kind.name, main.related[kind.name+"s"])
 	}
+	root.InsertBefore(w.margins(main), root.FirstChild)
 	if w.tracked {
 		const notice = "(This document has tracked changes. It is shown with all of them accepted.)"
 		root.InsertBefore(dom.NewElement(atom.P, notice), root.FirstChild)
 	}
 	return w.title
+}
+
+// margins returns each different page header and footer once, with any watermark.
+// They may be all that calls a document a draft, or gives its number.
+func (w *word) margins(main part) *html.Node {
+	all, seen := dom.NewElement(atom.Div, ""), map[string]bool{"": true}
+	for _, kind := range []string{"header", "footer"} {
+		for _, name := range main.ofKind[kind] {
+			w.part = w.archive.part(name)
+			content, margin := w.load(name), dom.NewElement(atom.Div, "")
+			w.blocks(w.newFlow(margin), content.find(blockNames...))
+			for watermark := range content.find("textpath") {
+				w.add(margin, atom.P, watermark.attr("string"))
+			}
+			if words := dom.Text(margin); !seen[words] {
+				seen[words] = true
+				w.add(all, atom.P, "Page "+kind+": "+words)
+			}
+		}
+	}
+	return all
 }
 
 // notes appends the notes of one kind that the text refers to.
