@@ -22,7 +22,7 @@ archives:
         formats: [zip]
     files:
       - LICENSE
-      - README.md
+      - README*.md
       - CHANGELOG.md
       - docs/*.md
       - skills/pacfetch/SKILL.md
