@@ -3,11 +3,13 @@ package route
 import (
 	"bufio"
 	"context"
+	"errors"
 	"net"
 	"net/url"
 	"sync"
 
 	"pacfetch/internal/weburl"
+	"pacfetch/pac"
 )
 
 // Dial returns a stream to u's host and port along u's route. Its errors are *fail.Error.
@@ -19,8 +21,7 @@ func (c *Client) Dial(ctx context.Context, u *url.URL, hello func() []byte) (con
 		return nil, err
 	}
 	addr := weburl.HostPort(u)
-	t := trip{Client: c, url: u, event: &Event{URL: weburl.Origin(u), Tunnel: true}}
-	err = t.run(ctx, func(ctx context.Context, l link) (err error) {
+	open := func(ctx context.Context, l link) (err error) {
 		if conn, err = l.dial(ctx, addr); err != nil || hello == nil || hello() == nil {
 			return err
 		}
@@ -28,7 +29,12 @@ func (c *Client) Dial(ctx context.Context, u *url.URL, hello func() []byte) (con
 			return handshakeError(addr, l.hop, err)
 		}
 		return nil
-	})
+	}
+	t := trip{Client: c, url: u, event: &Event{URL: weburl.Origin(u), Tunnel: true}}
+	// A proxy that cut the hello off may have died. If so, a second try finds that out and takes the next hop.
+	if err = t.run(ctx, open); errors.Is(err, errHelloCut) && t.event.Hop != (pac.Hop{Kind: pac.Direct}).String() {
+		err = t.run(ctx, open)
+	}
 	return conn, err
 }
 

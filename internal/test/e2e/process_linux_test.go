@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -189,8 +188,11 @@ func TestNothingIsLostOrLeakedUnderFire(t *testing.T) {
 	}
 	time.Sleep(time.Second) // goroutines end a moment after their sockets
 	if got, want := c.Server.Goroutines(), idle.Server.Goroutines(); len(want) == 0 || len(got) > len(want) {
-		slices.Sort(got)
-		t.Errorf("%d goroutines remain, want at most %d:\n%.8000s", len(got), len(want), strings.Join(got, "\n\n"))
+		for i, stack := range got { // its last frame and its creator
+			lines := strings.Split(stack, "\n")
+			got[i] = strings.Join(lines[max(len(lines)-8, 0):], "\n")
+		}
+		t.Errorf("%d goroutines remain, want at most %d:\n%.20000s", len(got), len(want), strings.Join(got, "\n\n"))
 	}
 }
 
