@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -187,7 +188,9 @@ func TestNothingIsLostOrLeakedUnderFire(t *testing.T) {
 		t.Errorf("children remain: %v", children)
 	}
 	time.Sleep(time.Second) // goroutines end a moment after their sockets
-	if got, want := c.Server.Goroutines(), idle.Server.Goroutines(); len(want) == 0 || len(got) > len(want) {
+	// A timer probes each dead proxy every few seconds, and may be doing so just now.
+	got := slices.DeleteFunc(c.Server.Goroutines(), func(stack string) bool { return strings.Contains(stack, ").recheck.") })
+	if want := idle.Server.Goroutines(); len(want) == 0 || len(got) > len(want) {
 		for i, stack := range got { // its last frame and its creator
 			lines := strings.Split(stack, "\n")
 			got[i] = strings.Join(lines[max(len(lines)-8, 0):], "\n")
