@@ -44,12 +44,13 @@ func checkScript(setup route.Setup) Check {
 		if setup.System.PAC != "" {
 			check.Detail += "; its address is from " + setup.System.Name()
 		}
-		if setup.Fallback != nil {
+		switch {
+		case setup.Fallback != nil:
 			check.Detail += "; meanwhile --pac-fallback routes " + route.Decision{Hops: setup.Fallback}.String()
-		} else if setup.Proxies != nil {
+		case setup.Proxies != nil:
 			check.Detail += "; meanwhile routes come from the manual proxy there"
 			return check.asNote()
-		} else if setup.Away {
+		case setup.Away:
 			check.Detail += "; away from its network, connections are DIRECT, as in a browser"
 			return check.asNote()
 		}

@@ -35,12 +35,13 @@ func (r *Router) isAway(ctx context.Context, p plan) bool {
 
 // giveWay returns the route that stands in for that of p's script, which is not used because of why.
 func (r *Router) giveWay(ctx context.Context, p plan, u *url.URL, why error) (d Decision, err error) {
-	if r.fallback != nil {
+	switch {
+	case r.fallback != nil:
 		d = Decision{Hops: r.fallback, Source: FromFallback}
-	} else if p.detected {
+	case p.detected:
 		p, _ = r.origin.system.current(ctx)
 		d, err = r.followPlan(ctx, p, u)
-	} else {
+	default:
 		d, err = r.followPlan(ctx, plan{setting: p.setting, manual: p.manual}, u)
 	}
 	d.Failure = why

@@ -45,7 +45,7 @@ func TestLaptopAtHome(t *testing.T) {
 		wantExit(t, health, 0)
 		wantWords(t, health.Stdout, "as in a browser")
 
-		named := append(cache, "--pac", o.pacURL)
+		named := append([]string{"--pac", o.pacURL}, cache...)
 		if got := u.Fetch(page, named...); got.OK {
 			t.Errorf("a script that --pac names gave way: %v", got)
 		}
