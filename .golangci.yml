@@ -42,7 +42,7 @@ linters:
     rules:
       # A test's table reads best with one case a line.
       - linters: [lll]
-        path: _test\.go$|^internal/test/
+        path: _test\.go$|(^|/)internal/test/
       # A struct tag cannot be folded.
       - linters: [lll]
         source: 'jsonschema:"'
