@@ -108,7 +108,7 @@ func layoutOf(n *html.Node, rows []row) (l codeLayout, ok bool) {
 		l.width == 1 && (indented && (named || isTyped) || dom.HasClass(last[0], "pre"))
 	// A struck item in a list is no diff, nor is a table of operators.
 	isDiff := isPlain && signed &&
-		(isIn(last[len(last)-1], hasDiffName) || !isLabelled && !odd && (isTyped || len(l.numbers) == 2))
+		(isIn(last[len(last)-1], isNamedDiff) || !isLabelled && !odd && (isTyped || len(l.numbers) == 2))
 	return l, hasText[l.width-1] && (isFile || isDiff)
 }
 
@@ -131,6 +131,20 @@ func isIn(n *html.Node, test func(*html.Node) bool) bool {
 func hasDiffName(n *html.Node) bool {
 	class := dom.Attr(n, "class")
 	return strings.Contains(class, "iff") && dom.HasWord(class, "diff", "ssdiff")
+}
+
+// isNamedDiff reports whether n is a diff by its name. What opens with the title is only a page about one.
+func isNamedDiff(n *html.Node) bool {
+	if !hasDiffName(n) {
+		return false
+	}
+	left := 1000 // since every set of rows in n may ask
+	for e := range dom.Elements(n) {
+		if left--; e.DataAtom == atom.H1 || left == 0 {
+			return left == 0
+		}
+	}
+	return true
 }
 
 func hasCodeName(n *html.Node) bool {
@@ -219,6 +233,7 @@ func colourOf(n *html.Node) byte {
 		red, green, blue = m[1][:width], m[1][width:2*width], m[1][2*width:]
 	}
 	switch class := dom.Attr(n, "class"); {
+	case dom.HasWord(class, "label", "badge", "tag", "alert"): // whose colour tells a state
 	case dom.HasWord(class, "green", "success", "new"), green > max(red, blue):
 		return '+'
 	case dom.HasWord(class, "red", "danger", "old"), red > max(green, blue) && green[0] == blue[0]:

@@ -59,6 +59,8 @@ func TestMeaningByStructure(t *testing.T) {
 
 		{`<div><div class=line>if a:</div><div class=line></div><div class=line>    b()</div></div>`, code},
 		{`<ul><li><del>Book</del><li>Send <a href=/i>it</a></ul>`, "- ~~Book~~\n- Send [it](/i)"},
+		{`<div class="page diff"><h1>Fix</h1><div><div class=green>Open</div><div>by ada</div></div></div>`, "# Fix\n\nOpen\n\nby ada"},
+		{`<div class=diff-summary><div class="badge bg-danger">Failed</div><div>2 files</div></div>`, "Failed\n\n2 files"},
 		{`<div class=promo-code><div class=red>Expired</div><div>SAVE</div></div>`, "Expired\n\nSAVE"},
 		{`<table><tr><td>+<td><code>a</code><tr><td>*<td><code>b</code></table>`, "| + | `a` |\n| --- | --- |\n| * | `b` |"},
 		{`It is <span class=diff-removed>not</span> <span class=diff-added>now</span> allowed`, "It is ~~not~~ now allowed"},
