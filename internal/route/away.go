@@ -14,13 +14,15 @@ import (
 // server returns the script's server as a hop, so that it is demoted and probed as a dead proxy is.
 func (p plan) server() pac.Hop { return pac.Hop{Kind: pac.HTTP, Addr: p.script.Server()} }
 
+// isBinding reports whether only --pac-fallback may replace p's script: the user named it,
+// a policy makes it mandatory, or a program on this machine serves it.
+func (r *Router) isBinding(ctx context.Context, p plan) bool {
+	return r.origin.system == nil || p.setting.Mandatory || p.server().Addr != "" && r.isLocal(ctx, p.server())
+}
+
 // isAway reports whether p's script has a server that cannot be reached, and may give way for that.
-// Only --pac-fallback replaces a script that the user named, or that a program on this machine serves.
 func (r *Router) isAway(ctx context.Context, p plan) bool {
-	if p.script == nil || p.server().Addr == "" {
-		return false
-	}
-	if r.fallback == nil && (r.origin.system == nil || p.setting.Mandatory || r.isLocal(ctx, p.server())) {
+	if p.script == nil || p.server().Addr == "" || r.fallback == nil && r.isBinding(ctx, p) {
 		return false
 	}
 	if r.proxy(p.server()).isDemoted() {

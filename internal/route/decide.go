@@ -142,7 +142,7 @@ func (r *Router) followPlan(ctx context.Context, p plan, u *url.URL) (Decision, 
 	if now, _ := r.plan(ctx); now.script != p.script && (p.detected || !now.detected) {
 		return r.Decide(ctx, u) // the setting changed just now
 	}
-	if r.fallback != nil || p.manual == nil && !r.isAway(ctx, p) {
+	if r.fallback != nil || r.isBinding(ctx, p) || p.manual == nil && !r.isAway(ctx, p) {
 		return d, err
 	}
 	if p.manual == nil {

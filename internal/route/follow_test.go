@@ -86,6 +86,8 @@ func TestSystemSettingIsFollowed(t *testing.T) {
 		{&system.Setting{PAC: "data:text/plain;base64," + base64.StdEncoding.EncodeToString([]byte(inline))}, nil, "a.test", "PROXY inline.test:1 from pac"},
 		{&system.Setting{PAC: "http://gone.test/"}, nil, "a.test", "DIRECT from default"},
 		{&system.Setting{PAC: "http://gone.test/", Mandatory: true}, nil, "a.test", "error pac"},
+		{&system.Setting{PAC: "http://gone.test/", HTTP: manual}, nil, "a.test", byManual},
+		{&system.Setting{PAC: "http://" + testnet.DeadAddr(t), HTTP: manual}, nil, "a.test", "error pac"},
 		{&system.Setting{Detect: true}, nil, "a.test", "DIRECT from default"},
 		{&system.Setting{Detect: true, HTTP: manual}, []string{page}, "a.test", byManual},
 		{&system.Setting{Detect: true, PAC: named}, []string{page, detected}, "a.test", "PROXY found.test:1 from pac"},
