@@ -26,9 +26,9 @@ type fetched struct {
 	late   bool // the time ran out first
 }
 
-// crawl reads the frontier's pages. If follow is set, their links join it. A page that
-// is to be neither searched nor followed is listed without being fetched.
-func (w *walk) crawl(ctx context.Context, follow bool) {
+// crawl reads the frontier's pages, whose links join it. If there is nothing to find, the pages
+// are not fetched where they came from the site's lists, or are documents.
+func (w *walk) crawl(ctx context.Context, listed bool) {
 	var (
 		done                 = make(chan fetched)
 		read                 = make(map[string]bool) // by the identity of the final URL
@@ -41,7 +41,7 @@ func (w *walk) crawl(ctx context.Context, follow bool) {
 			case read[identity(c.url)], !w.allows(ctx, c):
 			case w.mayAct(c.url):
 				w.passed = append(w.passed, weburl.String(c.url))
-			case w.Find == "" && (!follow || c.url != w.scope.start && hasEnding(c.url, documentEndings)):
+			case w.Find == "" && (listed || c.url != w.scope.start && hasEnding(c.url, documentEndings)):
 				taken++
 				w.report.Pages = append(w.report.Pages, weburl.String(c.url))
 			default:
@@ -68,9 +68,8 @@ func (w *walk) crawl(ctx context.Context, follow bool) {
 		default:
 			read[identity(final)] = true
 			w.keep(v, weburl.String(final))
-			if follow { // what a likely page links to is likelier than the rest
-				w.offer(final, v.result.Links, max(v.promise, 0)/2)
-			}
+			// What a likely page links to is likelier than the rest.
+			w.offer(final, v.result.Links, max(v.promise, 0)/2)
 		}
 	}
 	switch left := w.frontier.len() + late; {

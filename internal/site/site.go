@@ -89,10 +89,11 @@ func (w *walk) run(caller context.Context) error {
 	if !listed {
 		w.report.Source = "links"
 	}
+	// Lists go stale, so a search follows the links of the pages that it reads anyway.
 	if w.Find != "" || !listed {
 		w.frontier.add(candidate{url: w.scope.start, optional: listed, promise: w.promise("", w.scope.start)})
 	}
-	w.crawl(ctx, !listed)
+	w.crawl(ctx, listed)
 	if !listed {
 		slices.Sort(w.report.Pages) // they arrived in no order
 	}

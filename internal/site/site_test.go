@@ -139,6 +139,18 @@ func TestListing(t *testing.T) {
 	}
 }
 
+func TestSearchReachesWhatTheListsLeaveOut(t *testing.T) {
+	for name, list := range map[string]string{"/sitemap.xml": urlset("/docs/old"), "/llms.txt": "- [Old](/docs/old)"} {
+		r := newRig(t, map[string]string{
+			name: list, "/docs/old": article("Old", "", "new", "/blog"), "/docs/new": article("New", "<p>Zebras are allowed.</p>"),
+		})
+		got := r.run("/docs/", Job{Find: "zebras"})
+		if len(got.Passages) != 1 || got.Passages[0].URL != r.origin+"/docs/new" || got.Read != 2 || got.Warnings != nil {
+			t.Errorf("with %s: got %+v, want the passage of /docs/new", name, got)
+		}
+	}
+}
+
 func TestPagesThatCannotBeReadAreSaid(t *testing.T) {
 	r := newRig(t, map[string]string{
 		"/robots.txt": "User-agent: *\nDisallow: /docs/private\n",
