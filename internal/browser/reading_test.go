@@ -55,9 +55,12 @@ func liveSite(t *testing.T) *testnet.Site {
 		<-req.Context().Done()
 	})
 	const rows = `Array.from({length: 12}, (_, i) => "<div style='height: 30px'>Row " + (i + first) + "</div>").join("")`
-	article("/window", `<div id=box style="height: 300px; overflow: auto"><div style="height: 12000px"><div id=list></div></div></div>
-		<script>(box.onscroll = () => { const first = Math.floor(box.scrollTop / 30); list.innerHTML = `+rows+`;
-		list.style.translate = "0 " + first * 30 + "px" })()</script>`)
+	const box, room = `<div id=box style="height: 300px; overflow: auto">`, `<div style="height: 12000px"><div id=list></div></div>`
+	const draw = `(box.onscroll = () => { const first = Math.floor(box.scrollTop / 30); list.innerHTML = ` + rows + `;
+		list.style.translate = "0 " + first * 30 + "px" })()</script>`
+	article("/window", box+room+`</div><script>`+draw)
+	article("/framed", `<div style="height: 3000px"></div><iframe src=/window></iframe>`)
+	article("/shadowed", box+`<template shadowrootmode=open>`+room+`</template></div><script>const list = box.shadowRoot.getElementById("list");`+draw)
 	article("/sidebar", `<div id=list style="height: 12000px"></div><script>const first = 0; list.innerHTML = `+rows+`</script>`)
 	return testnet.NewSite(t, mux)
 }
@@ -105,6 +108,8 @@ func TestReadsWhatAPersonSees(t *testing.T) {
 		{"/polls", "Shop", "/poll is still open"},
 		{"/streams", "First event", "/events is still open"},
 		{"/window", "Row 0", "more rows exist"},
+		{"/framed", "Row 0", "more rows exist"},
+		{"/shadowed", "Row 0", "more rows exist"},
 		{"/sidebar", "Row 11", ""},
 	} {
 		reply := c.ok(t, "fetch", args{"url": site.URL("app.test", tt.path), "selector": "body"}, tt.text, tt.warning)
@@ -115,6 +120,9 @@ func TestReadsWhatAPersonSees(t *testing.T) {
 	c.ok(t, "browser_navigate", args{"url": site.URL("app.test", "/window")})
 	c.ok(t, "browser_snapshot", nil, "more rows exist")
 	c.ok(t, "browser_snapshot", nil, `"Row 0"`) // the list was put back
+	c.ok(t, "browser_navigate", args{"url": site.URL("app.test", "/framed")})
+	c.ok(t, "browser_snapshot", nil, "more rows exist")
+	c.ok(t, "browser_evaluate", args{"js": `"scrolled by " + scrollY`}, "scrolled by 0")
 }
 
 // These two see only what a script can.

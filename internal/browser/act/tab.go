@@ -28,7 +28,11 @@ type Tab struct {
 //go:embed js
 var scripts embed.FS
 
-// script returns an expression that calls the function in js/name.js, and gives its result as JSON.
+//go:embed js/roots.js
+var findRoots string
+
+// script returns an expression that calls the function in js/name.js with args and findRoots,
+// and gives its result as JSON.
 func script(name string, args driver.Object) string {
 	function, err := scripts.ReadFile("js/" + name + ".js")
 	if err != nil {
@@ -37,7 +41,8 @@ func script(name string, args driver.Object) string {
 	encoded, _ := json.Marshal(args) // they are strings, numbers and booleans
 	// Old libraries, such as Prototype, give arrays a toJSON that turns them into strings.
 	const plainArrays = "function (key, value) { return Array.isArray(this[key]) ? this[key] : value; }"
-	return fmt.Sprintf("(async () => JSON.stringify(await (\n%s)(%s), %s))()", function, encoded, plainArrays)
+	return fmt.Sprintf("(async () => JSON.stringify(await (\n%s)(%s,\n%s), %s))()",
+		function, encoded, findRoots, plainArrays)
 }
 
 // callScript runs one of our scripts in t's page, once.

@@ -1,12 +1,6 @@
 // Reports whether the page shows some text, or an element. The fields are those of presence.
-({ text, selector }) => {
-	const roots = [document];
-	for (const root of roots) {
-		for (const e of root.querySelectorAll("*")) {
-			const inner = e.shadowRoot ?? e.contentDocument;
-			if (inner) roots.push(inner);
-		}
-	}
+({ text, selector }, findRoots) => {
+	const roots = findRoots();
 	const textOf = (root) => root.body?.innerText ??
 		[...root.children].filter((e) => e.getClientRects().length).map((e) => e.innerText).join(" ");
 	const hasText = (root) => textOf(root).replace(/\s+/g, " ").toLowerCase().includes(text);

@@ -1,17 +1,19 @@
 // Gives the first words of a list that draws only a window of its rows, or "". Such a list has far more room than its
 // rows fill. So has a sidebar, but only the list changes when it is scrolled, after which the page is put back.
-async () => {
+async (_, findRoots) => {
 	const pause = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done, 100)));
+	const parentOf = (e) => e.assignedSlot ?? e.parentElement ?? e.parentNode?.host ??
+		e.ownerDocument.defaultView?.frameElement;
 	let tries = 4;
-	for (const list of document.querySelectorAll(":has(> :nth-child(4))")) {
+	for (const list of findRoots().flatMap((root) => [...root.querySelectorAll(":has(> :nth-child(4))")])) {
 		const words = list.textContent.trim(), around = [];
 		let room = list, filled = 0;
 		for (const row of list.children) if (row.textContent.trim()) filled += row.offsetHeight;
-		for (let e = list; e; e = e.parentElement) around.push([e, e.scrollTop]);
+		for (let e = list; e; e = parentOf(e)) around.push([e, e.scrollTop]);
 		// The room may be that of a box around the list, with little else in it.
 		const isRoomy = () => room.scrollHeight > 2 * filled + 1000;
-		while (filled && !isRoomy() && room.parentElement?.textContent.trim().length < 1.5 * words.length) {
-			room = room.parentElement;
+		while (filled && !isRoomy() && parentOf(room)?.textContent.trim().length < 1.5 * words.length) {
+			room = parentOf(room);
 		}
 		if (!filled || !isRoomy() || tries-- <= 0) continue;
 		let changed = false;
