@@ -15,6 +15,7 @@ import (
 	"pacfetch/internal/cli/lineup"
 	"pacfetch/internal/config"
 	"pacfetch/internal/fail"
+	"pacfetch/internal/route/system"
 	"pacfetch/internal/weburl"
 	"pacfetch/proxyenv"
 )
@@ -117,10 +118,10 @@ func clientFillsIn(value string) bool {
 	return strings.ContainsAny(value, "${") || strings.HasPrefix(value, "!")
 }
 
-// systemVariables returns the variables that say where the roots, the Kerberos
+// systemVariables returns the variables that say where WSL's PAC, the roots, the Kerberos
 // ticket and pacfetch's own folders are.
 func systemVariables() map[string]string {
-	env := make(map[string]string)
+	env := map[string]string{system.WSLVariable: weburl.Redact(system.WSLScript(os.Environ()))}
 	for _, name := range []string{
 		"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "KRB5_CONFIG", "KRB5CCNAME",
 	} {
@@ -193,10 +194,10 @@ func ownPath() (string, error) {
 // they run, if there are any: a client started from the desktop lacks the shell's.
 // On Windows it has the same one.
 func enginePath() string {
-	system := []string{"/usr/bin", "/bin", "/usr/sbin"}
+	usual := []string{"/usr/bin", "/bin", "/usr/sbin"}
 	var kept []string // in the order of the user's PATH
 	hasEngine := false
-	for _, dir := range append(filepath.SplitList(os.Getenv("PATH")), system...) {
+	for _, dir := range append(filepath.SplitList(os.Getenv("PATH")), usual...) {
 		if !filepath.IsAbs(dir) || install.InRunnerCache(dir) || slices.Contains(kept, dir) {
 			continue
 		}
@@ -206,7 +207,7 @@ func enginePath() string {
 		}
 		engine := slices.ContainsFunc(lineup.Programs(), has)
 		helper := slices.ContainsFunc([]string{"node", "chromium", "google-chrome", "curl"}, has)
-		if engine || helper || slices.Contains(system, dir) {
+		if engine || helper || slices.Contains(usual, dir) {
 			kept, hasEngine = append(kept, dir), hasEngine || engine
 		}
 	}

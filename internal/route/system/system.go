@@ -3,6 +3,7 @@
 package system
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,18 +73,22 @@ func (r *Reader) Read(ctx context.Context) (Setting, error) {
 		return s, nil
 	}
 	if pac := WSLScript(r.Environ); pac != "" {
-		flattened := child.Getenv(r.Environ, "http_proxy")
-		return Setting{
-			System: "WSL", PAC: pac, HTTP: flattened, HTTPS: flattened, Bypass: child.Getenv(r.Environ, "no_proxy"),
-		}, nil
+		get := func(name string) string {
+			return cmp.Or(child.Getenv(r.Environ, name), child.Getenv(r.Environ, strings.ToUpper(name)))
+		}
+		flattened := get("http_proxy")
+		return Setting{System: "WSL", PAC: pac, HTTP: flattened, HTTPS: flattened, Bypass: get("no_proxy")}, nil
 	}
 	return r.read(ctx)
 }
 
-// WSLScript returns the address of Windows' PAC as WSL passes it on, or "". The proxy
+// WSLVariable is where WSL passes on the address of Windows' PAC. The proxy
 // variables beside it hold one proxy that was flattened from that script.
+const WSLVariable = "WSL_PAC_URL"
+
+// WSLScript returns the address in WSLVariable, or "".
 func WSLScript(environ []string) string {
-	return strings.TrimSpace(child.Getenv(environ, "WSL_PAC_URL"))
+	return strings.TrimSpace(child.Getenv(environ, WSLVariable))
 }
 
 var errFailed = errors.New("failed")

@@ -187,6 +187,25 @@ func TestInstallCarriesRootsAndTickets(t *testing.T) {
 }
 
 // This is the one test of a whole install, which compiles the PDF reader.
+func TestInstallCarriesWSLsScript(t *testing.T) {
+	t.Parallel()
+	site, user := testnet.NewSite(t, testnet.HTML(testnet.Article("Tides", ""))), testnet.NewUser(t)
+	named, flat := testnet.NewProxy(t, testnet.ProxyOptions{}), testnet.NewProxy(t, testnet.ProxyOptions{})
+	script := testnet.NewSite(t, testnet.Content("text/plain", testnet.Routes{"*": named.Hop}.PAC()))
+	user.Setenv("http_proxy", "http://"+flat.Addr)
+	for _, tt := range []struct{ script, want string }{
+		{script.URL("127.0.0.1", "/a.pac"), named.Hop}, {"http://gone.test/a.pac", flat.Hop}, {"", flat.Hop},
+	} {
+		user.Setenv("WSL_PAC_URL", tt.script)
+		wantExit(t, user.Run("install", "cursor", "--no-check"), 0)
+		entry, text := readInstalled(t, filepath.Join(user.Home, ".cursor/mcp.json"), "mcpServers")
+		if entry.Env["WSL_PAC_URL"] != tt.script {
+			t.Errorf("want WSL_PAC_URL=%q in %s", tt.script, text)
+		}
+		wantWords(t, entry.fetchAsClient(t, user, site.URL("a.test", "/")), "route: "+tt.want)
+	}
+}
+
 func TestPiDrivesTheInstalledServer(t *testing.T) {
 	t.Parallel()
 	node, pi := testnet.Program(t, "node"), testnet.NodeModule(t, "@earendil-works/pi-coding-agent")
