@@ -24,7 +24,7 @@ const (
 
 func (a *app) execCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "exec -- COMMAND [ARG...]",
+		Use:     "exec [flags] -- COMMAND [ARG...]",
 		Short:   "Run a program with its connections routed as the PAC says",
 		Example: "  pacfetch exec -- git clone https://example.com/project.git",
 		Args:    cobra.MinimumNArgs(1),

@@ -16,6 +16,7 @@ import (
 	"pacfetch/internal/config"
 	"pacfetch/internal/fail"
 	"pacfetch/internal/route/system"
+	"pacfetch/internal/service/llm"
 	"pacfetch/internal/weburl"
 	"pacfetch/proxyenv"
 )
@@ -46,10 +47,6 @@ func (a *app) newEntry(file install.ClientFile, save bool) (e clientEntry, err e
 	if err != nil {
 		return e, err
 	}
-	// A PAC from an earlier install would put the proxy out of use.
-	if s.Source("proxy") == config.FromFlag && s.Proxy != "" && (s.PAC == "" || save && s.Source("pac") == s.File) {
-		s.PAC, given["pac"] = "", config.Chosen{}
-	}
 	if err := a.check(); err != nil { // a mistake is easier to see here than in a client's log
 		return e, err
 	}
@@ -63,9 +60,19 @@ func (a *app) newEntry(file install.ClientFile, save bool) (e clientEntry, err e
 		e.own["HTTP_PROXY"], e.own["HTTPS_PROXY"], e.own["NO_PROXY"] = "", "", ""
 	}
 	hasLogin := a.copyProxyVariables(e.own) || os.Getenv("PACFETCH_PROXY_AUTH") != ""
+	if save && given["pac"].Value != "" {
+		e.own[config.EnvName("proxy")] = "" // it would outrank the saved PAC
+	}
 	for name, setting := range given {
 		e.own[config.EnvName(name)] = setting.Value
-		hasLogin = hasLogin || setting.HadLogin
+		if setting.HadLogin && name == "proxy" {
+			hasLogin = true
+		} else if setting.HadLogin {
+			note("the password in " + name + " was left out; write it into that address in " + s.File)
+		}
+	}
+	if os.Getenv(llm.KeyVariable) != "" && e.env[llm.KeyVariable] == "" {
+		note(llm.KeyVariable + " was left out; add it to the entry's variables by hand")
 	}
 	if hasLogin {
 		note("a password was left out; keep it with `pacfetch password set`, or under [[proxy-auth]] in " + s.File)
@@ -79,9 +86,12 @@ func (a *app) newEntry(file install.ClientFile, save bool) (e clientEntry, err e
 	}
 	if save {
 		// Someone else may have written a project's entry, so its settings do not become the user's.
-		if err := saveSettings(e, given, !file.InProject()); err != nil {
-			return e, err
-		}
+		err = saveSettings(e, given, !file.InProject())
+	} else {
+		err = checkUnset(e, given)
+	}
+	if err != nil {
+		return e, err
 	}
 	e.addDefault("PATH", enginePath())
 	if _, err := os.Stat(s.File); err == nil {

@@ -14,6 +14,7 @@ import (
 	"pacfetch/internal/cli/install"
 	"pacfetch/internal/cli/lineup"
 	"pacfetch/internal/config"
+	"pacfetch/internal/fail"
 	"pacfetch/internal/text"
 	"pacfetch/mcpserver"
 )
@@ -77,11 +78,11 @@ func saveSettings(e clientEntry, given map[string]config.Chosen, move bool) erro
 		for name, s := range usableSettings(e) {
 			_, isGiven := given[name]
 			theirs := saved[name].Value
-			if name == "pac" {
-				theirs = cmp.Or(theirs, saved["proxy"].Value) // which a PAC would put out of use
+			if name == "pac" || name == "proxy" { // only one of them is in use
+				theirs = cmp.Or(saved["pac"].Value, saved["proxy"].Value)
 			}
 			switch {
-			case isGiven, s.HadLogin, s.WasRelative:
+			case isGiven, s.Value == "", s.HadLogin, s.WasRelative:
 			case theirs == "" || theirs == s.Value:
 				given[name] = s
 				delete(e.env, config.EnvName(name))
@@ -99,9 +100,12 @@ func saveSettings(e clientEntry, given map[string]config.Chosen, move bool) erro
 		}
 		if value == was {
 			delete(given, name)
-		} else {
-			report += fmt.Sprintf("  %s: %s (was %s)\n", name, shown(value), shown(was))
+			continue
 		}
+		if was = shown(was); saved[name].HadLogin {
+			was += ", with a password that is now only in the backup"
+		}
+		report += fmt.Sprintf("  %s: %s (was %s)\n", name, shown(value), was)
 	}
 	backup, err := install.SaveSettings(file.File, given)
 	if err == nil && report != "" {
@@ -109,6 +113,20 @@ func saveSettings(e clientEntry, given map[string]config.Chosen, move bool) erro
 		printBackup(backup)
 	}
 	return err
+}
+
+// checkUnset fails if a setting was given as empty, and e would still take it from the config file.
+func checkUnset(e clientEntry, given map[string]config.Chosen) error {
+	env, _ := e.trialEnv(false)
+	file, _ := settingsWith(env) // the trial reports a mistake
+	saved, _ := file.Chosen(true)
+	for name := range given {
+		if saved[name].Value != "" {
+			return fail.New(fail.Invalid, "an entry cannot unset %s, which %s sets", name, file.File).
+				WithFix("give it another value, remove it there, or give the entry a file of its own with --config")
+		}
+	}
+	return nil
 }
 
 // usableSettings returns the settings among e's variables. If they have a mistake

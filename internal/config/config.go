@@ -72,7 +72,7 @@ func Define(flags *pflag.FlagSet, engines ...Engine) *Settings {
 		LogLevel: "warn", LLMTimeout: 5 * time.Minute,
 		MaxSessions: 4, BrowserIdle: 10 * time.Minute,
 		CacheDir: userFolder(os.UserCacheDir), StateDir: userFolder(os.UserConfigDir, "state"),
-		File:  userFolder(os.UserConfigDir, "config.toml"),
+		File:  usualFile(),
 		flags: pflag.NewFlagSet("settings", pflag.ContinueOnError), sources: make(map[string]string),
 	}
 	f := s.flags
@@ -117,6 +117,8 @@ func Define(flags *pflag.FlagSet, engines ...Engine) *Settings {
 	return s
 }
 
+func usualFile() string { return userFolder(os.UserConfigDir, "config.toml") }
+
 // userFolder returns a path in pacfetch's part of a user folder, or "" if there is no home.
 func userFolder(base func() (string, error), name ...string) string {
 	dir, err := base()
@@ -153,6 +155,9 @@ func (s *Settings) Load(getenv func(string) string) (err error) {
 	})
 	if err != nil {
 		return err
+	}
+	if s.Proxy != "" && s.Source("pac") == FromDefault {
+		s.sources["pac"] = s.Source("proxy") // which the file's PAC would put out of use
 	}
 	if err := s.loadFile(getenv); err != nil {
 		return err

@@ -44,7 +44,7 @@ func (s *Settings) loadFile(getenv func(string) string) error {
 		return nil
 	}
 	data, err := textfile.Read(s.File, maxFileBytes)
-	if errors.Is(err, fs.ErrNotExist) && s.Source("config") == FromDefault {
+	if errors.Is(err, fs.ErrNotExist) && s.File == usualFile() { // which clients' entries name too
 		return nil
 	}
 	if errors.Is(err, textfile.ErrNotText) {

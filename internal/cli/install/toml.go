@@ -92,6 +92,9 @@ func (e *tomlEditor) get(path ...string) any {
 func (e *tomlEditor) put(value any, path ...string) error {
 	parent, name := path[:len(path)-1], path[len(path)-1]
 	i := slices.IndexFunc(e.statements, func(s statement) bool { return !s.header && hasPrefix(path, s.path) })
+	if i >= 0 && len(parent) == 0 {
+		e.keepComments(&e.statements[i])
+	}
 	siblings, _ := e.get(parent...).(table)
 	switch {
 	case i >= 0 && siblings != nil && slices.Equal(e.statements[i].path, parent) && len(parent) > 2:
@@ -109,6 +112,16 @@ func (e *tomlEditor) put(value any, path ...string) error {
 		return fmt.Errorf("its %s are not written as tables such as [%[1]s.%s]", path[0], entryName)
 	}
 	return nil
+}
+
+// keepComments puts a copy of s above it, commented out, if s is a list with comments among its lines.
+// Of the statements, only s has the right offsets afterwards.
+func (e *tomlEditor) keepComments(s *statement) {
+	if old := e.text[s.start:s.end]; strings.Contains(old, e.eol) && strings.Contains(old, "#") {
+		kept := "# " + strings.ReplaceAll(old, e.eol, e.eol+"# ") + e.eol
+		e.replace(s.start, s.start, kept)
+		s.start, s.keyEnd, s.end = s.start+len(kept), s.keyEnd+len(kept), s.end+len(kept)
+	}
 }
 
 func hasPrefix(path, prefix []string) bool {

@@ -75,13 +75,30 @@ func TestInstallOverAnOldEntry(t *testing.T) {
 			entry: `"env": {"PACFETCH_PAC": "wpad"}`, config: "proxy = 'b.test:1'\n",
 			wantEnv: vars{"PACFETCH_PAC": "wpad"}, wantConfig: "proxy = 'b.test:1'\n", says: "keeps its pac",
 		},
+		"the file's PAC would displace the entry's proxy": {
+			entry: `"env": {"PACFETCH_PROXY": "b.test:1"}`, config: "pac = 'wpad'\n",
+			wantEnv: vars{"PACFETCH_PROXY": "b.test:1"}, wantConfig: "pac = 'wpad'\n", says: "keeps its proxy",
+		},
+		"a PAC replaces the entry's proxy": {
+			entry: `"env": {"PACFETCH_PROXY": "u:secret@b.test:1"}`, args: []string{"--pac", "wpad"},
+			wantConfig: "pac = \"wpad\"\n", says: "Removed from the entry: PACFETCH_PROXY.",
+		},
+		"a login goes with its proxy": {
+			entry: `"args": ["mcp"]`, config: "proxy = 'u:secret@a.test:1'\n", args: []string{"--proxy", "a.test:2"},
+			wantConfig: "proxy = \"a.test:2\"\n", says: "(was a.test:1, with a password",
+		},
+		"the comments in a list stay": {
+			entry: `"args": ["mcp"]`, args: []string{"--deny-host", "b.test", "--no-proxy", ""},
+			config:     "deny-host = [\n  'a.test', # why\n] # all\nno-proxy = [ # none\n'c.test']\nrate = 2\n",
+			wantConfig: "# deny-host = [\n#   'a.test', # why\n# ]\ndeny-host = [\"b.test\"] # all\n# no-proxy = [ # none\n# 'c.test']\nrate = 2\n",
+		},
 		"a flag wins over both": {
 			entry: `"env": {"PACFETCH_RATE": "1"}`, config: "rate = 2\nca-file = '/gone'\n", args: []string{"--rate", "3", "--ca-file", ""},
 			wantConfig: "rate = \"3\"\n", says: "ca-file: unset (was /gone)\n  rate: 3 (was 2)",
 		},
 		"a proxy replaces a PAC": {
 			entry: `"env": {"PACFETCH_PAC": "wpad"}`, config: "pac = 'http://u:secret@a.test/p?key=secret'\n", args: []string{"--proxy", "b.test:1"},
-			wantConfig: "proxy = \"b.test:1\"\n", says: "pac: unset (was http://a.test/p?...)",
+			wantConfig: "proxy = \"b.test:1\"\n", says: "pac: unset (was http://a.test/p?..., with a password",
 		},
 		"the user's logins and PATH stay": {
 			entry: `"env": {"PACFETCH_PROXY": "http://u:secret@p.test:1", "PATH": "/opt"}`, config: "proxy = 'http://v:secret@p.test:1'\n",
@@ -119,6 +136,36 @@ func TestInstallOverAnOldEntry(t *testing.T) {
 			wantNone(t, out.Stdout, "secret")
 		})
 	}
+}
+
+func TestEntryAndTheSharedFile(t *testing.T) {
+	t.Parallel()
+	w, proxy, user := newWeb(t), openProxy(t), testnet.NewUser(t)
+	script := user.WriteFile("a.pac", testnet.Routes{"*": "PROXY " + testnet.DeadAddr(t)}.PAC())
+	wantExit(t, user.Run("install", "pi", "--pac", script, "--allow-private", "wiki.test", "--no-check"), 0)
+	wantPage(t, user.Fetch(w.plain.URL("a.test", "/"), "--proxy", proxy.Addr), "a.test", proxy.Hop)
+
+	refused := user.Run("install", "cursor", "--file", "own.json", "--allow-private", "", "--no-check")
+	wantExit(t, refused, 2)
+	wantWords(t, refused.Stderr, "cannot unset allow-private")
+
+	wantExit(t, user.Run("install", "cursor", "--file", "own.json", "--proxy", proxy.Addr, "--no-check"), 0)
+	entry, _ := readInstalled(t, filepath.Join(user.Home, "own.json"), "mcpServers")
+	entry.Env["HOME"] = user.Home
+	wantWords(t, entry.fetchAsClient(t, user, w.plain.URL("a.test", "/")), "route: "+proxy.Hop)
+	if err := os.Remove(entry.Env["PACFETCH_CONFIG"]); err != nil {
+		t.Fatal(err)
+	}
+	wantWords(t, entry.fetchAsClient(t, user, w.plain.URL("a.test", "/")), "route: "+proxy.Hop)
+}
+
+func TestInstallSaysWhereAServicesSecretGoes(t *testing.T) {
+	t.Parallel()
+	user := testnet.NewUser(t)
+	user.Setenv("PACFETCH_LLM_API_KEY", "secret")
+	out := user.Run("install", "pi", "--searxng-url", "http://u:secret@search.test", "--no-check")
+	wantWords(t, out.Stderr, "the password in searxng-url was left out", "PACFETCH_LLM_API_KEY was left out")
+	wantNone(t, out.Stderr+out.Stdout+readHome(user, configFile), "proxy-auth", "secret")
 }
 
 func TestInstallKeepsALoginInAProxyVariable(t *testing.T) {
