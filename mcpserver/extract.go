@@ -81,5 +81,8 @@ func extractResult(r verdict.Result) *mcp.CallToolResult {
 	for _, warning := range r.Warnings {
 		result.Content = append(result.Content, &mcp.TextContent{Text: "warning: " + warning})
 	}
+	for _, note := range r.Detours {
+		result.Content = append(result.Content, &mcp.TextContent{Text: "note: " + note})
+	}
 	return result
 }

@@ -42,7 +42,7 @@ func isProxySetting(name string) bool {
 	}
 	switch name {
 	case "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "FTP_PROXY", "WS_PROXY", "WSS_PROXY", "GRPC_PROXY",
-		"SOCKS_PROXY", "SOCKS_SERVER", "AUTO_PROXY", "PROXY", "NO_PROXY", "NOPROXY", "NO_GRPC_PROXY":
+		"SOCKS_PROXY", "SOCKS_SERVER", "AUTO_PROXY", "PROXY", "NO_PROXY", "NOPROXY", "NO_GRPC_PROXY", "WSL_PAC_URL":
 		return true
 	}
 	return false

@@ -7,8 +7,8 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
-	"strings"
 
 	"pacfetch/internal/route"
 	"pacfetch/internal/route/trust"
@@ -22,6 +22,9 @@ const maxRCBytes = 1 << 20
 // Java adds the loopback addresses to nonProxyHosts, and Maven heeds the rest only if it is told to.
 const javaProxy = " -Dhttp.proxyHost=%[1]s -Dhttp.proxyPort=%[2]s -Dhttps.proxyHost=%[1]s -Dhttps.proxyPort=%[2]s" +
 	" -Dhttp.nonProxyHosts=localhost -Daether.connector.http.useSystemProperties=true"
+
+// condaRoots matches conda's setting for its roots. Its group is a value that only means the default.
+var condaRoots = regexp.MustCompile(`(?mi)^\s*(?:ssl_verify|verify_ssl)\s*:\s*["']?((?:true|yes)\b)?`)
 
 // execEnv returns the user's environment, with what makes common programs use
 // proxy and trust the router's roots. It writes the files that it names in dir.
@@ -48,7 +51,7 @@ func execEnv(router *route.Router, proxy *url.URL, dir string) (env []string, er
 			"SSL_CERT_FILE="+bundle, "CURL_CA_BUNDLE="+bundle, "REQUESTS_CA_BUNDLE="+bundle)
 		// It does not hold what these name, so the user's own values follow them and count.
 		env = slices.Insert(env, 0, "GIT_SSL_CAINFO="+bundle)
-		if !strings.Contains(userFile("CONDARC", ".condarc"), "ssl_verify") {
+		if own := condaRoots.FindStringSubmatch(userFile("CONDARC", ".condarc")); own == nil || own[1] != "" {
 			env = slices.Insert(env, 0, "CONDA_SSL_VERIFY="+bundle, "MAMBA_SSL_VERIFY="+bundle)
 		}
 	}

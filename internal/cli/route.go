@@ -29,6 +29,7 @@ type routeLine struct {
 	Hops      []string      `json:"hops"`
 	Source    route.Source  `json:"source"`
 	Origin    string        `json:"origin,omitempty"`
+	Note      string        `json:"note,omitempty"`
 	Error     *fail.Failure `json:"error,omitempty"`
 }
 
@@ -52,7 +53,7 @@ func (a *app) route(ctx context.Context, args []string, asJSON bool) error {
 	}
 	defer router.Close()
 	var worst exitCode
-	var origin string
+	var origin, detour string
 	show := func(url string) error {
 		line := a.decide(ctx, router, url)
 		if line.Error != nil {
@@ -61,6 +62,10 @@ func (a *app) route(ctx context.Context, args []string, asJSON bool) error {
 		if !asJSON && line.Origin != "" && line.Origin != origin {
 			origin = line.Origin
 			note("routes come from " + origin)
+		}
+		if !asJSON && line.Note != "" && line.Note != detour {
+			detour = line.Note
+			note(detour)
 		}
 		switch {
 		case ctx.Err() != nil:
@@ -101,7 +106,7 @@ func (a *app) decide(ctx context.Context, router *route.Router, url string) rout
 	defer cancel()
 	d, err := router.Decide(ctx, u)
 	line.ScriptURL, line.Raw, line.Hops, line.Source = pac.ScriptURL(u), d.Raw, d.HopNames(), d.Source
-	line.Origin = d.Origin
+	line.Origin, line.Note = d.Origin, text.OneLine(d.Note())
 	if err != nil {
 		line.Error = fail.Describe(err)
 	}

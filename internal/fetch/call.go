@@ -66,7 +66,7 @@ func (f *Fetcher) do(ctx context.Context, req Request, u use) (result verdict.Re
 	a := c.obtain(ctx, &result)
 	c.keepRenewed(ctx, &result)
 	result.Engine, result.Trace = a.engine, verdict.Steps(c.client.Events())
-	result.Notes = append(result.Notes, a.detours...)
+	result.Notes, result.Detours = append(result.Notes, a.detours...), a.detours
 	if c.withheldFrom != "" {
 		result.Warnings = []string{c.withheldFrom + " cannot keep js from writing, so it ran with no login; " + withheldFix}
 	}

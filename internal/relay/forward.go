@@ -28,6 +28,9 @@ func (r *Relay) forward(w http.ResponseWriter, req *http.Request, target *url.UR
 		writeFailure(w, r.client.Interrupted(event, target.Host, err))
 		return
 	}
+	if event.Failure != nil {
+		r.failed(event.Failure)
+	}
 	w.Header()["Content-Type"] = nil // not to be guessed if the site gave none
 	copyHeader(w.Header(), resp.Header)
 	w.WriteHeader(resp.StatusCode)

@@ -1,6 +1,7 @@
 package route
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/url"
@@ -78,7 +79,8 @@ func (r *Router) TryProxy(ctx context.Context, hop pac.Hop, detected bool) (doub
 	}
 	limited, cancel := context.WithTimeout(ctx, trialLimit)
 	defer cancel()
-	conn, err := link{router: r, hop: hop, detected: detected, service: true}.dial(limited, noSuchHost+":443")
+	l := link{router: r, hop: hop, detected: detected, service: true}
+	conn, err := l.dial(limited, noSuchHost+":443")
 	if err == nil {
 		_ = conn.Close() // some proxies say yes before they look
 		return nil, nil
@@ -89,6 +91,9 @@ func (r *Router) TryProxy(ctx context.Context, hop pac.Hop, detected bool) (doub
 		return nil, failure
 	case failure.Kind == fail.Blocked, errors.Is(err, errDenied), failure.Kind == fail.Timeout:
 		return failure, nil
+	case failure.Kind == fail.ProxyRefused && l.speaksHTTP() && r.isLocal(ctx, hop):
+		// One that hands connections on to a client says the same when that client has quit.
+		return cmp.Or(l.checkNode(ctx)), nil
 	case failure.Kind == fail.DNS, failure.Kind == fail.Connect, failure.Kind == fail.ProxyRefused,
 		errors.Is(err, errNoAnswer):
 		return nil, nil // the ways in which proxies say that there is no such site

@@ -109,7 +109,7 @@ func (e firewallError) Unwrap() error { return e.error }
 func (t *trip) blameFirewall(ctx context.Context, d Decision, err error, failure *fail.Error, mayRepeat bool) error {
 	r, script := t.router, d.plan.script
 	if script == nil || d.Failure != nil || !isOnlyDirect(d) || t.access.Service || t.Identifies(t.url) ||
-		r.policy.MayBePrivate(t.url, r.lookUp(ctx, t.url.Hostname())) {
+		r.mayBePrivate(ctx, t.url) {
 		return err
 	}
 	unlisted, _ := r.askScript(ctx, script, &url.URL{Scheme: "https", Host: noSuchHost, Path: "/"})
@@ -124,6 +124,10 @@ func (t *trip) blameFirewall(ctx context.Context, d Decision, err error, failure
 	}
 	return failure.WithFix("the PAC does not list this host, so add it there, or have the user set " +
 		"--retry-via-proxy, which tries such hosts through the PAC's own " + proxies[0].String())
+}
+
+func (r *Router) mayBePrivate(ctx context.Context, u *url.URL) bool {
+	return r.policy.MayBePrivate(u, r.lookUp(ctx, u.Hostname()))
 }
 
 func isOnlyDirect(d Decision) bool { return slices.Equal(d.Hops, []pac.Hop{{Kind: pac.Direct}}) }

@@ -36,7 +36,7 @@ func (l link) checkName(ctx context.Context, u *url.URL) error {
 	for _, ip := range l.router.lookUp(ctx, u.Hostname()) {
 		if err := l.checkAddr(u.Hostname(), netip.AddrPortFrom(ip, uint16(number))); err != nil {
 			refusal := fail.From(err, fail.Policy)
-			return refusal.WithFix(refusal.Fix + "; if this network's DNS gives false answers, ask for it by https")
+			return refusal.WithFix("if this network's DNS gives false answers, ask for it by https; if not, " + refusal.Fix)
 		}
 	}
 	return ctx.Err()

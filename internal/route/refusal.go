@@ -37,10 +37,16 @@ func ProxyError(h http.Header) (proxyName, code string) {
 	return "", ""
 }
 
+// privoxyCodes are the RFC 9209 errors that Privoxy's own status lines stand for.
+var privoxyCodes = map[string]string{
+	"404 No such domain": "dns_error", "502 No data received from server or forwarder": "connection_terminated",
+}
+
 // ProxyFailure returns the failure that resp reports if it is the proxy's own
 // answer rather than the site's, as far as the proxy marks its answers.
 func ProxyFailure(hop, target string, resp *http.Response) *fail.Error {
 	name, code := ProxyError(resp.Header)
+	code = cmp.Or(code, privoxyCodes[resp.Status])
 	switch {
 	case resp.StatusCode >= 400 && (code != "" || fromTinyproxy(resp) || strings.HasSuffix(resp.Status, " by Privoxy")):
 		return refusal(hop, target, resp.StatusCode, code)

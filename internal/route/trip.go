@@ -81,16 +81,16 @@ func (t *trip) next(ctx context.Context, left []pac.Hop, err error) []pac.Hop {
 	switch {
 	case ctx.Err() != nil:
 		return nil
-	case mayGoOn && len(left) > 0:
-		return left
 	case blocked.detour != nil:
 		t.decision = *blocked.detour
 	case mayGoOn && t.decision.allDown(func(hop pac.Hop) bool { return slices.Contains(t.down, hop) }):
 		d, ok := t.router.WhileAway(ctx, t.decision, t.url)
 		if !ok {
-			return nil
+			return left // a DIRECT after the proxies
 		}
 		t.down, t.decision = append(t.down, t.decision.plan.server()), d
+	case mayGoOn:
+		return left
 	default:
 		return nil
 	}
@@ -125,7 +125,7 @@ func (c *Client) route(ctx context.Context, u *url.URL) (Decision, error) {
 		return d, err
 	}
 	isDemoted := func(hop pac.Hop) bool { return r.proxy(hop).isDemoted() }
-	if detour := r.detourTo(u); detour != nil && d.Hops[0].Kind == pac.Direct {
+	if detour := r.detourTo(u); detour != nil && d.Hops[0].Kind == pac.Direct && !r.mayBePrivate(ctx, u) {
 		d = *detour
 	} else if d.allDown(isDemoted) && isDemoted(d.plan.server()) {
 		if next, ok := r.WhileAway(ctx, d, u); ok {

@@ -134,6 +134,9 @@ func (w *walk) leave(n int, why string) {
 // account reports the pages that could not be read, and returns an error if that was all of them.
 func (w *walk) account() error {
 	r := &w.report
+	if detour := w.detour.Load(); detour != nil {
+		w.note("%s", *detour)
+	}
 	if len(w.doubts) > 0 {
 		w.warn("%s had a warning, such as %s", count(len(w.doubts), "page"), text.Brief(slices.Min(w.doubts), 200))
 	}

@@ -62,6 +62,8 @@ type walk struct {
 	actions sync.Map
 	passed  []string
 	doubts  []string // a warning from each page that has one
+	// detour says, if any request did not take the script's route, why one did not.
+	detour atomic.Pointer[string]
 }
 
 // Run does the job. A failure is reported in the Report.
@@ -171,6 +173,9 @@ func (w *walk) get(ctx context.Context, u *url.URL, format page.Format, within f
 		refused.Store(next)
 		return false
 	})
+	if len(r.Detours) > 0 {
+		w.detour.Store(&r.Detours[0])
+	}
 	if target := refused.Load(); target != nil && !r.OK && r.Error.Kind == fail.Policy {
 		r.Error = fail.Describe(w.strayed(u, target))
 	}

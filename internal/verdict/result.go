@@ -49,6 +49,8 @@ type Result struct {
 	Picture *picture.Picture `json:"-"`
 	// Text is the whole of what Content was selected from.
 	Text passage.Text `json:"-"`
+	// Detours are those of the Notes that say why a route was not the script's.
+	Detours []string `json:"-"`
 	// Links are those of the whole page, for a crawl.
 	Links []passage.Link `json:"-"`
 }

@@ -19,6 +19,19 @@ type policy struct {
 	ProxyMode, ProxyPacURL, ProxyServer, ProxyBypassList string
 	ProxyPacMandatory                                    bool
 	ProxySettings                                        *policy
+	// ProxyServerMode is the oldest form of ProxyMode.
+	ProxyServerMode *uint64
+}
+
+func (p policy) mode() string {
+	modes := []string{"direct", "auto_detect", "fixed_servers"}
+	if p.ProxyServer == "" {
+		modes[2] = "pac_script"
+	}
+	if n := p.ProxyServerMode; p.ProxyMode == "" && n != nil && *n < uint64(len(modes)) {
+		return modes[*n]
+	}
+	return p.ProxyMode
 }
 
 // merge adds the policies in a JSON document. As in the browser, one that is malformed counts for nothing.
@@ -32,7 +45,7 @@ func (r *Reader) readPolicy(ctx context.Context) (Setting, bool) {
 			p = *p.ProxySettings
 		}
 		var s Setting
-		switch p.ProxyMode {
+		switch p.mode() {
 		case "direct":
 		case "auto_detect":
 			s.Detect = true

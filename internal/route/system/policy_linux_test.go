@@ -1,6 +1,7 @@
 package system
 
 import (
+	"strings"
 	"testing"
 
 	"pacfetch/internal/test/testnet"
@@ -14,6 +15,10 @@ func TestBrowsersPolicy(t *testing.T) {
 		{"\ufeff// ours\r\n" + `{"ProxyMode": "pac_script", "ProxyPacUrl": "http://a.test/a.pac",}`, "{", "http://a.test/a.pac"},
 		{`{"ProxySettings": {"ProxyMode": "auto_detect"}}`, fixed, "detect"},
 		{fixed, `{"ProxyMode": "direct"}`, ""},
+		{strings.Replace(fixed, `"ProxyMode": "fixed_servers"`, `"ProxyServerMode": 2`, 1), "", "[socks5://p.test:1] bypass"},
+		{`{"ProxySettings": {"ProxyServerMode": 2, "ProxyPacUrl": "http://a.test/a.pac"}}`, "", "http://a.test/a.pac"},
+		{`{"ProxyServerMode": 0}`, "", ""},
+		{`{"ProxyServerMode": 3}`, "", "http://desktop.test/"},
 		{`{"ProxyMode": "system", "ProxyServer": "p.test:1"}`, "", "http://desktop.test/"},
 		{`{"HomepageLocation": "http://a.test/"}`, "", "http://desktop.test/"},
 	} {

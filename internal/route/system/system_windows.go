@@ -70,7 +70,9 @@ func (*Reader) policyOf(_ context.Context, b browser) (p policy) {
 			value, _, _ := key.GetStringValue(name)
 			return value
 		}
-		if mode := get("ProxyMode"); mode != "" {
+		number, _, err := key.GetIntegerValue("ProxyServerMode")
+		if mode := get("ProxyMode"); mode != "" || err == nil {
+			p.ProxyServerMode = &number
 			p.ProxyMode, p.ProxyPacURL = mode, get("ProxyPacUrl")
 			p.ProxyServer, p.ProxyBypassList = get("ProxyServer"), get("ProxyBypassList")
 		}

@@ -42,6 +42,9 @@ func TestDeadNode(t *testing.T) {
 		})
 	}
 
+	routed := w.user(t, testnet.Routes{"*": "PROXY " + closes.HTTP})
+	wantWords(t, routed.Run("exec", "--", testnet.Program(t, "curl"), "-s", "http://a.test/").Stderr, cause)
+
 	// The script sends the sample host direct, as one made from a list of blocked sites does.
 	for hop, code := range map[string]int{closes.Hop: 1, testnet.StartV2Ray(t, testnet.NodeTo(w.secure.Addr)).Hop: 0} {
 		got := withoutEngines(w.user(t, testnet.Routes{"*": "DIRECT", "listed.test": hop})).Run("health")
@@ -199,10 +202,27 @@ func TestFiltersOwnPages(t *testing.T) {
 	wantExit(t, u.Run("batch", "--strict", u.WriteFile("list.txt", gone)), 1)
 	wantFailure(t, u.Fetch("https://gone.test/"), "tls", "a filter")
 
-	privoxy := testnet.StartPrivoxy(t, "ads.test")
-	got := w.user(t, testnet.Routes{"*": privoxy.Hop}).Fetch("http://ads.test/")
+	privoxy := testnet.StartPrivoxy(t, "ads.test", "")
+	u = w.user(t, testnet.Routes{"*": privoxy.Hop})
+	got := u.Fetch("http://ads.test/")
 	wantFailure(t, got, "proxy_refused", privoxy.Hop)
 	wantNone(t, got.String(), "challenge")
+	// No name server is asked for a name with so long a label.
+	for _, scheme := range []string{"http://", "https://"} {
+		wantFailure(t, u.Fetch(scheme+strings.Repeat("a", 64)+".test/"), "dns", privoxy.Hop, "cannot resolve")
+	}
+}
+
+func TestProxyInFrontOfAClient(t *testing.T) {
+	t.Parallel()
+	health := func(client string) string {
+		privoxy := testnet.StartPrivoxy(t, "ads.test", "forward-socks5 / "+client+" .")
+		return withoutEngines(testnet.NewUser(t)).Run("health", "--proxy", privoxy.Addr).Stdout
+	}
+	quit := health(testnet.DeadAddr(t))
+	wantWords(t, quit, "refused www.example.com", "503")
+	wantNone(t, quit, "accepts requests")
+	wantWords(t, health(testnet.StartV2Ray(t, testnet.Node(testnet.DeadAddr(t))).Addr), "its node does not carry them")
 }
 
 // The site stands in for a Squid that inspects TLS, since Debian's usual build of it cannot.

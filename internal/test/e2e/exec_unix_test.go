@@ -123,6 +123,12 @@ func TestExecGivesRoutesAndRoots(t *testing.T) {
 		wantWords(t, got.Stdout, "1.2.3")
 	}
 	run("micromamba", func(t *testing.T, u *testnet.User) { search(t, u, w.secure) })
+	for _, rc := range []string{"channels: []\n# ssl_verify: false\n", "ssl_verify: true\n"} {
+		run("micromamba with no root in its file", func(t *testing.T, u *testnet.User) {
+			u.WriteFile(".condarc", rc)
+			search(t, u, w.secure)
+		})
+	}
 	run("micromamba with its own root", func(t *testing.T, u *testnet.User) {
 		u.WriteFile(".condarc", "ssl_verify: "+ownCA.File)
 		search(t, u, own)

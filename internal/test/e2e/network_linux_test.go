@@ -61,6 +61,34 @@ func TestLaptopAtHome(t *testing.T) {
 	wantFailure(t, u.Fetch(page, "--pac-fallback", spare.Hop), "proxy_unreachable", o.proxy)
 }
 
+func TestEveryResultSaysThatTheScriptGaveWay(t *testing.T) {
+	t.Parallel()
+	o := newOffice(t, testnet.ProxyOptions{})
+	o.leave()
+	const said = "so the route is DIRECT"
+	u, page := o.user, o.secure.URL("news.direct.test", "/")
+	for _, args := range [][]string{{"route"}, {"route", "--json"}, {"site"}, {"site", "--find", "served"}} {
+		got := u.Run(append(args, page)...)
+		wantWords(t, got.Stdout+got.Stderr, said)
+	}
+	got := u.MCP("--allow-private", "*.direct.test").Call("extract", testnet.Args{"url": page, "selectors": testnet.Args{"a": "h1"}})
+	wantWords(t, got.Text, said)
+}
+
+func TestFallbackComesBeforeAnAbsentScriptsDirect(t *testing.T) {
+	t.Parallel()
+	const host = "news.direct.test"
+	o, spare := newOffice(t, testnet.ProxyOptions{}), openProxy(t)
+	script := testnet.NewSite(t, testnet.Content("text/plain", testnet.Routes{"*": o.proxy + "; DIRECT"}.PAC()))
+	fetch := func() testnet.Fetched {
+		return o.user.Fetch(o.secure.URL(host, "/"), "--pac", script.URL("pac.office.test", "/"), "--pac-fallback", spare.Hop)
+	}
+	o.user.DNS.Offer("pac.office.test") // at the office, with the proxy down
+	wantPage(t, fetch(), host, "DIRECT")
+	o.leave()
+	wantPage(t, fetch(), host, spare.Hop)
+}
+
 func TestServerLeavesTheOfficeAndReturns(t *testing.T) {
 	t.Parallel()
 	o := newOffice(t, testnet.ProxyOptions{})
@@ -137,4 +165,5 @@ func TestWSLsScriptOutranksItsVariable(t *testing.T) {
 	wantRoute(t, u, "PROXY pac.test:1")
 	u.Setenv("WSL_PAC_URL", "http://gone.test/a.pac")
 	wantRoute(t, u, "PROXY flat.test:1")
+	wantNone(t, u.Run("exec", "--", "/usr/bin/env").Stdout, "WSL_PAC_URL") // it would outrank the relay's variables
 }

@@ -40,13 +40,13 @@ func NodeTo(addr string) string {
 	return fmt.Sprintf(`{"protocol": "freedom", "settings": {"redirect": %q}}`, addr)
 }
 
-// StartPrivoxy starts Privoxy, which blocks the given host.
-func StartPrivoxy(t testing.TB, blocked string) *Daemon {
+// StartPrivoxy starts Privoxy, which blocks the given host, and has one more line in its configuration.
+func StartPrivoxy(t testing.TB, blocked, more string) *Daemon {
 	t.Helper()
 	port, dir := FreePort(t), tempDir(t)
 	config := fmt.Sprintf("confdir /etc/privoxy\nlisten-address %s\nactionsfile %s\n",
 		loopback(port), WriteFile(t, dir, "block.action", "{+block{Not at work.}}\n"+blocked+"\n"))
-	cmd := exec.Command(Program(t, "privoxy"), "--no-daemon", WriteFile(t, dir, "config", config))
+	cmd := exec.Command(Program(t, "privoxy"), "--no-daemon", WriteFile(t, dir, "config", config+more+"\n"))
 	return startDaemon(t, cmd, "PROXY", port, nil)
 }
 
