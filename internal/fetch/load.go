@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	"pacfetch/engines"
@@ -179,8 +180,9 @@ func isShortWait(ctx context.Context, resp *engines.Response) bool {
 func (c *call) lacksIdentity(e engines.Engine, u *url.URL, resp *engines.Response, err error) error {
 	turnedAway := fail.Is(err, fail.TLS)
 	if resp != nil {
-		// A status of 0 may be a 401 that the engine cannot see.
-		u, turnedAway = resp.URL, turnedAway || resp.Status == http.StatusUnauthorized || resp.Status == 0
+		// A status of 0 may be a 401 that the engine cannot see. nginx answers 400 for want of a certificate.
+		statuses := []int{0, http.StatusBadRequest, http.StatusUnauthorized}
+		u, turnedAway = resp.URL, turnedAway || slices.Contains(statuses, resp.Status)
 	}
 	name := e.Traits().Name
 	hasOwnTLS := u.Scheme == "https" && name != c.builtIn().Traits().Name

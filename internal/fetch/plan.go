@@ -258,6 +258,8 @@ func (c *call) giveUp(p *plan) answer {
 		last := "try a longer settle, or format html for its source"
 		if blocked := c.blockedPart(); blocked != nil {
 			last = "a part of the page did not load: " + blocked.Error()
+		} else if c.url.Scheme == "https" && c.client.Identifies(c.url) {
+			last = "no browser can show this site your login or certificate, so fetch the data that its scripts ask for"
 		} else if a.verdict.Need == signs.NeedChallenge {
 			last = "try again later, or pass it with browser_navigate, or use another source"
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"pacfetch/internal/fail"
 	"pacfetch/internal/hostmatch"
@@ -135,8 +136,15 @@ func (c *Client) Do(req *http.Request) (*http.Response, Event, error) {
 // failureIn returns the failure that resp stands for, if only what was seen on the way to it can tell.
 func (c *Client) failureIn(ctx context.Context, l link, u *url.URL, resp *http.Response) *fail.Error {
 	isBare := resp.ContentLength == 0 && resp.Header.Get("Date") == ""
-	switch {
-	case resp.StatusCode == http.StatusBadRequest && l.wasAskedForCert(u) && !c.Identifies(u):
+	isBad := resp.StatusCode == http.StatusBadRequest && u.Scheme == "https"
+	switch cert := valueFor(c.router.identity.certs, u); {
+	case isBad && cert != nil && time.Now().After(cert.Leaf.NotAfter):
+		return fail.From(refusedCertificateError(u.Host, cert), fail.TLS)
+	case isBad && cert != nil:
+		return fail.New(fail.HTTP, "%s answered 400 Bad Request via %v", u.Host, l.hop).
+			WithFix("check the URL, and that [[client-cert]] names the right certificate; " +
+				"a proxy that inspects TLS cannot pass it on, and must exempt this host")
+	case isBad && l.wasAskedForCert(u):
 		return fail.New(fail.HTTP, "%s via %v asked for a client certificate, got none, and answered 400 Bad Request",
 			u.Host, l.hop).WithFix(clientCertificateFix)
 	case !l.forwards(u):

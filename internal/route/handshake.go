@@ -114,12 +114,23 @@ func (s signIn) explain(offered auth.Offers, ticket, password, logon error) erro
 			WithFix("sign in to Windows with a domain account, on the company's network; or " + s.passwordFix(s.at))
 	case unfound:
 		return s.failure("%s wants a Kerberos login for %s: %w", s.asker, s.target, ticket).
-			WithFix("run kinit; if it also takes a password, " + s.passwordFix(s.at))
+			WithFix(ticketFix(ticket) + "; if it also takes a password, " + s.passwordFix(s.at))
 	case ticket != nil && !offered.Has(auth.NTLM):
 		return s.failure("%s wants a Kerberos login for %s, and took no password by NTLM: %w",
-			s.asker, s.target, cmp.Or(logon, ticket)).WithFix("run kinit")
+			s.asker, s.target, cmp.Or(logon, ticket)).WithFix(ticketFix(ticket))
 	}
 	return s.failure("the NTLM handshake with %s for %s failed: %w", s.asker, s.target, password).WithFix(s.otherFix())
+}
+
+// ticketFix says what to do about err, the reason that a ticket did not work.
+func ticketFix(err error) string {
+	switch {
+	case mentions(err, "rejected the ticket", "refused the Negotiate token"):
+		return "the KDC gave you a ticket, so check that host's name and this machine's clock, or ask its administrator"
+	case mentions(err, "Networking_Error", "the KDC does not answer"):
+		return "the KDC cannot be reached, so check the network or VPN"
+	}
+	return "run kinit"
 }
 
 func (s signIn) otherFix() string {

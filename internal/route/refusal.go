@@ -84,6 +84,9 @@ func refusal(hop, target string, status int, code string) *fail.Error {
 		"connection_refused", "connection_terminated", "connection_timeout", "destination_unavailable":
 		return fail.New(fail.Connect, "%v cannot get an answer from %s (status %d)", hop, target, status).
 			WithFix("check that the site is up")
+	case "ERR_SECURE_CONNECT_FAIL", "tls_certificate_error", "tls_protocol_error":
+		return fail.New(fail.TLS, "TLS from %v to %s failed (status %d)", hop, target, status).
+			WithFix("the site's certificate may be bad; the proxy's page says more")
 	case "ERR_INVALID_RESP", "http_protocol_error", "http_response_header_section_size", "http_response_header_size":
 		return fail.New(fail.HTTP, "%s sent %v response headers that are not valid HTTP (status %d)", target, hop, status).
 			WithFix(malformedFix)

@@ -234,7 +234,7 @@ func TestProxysMarkInsideTLS(t *testing.T) {
 		writeArticle(rw, http.StatusForbidden, "<p>The requested URL could not be retrieved.</p>")
 	})
 	u := w.user(t, testnet.Routes{"*": openProxy(t).Hop})
-	for code, kind := range map[string]string{"ERR_ACCESS_DENIED": "proxy_refused", "ERR_DNS_FAIL": "dns"} {
+	for code, kind := range map[string]string{"ERR_ACCESS_DENIED": "proxy_refused", "ERR_DNS_FAIL": "dns", "ERR_SECURE_CONNECT_FAIL": "tls"} {
 		wantFailure(t, u.Fetch(w.secure.URL("a.test", "/marked/"+code)), kind, "Squid")
 	}
 }
@@ -248,12 +248,19 @@ func TestSiteWantsAClientCertificate(t *testing.T) {
 		rw.Header().Set("Connection", "close")
 		http.Error(rw, "No required SSL certificate was sent", http.StatusBadRequest)
 	}))
-	server := w.user(t, testnet.Routes{"*": openProxy(t).Hop}).MCP()
+	u := w.user(t, testnet.Routes{"*": openProxy(t).Hop})
+	server := u.MCP()
 	for range 2 { // the second resumes the session, and is not asked again
 		got := server.Call("fetch", testnet.Args{"url": site.URL("a.test", "/")})
 		wantWords(t, got.Text, "[[client-cert]]", "No required SSL certificate")
 	}
 	wantNone(t, server.Call("fetch", testnet.Args{"url": w.secure.URL("a.test", "/status/400")}).Text, "client-cert")
+
+	cert, key := w.ca.PEM(t, "li.test")
+	u.WriteFile(".config/pacfetch/config.toml", "[[client-cert]]\nhost = 'a.test'\ncert = '"+u.WriteFile("li.pem", cert+key)+"'\n")
+	wantFailure(t, u.Fetch(site.URL("a.test", "/")), "http", "names the right certificate", "inspects TLS")
+	testnet.Program(t, "curl")
+	wantFailure(t, u.Fetch(site.URL("a.test", "/"), "--engine", "curl"), "unsupported", "use the http engine")
 }
 
 func TestUnknownKerberosService(t *testing.T) {
@@ -264,5 +271,12 @@ func TestUnknownKerberosService(t *testing.T) {
 	u.Env = append(u.Env, kdc.Login(t)...)
 	got := u.Fetch(w.plain.URL("squid.test", "/"))
 	wantFailure(t, got, "proxy_auth", "HTTP/alias.direct.test", "ticket is valid")
+	wantNone(t, got.Error.Message, "kinit")
+
+	// This Squid has the key of another KDC.
+	stale := w.squid(t, testnet.SquidOptions{KDC: testnet.StartKDC(t)})
+	u.UsePAC(testnet.Routes{"*": stale.Hop}.PAC())
+	got = u.Fetch(w.plain.URL("squid.test", "/"))
+	wantFailure(t, got, "proxy_auth", "the KDC gave you a ticket")
 	wantNone(t, got.Error.Message, "kinit")
 }
