@@ -34,7 +34,11 @@ func execEnv(router *route.Router, proxy *url.URL, dir string) (env []string, er
 		err = errors.Join(err, os.WriteFile(path, data, 0o600))
 		return path
 	}
-	roots := slices.Concat(router.ExtraRoots(), router.SystemRoots())
+	roots := router.AllRoots()
+	hasAdded := roots != nil
+	if !hasAdded {
+		roots = router.SystemRoots()
+	}
 	bundle := write("roots.pem", roots)
 	// Node adds these to its own roots, so it can always have them.
 	env = append(proxyenv.Replace(os.Environ(), proxy), "NODE_USE_ENV_PROXY=1", "NODE_EXTRA_CA_CERTS="+bundle)
@@ -42,7 +46,7 @@ func execEnv(router *route.Router, proxy *url.URL, dir string) (env []string, er
 	java := os.Getenv("JAVA_TOOL_OPTIONS") + fmt.Sprintf(javaProxy, proxy.Hostname(), proxy.Port())
 
 	// The other programs take a bundle in place of their own, so they get one only if there is a root to add.
-	if router.AllRoots() != nil {
+	if hasAdded {
 		java = `-Djavax.net.ssl.trustStore="` + write("roots.p12", trust.JavaStore(roots)) + `" ` + java
 		// wget reads one file of the user's. It takes ca_certificate, which that may set, beside ca_directory.
 		wgetrc := fmt.Appendf(nil, "ca_directory = %s\n%s", dir, userFile("WGETRC", ".wgetrc"))
